@@ -1,0 +1,220 @@
+/* Ceria's host side: open a manager, describe tasks, spawn them and wait.
+ *
+ * On every backend the declared bytes end as if the tasks had run one by one in the order they were
+ * spawned, or a call returns an error that names the cause.
+ *
+ * Any thread may use a manager, and so may a running host task. One thread at a time sets up one task. */
+#ifndef CERIA_CERIA_H
+#define CERIA_CERIA_H
+
+#include <ceria/detail/shared.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define CE_VERSION "0.1.0"
+
+#define CE_API __attribute__((visibility("default")))
+#define CE_MUST_CHECK __attribute__((warn_unused_result))
+
+typedef enum ce_status {
+    CE_OK = 0,
+    CE_ERR_USAGE,    /* a mistake in a call, a declaration or a setting */
+    CE_ERR_MEMORY,   /* the host or a device is out of memory */
+    CE_ERR_BACKEND,  /* a backend cannot start, a kernel does not compile, or a device failed */
+    CE_ERR_TASK,     /* a body returned non-zero */
+    CE_ERR_DEADLOCK, /* a cycle, or a wait for a task that was never spawned */
+} ce_status;
+
+/* ---- The manager ---- */
+
+/* A field left at zero takes its environment variable, or else the default. */
+typedef struct ce_options {
+    const char *backend; /* CERIA_BACKEND: "ppe", "spe" or "gpu" */
+    int workers;         /* CERIA_WORKERS: SPE threads; one for each CPU that the process may use */
+    const char *policy;  /* CERIA_POLICY: "steal" */
+    const char *device;  /* CERIA_DEVICE: part of an OpenCL device's name, or its number from 0 */
+    size_t window;       /* pending tasks before a spawner helps; 1,024 a worker, at least 16,384 */
+    bool stats;          /* CERIA_STATS=1: print the statistics to standard error at close */
+} ce_options;
+
+/* Starts a manager; `options` may be NULL. The calling thread becomes its PPE. On failure *tm is NULL. */
+CE_API CE_MUST_CHECK ce_status ce_open(TaskManager **tm, const ce_options *options);
+
+/* Finishes pending work, brings kept buffers home, and frees the manager, its handles and its allocations.
+ * Returns a failure that no wait has reported. No other thread may be using `tm`, which may be NULL. */
+CE_API ce_status ce_close(TaskManager *tm);
+
+/* The sentence for the calling thread's latest failed call, valid until its next one. `tm` may be NULL,
+ * as after a failed ce_open. */
+CE_API const char *ce_error(const TaskManager *tm);
+
+/* The names of the backends in this build of the library, ending in NULL. The first is the default. */
+CE_API const char *const *ce_backends(void);
+
+typedef struct ce_info {
+    const char *backend;
+    const char *device;     /* the OpenCL device's name, or "CPU" */
+    int spes, gpus;         /* CE_SPE(n) and CE_GPU(n) exist below these */
+    int simd_bits;          /* widest CPU vectors in use: 128, 256 or 512; CERIA_SIMD lowers it */
+    size_t window;          /* see ce_options */
+    size_t max_group_items; /* the limit on items_x * items_y * items_z */
+    size_t max_local_bytes; /* the limit for ce_set_local */
+} ce_info;
+
+/* Its strings live as long as the manager. */
+CE_API ce_info ce_get_info(const TaskManager *tm);
+
+typedef struct ce_stats {
+    uint64_t ppe_tasks, spe_tasks, gpu_tasks; /* an index space counts once, where it started */
+    uint64_t uploads, upload_bytes;           /* host to device */
+    uint64_t downloads, download_bytes;       /* device to host */
+} ce_stats;
+
+/* Totals since ce_open; exact after ce_wait_all. */
+CE_API ce_stats ce_get_stats(TaskManager *tm);
+
+/* ---- Describing a task ----
+ *
+ * Setters apply between ce_create_task and the spawn. Their status may be ignored, since the spawn
+ * returns the first mistake again. On a task that is already spawned they fail and change nothing. */
+
+/* A small value, harmless to use after its task has ended, until ce_close. */
+typedef struct HTask {
+    struct ce_task *slot;
+    uint64_t generation;
+} HTask;
+
+/* Inside a host task this makes a child, which only that task may spawn and wait for.
+ * If it fails, the spawn and the next ce_wait_all say why. */
+CE_API HTask ce_create_task(TaskManager *tm, const ce_definition *definition);
+
+/* Declares entry `i` of a list: any order, no gaps. An empty entry may be NULL. An output is readable too,
+ * and keeps the bytes that the task does not write. */
+CE_API ce_status ce_set_input(HTask t, size_t i, const void *address, size_t bytes);
+CE_API ce_status ce_set_output(HTask t, size_t i, void *address, size_t bytes);
+
+/* Parameters share one numbering. One that was not set reads as 0. */
+CE_API ce_status ce_set_param(HTask t, size_t i, int64_t value);
+CE_API ce_status ce_set_param_float(HTask t, size_t i, float value);
+CE_API ce_status ce_set_param_double(HTask t, size_t i, double value);
+
+/* Gives each index its own part of an entry that is already declared. In a grouped launch the parts belong
+ * to groups. Output slices may coincide or be apart, but not partly overlap. */
+CE_API ce_status ce_slice_input(HTask t, size_t i, ce_slice slice);
+CE_API ce_status ce_slice_output(HTask t, size_t i, ce_slice slice);
+
+/* Index x owns the x-th run of `bytes`. */
+CE_API ce_slice ce_elements(size_t bytes);
+/* Indices (any x, y) share row y, a run of `row_bytes`. */
+CE_API ce_slice ce_rows(size_t row_bytes);
+/* Index (x, y) owns that tile of a matrix whose rows are `pitch` bytes long. */
+CE_API ce_slice ce_tiles(size_t tile_row_bytes, size_t tile_rows, size_t pitch);
+/* The same slice, with a readable margin of `bytes` on both sides and, for tiles, `rows` above and below. */
+CE_API ce_slice ce_with_halo(ce_slice slice, size_t bytes, size_t rows);
+
+/* Promises that the task writes every byte of output `i` (of its slices, if it has any) before reading it,
+ * which saves the copy to a device. */
+CE_API ce_status ce_overwrite(HTask t, size_t i);
+
+typedef enum ce_reduction { CE_NO_REDUCTION, CE_SUM, CE_MIN, CE_MAX } ce_reduction;
+typedef enum ce_type { CE_INT32, CE_UINT32, CE_INT64, CE_UINT64, CE_FLOAT, CE_DOUBLE } ce_type;
+
+/* Makes output `i` an array of sums, minima or maxima. The body updates it with plain code
+ * (`out[0] += v`) in a private copy; the copies are then combined with what the output held before. */
+CE_API ce_status ce_reduce(HTask t, size_t i, ce_reduction reduction, ce_type type);
+
+/* One entry of a list. Fields left at zero are the defaults. */
+typedef struct ListElement {
+    const void *addr;
+    size_t size;
+    ce_slice slice;
+    bool overwrite; /* this and the rest are for outputs */
+    ce_reduction reduction;
+    ce_type type;
+} ListElement;
+
+typedef struct ListData {
+    size_t length;
+    const ListElement *element;
+} ListData;
+
+/* Replaces a whole list with a copy of `list`. */
+CE_API ce_status ce_set_inputs(HTask t, const ListData *list);
+CE_API ce_status ce_set_outputs(HTask t, const ListData *list);
+
+/* For each i in both lists, output i starts as a copy of input i, and the body gets that one pointer for
+ * both. Their sizes and slices must be equal. An input at another address stays as it was. */
+CE_API ce_status ce_flip(HTask t);
+
+/* Gives each group (each index, outside a grouped launch) `bytes` of uninitialised memory: ce_get_local. */
+CE_API ce_status ce_set_local(HTask t, size_t bytes);
+
+/* `where` is CE_ANY (the default), CE_PPE, CE_SPE(n), CE_GPU(n), CE_SPE_ANY or CE_GPU_ANY. An exact place
+ * that does not exist is an error, except on `ppe`; the last two hold where the backend has such workers. */
+CE_API ce_status ce_set_cpu(HTask t, int where);
+
+/* After the task has succeeded, calls `post(argument)` on the PPE, with the task's outputs in host memory,
+ * before its dependants start. A post may spawn tasks, but not wait. */
+CE_API ce_status ce_set_post(HTask t, void (*post)(void *argument), void *argument);
+
+/* Holds `t` back until `other` has ended. `other` may be unspawned, running or long finished. Both are
+ * top-level tasks, or children of one task. */
+CE_API ce_status ce_wait_for(HTask t, HTask other);
+
+/* ---- Running ----
+ *
+ * A spawn that is refused returns the reason, and the task counts as failed: its dependants are skipped
+ * and a wait reports it. So checking the waits is enough. */
+
+/* Runs the body once, at index (0, 0, 0). */
+CE_API ce_status ce_spawn(HTask t);
+
+/* Runs the body once for each index, in any order and in parallel. Any size may be 0. */
+CE_API ce_status ce_iterate(HTask t, size_t nx, size_t ny, size_t nz);
+
+/* Runs a grid of groups, each of items; the body is written in phases (CE_PHASE). */
+CE_API ce_status ce_iterate_groups(HTask t, size_t groups_x, size_t groups_y, size_t groups_z, size_t items_x,
+                                   size_t items_y, size_t items_z);
+
+/* Waits for `t` and so for all its predecessors. Bytes are the host's again once waits have covered every
+ * task that declared them. Fails if `t` failed or was skipped, and names the task at fault. */
+CE_API CE_MUST_CHECK ce_status ce_wait(HTask t);
+
+/* Waits for every task spawned so far or, inside a host task, for its children. Reports the failures that
+ * no wait has reported yet. */
+CE_API CE_MUST_CHECK ce_status ce_wait_all(TaskManager *tm);
+
+/* ---- Memory ---- */
+
+/* Uninitialised memory, aligned to 128 bytes, or NULL with ce_error set. Any other memory serves too. */
+CE_API void *ce_allocate(TaskManager *tm, size_t bytes);
+
+/* The same, for tasks alone: its contents pass from task to task, also across waits, and are never copied
+ * back for the host. */
+CE_API void *ce_allocate_scratch(TaskManager *tm, size_t bytes);
+
+/* Waits for the tasks that declared the allocation, and frees it. `address` may be NULL. */
+CE_API ce_status ce_free(TaskManager *tm, void *address);
+
+/* Lets a buffer stay on a device across waits. Until ce_unkeep, the host may touch it only between
+ * ce_acquire and ce_release. These four calls are not for use inside a task or a post. */
+CE_API CE_MUST_CHECK ce_status ce_keep(TaskManager *tm, const void *address, size_t bytes);
+
+typedef enum ce_access { CE_READ = 1, CE_READ_WRITE } ce_access;
+
+/* Waits for the tasks that declared the kept buffer at `address`, and brings it to the host. After
+ * CE_READ, the device's copy stays valid. Until ce_release, no task may declare those bytes. If it reports
+ * a failed task, the buffer is not acquired. */
+CE_API CE_MUST_CHECK ce_status ce_acquire(TaskManager *tm, const void *address, ce_access access);
+CE_API ce_status ce_release(TaskManager *tm, const void *address);
+
+/* Waits like ce_acquire, and makes the buffer ordinary host memory again. Call it before freeing one. */
+CE_API ce_status ce_unkeep(TaskManager *tm, const void *address);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

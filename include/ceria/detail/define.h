@@ -1,0 +1,166 @@
+/* What the CE_DEFINE_ macros of <ceria/task.h> expand to: loops over x with the body inlined, and the
+ * source text for OpenCL. */
+#ifndef CERIA_DETAIL_DEFINE_H
+#define CERIA_DETAIL_DEFINE_H
+
+typedef struct ce_geometry_ {
+    int64_t groups[3], items[3];
+} ce_geometry_;
+
+/* Groups `x` up to `end` of one row. After a failure, `x` is the group that failed. */
+typedef struct ce_call_ {
+    ce_frame_ frame;
+    const ce_geometry_ *geometry;
+    int64_t x, end, y, z;
+    int worker;
+} ce_call_;
+
+/* The lists repeat those in the frame; `restrict` tells the compiler that no body writes to them. */
+typedef int ce_loop_(ce_call_ *__restrict call, const ce_buffer_ *__restrict inputs,
+                     const ce_buffer_ *__restrict outputs, const int64_t *__restrict params);
+
+#define CE_SIMD_LEVELS_ 3
+
+typedef struct ce_gpu_body_ {
+    const char *sources; /* "path\0text\0" for each embedded file, then "\0" */
+    const char *file, *function;
+} ce_gpu_body_;
+
+struct ce_definition {
+    const char *name;
+    bool is_host;
+    ce_loop_ *loops[CE_SIMD_LEVELS_]; /* by vector width: 128, 256, 512 */
+    ce_gpu_body_ gpu;
+    const ce_definition *cpu_version, *gpu_version;
+};
+
+static inline __attribute__((always_inline)) SchedTask
+ce_enter_(const ce_call_ *call, const ce_buffer_ *inputs, const ce_buffer_ *outputs, const int64_t *params,
+          int stride) {
+    bool plain = stride != CE_MIXED_STRIDES_;
+    SchedTask s;
+    s.frame = call->frame;
+    s.frame.buffers[0] = inputs;
+    s.frame.buffers[1] = outputs;
+    s.frame.params = params;
+    s.frame.stride = stride;
+    s.worker = call->worker;
+    s.groups_x = call->geometry->groups[0];
+    s.groups_y = call->geometry->groups[1];
+    s.groups_z = call->geometry->groups[2];
+    s.items_x = plain ? 1 : call->geometry->items[0];
+    s.items_y = plain ? 1 : call->geometry->items[1];
+    s.items_z = plain ? 1 : call->geometry->items[2];
+    s.nx = s.groups_x * s.items_x;
+    s.ny = s.groups_y * s.items_y;
+    s.nz = s.groups_z * s.items_z;
+    s.group_y = call->y;
+    s.group_z = call->z;
+    return s;
+}
+
+static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, int64_t group_x) {
+    s->group_x = group_x;
+    s->item_x = s->item_y = s->item_z = 0;
+    s->x = group_x * s->items_x;
+    s->y = s->group_y * s->items_y;
+    s->z = s->group_z * s->items_z;
+}
+
+/* GCC vectorises little at -O2, so the loops ask for -O3 themselves. Clang warns about every loop that it
+ * was told is independent and cannot vectorise, so it checks for aliasing at run time instead. */
+#ifdef __clang__
+#define CE_OPTIMISED_ __attribute__((flatten))
+#define CE_INDEPENDENT_
+#else
+#define CE_OPTIMISED_ __attribute__((flatten, optimize("O3", "vect-cost-model=dynamic")))
+#define CE_INDEPENDENT_ _Pragma("GCC ivdep")
+#endif
+
+#ifdef __x86_64__
+#define CE_SIMD_256_ __attribute__((target("avx2,fma,bmi2")))
+#define CE_SIMD_512_ __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq,fma,bmi2")))
+#else
+#define CE_SIMD_256_
+#define CE_SIMD_512_
+#endif
+
+#define CE_LOOP_HEAD_(name)                                                                                  \
+    static int name(ce_call_ *__restrict ce_call, const ce_buffer_ *__restrict ce_inputs,                    \
+                    const ce_buffer_ *__restrict ce_outputs, const int64_t *__restrict ce_params)
+
+#define CE_LOOP_OVER_X_(body, stride, hint)                                                                  \
+    {                                                                                                        \
+        SchedTask ce_s = ce_enter_(ce_call, ce_inputs, ce_outputs, ce_params, stride);                       \
+        int64_t ce_end = ce_call->end;                                                                       \
+        hint for (int64_t ce_x = ce_call->x; ce_x < ce_end; ce_x++) {                                        \
+            ce_enter_group_(&ce_s, ce_x);                                                                    \
+            int ce_code = body(&ce_s, (void *)(uintptr_t)ce_inputs, (void *)(uintptr_t)ce_outputs);          \
+            if (ce_code != 0) {                                                                              \
+                ce_call->x = ce_x;                                                                           \
+                return ce_code;                                                                              \
+            }                                                                                                \
+        }                                                                                                    \
+        return 0;                                                                                            \
+    }
+
+/* Reductions, groups and local memory carry values from one index to the next, so the runtime sends them
+ * to the last loop, which promises nothing. */
+#define CE_VECTOR_LOOPS_(name, body, simd)                                                                   \
+    CE_OPTIMISED_ simd CE_LOOP_HEAD_(name) {                                                                 \
+        if (ce_call->frame.stride == 0)                                                                      \
+            CE_LOOP_OVER_X_(body, 0, CE_INDEPENDENT_)                                                        \
+        if (ce_call->frame.stride == 4)                                                                      \
+            CE_LOOP_OVER_X_(body, 4, CE_INDEPENDENT_)                                                        \
+        if (ce_call->frame.stride == 8)                                                                      \
+            CE_LOOP_OVER_X_(body, 8, CE_INDEPENDENT_)                                                        \
+        CE_LOOP_OVER_X_(body, CE_MIXED_STRIDES_, )                                                           \
+    }
+
+#define CE_DEFINE_(symbol, name, is_host, loop_128, loop_256, loop_512, sources, file, function, cpu, gpu)   \
+    CE_EXTERN_ const ce_definition symbol;                                                                   \
+    const ce_definition symbol = {name, is_host, {loop_128, loop_256, loop_512}, {sources, file, function},  \
+                                  cpu,  gpu}
+
+#define CE_DEFINE_FOR_CPU_(symbol, name, body, is_host)                                                      \
+    CE_LOOP_HEAD_(symbol##_loop) CE_LOOP_OVER_X_(body, CE_MIXED_STRIDES_, )                                  \
+    CE_DEFINE_(symbol, name, is_host, symbol##_loop, symbol##_loop, symbol##_loop, NULL, NULL, NULL, NULL, NULL)
+
+/* Appends a file, once, to this object's list of sources; subsection 1 holds the list's end. */
+#define CE_EMBED(file)                                                                                       \
+    __asm__(".pushsection .rodata.ce_sources, \"a\"\n"                                                       \
+            ".ifndef .Lce_sources\n.Lce_sources:\n.subsection 1\n.byte 0\n.subsection 0\n.endif\n"           \
+            ".ifndef \".Lce_file " file "\"\n\".Lce_file " file "\":\n"                                      \
+            ".asciz \"" file "\"\n.incbin \"" file "\"\n.byte 0\n.endif\n"                                   \
+            ".popsection")
+
+/* Embeds `file` and names the list `symbol`. */
+#define CE_SOURCES_(symbol, file)                                                                            \
+    CE_EMBED(file);                                                                                          \
+    __asm__(".globl " #symbol "\n.hidden " #symbol "\n.set " #symbol ", .Lce_sources");                      \
+    CE_EXTERN_ __attribute__((visibility("hidden"))) const char symbol[]
+
+#define CE_TASK_HEADER CE_EMBED(__FILE__)
+
+#define CE_DEFINE_TASK(name)                                                                                 \
+    CE_VECTOR_LOOPS_(ce_loop_128_##name, name, )                                                             \
+    CE_VECTOR_LOOPS_(ce_loop_256_##name, name, CE_SIMD_256_)                                                 \
+    CE_VECTOR_LOOPS_(ce_loop_512_##name, name, CE_SIMD_512_)                                                 \
+    CE_SOURCES_(ce_sources_##name, __FILE__);                                                                \
+    CE_EXTERN_ __attribute__((weak)) const ce_definition ce_cpu_version_##name;                              \
+    CE_EXTERN_ __attribute__((weak)) const ce_definition ce_gpu_version_##name;                              \
+    CE_DEFINE_(ce_task_##name, #name, false, ce_loop_128_##name, ce_loop_256_##name, ce_loop_512_##name,     \
+               ce_sources_##name, __FILE__, #name, &ce_cpu_version_##name, &ce_gpu_version_##name)
+
+#define CE_DEFINE_HOST_TASK(name) CE_DEFINE_FOR_CPU_(ce_task_##name, #name, name, true)
+#define CE_DEFINE_CPU_TASK(name) CE_DEFINE_FOR_CPU_(ce_task_##name, #name, name, false)
+#define CE_DEFINE_CPU_VERSION(task, body) CE_DEFINE_FOR_CPU_(ce_cpu_version_##task, #task, body, false)
+
+#define CE_DEFINE_FOR_GPU_(symbol, name, function, file)                                                     \
+    CE_SOURCES_(symbol##_sources, file);                                                                     \
+    CE_DEFINE_(symbol, name, false, NULL, NULL, NULL, symbol##_sources, file, function, NULL, NULL)
+
+#define CE_DEFINE_GPU_TASK(name, file) CE_DEFINE_FOR_GPU_(ce_task_##name, #name, #name, file)
+#define CE_DEFINE_GPU_VERSION(task, body, file) CE_DEFINE_FOR_GPU_(ce_gpu_version_##task, #task, #body, file)
+
+#endif

@@ -1,0 +1,81 @@
+/* What the host side and task bodies both see. Include <ceria/ceria.h> or <ceria/task.h> instead. */
+#ifndef CERIA_DETAIL_SHARED_H
+#define CERIA_DETAIL_SHARED_H
+
+#ifndef CE_GPU_CODE
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#endif
+
+typedef struct TaskManager TaskManager;
+typedef struct ce_definition ce_definition;
+
+/* The part of a buffer that belongs to index (x, y, z), in bytes. It starts at
+ * offset + x * stride_x + y * stride_y + z * stride_z, which must lie inside the buffer, and is cut
+ * short at the buffer's end. With a pitch, the buffer is a matrix, and the slice is also cut short at
+ * the end of a row. All zeros mean "not sliced". */
+typedef struct ce_slice {
+    int64_t offset;
+    int64_t stride_x, stride_y, stride_z;
+    int64_t bytes;     /* the length of the run, or of each row */
+    int64_t rows;      /* 0 for one run of bytes */
+    int64_t pitch;     /* from one row to the next; 0 for one run of bytes */
+    int64_t halo;      /* inputs only: readable bytes before and after the run, or each row */
+    int64_t halo_rows; /* inputs only: readable rows above and below */
+} ce_slice;
+
+/* One index's slice after clipping. */
+typedef struct ce_shape {
+    int64_t bytes, rows, pitch;
+    int64_t before, after; /* bytes of halo that exist */
+    int64_t above, below;  /* rows of halo that exist */
+} ce_shape;
+
+static inline int64_t ce_least_(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t ce_slice_start_(ce_slice slice, int64_t x, int64_t y, int64_t z) {
+    return slice.offset + x * slice.stride_x + y * slice.stride_y + z * slice.stride_z;
+}
+
+static inline ce_shape ce_clip_(ce_slice slice, int64_t size, int64_t start) {
+    ce_shape shape = {size, 1, 0, 0, 0, 0, 0};
+    if (slice.bytes == 0)
+        return shape;
+    int64_t left = slice.pitch ? start % slice.pitch : start;
+    int64_t right = slice.pitch ? ce_least_(slice.pitch - left, size - start) : size - start;
+    shape.bytes = ce_least_(slice.bytes, right);
+    shape.before = ce_least_(slice.halo, left);
+    shape.after = ce_least_(slice.halo, right - shape.bytes);
+    if (slice.pitch) {
+        int64_t rows_left = (size - start - shape.bytes - shape.after) / slice.pitch + 1;
+        shape.pitch = slice.pitch;
+        shape.rows = ce_least_(slice.rows, rows_left);
+        shape.above = ce_least_(slice.halo_rows, start / slice.pitch);
+        shape.below = ce_least_(slice.halo_rows, rows_left - shape.rows);
+    }
+    return shape;
+}
+
+/* Where a task runs: what ce_set_cpu takes and what `s->worker` holds. */
+#define CE_ANY 0
+#define CE_PPE 1
+#define CE_SPE_ANY 2
+#define CE_GPU_ANY 3
+#define CE_SPE(n) ((n) < 0 ? -1 : 4 + 2 * (int)(n))
+#define CE_GPU(n) ((n) < 0 ? -1 : 5 + 2 * (int)(n))
+
+#ifdef __cplusplus
+#define CE_EXTERN_ extern "C"
+#else
+#define CE_EXTERN_ extern
+#endif
+
+/* Declares a task that another file defines. */
+#define CE_EXTERN_TASK(name) CE_EXTERN_ const ce_definition ce_task_##name
+/* A defined or declared task, for ce_create_task. */
+#define CE_TASK(name) (&ce_task_##name)
+
+#endif
