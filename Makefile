@@ -1,0 +1,22 @@
+# Builds Ceria, its examples, tests and benchmarks. docs/building.md lists the targets and the variables.
+
+ARCH =
+BUILD = build$(if $(ARCH),/$(ARCH))
+PREFIX ?= /usr/local
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+.SUFFIXES:
+
+all: library examples
+
+clean:
+	rm -rf $(addprefix $(BUILD)/,bin lib obj test demo)
+
+include mk/compile.mk
+include mk/library.mk
+include mk/examples.mk
+include mk/install.mk
+include mk/test.mk
+include mk/bench.mk
+include mk/lint.mk

@@ -1,0 +1,21 @@
+# The libraries, the headers and ceria.pc.
+
+LIBDIR = $(PREFIX)/lib
+INCLUDEDIR = $(PREFIX)/include
+
+.PHONY: install uninstall
+install: library
+	for header in $(patsubst include/%,%,$(call under,include,%.h)); do \
+	    install -D -m 644 include/$$header '$(DESTDIR)$(INCLUDEDIR)'/$$header || exit; done
+	install -d '$(DESTDIR)$(LIBDIR)/pkgconfig'
+	install -m 644 $(STATIC_LIBRARY) $(SHARED_LIBRARY) '$(DESTDIR)$(LIBDIR)'
+	cp -P $(BUILD)/lib/$(SONAME) $(BUILD)/lib/libceria.so '$(DESTDIR)$(LIBDIR)'
+	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|' \
+	    -e 's|@VERSION@|$(VERSION)|; s|@BACKEND_LIBS@|$(call from_backends,LIBS)|' \
+	    -e 's|@SANITIZER_FLAGS@|$(SANITIZER_FLAGS)|' mk/ceria.pc.in >$(BUILD)/lib/ceria.pc
+	install -m 644 $(BUILD)/lib/ceria.pc '$(DESTDIR)$(LIBDIR)/pkgconfig'
+
+uninstall:
+	rm -rf '$(DESTDIR)$(INCLUDEDIR)/ceria'
+	rm -f $(patsubst %,'$(DESTDIR)$(LIBDIR)/%',libceria.a libceria.so $(SONAME) $(notdir $(SHARED_LIBRARY)) \
+	    pkgconfig/ceria.pc)

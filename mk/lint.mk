@@ -1,0 +1,23 @@
+# Layout and static analysis. FILES=... narrows either to some files.
+
+CODE := $(call under,include TaskManager example test tools,%.c %.h %.cl %.cpp %.hpp)
+SCRIPTS := .ci/run tools/bootstrap tools/demo $(call under,test,%.sh)
+FILES = $(CODE)
+
+TIDY_FLAGS = $(C_DIALECT) $(C_WARNINGS) $(LIBRARY_FLAGS) $(TEST_FLAGS) $(call example_flags,fft) -fopenmp
+TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(FILES)))
+
+.PHONY: format lint lint-format lint-scripts $(TIDY_TARGETS)
+format:
+	@clang-format -i $(FILES)
+
+lint: lint-format lint-scripts $(TIDY_TARGETS)
+
+lint-format:
+	@clang-format --dry-run --Werror $(FILES)
+
+lint-scripts:
+	@shellcheck -x $(SCRIPTS)
+
+$(TIDY_TARGETS): tidy/%:
+	@clang-tidy --quiet $* -- $(TIDY_FLAGS) -fno-caret-diagnostics
