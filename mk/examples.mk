@@ -24,4 +24,4 @@ $(foreach name,$(EXAMPLES),$(eval $(call example_rules,$(name))))
 examples: $(EXAMPLES)
 
 demo: fft
-	@tools/demo $(BUILD) $(BACKENDS)
+	@tools/demo $(BUILD)

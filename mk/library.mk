@@ -37,6 +37,10 @@ LIBRARY_CODE = -fPIC -fvisibility=hidden -fno-plt -fno-semantic-interposition $(
 .PHONY: library
 library: $(STATIC_LIBRARY) $(SHARED_LIBRARY)
 
+# Tells scripts which backends this build has.
+$(BUILD)/backends.txt: $(OBJ)/settings
+	@printf '%s\n' $(BACKENDS) >$@
+
 $(LIBRARY_OBJECTS): private OWN_FLAGS = $(LIBRARY_FLAGS) $(LIBRARY_CODE)
 $(LIBRARY_OBJECTS): | $(call packages,$(call from_backends,PACKAGES))
 $(filter $(OBJ)/TaskManager/gpu/%,$(LIBRARY_OBJECTS)): $(call under,TaskManager,%.cl) $(call under,include,%.h)
@@ -47,7 +51,7 @@ $(OBJ)/ceria.o: $(LIBRARY_OBJECTS)
 	    $(if $(LTO),$(WARNINGS) $(LIBRARY_CODE) $(SANITIZER_FLAGS) $(CFLAGS) -flinker-output=nolto-rel) && \
 	$(OBJCOPY) --localize-hidden --wildcard --keep-global-symbol='ce_*' $@
 
-$(STATIC_LIBRARY): $(OBJ)/ceria.o
+$(STATIC_LIBRARY): $(OBJ)/ceria.o | $(BUILD)/backends.txt
 	$(call step,AR) $(AR) rcs $@ $<
 
 $(SHARED_LIBRARY): $(OBJ)/ceria.o
