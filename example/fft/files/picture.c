@@ -1,0 +1,92 @@
+#include "codec.h"
+#include "replace.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { PNM_FIRST_BYTE = 'P', PNG_FIRST_BYTE = 0x89, JPEG_FIRST_BYTE = 0xFF };
+
+typedef bool Encoder(FILE *file, const Picture *picture, Problem *problem);
+
+bool start_picture(const Decoding *decoding, size_t width, size_t height, unsigned white, bool is_colour) {
+    if (width == 0 || height == 0)
+        return fail(decoding->problem, "the picture has no pixels");
+    if (width > LARGEST_SIDE || height > LARGEST_SIDE)
+        return fail(decoding->problem, "the picture is too large: %zu x %zu, and the limit is %d a side",
+                    width, height, LARGEST_SIDE);
+    PixelType type = is_colour || white > UINT8_MAX ? PIXEL_FLOAT : PIXEL_UINT8;
+    Picture *picture = decoding->picture;
+    picture->format = (PixelFormat){width, height, type, (float)white};
+    picture->pixels = ce_allocate(decoding->tm, width * height * pixel_bytes(type));
+    return picture->pixels || fail(decoding->problem, "%s", ce_error(decoding->tm));
+}
+
+bool fail_decoding(const Decoding *decoding, const char *format_name, const char *complaint) {
+    if (ferror(decoding->file))
+        return fail_with_errno(decoding->problem, "cannot read");
+    return fail(decoding->problem, "%s %s file: %s", feof(decoding->file) ? "truncated" : "invalid",
+                format_name, complaint);
+}
+
+/* One byte tells the formats apart, and one byte can be put back even on a pipe. */
+static bool decode(const Decoding *decoding) {
+    switch (ungetc(getc(decoding->file), decoding->file)) {
+    case PNM_FIRST_BYTE:
+        return decode_pnm(decoding);
+    case PNG_FIRST_BYTE:
+        return decode_png(decoding);
+    case JPEG_FIRST_BYTE:
+        return decode_jpeg(decoding);
+    case EOF:
+        return ferror(decoding->file) ? fail_with_errno(decoding->problem, "cannot read")
+                                      : fail(decoding->problem, "the file is empty");
+    default:
+        return fail(decoding->problem, "unknown format: not PNM, PNG or JPEG");
+    }
+}
+
+bool read_picture(TaskManager *tm, const char *path, Picture *picture, Problem *problem) {
+    picture->pixels = NULL;
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return fail_with_errno(problem, "cannot open");
+    bool is_read = decode(&(Decoding){tm, file, picture, problem});
+    fclose(file);
+    if (!is_read) {
+        ce_free(tm, picture->pixels);
+        picture->pixels = NULL;
+    }
+    return is_read;
+}
+
+static Encoder *encoder_for(const char *path) {
+    const char *extension = strrchr(path, '.');
+    if (extension && strcasecmp(extension, ".pgm") == 0)
+        return encode_pgm;
+    if (extension && strcasecmp(extension, ".png") == 0)
+        return encode_png;
+    return NULL;
+}
+
+bool is_output_name(const char *path) {
+    return encoder_for(path) != NULL;
+}
+
+/* Encoding goes to memory first, so that the temporary file lives only for the length of one write. */
+bool write_picture(const char *path, const Picture *picture, Problem *problem) {
+    Encoder *encode = encoder_for(path);
+    if (!encode)
+        return fail(problem, "the name must end in .pgm or .png");
+    char *contents = NULL;
+    size_t size = 0;
+    FILE *memory = open_memstream(&contents, &size);
+    if (!memory)
+        return fail_with_errno(problem, "cannot encode");
+    bool is_encoded = encode(memory, picture, problem);
+    if (fclose(memory) != 0)
+        is_encoded = fail_with_errno(problem, "cannot encode");
+    bool is_written = is_encoded && replace_file(path, contents, size, problem);
+    free(contents);
+    return is_written;
+}

@@ -1,0 +1,16 @@
+/* Writing a file so that it ends up either whole or as it was. */
+#ifndef FFT_FILES_REPLACE_H
+#define FFT_FILES_REPLACE_H
+
+#include "problem.h"
+
+#include <stddef.h>
+
+/* Finds, without changing anything, the reasons to fail that can be known before the work. */
+bool can_replace_file(const char *path, Problem *problem);
+
+/* Writes a temporary file and renames it. Follows symbolic links, keeps an existing file's permissions,
+ * and writes straight to a pipe or a device. */
+bool replace_file(const char *path, const void *contents, size_t size, Problem *problem);
+
+#endif

@@ -1,0 +1,55 @@
+#include "filter.h"
+
+#include <math.h>
+#include <string.h>
+
+const FilterStages *tuned_stages(const TaskManager *tm) {
+    return &tuned_cpu_stages;
+}
+
+Filter *filter_create(TaskManager *tm, const FilterStages *stages, PixelFormat format, double cutoff) {
+    Filter *filter = ce_allocate(tm, stages->state_bytes);
+    if (!filter)
+        return NULL;
+    memset(filter, 0, stages->state_bytes);
+    *filter = (Filter){stages, tm, format, cutoff, padded_side(format.width), padded_side(format.height)};
+    if (stages->prepare(filter) == CE_OK)
+        return filter;
+    filter_destroy(filter);
+    return NULL;
+}
+
+ce_status filter_run(Filter *filter, const void *pixels, uint8_t *result) {
+    return filter->stages->run(filter, pixels, result);
+}
+
+void filter_destroy(Filter *filter) {
+    if (!filter)
+        return;
+    filter->stages->destroy(filter);
+    ce_free(filter->tm, filter);
+}
+
+size_t pixel_bytes(PixelType type) {
+    return type == PIXEL_FLOAT ? sizeof(float) : sizeof(uint8_t);
+}
+
+size_t padded_side(size_t side) {
+    size_t padded = 1;
+    while (padded < side)
+        padded *= 2;
+    return padded;
+}
+
+StopBand stop_band(size_t padded_width, size_t padded_height, double cutoff) {
+    size_t side = padded_width > padded_height ? padded_width : padded_height;
+    double radius = fmin(cutoff, 1) * (double)side; /* no bin lies as far out as 1 */
+    return (StopBand){(int64_t)(side / padded_width), (int64_t)(side / padded_height),
+                      (int64_t)ceil(radius * radius)};
+}
+
+size_t stop_band_reach(StopBand band, size_t u) {
+    int64_t across = (int64_t)u * band.u_scale;
+    int64_t room = band.radius_squared - across * across;
+    return room > 0 ? (size_t)ceil(sqrt((double)room) / (double)band.v_scale) : 0;
+}

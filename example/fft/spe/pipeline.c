@@ -1,0 +1,182 @@
+/* The tuned filter on CPUs: four index spaces. It computes the low frequencies and subtracts them from the
+ * picture, so only the columns that the stop band touches are stored and transformed. */
+#include "tables.h"
+#include "tasks.h"
+
+typedef struct Buffer {
+    void *address;
+    size_t bytes;
+} Buffer;
+
+typedef enum BufferName {
+    ROW_PLAN,
+    COLUMN_PLAN,
+    COLUMNS,
+    MASKS,
+    DISTANCES, /* the |v| at each position of a transformed strip */
+    FIRST_SCRATCH,
+    SPECTRUM = FIRST_SCRATCH, /* strip after strip */
+    MAGNITUDES,               /* band after band */
+    PEAKS,                    /* one for each band */
+    BUFFER_COUNT
+} BufferName;
+
+typedef struct TunedFilter {
+    Filter base;
+    const TunedTasks *tasks;
+    size_t row_points; /* a row of one pixel counts as two, which changes nothing */
+    size_t bands, strips;
+    size_t tile_bytes, strip_bytes, band_magnitude_bytes, workspace_bytes;
+    Buffer buffers[BUFFER_COUNT];
+} TunedFilter;
+
+static size_t round_up(size_t value, size_t step) {
+    return (value + step - 1) / step * step;
+}
+
+static void declare_input(const TunedFilter *f, HTask t, size_t i, BufferName name) {
+    ce_set_input(t, i, f->buffers[name].address, f->buffers[name].bytes);
+}
+
+static void declare_output(const TunedFilter *f, HTask t, size_t i, BufferName name, ce_slice slice) {
+    ce_set_output(t, i, f->buffers[name].address, f->buffers[name].bytes);
+    ce_slice_output(t, i, slice);
+}
+
+/* A band's tile of every strip. */
+static ce_slice band_tiles(const TunedFilter *f) {
+    return ce_tiles(f->tile_bytes, f->strips, f->strip_bytes);
+}
+
+static HTask create_row_task(const TunedFilter *f, const ce_definition *definition, const void *pixels) {
+    PixelFormat format = f->base.format;
+    size_t pitch = format.width * pixel_bytes(format.type);
+    HTask t = ce_create_task(f->base.tm, definition);
+    ce_set_input(t, 0, pixels, pitch * format.height);
+    ce_slice_input(t, 0, ce_elements(pitch * f->tasks->lanes));
+    declare_input(f, t, 1, ROW_PLAN);
+    declare_input(f, t, 2, COLUMNS);
+    ce_set_param(t, 0, (int64_t)format.width);
+    ce_set_param(t, 1, format.type);
+    ce_set_local(t, f->workspace_bytes);
+    return t;
+}
+
+static void spawn_forward_rows(const TunedFilter *f, const void *pixels) {
+    HTask t = create_row_task(f, f->tasks->forward_rows, pixels);
+    declare_output(f, t, 0, SPECTRUM, band_tiles(f));
+    ce_overwrite(t, 0);
+    ce_iterate(t, f->bands, 1, 1);
+}
+
+static void spawn_filter_columns(const TunedFilter *f) {
+    HTask t = ce_create_task(f->base.tm, f->tasks->filter_columns);
+    declare_input(f, t, 0, COLUMN_PLAN);
+    declare_input(f, t, 1, DISTANCES);
+    declare_input(f, t, 2, MASKS);
+    ce_slice_input(t, 2, ce_elements(sizeof(StripMask)));
+    declare_output(f, t, 0, SPECTRUM, ce_elements(f->strip_bytes));
+    ce_set_param(t, 0, (int64_t)f->base.format.height);
+    ce_iterate(t, f->strips, 1, 1);
+}
+
+static void spawn_inverse_rows(const TunedFilter *f, const void *pixels) {
+    HTask t = create_row_task(f, f->tasks->inverse_rows, pixels);
+    declare_input(f, t, 3, SPECTRUM);
+    ce_slice_input(t, 3, band_tiles(f));
+    declare_output(f, t, 0, MAGNITUDES, ce_elements(f->band_magnitude_bytes));
+    declare_output(f, t, 1, PEAKS, ce_elements(sizeof(float)));
+    ce_overwrite(t, 0);
+    ce_overwrite(t, 1);
+    ce_iterate(t, f->bands, 1, 1);
+}
+
+static void spawn_stretch_rows(const TunedFilter *f, uint8_t *result) {
+    PixelFormat format = f->base.format;
+    HTask t = ce_create_task(f->base.tm, f->tasks->stretch_rows);
+    declare_input(f, t, 0, MAGNITUDES);
+    ce_slice_input(t, 0, ce_elements(f->band_magnitude_bytes));
+    declare_input(f, t, 1, PEAKS);
+    ce_set_output(t, 0, result, format.width * format.height);
+    ce_slice_output(t, 0, ce_elements(format.width * f->tasks->lanes));
+    ce_overwrite(t, 0);
+    ce_set_param(t, 0, (int64_t)format.width);
+    ce_set_param_float(t, 1, (float)(FLAT_SHARE * format.white));
+    ce_iterate(t, f->bands, 1, 1);
+}
+
+static ce_status run(Filter *filter, const void *pixels, uint8_t *result) {
+    const TunedFilter *f = (TunedFilter *)filter;
+    spawn_forward_rows(f, pixels);
+    spawn_filter_columns(f);
+    spawn_inverse_rows(f, pixels);
+    spawn_stretch_rows(f, result);
+    return ce_wait_all(filter->tm);
+}
+
+static const TunedTasks *widest_tasks(const TaskManager *tm) {
+#ifdef __x86_64__
+    int bits = ce_get_info(tm).simd_bits;
+    if (bits >= 256)
+        return bits >= 512 ? &avx512_tasks : &avx2_tasks;
+#endif
+    return &portable_tasks;
+}
+
+static void lay_out(TunedFilter *f, StopBand band) {
+    size_t lanes = f->tasks->lanes, point_bytes = 2 * lanes * sizeof(float), height = f->base.padded_height;
+    size_t run_pixels = PIXELS_PER_WORD * lanes;
+    f->bands = round_up(f->base.format.height, lanes) / lanes;
+    f->strips = count_strips(band, 2 * f->row_points, lanes);
+    f->tile_bytes = lanes * point_bytes;
+    /* One tile more, or a band's tiles would all compete for the same cache sets. */
+    f->strip_bytes = round_up(height, lanes) * point_bytes + f->tile_bytes;
+    f->band_magnitude_bytes = round_up(f->base.format.width, run_pixels) * lanes * sizeof(uint16_t);
+    f->workspace_bytes = round_up(f->row_points, run_pixels / 2) * point_bytes;
+
+    f->buffers[ROW_PLAN].bytes = plan_bytes(f->row_points);
+    f->buffers[COLUMN_PLAN].bytes = plan_bytes(height);
+    f->buffers[COLUMNS].bytes = f->strips * lanes * sizeof(Column);
+    f->buffers[MASKS].bytes = f->strips * sizeof(StripMask);
+    f->buffers[DISTANCES].bytes = height * sizeof(int32_t);
+    f->buffers[SPECTRUM].bytes = f->strips * f->strip_bytes;
+    f->buffers[MAGNITUDES].bytes = f->bands * f->band_magnitude_bytes;
+    f->buffers[PEAKS].bytes = f->bands * sizeof(float);
+}
+
+static void fill_tables(const TunedFilter *f, StopBand band) {
+    size_t lanes = f->tasks->lanes, height = f->base.padded_height;
+    uint16_t frequencies[LARGEST_SIDE];
+    make_plan(f->buffers[ROW_PLAN].address, frequencies, f->row_points, lanes);
+    make_strips(f->buffers[COLUMNS].address, f->buffers[MASKS].address, band, frequencies, 2 * f->row_points,
+                height, lanes);
+
+    make_plan(f->buffers[COLUMN_PLAN].address, frequencies, height, lanes);
+    int32_t *distances = f->buffers[DISTANCES].address;
+    for (size_t i = 0; i < height; i++)
+        distances[i] = (int32_t)(frequencies[i] <= height / 2 ? frequencies[i] : height - frequencies[i]);
+}
+
+static ce_status prepare(Filter *filter) {
+    TunedFilter *f = (TunedFilter *)filter;
+    f->tasks = widest_tasks(filter->tm);
+    f->row_points = (filter->padded_width + 1) / 2;
+    StopBand band = stop_band(2 * f->row_points, filter->padded_height, filter->cutoff);
+    lay_out(f, band);
+    for (int i = 0; i < BUFFER_COUNT; i++) {
+        Buffer *buffer = &f->buffers[i];
+        buffer->address = (i < FIRST_SCRATCH ? ce_allocate : ce_allocate_scratch)(filter->tm, buffer->bytes);
+        if (!buffer->address)
+            return CE_ERR_MEMORY;
+    }
+    fill_tables(f, band);
+    return CE_OK;
+}
+
+static void destroy(Filter *filter) {
+    const TunedFilter *f = (TunedFilter *)filter;
+    for (int i = 0; i < BUFFER_COUNT; i++)
+        ce_free(filter->tm, f->buffers[i].address);
+}
+
+const FilterStages tuned_cpu_stages = {sizeof(TunedFilter), prepare, run, destroy};

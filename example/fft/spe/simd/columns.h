@@ -1,0 +1,42 @@
+/* filter_columns: transforms a strip, keeps what lies in the stop band, and transforms it back, in place.
+ * A chunk goes through all three while it is in cache. Index x is a strip.
+ *
+ * Inputs: plan, the |v| at each position, the strip's mask. Output: the strip. Parameter: the height. */
+#ifndef FFT_SPE_SIMD_COLUMNS_H
+#define FFT_SPE_SIMD_COLUMNS_H
+
+#include "transform.h"
+
+#include <ceria/task.h>
+
+OUT_OF_LINE void mask_bins(Complex *restrict bins, const int32_t *restrict distances, size_t count,
+                           const StripMask *mask) {
+    Ints reach = (Ints)load_unaligned(mask->reach), gain = (Ints)load_unaligned(mask->gain);
+    for (size_t i = 0; i < count; i++) {
+        Floats factor = (Floats)(gain & (reach > distances[i]));
+        bins[i].re *= factor;
+        bins[i].im *= factor;
+    }
+}
+
+static TARGET int filter_columns(SchedTask *s, void *rbuf, void *wbuf) {
+    const Plan *plan = ce_get_input(s, rbuf, 0);
+    const int32_t *distances = ce_get_input(s, rbuf, 1);
+    const StripMask *mask = ce_get_input(s, rbuf, 2);
+    Complex *points = ce_get_output(s, wbuf, 0);
+    size_t height = (size_t)ce_get_param(s, 0);
+
+    /* A mirrored row has the transform of the row that it mirrors. */
+    for (size_t y = height; y < plan->points; y++) {
+        points[y].re = points[2 * height - 1 - y].re;
+        points[y].im = points[2 * height - 1 - y].im;
+    }
+    for (size_t start = 0; start < plan->points; start += plan->chunk_points) {
+        forward_chunk(plan, points, start);
+        mask_bins(points + start, distances + start, plan->chunk_points, mask);
+        inverse_chunk(plan, points, start);
+    }
+    return 0;
+}
+
+#endif
