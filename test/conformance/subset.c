@@ -1,0 +1,92 @@
+/* The portable subset gives the same results on every backend. */
+#include "tasks/subset.h"
+#include "support.h"
+
+CE_EXTERN_TASK(use_vectors);
+CE_EXTERN_TASK(halve_fields);
+CE_EXTERN_TASK(use_float_maths);
+CE_EXTERN_TASK(use_double_maths);
+CE_EXTERN_TASK(use_atomics);
+CE_EXTERN_TASK(read_table);
+
+#define EXPECT_FLOATS(vector, ...) EXPECT_BYTES(&(vector), ((const float[]){__VA_ARGS__}), sizeof(vector))
+
+TEST(helpers_take_and_return_vectors_and_buffer_pointers) {
+    VectorResults results = {.argument = {1, 2, 3, 14}, .pair = {1, 10}};
+    HTask t = task_writing(tm, CE_TASK(use_vectors), &results, sizeof results);
+    ce_set_param_float(t, 0, 7);
+    ce_set_param_float(t, 1, 3);
+    EXPECT_OK(ce_wait(spawned(t)));
+    EXPECT_NEAR(results.sum, 20, 0);
+    EXPECT_FLOATS(results.assigned, 7, 7, 7, 7);
+    EXPECT_FLOATS(results.squared, 9, 9, 9, 9);
+    EXPECT_FLOATS(results.squared_in_place, 9, 9, 9, 9);
+    EXPECT_FLOATS(results.range, 3, 4, 5, 6);
+    EXPECT_FLOATS(results.arithmetic, 1, 4, -9, 126);
+    EXPECT_FLOATS(results.pair, 21, 14);
+}
+
+TEST(structs_and_fixed_width_integers_have_one_layout) {
+    const Mixed extremes = {INT8_MIN,   INT64_MIN,    UINT8_MAX, INT16_MIN,  UINT32_MAX,
+                            UINT16_MAX, {2, 4, 6, 8}, INT32_MIN, UINT64_MAX, 0};
+    Mixed records[] = {extremes, extremes, extremes};
+    ce_iterate(task_writing(tm, CE_TASK(halve_fields), records, sizeof records), COUNT_OF(records), 1, 1);
+    EXPECT_OK(ce_wait_all(tm));
+    for (const Mixed *m = records; m < records + COUNT_OF(records); m++) {
+        EXPECT(m->i8 == INT8_MIN / 2 && m->i16 == INT16_MIN / 2);
+        EXPECT(m->i32 == INT32_MIN / 2 && m->i64 == INT64_MIN / 2);
+        EXPECT(m->u8 == INT8_MAX && m->u16 == INT16_MAX && m->u32 == INT32_MAX && m->u64 == INT64_MAX);
+        EXPECT_FLOATS(m->vector, 1, 2, 3, 4);
+        EXPECT_EQUAL(m->size, sizeof *m);
+    }
+}
+
+/* OpenCL allows some functions an error of 16 units in the last place. */
+#define EXPECT_NEXT(call) expect_near(SITE(#call), *result++, call, 32 * epsilon);
+
+TEST(float_maths_has_the_names_and_results_of_c) {
+    const float v = 0.6F, epsilon = 0x1p-23F;
+    float *result = test_memory(WORDS);
+    HTask t = task_writing(tm, CE_TASK(use_float_maths), result, WORDS);
+    ce_set_param_float(t, 0, v);
+    EXPECT_OK(ce_wait(spawned(t)));
+    FLOAT_MATHS(EXPECT_NEXT)
+}
+
+TEST(double_maths_has_full_precision) {
+    const double v = 0.6, epsilon = 0x1p-52;
+    double *result = test_memory(WORDS);
+    HTask t = task_writing(tm, CE_TASK(use_double_maths), result, WORDS);
+    ce_set_param_double(t, 0, v);
+    EXPECT_OK(ce_wait(spawned(t)));
+    DOUBLE_MATHS(EXPECT_NEXT)
+}
+
+TEST(atomics_lose_no_update_and_return_the_old_value) {
+    enum { COUNT = 40000 }; /* a multiple of 4, so that 1 ^ 2 ^ ... ^ COUNT is COUNT */
+    Counters counters = {.unsigned_minimum = 77, .all = UINT32_MAX};
+    uint32_t *tickets = new_words(COUNT);
+    HTask t = task_writing(tm, CE_TASK(use_atomics), &counters, sizeof counters);
+    ce_set_output(t, 1, tickets, COUNT * WORD);
+    EXPECT_OK(ce_iterate(t, COUNT, 1, 1));
+    EXPECT_OK(ce_wait(t));
+    EXPECT_EQUAL(counters.sum, 3 * COUNT);
+    EXPECT_EQUAL(counters.difference, -2 * COUNT);
+    EXPECT_EQUAL(counters.minimum, -COUNT / 2);
+    EXPECT_EQUAL(counters.maximum, COUNT / 2 - 1);
+    EXPECT_EQUAL(counters.unsigned_minimum, 0);
+    EXPECT_EQUAL(counters.unsigned_maximum, UINT32_MAX);
+    EXPECT_EQUAL(counters.all, 0xffff0000);
+    EXPECT_EQUAL(counters.any, 0xffff);
+    EXPECT_EQUAL(counters.parity, COUNT);
+    EXPECT_EQUAL(counters.displaced + counters.latest, COUNT / 2 * (COUNT + 1));
+    EXPECT_EQUAL(counters.winners, 1);
+    EXPECT_RAMP(tickets, COUNT, 1, 0);
+}
+
+TEST(body_reads_a_constant_table) {
+    uint32_t out[8] = {0};
+    ce_iterate(task_writing(tm, CE_TASK(read_table), out, sizeof out), COUNT_OF(out), 1, 1);
+    EXPECT_OK(ce_wait_all(tm));
+    EXPECT_RAMP(out, COUNT_OF(out), 0, 5);
+}

@@ -1,0 +1,38 @@
+/* The arithmetic of the random graphs, shared by the tasks and the serial model. It does not commute, so any
+ * two steps that run in the wrong order change the result. */
+#ifndef TEST_CONFORMANCE_TASKS_MIX_H
+#define TEST_CONFORMANCE_TASKS_MIX_H
+
+#include <ceria/task.h>
+
+CE_TASK_HEADER;
+
+static inline uint32_t digest_bytes(uint32_t digest, CE_GLOBAL const uint8_t *bytes, int64_t size) {
+    for (int64_t i = 0; i < size; i++)
+        digest = (digest ^ bytes[i]) * 16777619U;
+    return digest;
+}
+
+/* Unless it overwrites, this reads the old bytes and leaves some of them alone. */
+static inline void scramble_bytes(CE_GLOBAL uint8_t *bytes, int64_t size, uint32_t digest, bool overwrite) {
+    for (int64_t i = 0; i < size; i++) {
+        digest = digest * 1664525U + 1013904223U;
+        if (overwrite)
+            bytes[i] = (uint8_t)(digest >> 24);
+        else if ((digest >> 16) % 4 != 0)
+            bytes[i] = (uint8_t)(bytes[i] * 3U + (digest >> 24));
+    }
+}
+
+/* Parameter 0 is a salt, and parameter 1 says whether output 0 is overwritten. */
+static inline int mix_entries(SchedTask *s, void *rbuf, void *wbuf) {
+    uint32_t digest = (uint32_t)(ce_get_param(s, 0) + s->x);
+    for (int i = 0; i < ce_get_input_count(s); i++)
+        digest = digest_bytes(digest, ce_get_input(s, rbuf, i), ce_get_input_size(s, i));
+    for (int i = 0; i < ce_get_output_count(s); i++)
+        scramble_bytes(ce_get_output(s, wbuf, i), ce_get_output_size(s, i), digest,
+                       i == 0 && ce_get_param(s, 1));
+    return 0;
+}
+
+#endif
