@@ -42,7 +42,7 @@ TEST(structs_and_fixed_width_integers_have_one_layout) {
 }
 
 /* OpenCL allows some functions an error of 16 units in the last place. */
-#define EXPECT_NEXT(call) expect_near(SITE(#call), *result++, call, 32 * epsilon);
+#define EXPECT_NEXT(call) expect_near(SITE(#call), *result++, call, 32 * epsilon)
 
 TEST(float_maths_has_the_names_and_results_of_c) {
     const float v = 0.6F, epsilon = 0x1p-23F;
@@ -50,7 +50,7 @@ TEST(float_maths_has_the_names_and_results_of_c) {
     HTask t = task_writing(tm, CE_TASK(use_float_maths), result, WORDS);
     ce_set_param_float(t, 0, v);
     EXPECT_OK(ce_wait(spawned(t)));
-    FLOAT_MATHS(EXPECT_NEXT)
+    FLOAT_MATHS(EXPECT_NEXT);
 }
 
 TEST(double_maths_has_full_precision) {
@@ -59,7 +59,7 @@ TEST(double_maths_has_full_precision) {
     HTask t = task_writing(tm, CE_TASK(use_double_maths), result, WORDS);
     ce_set_param_double(t, 0, v);
     EXPECT_OK(ce_wait(spawned(t)));
-    DOUBLE_MATHS(EXPECT_NEXT)
+    DOUBLE_MATHS(EXPECT_NEXT);
 }
 
 TEST(atomics_lose_no_update_and_return_the_old_value) {

@@ -67,13 +67,13 @@ static int halve_fields(SchedTask *s, void *rbuf, void *wbuf) {
 }
 CE_DEFINE_TASK(halve_fields);
 
-#define STORE(call) *out++ = call;
+#define STORE(call) (*out++ = (call))
 
 static int use_float_maths(SchedTask *s, void *rbuf, void *wbuf) {
     (void)rbuf;
     CE_GLOBAL float *out = ce_get_output(s, wbuf, 0);
     float v = ce_get_param_float(s, 0);
-    FLOAT_MATHS(STORE)
+    FLOAT_MATHS(STORE);
     return 0;
 }
 CE_DEFINE_TASK(use_float_maths);
@@ -83,7 +83,7 @@ static int use_double_maths(SchedTask *s, void *rbuf, void *wbuf) {
     (void)rbuf;
     CE_GLOBAL double *out = ce_get_output(s, wbuf, 0);
     double v = ce_get_param_double(s, 0);
-    DOUBLE_MATHS(STORE)
+    DOUBLE_MATHS(STORE);
     return 0;
 }
 CE_DEFINE_TASK(use_double_maths);

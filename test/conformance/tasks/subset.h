@@ -34,13 +34,13 @@ typedef struct Counters {
 
 /* The maths functions under test. Both sides apply this list: each call is of `v`, which is about 0.6. */
 #define FLOAT_MATHS(X)                                                                                       \
-    X(sqrtf(v))                                                                                              \
-    X(sinf(v)) X(cosf(v)) X(tanf(v)) X(asinf(v)) X(acosf(v)) X(atanf(v)) X(atan2f(v, 2.0F)) X(sinhf(v))      \
-        X(coshf(v)) X(tanhf(v)) X(expf(v)) X(exp2f(v)) X(logf(v)) X(log2f(v)) X(log10f(v)) X(powf(v, 2.5F))  \
-            X(cbrtf(v)) X(hypotf(v, 2.0F)) X(fabsf(-v)) X(floorf(-v)) X(ceilf(v)) X(roundf(v))               \
-                X(truncf(v * 9)) X(fmodf(v * 9, 2.0F)) X(fminf(v, 0.25F)) X(fmaxf(v, 0.25F))                 \
-                    X(fmaf(v, v, v)) X(copysignf(v, -1.0F))
+    X(sqrtf(v)), X(sinf(v)), X(cosf(v)), X(tanf(v)), X(asinf(v)), X(acosf(v)), X(atanf(v)),                  \
+        X(atan2f(v, 2.0F)), X(sinhf(v)), X(coshf(v)), X(tanhf(v)), X(expf(v)), X(exp2f(v)), X(logf(v)),      \
+        X(log2f(v)), X(log10f(v)), X(powf(v, 2.5F)), X(cbrtf(v)), X(hypotf(v, 2.0F)), X(fabsf(-v)),          \
+        X(floorf(-v)), X(ceilf(v)), X(roundf(v)), X(truncf(v * 9)), X(fmodf(v * 9, 2.0F)),                   \
+        X(fminf(v, 0.25F)), X(fmaxf(v, 0.25F)), X(fmaf(v, v, v)), X(copysignf(v, -1.0F))
 #define DOUBLE_MATHS(X)                                                                                      \
-    X(v / 3) X(sqrt(v)) X(sin(v)) X(cos(v)) X(exp(v)) X(log(v)) X(pow(v, 2.5)) X(fabs(-v)) X(floor(-v))
+    X(v / 3), X(sqrt(v)), X(sin(v)), X(cos(v)), X(exp(v)), X(log(v)), X(pow(v, 2.5)), X(fabs(-v)),           \
+        X(floor(-v))
 
 #endif
