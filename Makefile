@@ -11,7 +11,7 @@ PREFIX ?= /usr/local
 all: library examples
 
 clean:
-	rm -rf $(addprefix $(BUILD)/,bin lib obj test demo backends.txt)
+	rm -rf $(addprefix $(BUILD)/,bin lib obj test bench demo backends.txt)
 
 include mk/compile.mk
 include mk/library.mk

@@ -1,4 +1,21 @@
-# The benchmarks.
+# The benchmarks. Peers are linked here and nowhere else.
+
+# The prefix that holds include/taskflow, which Debian does not package in version 4.
+TASKFLOW ?= /usr/local
+BENCH_FLAGS =
+
+.PHONY: bench bench-programs bench-check
+bench: bench-programs
+	$(BUILD)/bin/bench_tasks $(BENCH_FLAGS)
+	$(BUILD)/bin/bench_fft
+
+# Shows that every case still runs and gives the right result. Its figures mean nothing.
+bench-check: bench-programs
+	$(BUILD)/bin/bench_tasks --shrink 100 --rounds 1 --seconds 0
+
+bench-programs: bench-tasks-programs $(BUILD)/bin/bench_fft
+
+# ---- The FFT filter against FFTW ----
 
 FFT_BENCH_OBJECTS := $(call objects,$(wildcard tools/bench/fft/*.c))
 
@@ -7,3 +24,57 @@ $(FFT_BENCH_OBJECTS): | $(call packages,libfftw3-dev)
 
 $(BUILD)/bin/bench_fft: $(FFT_BENCH_OBJECTS) $(call example_parts,fft)
 	$(link) -fopenmp -lfftw3f_omp -lfftw3f $(fft_LIBS) $(LIBRARY_LIBS)
+
+# ---- The cost of a task: a driver, and one program for each runtime that is installed ----
+
+TASK_BENCH = tools/bench/tasks
+TASK_BENCH_FLAGS = -I$(TASK_BENCH) -Iexample
+RUNTIME_SOURCES = $(TASK_BENCH)/runtimes
+RUNTIME_OBJ = $(OBJ)/$(RUNTIME_SOURCES)
+
+if_installed = $(shell pkg-config --exists $1 2>/dev/null && echo $2)
+PEERS := libgomp $(call if_installed,tbb,onetbb) $(call if_installed,starpu-1.3,starpu) \
+    $(if $(wildcard $(shell clang -print-file-name=include/omp.h 2>/dev/null)),libomp) \
+    $(if $(wildcard $(TASKFLOW)/include/taskflow/core/task_group.hpp),taskflow)
+ABSENT_PEER_SOURCES = $(wildcard $(patsubst %,$(RUNTIME_SOURCES)/%.*,$(filter-out $(PEERS),onetbb starpu taskflow)))
+
+STARPU_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags starpu-1.3 2>/dev/null))
+TASKFLOW_FLAGS = -isystem $(TASKFLOW)/include -DTF_DISABLE_EXCEPTION_HANDLING
+CXX_DIALECT = -std=c++20
+CXX_WARNINGS = $(WARNINGS) -Wno-missing-field-initializers
+
+HARNESS_OBJECTS := $(call objects,$(wildcard $(TASK_BENCH)/harness/*.c))
+DRIVER_OBJECTS := $(call objects,$(wildcard $(TASK_BENCH)/driver/*.c))
+CERIA_BENCH_OBJECTS := $(call objects,$(wildcard $(RUNTIME_SOURCES)/ceria*.c))
+
+.PHONY: bench-tasks-programs
+bench-tasks-programs: $(BUILD)/bin/bench_tasks $(addprefix $(BUILD)/bench/,ceria $(PEERS))
+
+# Every runtime's bodies get the same optimisation.
+$(OBJ)/$(TASK_BENCH)/%.o: private OWN_FLAGS = $(TASK_BENCH_FLAGS)
+$(RUNTIME_OBJ)/%.o: private override CFLAGS += -O3 -DNDEBUG
+$(RUNTIME_OBJ)/starpu.o: private OWN_FLAGS = $(TASK_BENCH_FLAGS) $(STARPU_FLAGS)
+$(RUNTIME_OBJ)/taskflow.o: private OWN_FLAGS = $(TASK_BENCH_FLAGS) $(TASKFLOW_FLAGS)
+
+$(RUNTIME_OBJ)/%.o: $(RUNTIME_SOURCES)/%.cpp $(OBJ)/settings
+	$(call step,CXX) $(CXX) $(CXX_DIALECT) $(CXX_WARNINGS) $(OWN_FLAGS) $(CPPFLAGS) $(CXXFLAGS) -O3 -DNDEBUG \
+	    -MMD -MP -c -o $@ $<
+
+$(RUNTIME_OBJ)/libgomp.o $(BUILD)/bench/libgomp: private override CC = gcc -fopenmp
+$(RUNTIME_OBJ)/libomp.o $(BUILD)/bench/libomp: private override CC = clang -fopenmp=libomp
+$(RUNTIME_OBJ)/libgomp.o $(RUNTIME_OBJ)/libomp.o: $(RUNTIME_SOURCES)/openmp.c $(OBJ)/settings
+	$(compile)
+
+$(BUILD)/bench/onetbb $(BUILD)/bench/taskflow: private override CC = $(CXX)
+onetbb_LIBS = $(shell pkg-config --libs tbb)
+starpu_LIBS = $(filter -L% -lstarpu%,$(shell pkg-config --libs starpu-1.3))
+
+$(addprefix $(BUILD)/bench/,$(PEERS)): $(BUILD)/bench/%: $(RUNTIME_OBJ)/%.o $(HARNESS_OBJECTS)
+	$(link) $($*_LIBS) -lm
+
+$(BUILD)/bench/ceria: $(CERIA_BENCH_OBJECTS) $(HARNESS_OBJECTS) $(STATIC_LIBRARY)
+	$(link) $(LIBRARY_LIBS)
+
+$(BUILD)/bin/bench_tasks: $(DRIVER_OBJECTS) $(filter-out %/main.o %/measure.o,$(HARNESS_OBJECTS)) \
+    $(COMMON_OBJECTS) $(STATIC_LIBRARY)
+	$(link) $(LIBRARY_LIBS)

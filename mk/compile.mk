@@ -26,10 +26,11 @@ packages = $(addprefix $(OBJ)/found/,$1)
 
 # Prints a short line in place of the command, unless V=1.
 step = $(if $(V),,@printf '  %-4s %s\n' $1 $(@:$(OBJ)/%=%) &&) mkdir -p $(@D) &&
+compile = $(call step,CC) $(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 link = $(call step,LINK) $(CC) $(CFLAGS) $(ALL_LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^)
 
 $(OBJ)/%.o: %.c $(OBJ)/settings
-	$(call step,CC) $(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+	$(compile)
 
 # Touched only when a setting differs from the last build's, so that objects of two builds never mix.
 SETTINGS = $(subst ',,$(ARCH) $(CC) $(CXX) $(CPPFLAGS) $(CFLAGS) $(CXXFLAGS) $(LDFLAGS) $(SANITIZE) $(STRICT))

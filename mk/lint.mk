@@ -5,13 +5,17 @@ SCRIPTS := .ci/run tools/bootstrap tools/demo $(call under,test,%.sh)
 FILES = $(CODE)
 
 TIDY_FLAGS = $(C_DIALECT) $(C_WARNINGS) $(LIBRARY_FLAGS) $(TEST_FLAGS) $(call example_flags,fft) -fopenmp
-TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(FILES)))
+TIDY_TARGETS = $(addprefix tidy/,$(filter-out $(ABSENT_PEER_SOURCES),$(filter %.c %.cpp,$(FILES))))
+
+tidy/$(TASK_BENCH)/%: TIDY_FLAGS += $(TASK_BENCH_FLAGS) $(STARPU_FLAGS)
+tidy/$(TASK_BENCH)/%.cpp: TIDY_FLAGS = $(CXX_DIALECT) $(CXX_WARNINGS) $(TASK_BENCH_FLAGS) $(TASKFLOW_FLAGS)
 
 .PHONY: format lint lint-format lint-scripts $(TIDY_TARGETS)
 format:
 	@clang-format -i $(FILES)
 
 lint: lint-format lint-scripts $(TIDY_TARGETS)
+	@$(if $(ABSENT_PEER_SOURCES),echo 'clang-tidy skipped the absent peers: $(ABSENT_PEER_SOURCES)')
 
 lint-format:
 	@clang-format --dry-run --Werror $(FILES)

@@ -1,0 +1,69 @@
+/* The driver runs each measurement in a fresh process, and reports. */
+#ifndef BENCH_DRIVER_H
+#define BENCH_DRIVER_H
+
+#include "harness/cases.h"
+#include "harness/support.h"
+
+#include <stdio.h>
+
+enum { MOST_ROUNDS = 99, MOST_VARIANTS = 32, LINE_BYTES = 256 };
+
+typedef struct run_plan {
+    const char *cases, *runtimes, *forms; /* shell patterns, separated by commas */
+    int cores, rounds, shrink, simd_bits;
+    int timeout_seconds; /* for a process, beyond its timed runs */
+    double seconds;
+    double seconds_per_unit; /* of do_work */
+    bool is_verbose;
+} run_plan;
+
+typedef enum outcome { LEFT_OUT, ABSENT, UNSUPPORTED, TIMED_OUT, FAILED, MEASURED } outcome;
+
+/* One runtime on one case. */
+typedef struct entry {
+    const bench_case *what;
+    runtime_id runtime;
+    outcome state;
+    char variant[LINE_BYTES]; /* a form, then its environment */
+    int rounds;
+    double figures[MOST_ROUNDS];
+    double median, least, most;
+    double seconds_spent;
+} entry;
+
+typedef struct row {
+    entry entries[RUNTIME_COUNT];
+} row;
+
+extern const char *const runtime_names[RUNTIME_COUNT];
+
+/* ---- process.c ---- */
+
+bool is_present(runtime_id runtime);
+
+/* Fills `variants` with the ways in which the entry's runtime can run its case, and returns their number. */
+int list_variants(const entry *e, char variants[MOST_VARIANTS][LINE_BYTES]);
+
+outcome measure_once(const entry *e, const char *variant, const run_plan *plan, double *figure);
+
+/* ---- schedule.c ---- */
+
+bool matches_any(const char *patterns, const char *name);
+
+/* Fills a row for each case of `bench_cases`, measuring what the plan selects. */
+void measure_rows(row *rows, size_t count, const run_plan *plan);
+
+/* ---- peak.c ---- */
+
+/* The time for one unit of do_work while `cores` threads do nothing else. */
+double measure_seconds_per_unit(int cores);
+
+/* ---- report.c ---- */
+
+extern const char *const outcome_words[];
+
+void print_report(const row *rows, size_t count, const run_plan *plan);
+void write_csv(FILE *file, const row *rows, size_t count, const run_plan *plan);
+
+#endif

@@ -1,0 +1,150 @@
+/* Judges the figures against their targets, and prints them. */
+#include "driver.h"
+
+#include <math.h>
+
+const char *const outcome_words[] = {
+    [LEFT_OUT] = "",         [ABSENT] = "absent", [UNSUPPORTED] = "n/a",
+    [TIMED_OUT] = "timeout", [FAILED] = "FAILED", [MEASURED] = "measured",
+};
+
+/* ---- Judging ---- */
+
+static double figure_of(const entry *e) {
+    return e && e->state == MEASURED ? e->median : NAN;
+}
+
+static const entry *best_of(const row *r, unsigned peers) {
+    const entry *best = NULL;
+    for (const entry *e = r->entries; e < r->entries + RUNTIME_COUNT; e++)
+        if (peers & 1u << e->runtime && e->state == MEASURED && (!best || e->median < best->median))
+            best = e;
+    return best;
+}
+
+/* What the target bounds, or NaN if a figure for it is missing. */
+static double score(const row *r, target t) {
+    double own = figure_of(&r->entries[CERIA]);
+    if (t.kind == TIMES_FASTER)
+        return figure_of(best_of(r, t.peers)) / own;
+    return t.kind == TIMES_PREVIOUS ? own / figure_of(&r[-1].entries[CERIA]) : own;
+}
+
+static const char *verdict(const row *r, target t) {
+    double value = score(r, t);
+    if (isnan(value))
+        return "not judged";
+    bool is_floor = t.kind == TIMES_FASTER || t.kind == AT_LEAST;
+    return (is_floor ? value >= t.bound : value <= t.bound) ? "met" : "MISSED";
+}
+
+static void print_target(FILE *file, const row *r, target t) {
+    if (t.kind == TIMES_FASTER && !isnan(score(r, t)))
+        fprintf(file, "%.2fx %s (>= %.3g) ", score(r, t), runtime_names[best_of(r, t.peers)->runtime],
+                t.bound);
+    else if (t.kind == TIMES_PREVIOUS && !isnan(score(r, t)))
+        fprintf(file, "%.2fx the row above (<= %g) ", score(r, t), t.bound);
+    else if (t.kind == AT_MOST || t.kind == AT_LEAST)
+        fprintf(file, "(%s %g) ", t.kind == AT_MOST ? "<=" : ">=", t.bound);
+    fputs(verdict(r, t), file);
+}
+
+static void print_targets(FILE *file, const row *r) {
+    const target *targets = r->entries[CERIA].what->targets;
+    for (int i = 0; i < MOST_TARGETS && targets[i].kind != NO_TARGET; i++) {
+        fputs(i ? "; " : "", file);
+        print_target(file, r, targets[i]);
+    }
+}
+
+/* ---- The tables ---- */
+
+static void print_figure(const entry *e) {
+    if (e->state != MEASURED) {
+        printf(" %8s     ", outcome_words[e->state]);
+        return;
+    }
+    printf(" %8.*f", e->median < 10 ? 2 : e->median < 100, e->median);
+    if (e->rounds > 1)
+        printf(" %3.0f%%", 100 * (e->most - e->least) / 2 / e->median);
+    else
+        printf("%5s", "");
+}
+
+static bool is_selected(const row *r) {
+    for (int runtime = 0; runtime < RUNTIME_COUNT; runtime++)
+        if (r->entries[runtime].state != LEFT_OUT)
+            return true;
+    return false;
+}
+
+static void print_heading(int name_width, int columns) {
+    printf("\n%-*s %-7s", name_width, "case", "unit");
+    for (int runtime = 0; runtime < columns; runtime++)
+        printf(" %8s     ", runtime_names[runtime]);
+    printf("  target\n");
+}
+
+static void print_table(const row *rows, size_t count, bool has_peers) {
+    int name_width = has_peers ? 18 : 27, columns = has_peers ? RUNTIME_COUNT : 1, printed = 0;
+    for (const row *r = rows; r < rows + count; r++) {
+        const bench_case *what = r->entries[CERIA].what;
+        if (!is_selected(r) || has_peers != (peers_of(what) != 0))
+            continue;
+        if (printed++ == 0)
+            print_heading(name_width, columns);
+        printf("%-*s %-7s", name_width, what->name, unit_of(what));
+        for (int runtime = 0; runtime < columns; runtime++)
+            print_figure(&r->entries[runtime]);
+        printf("  ");
+        print_targets(stdout, r);
+        printf("\n");
+    }
+}
+
+static void print_cpu_name(void) {
+    FILE *file = fopen("/proc/cpuinfo", "r");
+    require(file != NULL, "cannot read /proc/cpuinfo");
+    char line[LINE_BYTES], name[LINE_BYTES] = "an unnamed CPU";
+    while (fgets(line, sizeof line, file) && sscanf(line, "model name : %255[^\n]", name) != 1) {
+    }
+    fclose(file);
+    fputs(name, stdout);
+}
+
+void print_report(const row *rows, size_t count, const run_plan *plan) {
+    printf("%d cores of ", plan->cores);
+    print_cpu_name();
+    printf(", %d-bit vectors\nMedians of up to %d fresh processes, each with half their range in percent\n",
+           plan->simd_bits, plan->rounds);
+    if (plan->shrink > 1)
+        printf("Sizes are divided by %d, so the targets do not apply\n", plan->shrink);
+    print_table(rows, count, true);
+    print_table(rows, count, false);
+}
+
+/* ---- CSV ---- */
+
+static void write_entry(FILE *file, const row *r, const entry *e, const run_plan *plan) {
+    fprintf(file, "%s,%s,%d,%s,%s,%s,%d,", e->what->name, unit_of(e->what), plan->cores,
+            runtime_names[e->runtime], e->variant, outcome_words[e->state], e->rounds);
+    if (e->state == MEASURED)
+        fprintf(file, "%g,%g,%g,", e->median, e->least, e->most);
+    else
+        fputs(",,,", file);
+    double speedup = figure_of(best_of(r, ALL_PEERS)) / figure_of(e);
+    if (!isnan(speedup))
+        fprintf(file, "%.3f", speedup);
+    fputc(',', file);
+    if (e->runtime == CERIA)
+        print_targets(file, r);
+    fputc('\n', file);
+}
+
+void write_csv(FILE *file, const row *rows, size_t count, const run_plan *plan) {
+    fputs("case,unit,cores,runtime,variant,outcome,rounds,median,least,most,times_best_peer,target\n", file);
+    for (const row *r = rows; r < rows + count; r++)
+        for (const entry *e = r->entries; e < r->entries + RUNTIME_COUNT; e++)
+            if (e->state != LEFT_OUT)
+                write_entry(file, r, e, plan);
+}

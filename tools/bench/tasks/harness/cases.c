@@ -1,0 +1,99 @@
+#include "cases.h"
+
+/* clang-format off */
+#define TWICE_ANY_PEER .targets = {{TIMES_FASTER, 2, ALL_PEERS}}
+#define BEATS_INFERENCE .targets = {{TIMES_FASTER, 4, OPENMP_PEERS}, {TIMES_FASTER, 20, 1 << STARPU}}
+#define NEAR_OPENMP .targets = {{TIMES_FASTER, 1 / 1.1, OPENMP_PEERS}}
+
+#define EXPLICIT_AND_INFERRED(name, shape, size)                                    \
+    {name "/explicit", GRAPH_COST, shape, EXPLICIT, size, TWICE_ANY_PEER},          \
+    {name "/inferred", GRAPH_COST, shape, INFERRED, size, BEATS_INFERENCE}
+
+#define METG(name, shape)                                                           \
+    {"metg/" name, GRAPH_METG, shape, EXPLICIT | INFERRED, .size_per_worker = 1000, TWICE_ANY_PEER}
+
+#define EFFICIENCY(name, shape, edges)                                              \
+    {"efficiency/" name, GRAPH_EFFICIENCY, shape, edges, .size_per_worker = 4000, .targets = {{AT_LEAST, 80}}}
+
+/* A million no longer fit a cache, so "flat" allows a factor of two. */
+#define THOUSAND_AND_MILLION(name, kind)                                            \
+    {"live/" name "/1k", kind, .size = 1000},                                       \
+    {"live/" name "/1M", kind, .size = 1000000, .targets = {{TIMES_PREVIOUS, 2}}}
+
+#define CROWDED(name, ...)                                                          \
+    {"crowded/" name "/2", __VA_ARGS__, .cores = 2, .workers = 2},                  \
+    {"crowded/" name "/8", __VA_ARGS__, .cores = 2, .workers = 8, .targets = {{TIMES_PREVIOUS, 1.5}}}
+
+enum { FIB_27_TASKS = 317810, CACHED_FLOATS = 32 << 10, UNCACHED_FLOATS = 4 << 20 };
+
+const bench_case bench_cases[] = {
+    {"flat", GRAPH_COST, FLAT, NO_EDGES, .size = 200000, TWICE_ANY_PEER},
+    EXPLICIT_AND_INFERRED("chain", CHAIN, .size = 200000),
+    EXPLICIT_AND_INFERRED("wave", WAVE, .size = 400 * 400),
+    EXPLICIT_AND_INFERRED("stencil", STENCIL, .size_per_worker = 5000),
+    {"fib", FIB, .size = FIB_27_TASKS, TWICE_ANY_PEER},
+    {"loop", PARALLEL_LOOP, .size = 1024, .targets = {{TIMES_FASTER, 1, ALL_PEERS}}},
+
+    METG("stencil", STENCIL),
+    METG("butterfly", BUTTERFLY),
+    METG("all-to-all", ALL_TO_ALL),
+
+    {"simd/cache/whole", VECTOR_LOOP, .size_per_worker = CACHED_FLOATS, NEAR_OPENMP},
+    {"simd/cache/sliced", VECTOR_LOOP, .size_per_worker = CACHED_FLOATS, .is_sliced = true, NEAR_OPENMP},
+    {"simd/memory/whole", VECTOR_LOOP, .size = 2 * UNCACHED_FLOATS, UNCACHED_FLOATS, NEAR_OPENMP},
+    {"simd/memory/sliced", VECTOR_LOOP, .size = 2 * UNCACHED_FLOATS, UNCACHED_FLOATS, .is_sliced = true,
+     NEAR_OPENMP},
+
+    EFFICIENCY("flat", FLAT, NO_EDGES),
+    EFFICIENCY("wave/explicit", WAVE, EXPLICIT),
+    EFFICIENCY("wave/inferred", WAVE, INFERRED),
+    EFFICIENCY("stencil/explicit", STENCIL, EXPLICIT),
+    EFFICIENCY("stencil/inferred", STENCIL, INFERRED),
+
+    {"idle/workers", IDLE_CPU, .size = 10000, .targets = {{AT_MOST, 2}}},
+    {"idle/waiter", WAITING_CPU, .size = 10000, .targets = {{AT_MOST, 2}}},
+    {"open-close", OPEN_AND_CLOSE, .cores = 2, .workers = 2, .targets = {{AT_MOST, 2}}},
+    {"backlog/explicit", BACKLOG, .edges = EXPLICIT, .size = 10000000, .targets = {{AT_MOST, 256}}},
+    {"backlog/inferred", BACKLOG, .edges = INFERRED, .size = 10000000, .targets = {{AT_MOST, 256}}},
+
+    THOUSAND_AND_MILLION("tasks", LIVE_TASKS),
+    THOUSAND_AND_MILLION("ranges", LIVE_RANGES),
+    THOUSAND_AND_MILLION("scattered", LIVE_SCATTERED),
+    THOUSAND_AND_MILLION("readers", LIVE_READERS),
+    THOUSAND_AND_MILLION("overlaps", LIVE_OVERLAPS),
+
+    CROWDED("flat", GRAPH_COST, FLAT, NO_EDGES, .size = 200000),
+    CROWDED("wave", GRAPH_COST, WAVE, INFERRED, .size = 400 * 400),
+    CROWDED("fib", FIB, .size = FIB_27_TASKS),
+    CROWDED("loop", PARALLEL_LOOP, .size = 1024),
+    {0},
+};
+/* clang-format on */
+
+const char *unit_of(const bench_case *c) {
+    switch (c->kind) {
+    case GRAPH_METG:
+        return "us";
+    case PARALLEL_LOOP:
+    case VECTOR_LOOP:
+        return "us/loop";
+    case GRAPH_EFFICIENCY:
+        return "%";
+    case IDLE_CPU:
+    case WAITING_CPU:
+        return "% core";
+    case OPEN_AND_CLOSE:
+        return "ms";
+    case BACKLOG:
+        return "MB";
+    default:
+        return "ns/task";
+    }
+}
+
+unsigned peers_of(const bench_case *c) {
+    unsigned peers = 0;
+    for (int i = 0; i < MOST_TARGETS; i++)
+        peers |= c->targets[i].peers;
+    return peers;
+}

@@ -1,0 +1,72 @@
+/* What is measured, and the target for each figure. */
+#ifndef BENCH_CASES_H
+#define BENCH_CASES_H
+
+#include "graph.h"
+
+typedef enum runtime_id { CERIA, LIBGOMP, LIBOMP, ONETBB, STARPU, TASKFLOW, RUNTIME_COUNT } runtime_id;
+
+/* Sets of runtimes. */
+enum { OPENMP_PEERS = 1 << LIBGOMP | 1 << LIBOMP, ALL_PEERS = (1 << RUNTIME_COUNT) - 1 - (1 << CERIA) };
+
+typedef enum case_kind {
+    GRAPH_COST,
+    GRAPH_METG,
+    GRAPH_EFFICIENCY,
+    FIB,
+    PARALLEL_LOOP,
+    VECTOR_LOOP,
+    /* From here on, only Ceria's program knows the kind. */
+    IDLE_CPU,
+    WAITING_CPU,
+    OPEN_AND_CLOSE,
+    BACKLOG,
+    LIVE_TASKS,
+    LIVE_RANGES,
+    LIVE_SCATTERED,
+    LIVE_READERS,
+    LIVE_OVERLAPS,
+} case_kind;
+
+/* Where a graph's order comes from; a set of these. */
+enum { NO_EDGES = 1, EXPLICIT = 2, INFERRED = 4 };
+
+typedef enum target_kind {
+    NO_TARGET,
+    TIMES_FASTER, /* than the best of some peers */
+    AT_MOST,
+    AT_LEAST,
+    TIMES_PREVIOUS, /* at most so many times the figure of the case before */
+} target_kind;
+
+typedef struct target {
+    target_kind kind;
+    double bound;
+    unsigned peers;
+} target;
+
+enum { MOST_TARGETS = 2 };
+
+typedef struct bench_case {
+    const char *name;
+    case_kind kind;
+    pattern shape;
+    unsigned edges;
+    int size, size_per_worker; /* tasks or items; the two add up */
+    bool is_sliced;
+    int cores, workers; /* 0: as many as the whole run has */
+    target targets[MOST_TARGETS];
+} bench_case;
+
+/* The exit status of a program that finds it cannot run a case. */
+enum { UNSUPPORTED_STATUS = 77 };
+
+/* Ends with a case that has no name. */
+extern const bench_case bench_cases[];
+
+const char *unit_of(const bench_case *c);
+
+/* The peers that run the case beside Ceria: those that its targets name. */
+unsigned peers_of(const bench_case *c);
+
+#endif

@@ -1,0 +1,26 @@
+/* Clocks, memory, CPUs and medians, for the driver and the runtimes' programs. */
+#ifndef BENCH_SUPPORT_H
+#define BENCH_SUPPORT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Ends the process with a message unless `holds`. */
+void require(bool holds, const char *complaint);
+
+/* Zeroed memory, aligned to a page. */
+void *allocate(size_t count, size_t bytes_each);
+
+double wall_seconds(void);
+double cpu_seconds(void);
+void sleep_seconds(double seconds);
+
+/* Sorts the values. */
+double median(double *values, size_t count);
+
+/* CPUs are numbered from 0 among those that the process had when it first called one of these. */
+int cpu_count(void);
+/* Confines the calling thread to `count` CPUs from `first` on. */
+void confine_thread(int first, int count);
+
+#endif
