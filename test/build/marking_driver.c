@@ -4,5 +4,7 @@
 #include <unistd.h>
 
 __attribute__((constructor)) static void leave_mark(void) {
-    close(creat(getenv("MARK"), 0600));
+    const char *path = getenv("MARK");
+    if (path)
+        close(creat(path, 0600));
 }

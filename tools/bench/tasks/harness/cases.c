@@ -13,16 +13,17 @@
     {"metg/" name, GRAPH_METG, shape, EXPLICIT | INFERRED, .size_per_worker = 1000, TWICE_ANY_PEER}
 
 #define EFFICIENCY(name, shape, edges)                                              \
-    {"efficiency/" name, GRAPH_EFFICIENCY, shape, edges, .size_per_worker = 4000, .targets = {{AT_LEAST, 80}}}
+    {"efficiency/" name, GRAPH_EFFICIENCY, shape, edges, .size_per_worker = 4000,   \
+     .targets = {{AT_LEAST, .bound = 80}}}
 
 /* A million no longer fit a cache, so "flat" allows a factor of two. */
 #define THOUSAND_AND_MILLION(name, kind)                                            \
     {"live/" name "/1k", kind, .size = 1000},                                       \
-    {"live/" name "/1M", kind, .size = 1000000, .targets = {{TIMES_PREVIOUS, 2}}}
+    {"live/" name "/1M", kind, .size = 1000000, .targets = {{TIMES_PREVIOUS, .bound = 2}}}
 
 #define CROWDED(name, ...)                                                          \
     {"crowded/" name "/2", __VA_ARGS__, .cores = 2, .workers = 2},                  \
-    {"crowded/" name "/8", __VA_ARGS__, .cores = 2, .workers = 8, .targets = {{TIMES_PREVIOUS, 1.5}}}
+    {"crowded/" name "/8", __VA_ARGS__, .cores = 2, .workers = 8, .targets = {{TIMES_PREVIOUS, .bound = 1.5}}}
 
 enum { FIB_27_TASKS = 317810, CACHED_FLOATS = 32 << 10, UNCACHED_FLOATS = 4 << 20 };
 
@@ -50,11 +51,11 @@ const bench_case bench_cases[] = {
     EFFICIENCY("stencil/explicit", STENCIL, EXPLICIT),
     EFFICIENCY("stencil/inferred", STENCIL, INFERRED),
 
-    {"idle/workers", IDLE_CPU, .size = 10000, .targets = {{AT_MOST, 2}}},
-    {"idle/waiter", WAITING_CPU, .size = 10000, .targets = {{AT_MOST, 2}}},
-    {"open-close", OPEN_AND_CLOSE, .cores = 2, .workers = 2, .targets = {{AT_MOST, 2}}},
-    {"backlog/explicit", BACKLOG, .edges = EXPLICIT, .size = 10000000, .targets = {{AT_MOST, 256}}},
-    {"backlog/inferred", BACKLOG, .edges = INFERRED, .size = 10000000, .targets = {{AT_MOST, 256}}},
+    {"idle/workers", IDLE_CPU, .size = 10000, .targets = {{AT_MOST, .bound = 2}}},
+    {"idle/waiter", WAITING_CPU, .size = 10000, .targets = {{AT_MOST, .bound = 2}}},
+    {"open-close", OPEN_AND_CLOSE, .cores = 2, .workers = 2, .targets = {{AT_MOST, .bound = 2}}},
+    {"backlog/explicit", BACKLOG, .edges = EXPLICIT, .size = 10000000, .targets = {{AT_MOST, .bound = 256}}},
+    {"backlog/inferred", BACKLOG, .edges = INFERRED, .size = 10000000, .targets = {{AT_MOST, .bound = 256}}},
 
     THOUSAND_AND_MILLION("tasks", LIVE_TASKS),
     THOUSAND_AND_MILLION("ranges", LIVE_RANGES),

@@ -20,10 +20,10 @@ struct pinner : tbb::task_scheduler_observer {
     }
 };
 
-// These two last until the process ends, as the workers do.
 void start(const request *r) {
-    new tbb::global_control(tbb::global_control::max_allowed_parallelism, size_t(r->workers));
-    (new pinner)->observe();
+    static tbb::global_control limit(tbb::global_control::max_allowed_parallelism, size_t(r->workers));
+    static pinner observer;
+    observer.observe();
 }
 
 void run_independent() {
