@@ -53,3 +53,10 @@ size_t stop_band_reach(StopBand band, size_t u) {
     int64_t room = band.radius_squared - across * across;
     return room > 0 ? (size_t)ceil(sqrt((double)room) / (double)band.v_scale) : 0;
 }
+
+size_t count_stop_band_columns(StopBand band, size_t padded_width) {
+    size_t columns = 1;
+    while (columns <= padded_width / 2 && stop_band_reach(band, columns) > 0)
+        columns++;
+    return columns;
+}

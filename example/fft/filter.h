@@ -67,4 +67,7 @@ StopBand stop_band(size_t padded_width, size_t padded_height, double cutoff);
 /* In column u, the bins with |v| under this number are zeroed. */
 size_t stop_band_reach(StopBand band, size_t u);
 
+/* How many of the columns from u = 0 to W / 2 have such bins, counting the first in any case. */
+size_t count_stop_band_columns(StopBand band, size_t padded_width);
+
 #endif

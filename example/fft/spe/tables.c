@@ -47,10 +47,7 @@ void make_plan(Plan *plan, uint16_t *frequencies, size_t points, size_t lanes) {
 }
 
 size_t count_strips(StopBand band, size_t padded_width, size_t lanes) {
-    size_t columns = 1;
-    while (columns <= padded_width / 2 && stop_band_reach(band, columns) > 0)
-        columns++;
-    return (columns + lanes - 1) / lanes;
+    return (count_stop_band_columns(band, padded_width) + lanes - 1) / lanes;
 }
 
 /* Any columns may share a strip, so they are listed in the scrambled order, which walks memory forwards.

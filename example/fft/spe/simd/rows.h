@@ -110,7 +110,7 @@ INLINE Floats subtract_square(Floats *reals, const Floats square[LANES], size_t 
         size_t x = i * per_word + k;
         if (x < count) {
             reals[x] = absolute((per_word == 1 ? square[i] : pixel_of_word(square[i], k)) - reals[x]);
-            peak = larger_magnitude(peak, reals[x]);
+            peak = in_register(larger_magnitude(peak, reals[x]));
         }
     }
     return peak;

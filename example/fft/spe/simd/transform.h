@@ -79,35 +79,58 @@ INLINE void small_dft(Complex x[LARGEST_RADIX], int radix) {
         dft8(x);
 }
 
+INLINE Complex load_point(const Complex *point) {
+    return (Complex){in_register(point->re), in_register(point->im)};
+}
+
+/* Half by half, since GCC would copy the struct through the stack. */
+INLINE void store_point(Complex *point, Complex value) {
+    point->re = value.re;
+    point->im = value.im;
+}
+
+/* Constants, so that each kind of butterfly compiles to straight code. */
+typedef struct Kind {
+    int radix;
+    bool is_inverse, has_twiddles;
+} Kind;
+
 /* The inverse of a small DFT is the same DFT read backwards. */
-INLINE void butterfly(Complex *points, size_t stride, const Twiddle *twiddles, int radix, bool is_inverse) {
+INLINE void butterfly(Complex *points, size_t stride, const Twiddle *twiddles, Kind kind) {
     Complex x[LARGEST_RADIX];
-    UNROLLED for (int k = 0; k < radix; k++) {
-        Complex point = {points[k * stride].re, points[k * stride].im};
-        x[k] = is_inverse || k == 0 ? point : times(point, twiddles[k - 1]);
+    UNROLLED for (int k = 0; k < kind.radix; k++) {
+        x[k] = load_point(&points[k * stride]);
+        if (k > 0 && kind.has_twiddles && !kind.is_inverse)
+            x[k] = times(x[k], twiddles[k - 1]);
     }
-    small_dft(x, radix);
-    UNROLLED for (int k = 0; k < radix; k++) {
-        Complex point = !is_inverse || k == 0 ? x[k] : times_conjugate(x[radix - k], twiddles[k - 1]);
-        points[k * stride].re = point.re;
-        points[k * stride].im = point.im;
+    small_dft(x, kind.radix);
+    UNROLLED for (int k = 0; k < kind.radix; k++) {
+        Complex point = x[k > 0 && kind.is_inverse ? kind.radix - k : k];
+        if (k > 0 && kind.has_twiddles && kind.is_inverse)
+            point = times_conjugate(point, twiddles[k - 1]);
+        store_point(&points[k * stride], point);
     }
 }
 
 INLINE void run_blocks(Complex *restrict points, size_t blocks, size_t stride,
-                       const Twiddle *restrict twiddles, int radix, bool is_inverse) {
-    for (size_t block = 0; block < blocks; block++, points += radix * stride, twiddles += radix - 1)
+                       const Twiddle *restrict twiddles, Kind kind) {
+    for (size_t block = 0; block < blocks; block++, points += kind.radix * stride, twiddles += kind.radix - 1)
         for (size_t i = 0; i < stride; i++)
-            butterfly(points + i, stride, twiddles, radix, is_inverse);
+            butterfly(points + i, stride, twiddles, kind);
 }
 
-/* The last level has one butterfly a block, and gets a loop of its own. */
+/* The first level's twiddles are all 1. The last two have blocks too short for an inner loop to pay. */
 INLINE void run_radix(Complex *points, size_t blocks, size_t size, const Twiddle *twiddles, int radix,
-                      bool is_inverse) {
-    if (size == (size_t)radix)
-        run_blocks(points, blocks, 1, twiddles, radix, is_inverse);
+                      bool is_inverse, bool is_first) {
+    size_t stride = size / radix;
+    if (is_first)
+        run_blocks(points, 1, stride, twiddles, (Kind){radix, is_inverse, false});
+    else if (stride == 1)
+        run_blocks(points, blocks, 1, twiddles, (Kind){radix, is_inverse, true});
+    else if (stride == 4)
+        run_blocks(points, blocks, 4, twiddles, (Kind){radix, is_inverse, true});
     else
-        run_blocks(points, blocks, size / radix, twiddles, radix, is_inverse);
+        run_blocks(points, blocks, stride, twiddles, (Kind){radix, is_inverse, true});
 }
 
 /* Runs a level on the blocks that cover the chunk at `start`. */
@@ -116,11 +139,11 @@ INLINE void run_level(const Plan *plan, Level level, Complex *points, size_t sta
     size_t blocks = size < plan->chunk_points ? plan->chunk_points >> level.size_bits : 1;
     const Twiddle *twiddles = plan->twiddles + level.first_twiddle + first * (level.radix - 1);
     if (level.radix == 8)
-        run_radix(points + first * size, blocks, size, twiddles, 8, is_inverse);
+        run_radix(points + first * size, blocks, size, twiddles, 8, is_inverse, size == plan->points);
     else if (level.radix == 4)
-        run_radix(points + first * size, blocks, size, twiddles, 4, is_inverse);
+        run_radix(points + first * size, blocks, size, twiddles, 4, is_inverse, size == plan->points);
     else
-        run_radix(points + first * size, blocks, size, twiddles, 2, is_inverse);
+        run_radix(points + first * size, blocks, size, twiddles, 2, is_inverse, size == plan->points);
 }
 
 INLINE bool is_block_boundary(Level level, size_t position) {

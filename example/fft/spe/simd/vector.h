@@ -8,7 +8,11 @@
 /* INLINE makes constant arguments fold and small arrays live in registers. */
 #define INLINE static inline __attribute__((always_inline)) TARGET
 #define OUT_OF_LINE static __attribute__((noinline)) TARGET
+#ifdef __clang__
+#define UNROLLED _Pragma("unroll")
+#else
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 typedef float Floats __attribute__((vector_size(4 * LANES), may_alias));
 typedef int32_t Ints __attribute__((vector_size(4 * LANES), may_alias));
@@ -55,6 +59,14 @@ INLINE void transpose(Floats rows[LANES]) {
 #if LANES >= 16
     EXCHANGE(rows, 8, EVEN_EIGHTS, ODD_EIGHTS)
 #endif
+}
+
+/* Left alone, GCC loads a vector again for each use, and the load ports become the limit. */
+INLINE Floats in_register(Floats vector) {
+#if LANES > 4
+    __asm__("" : "+v"(vector));
+#endif
+    return vector;
 }
 
 INLINE Floats load_unaligned(const void *address) {

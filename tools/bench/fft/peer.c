@@ -1,0 +1,30 @@
+#include "peer.h"
+
+#include <omp.h>
+#include <sched.h>
+
+static cpu_set_t allowed_cpus;
+
+static void pin_to_nth_cpu(int n) {
+    n %= CPU_COUNT(&allowed_cpus);
+    int cpu = 0;
+    while (!CPU_ISSET(cpu, &allowed_cpus) || n-- > 0)
+        cpu++;
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(cpu, &one);
+    sched_setaffinity(0, sizeof one, &one);
+}
+
+/* OMP_PROC_BIND would pin the main thread for good, and Ceria would then see one CPU. */
+void begin_peer_turn(int threads) {
+    sched_getaffinity(0, sizeof allowed_cpus, &allowed_cpus);
+    omp_set_num_threads(threads);
+#pragma omp parallel
+    pin_to_nth_cpu(omp_get_thread_num());
+}
+
+void end_peer_turn(void) {
+    omp_pause_resource_all(omp_pause_soft);
+    sched_setaffinity(0, sizeof allowed_cpus, &allowed_cpus);
+}
