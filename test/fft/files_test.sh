@@ -109,7 +109,7 @@ test_options() {
         fail '--repeat does not end with the median'
     printf 'P2 2 1 255 51 102\n' >pair.pgm
     "$fft" pair.pgm out.pgm --cutoff 0
-    [[ $(pnmtoplainpnm out.pgm | xargs) =~ ^'P2 2 1 255 '12[78]' 255'$ ]] || fail 'cutoff 0 changes the picture'
+    [[ $(pnmtoplainpnm out.pgm | xargs) =~ ^P2\ 2\ 1\ 255\ 12[78]\ 255$ ]] || fail 'cutoff 0 changes the picture'
 
     # The input is missing too, so these show that the options are checked first.
     refused '.pgm or .png' missing.pgm out.jpg

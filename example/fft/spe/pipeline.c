@@ -3,6 +3,8 @@
 #include "tables.h"
 #include "tasks.h"
 
+#include <limits.h>
+
 typedef struct Buffer {
     void *address;
     size_t bytes;
@@ -114,15 +116,6 @@ static ce_status run(Filter *filter, const void *pixels, uint8_t *result) {
     return ce_wait_all(filter->tm);
 }
 
-static const TunedTasks *widest_tasks(const TaskManager *tm) {
-#ifdef __x86_64__
-    int bits = ce_get_info(tm).simd_bits;
-    if (bits >= 256)
-        return bits >= 512 ? &avx512_tasks : &avx2_tasks;
-#endif
-    return &portable_tasks;
-}
-
 static void lay_out(TunedFilter *f, StopBand band) {
     size_t lanes = f->tasks->lanes, point_bytes = 2 * lanes * sizeof(float), height = f->base.padded_height;
     size_t run_pixels = PIXELS_PER_WORD * lanes;
@@ -144,6 +137,33 @@ static void lay_out(TunedFilter *f, StopBand band) {
     f->buffers[PEAKS].bytes = f->bands * sizeof(float);
 }
 
+/* What one index of the hungriest task has in use at once: inverse_rows or filter_columns. */
+static size_t footprint(const TunedFilter *f) {
+    size_t pixels = f->tasks->lanes * f->base.format.width * pixel_bytes(f->base.format.type);
+    size_t band = pixels + f->buffers[ROW_PLAN].bytes + f->buffers[COLUMNS].bytes +
+                  f->strips * f->tile_bytes + f->workspace_bytes + f->band_magnitude_bytes;
+    size_t strip =
+        f->buffers[COLUMN_PLAN].bytes + f->buffers[DISTANCES].bytes + sizeof(StripMask) + f->strip_bytes;
+    return band > strip ? band : strip;
+}
+
+/* The widest vectors that the CPU has. Narrower ones make smaller blocks, where local memory is scarce. */
+static void choose_tasks(TunedFilter *f, StopBand band) {
+    static const TunedTasks *const widest_first[] = {
+#ifdef __x86_64__
+        &avx512_tasks, &avx2_tasks,
+#endif
+        &portable_tasks};
+    ce_info info = ce_get_info(f->base.tm);
+    for (size_t i = 0; i < sizeof widest_first / sizeof *widest_first; i++) {
+        f->tasks = widest_first[i];
+        lay_out(f, band);
+        if (f->tasks->lanes * sizeof(float) * CHAR_BIT <= (size_t)info.simd_bits &&
+            footprint(f) <= info.max_local_bytes)
+            return;
+    }
+}
+
 static void fill_tables(const TunedFilter *f, StopBand band) {
     size_t lanes = f->tasks->lanes, height = f->base.padded_height;
     uint16_t frequencies[LARGEST_SIDE];
@@ -159,10 +179,9 @@ static void fill_tables(const TunedFilter *f, StopBand band) {
 
 static ce_status prepare(Filter *filter) {
     TunedFilter *f = (TunedFilter *)filter;
-    f->tasks = widest_tasks(filter->tm);
     f->row_points = (filter->padded_width + 1) / 2;
     StopBand band = stop_band(2 * f->row_points, filter->padded_height, filter->cutoff);
-    lay_out(f, band);
+    choose_tasks(f, band);
     for (int i = 0; i < BUFFER_COUNT; i++) {
         Buffer *buffer = &f->buffers[i];
         buffer->address = (i < FIRST_SCRATCH ? ce_allocate : ce_allocate_scratch)(filter->tm, buffer->bytes);

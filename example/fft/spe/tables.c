@@ -57,7 +57,7 @@ void make_strips(Column *columns, StripMask *masks, StopBand band, const uint16_
     size_t points = padded_width / 2, strips = count_strips(band, padded_width, lanes), count = 0;
     memset(columns, 0, strips * lanes * sizeof *columns);
     memset(masks, 0, strips * sizeof *masks);
-    uint16_t positions[LARGEST_SIDE / 2];
+    uint16_t positions[LARGEST_SIDE / 2 + 1] = {0}; /* bin `points` is bin 0 again, at position 0 */
     for (size_t i = 0; i < points; i++)
         positions[frequencies[i]] = (uint16_t)i;
 
@@ -66,9 +66,8 @@ void make_strips(Column *columns, StripMask *masks, StopBand band, const uint16_
         if (reach == 0)
             continue;
         Twiddle turn = root_of_unity(u, padded_width);
-        columns[count] = (Column){
-            positions[u % points], positions[(points - u) % points], {(1 + turn.im) / 2, -turn.re / 2}};
-        bool counts_twice = u % points == 0; /* it is its own mirror image, and is added back as both */
+        columns[count] = (Column){positions[u], positions[points - u], {(1 + turn.im) / 2, -turn.re / 2}};
+        bool counts_twice = u == 0 || u == points; /* both its shares go back to the same point */
         StripMask *mask = &masks[count / lanes];
         mask->reach[count % lanes] = (int32_t)reach;
         mask->gain[count % lanes] = (counts_twice ? 0.5f : 1) / (float)(points * padded_height);

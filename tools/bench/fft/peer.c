@@ -5,11 +5,10 @@
 
 static cpu_set_t allowed_cpus;
 
-static void pin_to_nth_cpu(int n) {
-    n %= CPU_COUNT(&allowed_cpus);
-    int cpu = 0;
+/* Pins the caller to the n-th allowed CPU after `cpu`, going round. */
+static void pin_after(int cpu, int n) {
     while (!CPU_ISSET(cpu, &allowed_cpus) || n-- > 0)
-        cpu++;
+        cpu = (cpu + 1) % CPU_SETSIZE;
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET(cpu, &one);
@@ -20,8 +19,9 @@ static void pin_to_nth_cpu(int n) {
 void begin_peer_turn(int threads) {
     sched_getaffinity(0, sizeof allowed_cpus, &allowed_cpus);
     omp_set_num_threads(threads);
+    int home = sched_getcpu();
 #pragma omp parallel
-    pin_to_nth_cpu(omp_get_thread_num());
+    pin_after(home, omp_get_thread_num());
 }
 
 void end_peer_turn(void) {
