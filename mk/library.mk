@@ -26,7 +26,7 @@ SHARED_LIBRARY = $(BUILD)/lib/libceria.so.$(VERSION)
 
 LIBRARY_SOURCES := TaskManager/backends.c $(call under,$(addprefix TaskManager/,core policy os $(BACKENDS)),%.c)
 LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES))
-LIBRARY_FLAGS = -ITaskManager $(call from_backends,FLAGS) -DCERIA_DEFAULT_BACKEND='"$(firstword $(BACKENDS))"'
+LIBRARY_FLAGS = -ITaskManager $(call from_backends,FLAGS)
 LIBRARY_LIBS = $(call from_backends,LIBS) -lm
 
 # The path of a task crosses files, so they are optimised together: in one partition, which keeps top-level

@@ -46,8 +46,8 @@ CE_API CE_MUST_CHECK ce_status ce_open(TaskManager **tm, const ce_options *optio
  * Returns a failure that no wait has reported. No other thread may be using `tm`, which may be NULL. */
 CE_API ce_status ce_close(TaskManager *tm);
 
-/* The sentence for the calling thread's latest failed call, valid until its next one. `tm` may be NULL,
- * as after a failed ce_open. */
+/* The sentence for the calling thread's latest failed call, valid until its next call on a manager.
+ * `tm` may be NULL, as after a failed ce_open or ce_close. */
 CE_API const char *ce_error(const TaskManager *tm);
 
 /* The names of the backends in this build of the library, ending in NULL. The first is the default. */
@@ -117,9 +117,6 @@ CE_API ce_slice ce_with_halo(ce_slice slice, size_t bytes, size_t rows);
 /* Promises that the task writes every byte of output `i` (of its slices, if it has any) before reading it,
  * which saves the copy to a device. */
 CE_API ce_status ce_overwrite(HTask t, size_t i);
-
-typedef enum ce_reduction { CE_NO_REDUCTION, CE_SUM, CE_MIN, CE_MAX } ce_reduction;
-typedef enum ce_type { CE_INT32, CE_UINT32, CE_INT64, CE_UINT64, CE_FLOAT, CE_DOUBLE } ce_type;
 
 /* Makes output `i` an array of sums, minima or maxima. The body updates it with plain code
  * (`out[0] += v`) in a private copy; the copies are then combined with what the output held before. */

@@ -16,7 +16,8 @@
  * In bodies and their helpers:
  *   CE_GLOBAL, CE_LOCAL, CE_CONSTANT   mark pointers into a buffer or into local memory, and tables
  *   CE_PHASE(s) { ... }                runs the block for each item of the group, then synchronises them;
- *                                      leave it by its end or `continue`, never by `break` or `return`
+ *                                      leave it by its end or `continue`, never by `break` or `return`;
+ *                                      outside phases, a grouped body writes only its own variables
  *   float2, float4                     vectors with + - * / and [i], made by ce_float2() and ce_float4()
  *   ce_atomic_add, _sub, _min, _max, _and, _or, _xor, _exchange (pointer, value) and
  *   ce_atomic_compare_exchange(pointer, expected, value)
@@ -89,7 +90,7 @@ static inline int64_t ce_get_param(const SchedTask *s, int i) {
 
 /* Either of these reads what either floating-point setter stored. */
 static inline float ce_get_param_float(const SchedTask *s, int i) {
-    return ce_float_of_bits_(ce_get_param(s, i));
+    return ce_param_float_(&s->frame, i);
 }
 
 #if CE_HAS_DOUBLE

@@ -34,9 +34,10 @@ struct ce_definition {
     const ce_definition *cpu_version, *gpu_version;
 };
 
-static inline __attribute__((always_inline)) SchedTask
-ce_enter_(const ce_call_ *call, const ce_buffer_ *inputs, const ce_buffer_ *outputs, const int64_t *params,
-          int stride) {
+static inline __attribute__((always_inline)) SchedTask ce_enter_(const ce_call_ *call,
+                                                                 const ce_buffer_ *inputs,
+                                                                 const ce_buffer_ *outputs,
+                                                                 const int64_t *params, int stride) {
     bool plain = stride != CE_MIXED_STRIDES_;
     SchedTask s;
     s.frame = call->frame;
@@ -123,8 +124,9 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
                                   cpu,  gpu}
 
 #define CE_DEFINE_FOR_CPU_(symbol, name, body, is_host)                                                      \
-    CE_LOOP_HEAD_(symbol##_loop) CE_LOOP_OVER_X_(body, CE_MIXED_STRIDES_, )                                  \
-    CE_DEFINE_(symbol, name, is_host, symbol##_loop, symbol##_loop, symbol##_loop, NULL, NULL, NULL, NULL, NULL)
+    CE_LOOP_HEAD_(symbol##_loop)                                                                             \
+    CE_LOOP_OVER_X_(body, CE_MIXED_STRIDES_, ) CE_DEFINE_(                                                   \
+        symbol, name, is_host, symbol##_loop, symbol##_loop, symbol##_loop, NULL, NULL, NULL, NULL, NULL)
 
 /* Appends a file, once, to this object's list of sources; subsection 1 holds the list's end. */
 #define CE_EMBED(file)                                                                                       \

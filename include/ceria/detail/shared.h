@@ -59,6 +59,10 @@ static inline ce_shape ce_clip_(ce_slice slice, int64_t size, int64_t start) {
     return shape;
 }
 
+/* For ce_reduce. */
+typedef enum ce_reduction { CE_NO_REDUCTION, CE_SUM, CE_MIN, CE_MAX } ce_reduction;
+typedef enum ce_type { CE_INT32, CE_UINT32, CE_INT64, CE_UINT64, CE_FLOAT, CE_DOUBLE } ce_type;
+
 /* Where a task runs: what ce_set_cpu takes and what `s->worker` holds. */
 #define CE_ANY 0
 #define CE_PPE 1

@@ -64,8 +64,8 @@ static inline double ce_double_of_bits_(int64_t bits) {
     return value;
 }
 
-static inline float ce_float_of_bits_(int64_t bits) {
-    return (float)ce_double_of_bits_(bits);
+static inline float ce_param_float_(const ce_frame_ *frame, int i) {
+    return (float)ce_double_of_bits_(ce_param_(frame, i));
 }
 
 #define CE_EACH_ITEM_(s, axis)                                                                               \

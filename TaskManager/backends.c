@@ -1,0 +1,35 @@
+/* The backends of this build. This file alone knows them all. */
+#include "core/backend.h"
+
+#include <string.h>
+
+extern const struct backend ppe_backend, spe_backend, gpu_backend;
+
+#ifdef CERIA_WITH_SPE
+#define SPE_BACKEND(entry) entry(spe)
+#else
+#define SPE_BACKEND(entry)
+#endif
+#ifdef CERIA_WITH_GPU
+#define GPU_BACKEND(entry) entry(gpu)
+#else
+#define GPU_BACKEND(entry)
+#endif
+/* The first is the default. */
+#define EACH_BACKEND(entry) SPE_BACKEND(entry) GPU_BACKEND(entry) entry(ppe)
+
+#define NAME(backend) #backend,
+#define TABLE(backend) &backend##_backend,
+static const char *const names[] = {EACH_BACKEND(NAME) NULL};
+static const struct backend *const tables[] = {EACH_BACKEND(TABLE) NULL};
+
+const char *const *ce_backends(void) {
+    return names;
+}
+
+const struct backend *backend_named(const char *name) {
+    size_t i = 0;
+    while (names[i] && strcmp(names[i], name) != 0)
+        i++;
+    return tables[i];
+}

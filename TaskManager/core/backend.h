@@ -1,0 +1,87 @@
+/* What a backend gives the core: a description of its machine, and ways to move bytes and run bodies. */
+#ifndef CORE_BACKEND_H
+#define CORE_BACKEND_H
+
+#include <ceria/ceria.h>
+#include <ceria/task.h>
+
+enum { INPUTS, OUTPUTS, LISTS };
+
+struct output_mode {
+    bool overwrite;
+    uint8_t reduction, type; /* a ce_reduction and a ce_type */
+};
+
+/* A place in a device's memory. */
+struct location {
+    void *storage;
+    size_t offset;
+};
+
+struct device_entry {
+    struct location at; /* no storage if the entry is empty */
+    size_t size;
+    ce_slice slice;
+    struct output_mode mode;
+};
+
+/* A task as a device runs it. Its index space is not empty. */
+struct device_call {
+    const ce_definition *definition;
+    ce_geometry_ geometry;
+    bool is_grouped;
+    int counts[LISTS];
+    const struct device_entry *entries; /* the inputs, then the outputs */
+    const int64_t *params;
+    int param_count;
+    size_t local_bytes;
+    int worker;
+};
+
+/* What a body returned, and in which group if that is not 0. */
+struct outcome {
+    int code;
+    int64_t group[3];
+};
+
+/* A worker with a memory of its own. Calls take effect in order, and set ce_error if they fail.
+ * `download` may come from any thread, at any time; the others come from the device's own thread. */
+struct device {
+    const char *name;
+    size_t max_group_items, max_local_bytes;
+    size_t memory_bytes, max_storage_bytes;
+    ce_status (*allocate)(struct device *device, size_t bytes, void **storage);
+    void (*release)(struct device *device, void *storage);
+    ce_status (*upload)(struct device *device, struct location to, const void *from, size_t bytes);
+    ce_status (*download)(struct device *device, void *to, struct location from, size_t bytes);
+    ce_status (*copy)(struct device *device, struct location to, struct location from, size_t bytes);
+    ce_status (*run)(struct device *device, const struct device_call *call, struct outcome *outcome);
+};
+
+enum { MAX_DEVICES = 16 };
+
+/* A backend leaves at zero what it does not have. */
+struct machine {
+    bool accepts_every_place;
+    int spes, gpus;
+    struct device *devices[MAX_DEVICES];
+    void *state;
+    /* Called by each SPE thread as it starts. */
+    void (*place_thread)(void *state, int spe);
+    /* Called for large allocations, before their pages are touched. */
+    void (*place_memory)(void *state, void *address, size_t bytes);
+    /* A relative cost of moving work between two SPEs. */
+    int (*distance)(void *state, int from, int to);
+};
+
+struct backend {
+    /* `options` has the environment and the defaults filled in. Sets ce_error if it fails. */
+    ce_status (*open)(struct machine *machine, const ce_options *options);
+    /* Follows every `open`, also one that failed. May be NULL. */
+    void (*close)(struct machine *machine);
+};
+
+/* One of ce_backends(), or NULL. */
+const struct backend *backend_named(const char *name);
+
+#endif

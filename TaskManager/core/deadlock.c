@@ -1,0 +1,124 @@
+/* A depth-first search of the pending graph. Workers go on meanwhile: what is stuck stays stuck. */
+#include "core/deadlock.h"
+
+#include "core/dispatch.h"
+#include "core/graph.h"
+
+#include <string.h>
+
+enum mark { UNSEEN, ON_PATH, DONE };
+
+struct node {
+    struct ce_task *task;
+    struct successor_walk walk;
+    struct node *caller;
+    enum mark mark;
+    bool leads_to_awaited;
+};
+
+struct search {
+    struct worker *self;
+    struct scope *scope;
+    const struct ce_task *awaited;
+    struct node *nodes; /* by address */
+    size_t count;
+    bool has_found;
+};
+
+static int by_task(const void *a, const void *b) {
+    uintptr_t first = (uintptr_t)((const struct node *)a)->task,
+              second = (uintptr_t)((const struct node *)b)->task;
+    return (first > second) - (first < second);
+}
+
+static void let_go(struct search *search, struct ce_task *task) {
+    if (dispatch_from_scope(search->self, search->scope, &task->job))
+        dispatch_announce(search->self->tm);
+}
+
+/* The path from `first` to `last` is closed by `edge`. */
+static void cut_cycle(struct search *search, const struct node *first, const struct node *last,
+                      struct ce_task **edge) {
+    error_format("a cycle: task '%s'", task_name(first->task));
+    for (const struct node *node = last; strlen(ce_error(NULL)) < ERROR_BYTES - 1; node = node->caller) {
+        if (node->task->definition)
+            error_format("%s waits for '%s'%s", ce_error(NULL), task_name(node->task),
+                         node == first ? "" : ", which");
+        if (node == first)
+            break;
+    }
+    failure_raise(first->task, CE_ERR_DEADLOCK);
+    *edge = NULL;
+    search->has_found = true;
+    if (!graph_unblock(first->task))
+        return;
+    if (!first->task->definition) { /* a worker has to end it, and will find it failed */
+        first->task->job.kind = JOB_TASK;
+        first->task->job.seat = (int16_t)(search->scope->pins_children ? search->self->seat : ANY_SEAT);
+    }
+    let_go(search, first->task);
+}
+
+static struct node *enter(struct search *search, struct node *node, struct node *caller) {
+    uint32_t state = task_state(node->task);
+    node->walk = successors_of(node->task, state & TASK_ENDED ? 0 : state);
+    node->caller = caller;
+    node->mark = ON_PATH;
+    node->leads_to_awaited = node->task == search->awaited;
+    return node;
+}
+
+static void explore(struct search *search, struct node *root) {
+    for (struct node *node = enter(search, root, NULL); node;) {
+        struct ce_task **edge = successor_next(&node->walk);
+        if (!edge) {
+            node->mark = DONE;
+            if (node->caller)
+                node->caller->leads_to_awaited |= node->leads_to_awaited;
+            node = node->caller;
+            continue;
+        }
+        struct node *next =
+            bsearch(&(struct node){.task = *edge}, search->nodes, search->count, sizeof *next, by_task);
+        if (next && next->mark == UNSEEN)
+            node = enter(search, next, node);
+        else if (next && next->mark == ON_PATH)
+            cut_cycle(search, next, node, edge);
+        else if (next)
+            node->leads_to_awaited |= next->leads_to_awaited;
+    }
+}
+
+/* Another thread may yet spawn what it created, unless the manager is closing. */
+static void fail_if_never_spawned(struct search *search, struct ce_task *task) {
+    struct worker *self = search->self;
+    if (task_is_spawned(task) || (task->job.creator != self && !self->tm->is_closing))
+        return;
+    if (search->awaited->definition)
+        error_format("it was never spawned, and task '%s' waits for it", task_name(search->awaited));
+    else
+        error_format("it was never spawned");
+    failure_refuse(task, CE_ERR_DEADLOCK);
+    task->job.seat = (int16_t)(search->scope->pins_children ? self->seat : ANY_SEAT);
+    search->has_found = true;
+    if (scope_admit(search->scope, task))
+        let_go(search, task);
+}
+
+RARE bool deadlock_resolve(struct worker *self, struct scope *scope, const struct ce_task *awaited) {
+    size_t count = scope->list->count - scope->base;
+    struct search search = {self, scope, awaited, calloc(count, sizeof(struct node)), count, false};
+    if (!search.nodes)
+        return false; /* the wait tries again later */
+    for (size_t i = 0; i < count; i++)
+        search.nodes[i].task = scope->list->tasks[scope->base + i];
+    qsort(search.nodes, count, sizeof *search.nodes, by_task);
+    for (size_t i = 0; i < count; i++)
+        if (search.nodes[i].mark == UNSEEN)
+            explore(&search, &search.nodes[i]);
+    for (size_t i = 0; i < count; i++)
+        if (search.nodes[i].leads_to_awaited)
+            fail_if_never_spawned(&search, search.nodes[i].task);
+    free(search.nodes);
+    return search.has_found;
+}

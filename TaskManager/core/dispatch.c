@@ -1,0 +1,59 @@
+#include "core/dispatch.h"
+
+APART void dispatch_to_inbox(TaskManager *tm, int seat, struct job *job) {
+    struct worker *worker = tm->seated[seat];
+    job->next = atomic_load_explicit(&worker->inbox.arrivals, memory_order_relaxed);
+    /* Sequentially consistent with idle_prepare, or the worker could sleep on a full inbox. */
+    while (!atomic_compare_exchange_weak(&worker->inbox.arrivals, &job->next, job)) {
+    }
+    idle_wake(worker);
+}
+
+static struct job *reversed(struct job *jobs) {
+    struct job *oldest = NULL;
+    while (jobs) {
+        struct job *job = jobs;
+        jobs = job->next;
+        job->next = oldest;
+        oldest = job;
+    }
+    return oldest;
+}
+
+static void sort_arrivals(struct worker *self) {
+    struct inbox *inbox = &self->inbox;
+    struct job *jobs = reversed(atomic_exchange_explicit(&inbox->arrivals, NULL, memory_order_acquire));
+    while (jobs) {
+        struct job *job = jobs;
+        jobs = job->next;
+        bool is_child = job->kind == JOB_HELPER || task_scope((struct ce_task *)job) != &self->tm->root;
+        if (is_child) {
+            job->next = inbox->children;
+            inbox->children = job;
+        } else {
+            job->next = NULL;
+            *(inbox->first ? &inbox->last->next : &inbox->first) = job;
+            inbox->last = job;
+        }
+    }
+}
+
+APART struct job *inbox_take(struct worker *self) {
+    struct inbox *inbox = &self->inbox;
+    if (atomic_load_explicit(&inbox->arrivals, memory_order_relaxed))
+        sort_arrivals(self);
+    struct job **list = inbox->children || self->scope->pins_children ? &inbox->children : &inbox->first;
+    struct job *job = *list;
+    if (job)
+        *list = job->next;
+    return job;
+}
+
+RARE void dispatch_to_spes(struct worker *self, struct job *job) {
+    struct scope *root = &self->tm->root;
+    scope_lock(root);
+    bool is_shared = dispatch_from_scope(self, root, job);
+    scope_unlock(root);
+    if (is_shared)
+        dispatch_announce(self->tm);
+}

@@ -1,0 +1,23 @@
+#include "core/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static _Thread_local char sentence[ERROR_BYTES];
+
+void error_format(const char *format, ...) {
+    char text[ERROR_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (length >= ERROR_BYTES)
+        memcpy(text + ERROR_BYTES - sizeof "...", "...", sizeof "...");
+    memcpy(sentence, text, strlen(text) + 1);
+}
+
+const char *ce_error(const TaskManager *tm) {
+    (void)tm;
+    return sentence[0] ? sentence : "no error";
+}

@@ -1,0 +1,147 @@
+#include "core/failure.h"
+
+#include "core/manager.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* Needs the lock. */
+static void attach(struct failures *failures, struct ce_task *task, struct failure *failure) {
+    struct failure *old = task_failure(task);
+    if (failure)
+        failure->holders++;
+    atomic_store_explicit(&task->failure, failure, memory_order_relaxed);
+    if (!old)
+        return;
+    if (old->origin == task)
+        old->origin = NULL; /* the slot may come back as a dependant */
+    if (--old->holders == 0 && old != &failures->no_memory)
+        pool_give(&failures->pool, &failures->cache, old);
+}
+
+static bool has_own_failure(const struct ce_task *task) {
+    return task_failure(task) && task_failure(task)->origin == task;
+}
+
+RARE ce_status failure_raise(struct ce_task *task, ce_status status) {
+    struct failures *failures = &pool_manager_of(task)->failures;
+    lock_take(&failures->lock);
+    if (!has_own_failure(task)) {
+        struct failure *failure = pool_take(&failures->pool, &failures->cache);
+        if (failure) {
+            *failure = (struct failure){.origin = task, .status = status};
+            snprintf(failure->sentence, sizeof failure->sentence, "%s", ce_error(NULL));
+        } else {
+            failure = &failures->no_memory;
+            *failure = (struct failure){.holders = failure->holders,
+                                        .status = CE_ERR_MEMORY,
+                                        .sentence = "a task failed: out of memory"};
+        }
+        attach(failures, task, failure);
+    }
+    lock_give(&failures->lock);
+    return status;
+}
+
+RARE ce_status failure_refuse(struct ce_task *task, ce_status status) {
+    error_format("task '%s': %s", task_name(task), ce_error(NULL));
+    task->job.is_refused = true;
+    return failure_raise(task, status);
+}
+
+RARE ce_status failure_raise_outcome(struct ce_task *task, const struct outcome *outcome) {
+    const struct task_options *options = task->details ? &task->details->options : NULL;
+    error_format("task '%s' failed: its body returned %d", task_name(task), outcome->code);
+    if (options && geometry_groups(&options->geometry) > 1)
+        error_format("%s at %s (%" PRId64 ", %" PRId64 ", %" PRId64 ")", ce_error(NULL),
+                     options->is_grouped ? "group" : "index", outcome->group[0], outcome->group[1],
+                     outcome->group[2]);
+    return failure_raise(task, CE_ERR_TASK);
+}
+
+/* Of two failures, the one that holds back more: the unreported one, or the one reported later. */
+static bool outlasts(const struct failure *failure, const struct failure *other) {
+    return other->is_reported &&
+           (!failure->is_reported || comes_after(failure->reported_after, other->reported_after));
+}
+
+RARE void failure_pass_on(const struct ce_task *from, struct ce_task *to) {
+    struct failures *failures = &pool_manager_of(from)->failures;
+    lock_take(&failures->lock);
+    if (!task_failure(to) || (!has_own_failure(to) && outlasts(task_failure(from), task_failure(to))))
+        attach(failures, to, task_failure(from));
+    lock_give(&failures->lock);
+}
+
+RARE bool failure_applies(TaskManager *tm, struct ce_task *task) {
+    lock_take(&tm->failures.lock);
+    const struct failure *failure = task_failure(task);
+    bool applies = task->job.is_refused || !failure->is_reported ||
+                   !comes_after(task->job.sequence, failure->reported_after);
+    if (!applies)
+        attach(&tm->failures, task, NULL);
+    lock_give(&tm->failures.lock);
+    return applies;
+}
+
+RARE bool failure_is_unreported(TaskManager *tm, const struct ce_task *task) {
+    lock_take(&tm->failures.lock);
+    bool is_unreported = !task_failure(task)->is_reported;
+    lock_give(&tm->failures.lock);
+    return is_unreported;
+}
+
+RARE void failure_detach(TaskManager *tm, struct ce_task *task) {
+    lock_take(&tm->failures.lock);
+    attach(&tm->failures, task, NULL);
+    lock_give(&tm->failures.lock);
+}
+
+RARE ce_status failure_describe(TaskManager *tm, const struct ce_task *task) {
+    lock_take(&tm->failures.lock);
+    const struct failure *failure = task_failure(task);
+    ce_status status = failure->status;
+    if (failure->origin == task || !task->definition)
+        error_format("%s", failure->sentence);
+    else
+        error_format("task '%s' was skipped: %s", task_name(task), failure->sentence);
+    lock_give(&tm->failures.lock);
+    return status;
+}
+
+/* Needs the lock. False if the failure was reported before. */
+static bool mark_reported(struct failure *failure, const struct scope *scope) {
+    if (failure->is_reported)
+        return false;
+    failure->is_reported = true;
+    failure->reported_after = scope->sequence;
+    return true;
+}
+
+RARE ce_status failure_report(TaskManager *tm, const struct scope *scope, const struct ce_task *task) {
+    lock_take(&tm->failures.lock);
+    mark_reported(task_failure(task), scope);
+    lock_give(&tm->failures.lock);
+    return failure_describe(tm, task);
+}
+
+RARE ce_status failure_report_all(TaskManager *tm, const struct scope *scope) {
+    enum { MOST_NAMED = 8 };
+    ce_status status = CE_OK;
+    size_t count = 0;
+    lock_take(&tm->failures.lock);
+    for (size_t i = scope->base; i < scope->list->count; i++) {
+        const struct ce_task *task = scope->list->tasks[i];
+        struct failure *failure = task_state(task) & TASK_ENDED ? task_failure(task) : NULL;
+        if (!failure || !mark_reported(failure, scope))
+            continue;
+        if (++count == 1)
+            status = error_set(failure->status, "%s", failure->sentence);
+        else if (count <= MOST_NAMED)
+            error_format("%s; %s", ce_error(tm), failure->sentence);
+    }
+    lock_give(&tm->failures.lock);
+    if (count > MOST_NAMED)
+        error_format("%zu tasks failed, among them: %s", count, ce_error(tm));
+    return status;
+}

@@ -1,0 +1,75 @@
+/* What a manager tells about itself. */
+#include "core/directory.h"
+#include "core/manager.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static const struct device *device_at(const TaskManager *tm, int seat) {
+    return seat >= first_device_seat(tm) && seat < tm->seats ? tm->seated[seat]->device : NULL;
+}
+
+size_t manager_max_group_items(const TaskManager *tm, int seat) {
+    return device_at(tm, seat) ? device_at(tm, seat)->max_group_items : CPU_MAX_GROUP_ITEMS;
+}
+
+size_t manager_max_local_bytes(const TaskManager *tm, int seat) {
+    return device_at(tm, seat) ? device_at(tm, seat)->max_local_bytes : CPU_MAX_LOCAL_BYTES;
+}
+
+ce_info ce_get_info(const TaskManager *tm) {
+    if (!tm)
+        return (ce_info){.backend = "", .device = ""};
+    int seat = first_device_seat(tm);
+    return (ce_info){
+        .backend = tm->backend_name,
+        .device = device_at(tm, seat) ? device_at(tm, seat)->name : "CPU",
+        .spes = tm->machine.spes,
+        .gpus = tm->machine.gpus,
+        .simd_bits = 128 << tm->simd_level,
+        .window = tm->window,
+        .max_group_items = manager_max_group_items(tm, seat),
+        .max_local_bytes = manager_max_local_bytes(tm, seat),
+    };
+}
+
+static uint64_t tasks_run(const TaskManager *tm, int first_seat, int end_seat) {
+    uint64_t count = 0;
+    for (int seat = first_seat; seat < end_seat; seat++)
+        count += atomic_load_explicit(&tm->seated[seat]->tasks_run, memory_order_relaxed);
+    return count;
+}
+
+uint64_t manager_progress(const TaskManager *tm) {
+    return tasks_run(tm, SEAT_PPE, tm->seats);
+}
+
+ce_stats ce_get_stats(TaskManager *tm) {
+    ce_stats stats = {0};
+    if (!tm)
+        return stats;
+    if (tm->directory)
+        directory_read_stats(tm->directory, &stats);
+    stats.ppe_tasks = tasks_run(tm, SEAT_PPE, SEAT_FIRST_SPE);
+    stats.spe_tasks = tasks_run(tm, SEAT_FIRST_SPE, first_device_seat(tm));
+    stats.gpu_tasks = tasks_run(tm, first_device_seat(tm), tm->seats);
+    return stats;
+}
+
+void manager_print_stats(TaskManager *tm) {
+    ce_info info = ce_get_info(tm);
+    ce_stats stats = ce_get_stats(tm);
+    fprintf(stderr, "ceria: backend %s, device %s, %d SPEs\n", info.backend, info.device, info.spes);
+    fprintf(stderr, "ceria: tasks: %" PRIu64 " on the PPE, %" PRIu64 " on SPEs, %" PRIu64 " on GPUs\n",
+            stats.ppe_tasks, stats.spe_tasks, stats.gpu_tasks);
+    if (info.spes > 0) {
+        fputs("ceria: tasks by SPE:", stderr);
+        for (int seat = SEAT_FIRST_SPE; seat < first_device_seat(tm); seat++)
+            fprintf(stderr, " %" PRIu64, tasks_run(tm, seat, seat + 1));
+        fputc('\n', stderr);
+    }
+    fprintf(stderr,
+            "ceria: moved: %" PRIu64 " bytes in %" PRIu64 " uploads, %" PRIu64 " bytes in %" PRIu64
+            " downloads\n",
+            stats.upload_bytes, stats.uploads, stats.download_bytes, stats.downloads);
+}

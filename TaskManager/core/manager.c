@@ -1,0 +1,166 @@
+/* Opens and closes a manager. */
+#include "core/manager.h"
+
+#include "core/directory.h"
+#include "core/regions.h"
+#include "core/serve.h"
+#include "core/settings.h"
+#include "core/wait.h"
+#include "os/clock.h"
+#include "os/thread.h"
+
+#include <string.h>
+
+static void *thread_main(void *argument) {
+    struct worker *self = argument;
+    const struct machine *machine = &self->tm->machine;
+    if (self->role == ROLE_SPE && machine->place_thread)
+        machine->place_thread(machine->state, self->seat - SEAT_FIRST_SPE);
+    worker_adopt(self);
+    serve(self, &(struct goal){.runs_unrelated = true, .is_retry = true});
+    return NULL;
+}
+
+struct manager_seating {
+    struct seating seating;
+    const struct machine *machine;
+};
+
+/* The program's threads count as sitting with the first SPE, which is on the opener's node. */
+static int seat_distance(const struct seating *seating, int from, int to) {
+    const struct machine *machine = ((const struct manager_seating *)seating)->machine;
+    int spes[2] = {from - SEAT_FIRST_SPE, to - SEAT_FIRST_SPE};
+    for (int i = 0; i < 2; i++)
+        spes[i] = spes[i] < 0 || spes[i] >= machine->spes ? 0 : spes[i];
+    return machine->distance ? machine->distance(machine->state, spes[0], spes[1]) : 0;
+}
+
+static struct worker *create_seated_worker(TaskManager *tm, int seat) {
+    if (seat < SEAT_FIRST_SPE)
+        return worker_create(tm, seat == SEAT_PPE ? ROLE_PPE : ROLE_GUEST, seat, CE_PPE);
+    if (seat < first_device_seat(tm))
+        return worker_create(tm, ROLE_SPE, seat, CE_SPE(seat - SEAT_FIRST_SPE));
+    int number = seat - first_device_seat(tm);
+    struct worker *worker = worker_create(tm, ROLE_DEVICE, seat, CE_GPU(number));
+    if (worker)
+        worker->device = tm->machine.devices[number];
+    return worker;
+}
+
+static bool create_seats(TaskManager *tm) {
+    int seats = first_device_seat(tm) + tm->machine.gpus;
+    tm->seated = calloc((size_t)seats, sizeof(struct worker *));
+    for (int seat = SEAT_PPE; seat < seats; seat++)
+        if (!tm->seated || !(tm->seated[seat] = create_seated_worker(tm, seat)))
+            return false;
+    tm->seats = seats;
+    struct manager_seating seating = {{seats, seat_distance}, &tm->machine};
+    tm->policy_state = tm->policy.open(&seating.seating);
+    return tm->policy_state;
+}
+
+static ce_status start_threads(TaskManager *tm) {
+    worker_adopt(tm->seated[SEAT_PPE]);
+    idle_open(tm);
+    for (int seat = SEAT_FIRST_SPE; seat < tm->seats; seat++) {
+        struct worker *worker = tm->seated[seat];
+        int error = thread_start(&worker->thread, WORKER_STACK_BYTES, thread_main, worker);
+        if (error)
+            return error_set(CE_ERR_BACKEND, "cannot start a worker thread: %s", strerror(error));
+        worker->has_thread = true;
+    }
+    return CE_OK;
+}
+
+/* Leaves a manager that `destroy` can free, and that has nothing open yet. */
+static void initialise(TaskManager *tm) {
+    tm->stamp = clock_ns();
+    tm->tasks = (struct pool){.manager = tm, .block_bytes = sizeof(struct ce_task)};
+    tm->details = (struct pool){.manager = tm, .block_bytes = sizeof(struct details)};
+    tm->successor_blocks = (struct pool){.manager = tm, .block_bytes = sizeof(struct successor_block)};
+    tm->failures.pool = (struct pool){.manager = tm, .block_bytes = sizeof(struct failure)};
+    tm->root.list = &tm->root_list;
+    pthread_mutex_init(&tm->idle.mutex, NULL);
+    buffers_open(&tm->buffers);
+}
+
+static ce_status start(TaskManager *tm, ce_options *options) {
+    ce_status status = settings_resolve(tm, options);
+    if (status != CE_OK)
+        return status;
+    tm->root.window = tm->window;
+    tm->root.sweep_at = first_sweep(tm);
+    tm->backend = backend_named(tm->backend_name);
+    status = tm->backend->open(&tm->machine, options);
+    if (status != CE_OK)
+        return status;
+    if ((tm->machine.gpus && !(tm->directory = directory_open(&tm->machine))) || !create_seats(tm))
+        return error_no_memory();
+    return start_threads(tm);
+}
+
+static void stop_threads(TaskManager *tm) {
+    idle_stop(tm);
+    for (struct worker *worker = tm->workers; worker; worker = worker->next)
+        if (worker->has_thread)
+            pthread_join(worker->thread, NULL);
+}
+
+/* Also serves a manager that failed half way through opening. */
+static ce_status destroy(TaskManager *tm, bool prints_stats) {
+    stop_threads(tm);
+    ce_status status = buffers_close(tm);
+    if (prints_stats)
+        manager_print_stats(tm);
+    directory_close(tm->directory);
+    if (tm->backend && tm->backend->close)
+        tm->backend->close(&tm->machine);
+    if (tm->policy_state)
+        tm->policy.close(tm->policy_state);
+    for (struct worker *worker = tm->workers, *next; worker; worker = next) {
+        next = worker->next;
+        worker_destroy(worker);
+    }
+    regions_destroy_all(tm->root.regions);
+    pool_close(&tm->tasks, NULL);
+    pool_close(&tm->details, details_destroy);
+    pool_close(&tm->successor_blocks, NULL);
+    pool_close(&tm->failures.pool, NULL);
+    pthread_mutex_destroy(&tm->idle.mutex);
+    free(tm->root_list.tasks);
+    free(tm->seated);
+    free(tm);
+    return status;
+}
+
+ce_status ce_open(TaskManager **tm, const ce_options *options) {
+    if (!tm)
+        return error_set(CE_ERR_USAGE, "ce_open: the place for the manager is NULL");
+    *tm = memory_allocate_zeroed(sizeof **tm);
+    if (!*tm)
+        return error_no_memory();
+    initialise(*tm);
+    ce_options resolved = options ? *options : (ce_options){0};
+    ce_status status = start(*tm, &resolved);
+    if (status != CE_OK) {
+        destroy(*tm, false);
+        *tm = NULL;
+    }
+    return status;
+}
+
+ce_status ce_close(TaskManager *tm) {
+    if (!tm)
+        return CE_OK;
+    const struct worker *caller = worker_of(tm);
+    if (caller && (caller->scope->parent || caller->is_in_post || caller->role == ROLE_SPE))
+        return error_set(CE_ERR_USAGE, "ce_close is not for use inside a task or a post");
+    /* Whichever thread closes is the last one left to run the PPE's tasks. */
+    struct worker *self = tm->seated[SEAT_PPE];
+    worker_adopt(self);
+    self->stack_limit = 0;
+    tm->is_closing = true;
+    ce_status status = wait_for_scope(self);
+    ce_status returned = destroy(tm, tm->prints_stats);
+    return returned != CE_OK ? returned : status;
+}

@@ -1,0 +1,76 @@
+/* Disjoint byte ranges in address order, each with the caller's data: a B+ tree behind a small hash. */
+#ifndef CORE_RANGE_MAP_H
+#define CORE_RANGE_MAP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The first member of each item. Only the map changes it. */
+struct range {
+    uintptr_t start, end;
+};
+
+static inline struct range range_of(const void *address, size_t bytes) {
+    return (struct range){(uintptr_t)address, (uintptr_t)address + bytes};
+}
+
+static inline size_t range_bytes(struct range range) {
+    return range.end - range.start;
+}
+
+static inline bool range_is_empty(struct range range) {
+    return range.start >= range.end;
+}
+
+static inline struct range range_intersection(struct range a, struct range b) {
+    return (struct range){a.start > b.start ? a.start : b.start, a.end < b.end ? a.end : b.end};
+}
+
+static inline struct range range_hull(struct range a, struct range b) {
+    return (struct range){a.start < b.start ? a.start : b.start, a.end > b.end ? a.end : b.end};
+}
+
+#define ALL_BYTES ((struct range){0, UINTPTR_MAX})
+
+#define RANGE_HASH_BITS 12
+
+/* Zeroed, with `item_bytes` set, it is an empty map. */
+struct range_map {
+    size_t item_bytes, count;
+    struct range **by_start; /* recent items; NULL while the map is one leaf */
+    struct range_node *root;
+    int height;
+    /* The leaf last visited, which holds the items that end in (low, high]. */
+    struct range_node *finger;
+    uintptr_t low, high;
+    void *spare_items;
+};
+
+static inline size_t range_hash(uintptr_t start) {
+    return (size_t)(((uint64_t)start * UINT64_C(0x9E3779B97F4A7C15)) >> (64 - RANGE_HASH_BITS));
+}
+
+/* The first item that overlaps `range`, or NULL. */
+void *range_map_first(struct range_map *map, struct range range);
+
+void *range_map_carve(struct range_map *map, struct range range);
+
+/* The item that starts at range.start and ends within `range`, which must not be empty. Splits an item
+ * into equal copies, or fills a gap with a zeroed one, as needed. NULL if memory runs out. */
+static inline void *range_map_piece(struct range_map *map, struct range range) {
+    struct range *item = map->by_start ? map->by_start[range_hash(range.start)] : NULL;
+    return item && item->start == range.start && item->end <= range.end ? item : range_map_carve(map, range);
+}
+
+/* Erases `left`, and extends `right`, its neighbour, over it. */
+void range_map_absorb(struct range_map *map, void *left, void *right);
+
+void range_map_erase(struct range_map *map, void *item);
+
+/* Erases each item for which `keep` is false, or all if it is NULL. `keep` must leave the map alone. */
+void range_map_filter(struct range_map *map, bool (*keep)(void *item, void *context), void *context);
+
+void range_map_close(struct range_map *map);
+
+#endif

@@ -1,0 +1,55 @@
+#include "core/reduce.h"
+
+#include "core/manager.h"
+
+#include <string.h>
+
+union element {
+    int32_t i32;
+    uint32_t u32;
+    int64_t i64;
+    uint64_t u64;
+    float f32;
+    double f64;
+};
+
+static const struct {
+    size_t bytes;
+    union element lowest, highest;
+} types[] = {
+    [CE_INT32] = {4, {.i32 = INT32_MIN}, {.i32 = INT32_MAX}},
+    [CE_UINT32] = {4, {.u32 = 0}, {.u32 = UINT32_MAX}},
+    [CE_INT64] = {8, {.i64 = INT64_MIN}, {.i64 = INT64_MAX}},
+    [CE_UINT64] = {8, {.u64 = 0}, {.u64 = UINT64_MAX}},
+    [CE_FLOAT] = {4, {.f32 = -INFINITY}, {.f32 = INFINITY}},
+    [CE_DOUBLE] = {8, {.f64 = -(double)INFINITY}, {.f64 = (double)INFINITY}},
+};
+
+size_t reduction_element_bytes(struct output_mode mode) {
+    return types[mode.type].bytes;
+}
+
+void reduction_identity(struct output_mode mode, void *element) {
+    union element identity = {.u64 = 0};
+    if (mode.reduction != CE_SUM)
+        identity = mode.reduction == CE_MIN ? types[mode.type].highest : types[mode.type].lowest;
+    memcpy(element, &identity, reduction_element_bytes(mode));
+}
+
+void reduction_start_copy(struct output_mode mode, ce_buffer_ copy) {
+    if (copy.size == 0)
+        return;
+    reduction_identity(mode, copy.base);
+    for (int64_t filled = (int64_t)reduction_element_bytes(mode); filled < copy.size; filled *= 2)
+        memcpy(copy.base + filled, copy.base, (size_t)ce_least_(filled, copy.size - filled));
+}
+
+void reduction_merge_copy(const TaskManager *tm, struct output_mode mode, ce_buffer_ output,
+                          ce_buffer_ copy) {
+    int64_t params[COMBINE_PARAMS] = {
+        [COMBINE_REDUCTION] = mode.reduction, [COMBINE_TYPE] = mode.type, [COMBINE_INPUT_LANES] = 1};
+    ce_geometry_ geometry = single_index;
+    geometry.groups[0] = copy.size / (int64_t)reduction_element_bytes(mode);
+    ce_call_ call = {.frame.param_count = COMBINE_PARAMS, .geometry = &geometry, .end = geometry.groups[0]};
+    CE_TASK(combine)->loops[tm->simd_level](&call, &copy, &output, params);
+}

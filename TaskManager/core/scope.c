@@ -1,0 +1,70 @@
+#include "core/scope.h"
+
+#include "core/failure.h"
+#include "core/manager.h"
+#include "core/ownership.h"
+#include "os/memory.h"
+
+RARE ce_status scope_break_at(struct scope *scope, struct ce_task *task) {
+    atomic_store_explicit(&scope->is_broken, true, memory_order_relaxed);
+    if (!task)
+        return error_no_memory();
+    return failure_refuse(task, error_no_memory());
+}
+
+RARE static bool grow_list(struct task_list *list) {
+    struct ce_task **tasks =
+        array_reserve(list->tasks, &list->capacity, list->count + SWEEP_INTERVAL, sizeof(struct ce_task *));
+    if (tasks)
+        list->tasks = tasks;
+    return tasks;
+}
+
+bool scope_reserve(struct scope *scope) {
+    return LIKELY(scope->list->count + 1 < scope->list->capacity) || grow_list(scope->list);
+}
+
+bool scope_admit(struct scope *scope, struct ce_task *task) {
+    if (LIKELY(!(atomic_load_explicit(&task->state, memory_order_relaxed) & TASK_LISTED)))
+        scope->list->tasks[scope->list->count++] = task;
+    uint32_t edges = task->job.edges;
+    task->job.sequence = ++scope->sequence;
+    atomic_store_explicit(&task->generation, task_generation(task) + 1, memory_order_relaxed);
+    if (edges == 0)
+        return true;
+    /* Pairs with each predecessor's decrement: whoever reaches zero sees the task and all its inputs. */
+    uint32_t guard = UNSPAWNED_BLOCKERS - edges;
+    return atomic_fetch_sub_explicit(&task->blockers, guard, memory_order_acq_rel) == guard;
+}
+
+void scope_retire(struct worker *self, struct scope *scope, struct ce_task *task) {
+    if (UNLIKELY(self->tm->directory))
+        ownership_cover_for_later(scope, task);
+    task_retire(self, task);
+}
+
+static size_t spawns_until_next_sweep(const struct scope *scope, size_t kept, size_t pending) {
+    size_t room = pending + scope->window / 16 < scope->window ? scope->window - pending : scope->window / 16;
+    size_t spawns = pending / 2 > SWEEP_INTERVAL ? pending / 2 : SWEEP_INTERVAL;
+    return (spawns < room ? spawns : room) + (kept - pending) / 2;
+}
+
+size_t scope_sweep(struct worker *self, struct scope *scope) {
+    struct ce_task **tasks = scope->list->tasks;
+    size_t count = scope->list->count, end = scope->base, pending = 0;
+    for (size_t i = scope->base; i < count; i++) {
+        if (i + PREFETCH_DISTANCE < count)
+            task_prefetch(tasks[i + PREFETCH_DISTANCE]);
+        struct ce_task *task = tasks[i];
+        bool is_released = task_state(task) & TASK_RELEASED;
+        if (is_released && !(task_failure(task) && failure_is_unreported(self->tm, task))) {
+            scope_retire(self, scope, task);
+        } else {
+            tasks[end++] = task;
+            pending += !is_released;
+        }
+    }
+    scope->list->count = end;
+    scope->sweep_at = end + spawns_until_next_sweep(scope, end - scope->base, pending);
+    return pending;
+}

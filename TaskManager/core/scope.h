@@ -1,0 +1,62 @@
+/* A scope holds sibling tasks: the top-level ones, or the children of one host task. Only its owner (the
+ * holder of its lock, at the top level) adds edges and reuses slots; workers just mark tasks as ended. So a
+ * handle that the owner finds live stays live, and no counter is shared. */
+#ifndef CORE_SCOPE_H
+#define CORE_SCOPE_H
+
+#include "core/task.h"
+
+struct task_list {
+    struct ce_task **tasks;
+    size_t count, capacity;
+};
+
+struct scope {
+    struct ce_task *parent; /* NULL at the top level */
+    struct task_list *list; /* its tasks are those from `base` on */
+    size_t base;
+    size_t sweep_at;
+    size_t window;
+    struct regions *regions; /* NULL until a task has buffers */
+    uint32_t sequence;       /* of the latest spawn */
+    struct lock lock;
+    bool has_forward_edges; /* from an unspawned task: the only way to a deadlock */
+    bool pins_children;     /* its thread's stack is too full to run anything else */
+    atomic_bool is_broken;  /* memory ran out, so dependencies may be missing until the next ce_wait_all */
+
+    _Alignas(64) int level; /* apart, since the threads that run its tasks read it */
+};
+
+static inline void scope_lock(struct scope *scope) {
+    if (!scope->parent)
+        lock_take(&scope->lock);
+}
+
+static inline void scope_unlock(struct scope *scope) {
+    if (!scope->parent)
+        lock_give(&scope->lock);
+}
+
+static inline bool scope_is_broken(const struct scope *scope) {
+    return atomic_load_explicit(&scope->is_broken, memory_order_relaxed);
+}
+
+/* For when memory runs out. Refuses `task`, if there is one, and returns CE_ERR_MEMORY. */
+ce_status scope_break_at(struct scope *scope, struct ce_task *task);
+
+/* These need the lock. */
+
+/* Makes room in the list for a task and a join; false if memory runs out. */
+bool scope_reserve(struct scope *scope);
+
+/* Spawns a task whose edges are all in place. The list must have room, unless the task is in it. True if
+ * the task is ready, and so waits for the caller to dispatch it. */
+bool scope_admit(struct scope *scope, struct ce_task *task);
+
+/* Frees an ended task that has left the list. */
+void scope_retire(struct worker *self, struct scope *scope, struct ce_task *task);
+
+/* Retires the tasks that have ended, unless their failure is unreported. Returns how many have not ended. */
+size_t scope_sweep(struct worker *self, struct scope *scope);
+
+#endif

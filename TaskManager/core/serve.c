@@ -1,0 +1,224 @@
+#include "core/serve.h"
+
+#include "core/dispatch.h"
+#include "core/graph.h"
+#include "core/run.h"
+#include "os/clock.h"
+#include "os/cpu.h"
+#include "os/futex.h"
+
+#include <sched.h>
+
+static bool is_reached(const struct worker *self, const struct goal *goal) {
+    if (goal->task.slot)
+        return handle_has_ended(goal->task);
+    return atomic_load_explicit(&self->tm->idle.is_stopping, memory_order_relaxed);
+}
+
+static bool is_nested(const struct worker *self) {
+    return self->scope != &self->tm->root;
+}
+
+/* Whether the thread may take jobs from the policy now. At the top level the PPE does so only in place of
+ * an SPE that stands by, so that no more bodies run at once than there are workers. */
+static bool may_take_work(const struct worker *self, const struct goal *goal) {
+    const TaskManager *tm = self->tm;
+    if (is_nested(self))
+        return !self->scope->pins_children;
+    if (self->role == ROLE_SPE || self->role == ROLE_DEVICE)
+        return self->role == ROLE_SPE;
+    if (tm->machine.spes == 0)
+        return true;
+    return self->role == ROLE_PPE && goal->runs_unrelated && tm->machine.spes >= tm->cpus &&
+           atomic_load_explicit(&tm->idle.awake_spes, memory_order_relaxed) < tm->cpus;
+}
+
+static bool stands_by(const struct worker *self) {
+    return self->role == ROLE_SPE &&
+           self->seat - SEAT_FIRST_SPE >=
+               atomic_load_explicit(&self->tm->idle.spe_limit, memory_order_relaxed);
+}
+
+void serve_rate_steal(struct worker *self, int64_t took_ns, int64_t worthwhile_ns) {
+    int64_t longer = self->steal_pause_ns ? 2 * self->steal_pause_ns : MIN_STEAL_PAUSE_NS;
+    self->steal_pause_ns = took_ns >= worthwhile_ns ? 0 : ce_least_(longer, MAX_STEAL_PAUSE_NS);
+    self->times_next_body = false;
+}
+
+static struct job *steal(struct worker *self) {
+    TaskManager *tm = self->tm;
+    struct job *job = tm->policy.steal(tm->policy_state, self->seat);
+    if (job)
+        self->times_next_body = self->steal_pause_ns || self->steals++ % STEALS_PER_SAMPLE == 0;
+    return job;
+}
+
+static bool has_own_business(const struct worker *self, const struct goal *goal) {
+    return is_reached(self, goal) || inbox_may_have_jobs(self);
+}
+
+static void pause_briefly(int64_t idle_ns) {
+    if (idle_ns > SPIN_POLITELY_NS)
+        sched_yield();
+    else
+        cpu_relax();
+}
+
+/* Spins for a job to steal. NULL once the thread has business of its own, or should sleep. */
+static struct job *spin_to_steal(struct worker *self, const struct goal *goal, int64_t pause_ns) {
+    struct idle *idle = &self->tm->idle;
+    unsigned hurry = atomic_load_explicit(&idle->hurry, memory_order_relaxed);
+    int64_t start = 0, idle_ns = 0;
+    for (unsigned round = 0; !has_own_business(self, goal) && may_take_work(self, goal); round++) {
+        bool may_steal =
+            idle_ns >= pause_ns || hurry != atomic_load_explicit(&idle->hurry, memory_order_relaxed);
+        struct job *job = may_steal || stands_by(self) ? steal(self) : NULL;
+        if (job || idle_ns > SPIN_NS || stands_by(self) || goal->is_retry)
+            return job;
+        if (round % 4 == 1 || idle_ns > SPIN_POLITELY_NS) {
+            int64_t now = clock_ns();
+            start = start ? start : now;
+            idle_ns = now - start;
+            if (self->role == ROLE_SPE)
+                idle_keep_searching(self);
+            else if (may_steal && idle_ns > pause_ns + LEND_CPU_NS && manager_has_work(self->tm) &&
+                     !is_nested(self) && self->tm->machine.spes > 0)
+                return steal(self); /* or else the work is for SPEs only */
+        }
+        pause_briefly(idle_ns);
+    }
+    return NULL;
+}
+
+/* Spins for a thread that takes no work, unless a worker could use its CPU. */
+static void spin_to_wait(const struct worker *self, const struct goal *goal) {
+    TaskManager *tm = self->tm;
+    bool shares_cpu = self->role != ROLE_DEVICE && tm->machine.spes >= tm->cpus;
+    if (tm->cpus == 1 || goal->is_retry ||
+        (shares_cpu && atomic_load_explicit(&tm->idle.awake_spes, memory_order_relaxed) >= tm->cpus))
+        return;
+    if (goal->task.slot)
+        atomic_fetch_add_explicit(&tm->idle.hurry, 1, memory_order_relaxed);
+    for (int64_t start = clock_ns(), idle_ns = 0; !has_own_business(self, goal);
+         idle_ns = clock_ns() - start) {
+        if (idle_ns > SPIN_NS || (shares_cpu && idle_ns > LEND_CPU_NS && manager_has_work(tm)))
+            return;
+        pause_briefly(idle_ns);
+    }
+}
+
+/* Asks the worker that ends the goal's task to wake its watchers. */
+static void watch(const struct goal *goal) {
+    scope_lock(goal->scope);
+    struct ce_task *task = goal->task.slot;
+    uint32_t state = handle_is_live(goal->task) ? task_state(task) : TASK_ENDED;
+    if (!(state & TASK_ENDED)) /* it fails only if the task has just ended */
+        atomic_compare_exchange_strong(&task->state, &state, state | TASK_WATCHED);
+    scope_unlock(goal->scope);
+}
+
+static void set_helping(struct worker *self, bool is_helping) {
+    if (self->role == ROLE_PPE)
+        atomic_store_explicit(&self->tm->idle.ppe_is_helping, is_helping, memory_order_relaxed);
+}
+
+/* False if patience ran out. */
+static bool sleep_for(struct worker *self, const struct goal *goal) {
+    TaskManager *tm = self->tm;
+    bool takes_work = (self->role == ROLE_SPE || tm->machine.spes == 0) && may_take_work(self, goal);
+    if (goal->task.slot)
+        watch(goal);
+    set_helping(self, false);
+    idle_prepare(self, goal->task.slot, takes_work);
+    bool has_work = takes_work && manager_has_work(tm);
+    if (has_work && self->seat == NO_SEAT)
+        has_work = !atomic_load_explicit(&tm->guest_seat.held, memory_order_relaxed);
+    bool is_woken = true;
+    if (has_own_business(self, goal) || has_work)
+        idle_cancel(self);
+    else
+        is_woken = idle_sleep(self, goal->patience_ns ? clock_ns() + goal->patience_ns : NO_DEADLINE);
+    set_helping(self, is_nested(self));
+    return is_woken;
+}
+
+/* Runs `job`, and then each successor that it hands back. */
+static void run_chain(struct worker *self, const struct goal *goal, struct job *job) {
+    while ((job = run_job(self, job))) {
+        if (UNLIKELY(has_own_business(self, goal)) ||
+            (job->seat < 0 && !goal->runs_unrelated && !may_take_work(self, goal))) {
+            dispatch(self, job);
+            return;
+        }
+    }
+}
+
+/* Where there are no SPEs, the program's other threads take turns at one seat. False if none ran. */
+RARE static bool serve_as_guest(struct worker *self, const struct goal *goal) {
+    TaskManager *tm = self->tm;
+    if (tm->machine.spes > 0 || !lock_try(&tm->guest_seat))
+        return false;
+    struct worker *seated = tm->seated[SEAT_GUEST];
+    struct job *job = tm->policy.next(tm->policy_state, SEAT_GUEST);
+    if (job || (job = tm->policy.steal(tm->policy_state, SEAT_GUEST))) {
+        seated->stack_limit = 0;
+        worker_make_current(self->acting_as = seated);
+        run_chain(seated, goal, job);
+        self->acting_as = NULL;
+        worker_make_current(self);
+    }
+    lock_give(&tm->guest_seat);
+    idle_end_search(self);
+    return job;
+}
+
+/* What a thread does when it has nothing at hand. False if patience ran out. */
+APART static bool seek(struct worker *self, struct goal *goal, bool has_worked, struct job **job) {
+    if (self->seat == NO_SEAT && serve_as_guest(self, goal))
+        return true;
+    bool takes_work = self->seat != NO_SEAT && may_take_work(self, goal);
+    if (takes_work)
+        *job = spin_to_steal(self, goal, has_worked && self->tm->machine.spes ? self->steal_pause_ns : 0);
+    else
+        spin_to_wait(self, goal);
+    bool is_patient = *job || has_own_business(self, goal) || sleep_for(self, goal);
+    bool steals_next = !*job && is_patient && !has_own_business(self, goal);
+    if ((*job || self->is_searching) && !steals_next)
+        idle_end_search(self);
+    return is_patient;
+}
+
+static struct job *take_at_hand(struct worker *self, const struct goal *goal) {
+    struct job *job = UNLIKELY(inbox_may_have_jobs(self)) ? inbox_take(self) : NULL;
+    if (job || UNLIKELY(self->seat == NO_SEAT) || !may_take_work(self, goal))
+        return job;
+    if (!is_nested(self))
+        set_helping(self, true);
+    return self->tm->policy.next(self->tm->policy_state, self->seat);
+}
+
+bool serve(struct worker *self, struct goal *goal) {
+    bool is_patient = true, has_worked = false;
+    while (is_patient && !is_reached(self, goal)) {
+        struct job *job = take_at_hand(self, goal);
+        if (!job)
+            is_patient = seek(self, goal, has_worked, &job);
+        has_worked = job;
+        if (!job)
+            continue;
+        if (UNLIKELY(self->is_searching))
+            idle_end_search(self);
+        if (LIKELY(job->seat != ANY_SPE_SEAT) || self->role == ROLE_SPE) {
+            goal->is_retry = false;
+            run_chain(self, goal, job);
+        } else {
+            dispatch_to_spes(self, job);
+            goal->runs_unrelated = false;
+        }
+    }
+    if (UNLIKELY(self->is_searching))
+        idle_end_search(self);
+    if (!is_nested(self))
+        set_helping(self, false);
+    return is_patient;
+}

@@ -1,0 +1,21 @@
+/* The loop of every thread: run jobs, look for more, sleep. */
+#ifndef CORE_SERVE_H
+#define CORE_SERVE_H
+
+#include "core/worker.h"
+
+struct goal {
+    HTask task;          /* serve until it has ended; with no task, until the manager stops */
+    struct scope *scope; /* the task's */
+    bool runs_unrelated; /* false if a long task that the goal does not need must not delay the return */
+    bool is_retry;       /* an earlier call gave up, so spinning is no use */
+    int64_t patience_ns; /* give up after sleeping this long; 0 for never */
+};
+
+/* False if it gave up. */
+bool serve(struct worker *self, struct goal *goal);
+
+/* Tells a thief how long the work that it stole took, and what would have been worth the steal. */
+void serve_rate_steal(struct worker *self, int64_t took_ns, int64_t worthwhile_ns);
+
+#endif

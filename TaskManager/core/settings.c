@@ -1,0 +1,96 @@
+#include "core/settings.h"
+
+#include "os/cpu.h"
+
+#include <string.h>
+
+/* An empty variable counts as unset. */
+static const char *variable(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+/* Leaves *value alone if the variable is unset. */
+static ce_status read_number(const char *name, int lowest, int highest, int *value) {
+    const char *text = variable(name);
+    if (!text)
+        return CE_OK;
+    char *end = NULL;
+    long number = strtol(text, &end, 10);
+    if (*end || number < lowest || number > highest)
+        return error_set(CE_ERR_USAGE, "%s is '%s', but must be a whole number from %d to %d", name, text,
+                         lowest, highest);
+    *value = (int)number;
+    return CE_OK;
+}
+
+static const char *backend_name_at(size_t i) {
+    return ce_backends()[i];
+}
+
+static const char *policy_name_at(size_t i) {
+    return policies[i] ? policies[i]->name : NULL;
+}
+
+/* Finds the name that was given, or else the variable's, in a list that ends in NULL. */
+static ce_status choose(const char *what, const char *given, const char *variable_name,
+                        const char *(*name_at)(size_t), size_t *index) {
+    const char *wanted = given ? given : variable(variable_name);
+    for (*index = 0; name_at(*index); ++*index)
+        if (!wanted || strcmp(name_at(*index), wanted) == 0)
+            return CE_OK;
+    error_format("unknown %s '%s'%s%s; this build has", what, wanted, given ? "" : " in ",
+                 given ? "" : variable_name);
+    for (size_t i = 0; name_at(i); i++)
+        error_format("%s%s %s", ce_error(NULL), i ? "," : "", name_at(i));
+    return CE_ERR_USAGE;
+}
+
+static ce_status resolve_names(TaskManager *tm, ce_options *options) {
+    size_t backend = 0, policy = 0;
+    ce_status status = choose("backend", options->backend, "CERIA_BACKEND", backend_name_at, &backend);
+    if (status == CE_OK)
+        status = choose("policy", options->policy, "CERIA_POLICY", policy_name_at, &policy);
+    if (status != CE_OK)
+        return status;
+    tm->backend_name = backend_name_at(backend);
+    tm->policy = *policies[policy];
+    if (!options->device)
+        options->device = variable("CERIA_DEVICE");
+    return CE_OK;
+}
+
+static ce_status resolve_workers(TaskManager *tm, ce_options *options) {
+    tm->cpus = cpu_count();
+    if (options->workers < 0 || options->workers > MAX_WORKERS)
+        return error_set(CE_ERR_USAGE, "the number of workers is %d, but must be from 1 to %d",
+                         options->workers, MAX_WORKERS);
+    if (options->workers > 0)
+        return CE_OK;
+    options->workers = (int)ce_least_(tm->cpus, MAX_WORKERS);
+    return read_number("CERIA_WORKERS", 1, MAX_WORKERS, &options->workers);
+}
+
+static ce_status resolve_simd(TaskManager *tm) {
+    int bits = 512;
+    if (read_number("CERIA_SIMD", 128, 512, &bits) != CE_OK || (bits & (bits - 1)))
+        return error_set(CE_ERR_USAGE, "CERIA_SIMD is '%s', but must be 128, 256 or 512",
+                         variable("CERIA_SIMD"));
+    tm->simd_level = (int)ce_least_(bits, cpu_simd_bits()) / 256;
+    return CE_OK;
+}
+
+ce_status settings_resolve(TaskManager *tm, ce_options *options) {
+    int stats = 0;
+    ce_status status = resolve_names(tm, options);
+    if (status == CE_OK)
+        status = resolve_workers(tm, options);
+    if (status == CE_OK)
+        status = resolve_simd(tm);
+    if (status == CE_OK)
+        status = read_number("CERIA_STATS", 0, 1, &stats);
+    tm->prints_stats = options->stats || stats;
+    size_t window = (size_t)options->workers * WINDOW_PER_WORKER;
+    tm->window = options->window ? options->window : window > MIN_WINDOW ? window : MIN_WINDOW;
+    return status;
+}

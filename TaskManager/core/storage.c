@@ -1,0 +1,176 @@
+/* Lays host address ranges out in a device's memory. Only the device's own thread changes the layout, and
+ * only between two tasks. */
+#include "core/directory_state.h"
+
+static uintptr_t origin_of(struct range range) {
+    return range.start - range.start % DEVICE_ALIGNMENT;
+}
+
+static size_t storage_bytes(struct range range) {
+    return range.end - origin_of(range);
+}
+
+static struct location locate_in(const struct mapping *mapping, uintptr_t address) {
+    return (struct location){mapping->storage, address - origin_of(mapping->range)};
+}
+
+struct location storage_locate(struct memory *memory, struct range range) {
+    const struct mapping *mapping = range_map_first(&memory->mappings, range);
+    return mapping ? locate_in(mapping, range.start) : (struct location){0};
+}
+
+/* The first segment in *rest that is valid in `memory`, which it takes off *rest; or NULL. */
+static const struct segment *next_valid(struct directory *directory, const struct memory *memory,
+                                        struct range *rest) {
+    for (const struct segment *segment; (segment = range_map_first(&directory->segments, *rest));) {
+        rest->start = segment->range.end;
+        if (segment->devices & memory->bit)
+            return segment;
+    }
+    return NULL;
+}
+
+static bool is_in_use(struct directory *directory, const struct memory *memory,
+                      const struct mapping *mapping) {
+    struct range range = mapping->range;
+    return mapping->last_use == memory->uses || next_valid(directory, memory, &range);
+}
+
+static void unmap(struct memory *memory, struct mapping *mapping) {
+    memory->device->release(memory->device, mapping->storage);
+    memory->mapped_bytes -= storage_bytes(mapping->range);
+    range_map_erase(&memory->mappings, mapping);
+}
+
+/* Unmaps what overlaps `range` and is not in use; all of it, without a directory. */
+static void unmap_unused(struct directory *directory, struct memory *memory, struct range range) {
+    for (struct mapping *mapping; (mapping = range_map_first(&memory->mappings, range));) {
+        range.start = mapping->range.end;
+        if (!directory || !is_in_use(directory, memory, mapping))
+            unmap(memory, mapping);
+    }
+}
+
+void storage_close(struct memory *memory) {
+    unmap_unused(NULL, memory, ALL_BYTES);
+    range_map_close(&memory->mappings);
+}
+
+static void collect_now_and_then(struct directory *directory, struct memory *memory) {
+    if (memory->mapped_bytes < memory->collect_at_bytes && memory->mappings.count < memory->collect_at_count)
+        return;
+    unmap_unused(directory, memory, ALL_BYTES);
+    memory->collect_at_bytes = 2 * memory->mapped_bytes + MIN_MAPPED_BYTES_TO_COLLECT;
+    memory->collect_at_count = 2 * memory->mappings.count + MIN_MAPPINGS_TO_COLLECT;
+}
+
+/* `range` and the mappings that it overlaps. A mapping that grows gets room to grow further, or a sliding
+ * window would copy all that lies behind it at every step. */
+static struct range range_to_map(struct memory *memory, struct range range, bool leaves_room) {
+    struct range old = {UINTPTR_MAX, 0}, rest = range;
+    for (const struct mapping *mapping; (mapping = range_map_first(&memory->mappings, rest));) {
+        old = range_hull(old, mapping->range);
+        rest.start = mapping->range.end;
+    }
+    range = range_hull(range, old);
+    size_t room = leaves_room && !range_is_empty(old) ? range_bytes(old) / 2 : 0;
+    struct range below = {old.start > room ? old.start - room : 0, range.start};
+    struct range above = {range.end, old.end + room};
+    if (room && range.start < old.start && !range_map_first(&memory->mappings, below))
+        range = range_hull(range, below);
+    if (room && range.end > old.end && !range_map_first(&memory->mappings, above))
+        range = range_hull(range, above);
+    return range;
+}
+
+static ce_status move_valid_bytes(struct directory *directory, struct memory *memory,
+                                  const struct mapping *to) {
+    struct range rest = to->range;
+    ce_status status = CE_OK;
+    for (const struct segment *segment; status == CE_OK && (segment = next_valid(directory, memory, &rest));)
+        status = memory->device->copy(memory->device, locate_in(to, segment->range.start),
+                                      storage_locate(memory, segment->range), range_bytes(segment->range));
+    return status;
+}
+
+/* Puts `fresh` in place of the mappings inside it. The gaps become items first, since only that can fail. */
+static bool replace_mappings(struct memory *memory, const struct mapping *fresh) {
+    struct range_map *mappings = &memory->mappings;
+    struct range rest = fresh->range;
+    for (struct mapping *piece; !range_is_empty(rest) && (piece = range_map_piece(mappings, rest));)
+        rest.start = piece->range.end;
+    bool fits = range_is_empty(rest);
+
+    rest = fresh->range;
+    struct mapping *previous = NULL;
+    for (struct mapping *piece; (piece = range_map_first(mappings, rest)); previous = piece) {
+        rest.start = piece->range.end;
+        if (!fits && !piece->storage)
+            range_map_erase(mappings, piece);
+        if (fits && piece->storage) {
+            memory->device->release(memory->device, piece->storage);
+            memory->mapped_bytes -= storage_bytes(piece->range);
+        }
+        if (fits && previous)
+            range_map_absorb(mappings, previous, piece);
+    }
+    if (fits && previous) {
+        *previous = *fresh;
+        memory->mapped_bytes += storage_bytes(fresh->range);
+    }
+    return fits;
+}
+
+static ce_status allocate(struct memory *memory, size_t bytes, void **storage) {
+    struct device *device = memory->device;
+    if (bytes > device->max_storage_bytes)
+        return error_set(CE_ERR_MEMORY, "a buffer of %zu bytes is past the limit of %zu on %s", bytes,
+                         device->max_storage_bytes, device->name);
+    if (memory->mapped_bytes + bytes > device->memory_bytes)
+        return error_set(CE_ERR_MEMORY, "its buffers need at least %zu bytes, and %s has %zu",
+                         memory->mapped_bytes + bytes, device->name, device->memory_bytes);
+    return device->allocate(device, bytes, storage);
+}
+
+static ce_status map_range(struct directory *directory, struct memory *memory, struct range range,
+                           bool leaves_room) {
+    struct mapping *mapping = range_map_first(&memory->mappings, range);
+    if (mapping && mapping->range.start <= range.start && range.end <= mapping->range.end)
+        mapping->last_use = memory->uses;
+    else if (!range_is_empty(range))
+        mapping = NULL;
+    if (mapping || range_is_empty(range))
+        return CE_OK;
+
+    unmap_unused(directory, memory, range);
+    struct mapping fresh = {range_to_map(memory, range, leaves_room), NULL, memory->uses};
+    ce_status status = allocate(memory, storage_bytes(fresh.range), &fresh.storage);
+    if (status != CE_OK)
+        return status;
+    status = move_valid_bytes(directory, memory, &fresh);
+    if (status == CE_OK && !replace_mappings(memory, &fresh))
+        status = error_no_memory();
+    if (status != CE_OK)
+        memory->device->release(memory->device, fresh.storage);
+    return status;
+}
+
+static ce_status map_entries(struct directory *directory, struct memory *memory, struct ce_task *task,
+                             bool leaves_room) {
+    ce_status status = CE_OK;
+    for (int list = 0; list < LISTS; list++)
+        for (uint32_t i = 0; i < task->counts[list] && status == CE_OK; i++)
+            status = map_range(directory, memory, task_range(task, list, i), leaves_room);
+    return status;
+}
+
+ce_status storage_map_task(struct directory *directory, struct memory *memory, struct ce_task *task) {
+    memory->uses++;
+    ce_status status = map_entries(directory, memory, task, true);
+    if (status == CE_ERR_MEMORY && (status = directory_evict(directory, memory)) == CE_OK) {
+        unmap_unused(NULL, memory, ALL_BYTES);
+        status = map_entries(directory, memory, task, false);
+    }
+    collect_now_and_then(directory, memory);
+    return status;
+}

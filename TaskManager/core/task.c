@@ -1,0 +1,143 @@
+#include "core/task.h"
+
+#include "core/failure.h"
+#include "core/manager.h"
+#include "os/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Longer arrays are freed with their task, or one huge list would stay for good. */
+enum { MAX_KEPT_ELEMENTS = 64 };
+
+const ce_geometry_ single_index = {{1, 1, 1}, {1, 1, 1}};
+
+struct ce_task *task_create(struct worker *self, const ce_definition *definition) {
+    struct ce_task *task = pool_take(&self->tm->tasks, &self->tasks);
+    if (UNLIKELY(!task))
+        return NULL;
+    task->job = (struct job){.creator = self};
+    /* Pairs with handle_has_ended, which must not take this task's state for the previous one's. */
+    atomic_store_explicit(&task->state, 0, memory_order_release);
+    atomic_store_explicit(&task->blockers, UNSPAWNED_BLOCKERS, memory_order_relaxed);
+    atomic_store_explicit(&task->scope, self->scope, memory_order_relaxed);
+    task->definition = definition;
+    task->counts[INPUTS] = task->counts[OUTPUTS] = 0;
+    memset(task->params, 0, sizeof task->params);
+    return task;
+}
+
+void details_destroy(void *block) {
+    struct details *details = block;
+    for (int list = 0; list < LISTS; list++)
+        free(details->lists[list].buffers);
+    free(details->params);
+    free(details->parts);
+    free(details->predecessors);
+}
+
+APART static void retire_attachments(struct worker *self, struct ce_task *task) {
+    TaskManager *tm = self->tm;
+    if (task_failure(task))
+        failure_detach(tm, task);
+    while (task->more_successors) {
+        struct successor_block *block = task->more_successors;
+        task->more_successors = block->next;
+        pool_give(&tm->successor_blocks, &self->successor_blocks, block);
+    }
+    struct details *details = task->details;
+    if (!details)
+        return;
+    if (details->lists[INPUTS].capacity > MAX_KEPT_ELEMENTS ||
+        details->lists[OUTPUTS].capacity > MAX_KEPT_ELEMENTS || details->param_capacity > MAX_KEPT_ELEMENTS ||
+        details->predecessor_capacity > MAX_KEPT_ELEMENTS) {
+        details_destroy(details);
+        memset(details, 0, sizeof *details);
+    }
+    task->details = NULL;
+    pool_give(&tm->details, &self->details, details);
+}
+
+void task_retire(struct worker *self, struct ce_task *task) {
+    if (UNLIKELY(task->details || task->more_successors || task_failure(task)))
+        retire_attachments(self, task);
+    /* Pairs with handle_has_ended, so that a stale handle also means that the outputs are visible. */
+    atomic_store_explicit(&task->generation, (task_generation(task) | 1) + 1, memory_order_release);
+    pool_give(&self->tm->tasks, &self->tasks, task);
+}
+
+struct details *task_details(struct worker *self, struct ce_task *task) {
+    if (task->details)
+        return task->details;
+    struct details *details = pool_take(&self->tm->details, &self->details);
+    if (details) {
+        details->options = (struct task_options){.geometry = single_index};
+        details->lists[INPUTS].annotated = details->lists[OUTPUTS].annotated = 0;
+    }
+    return task->details = details;
+}
+
+/* The three arrays share one allocation. */
+static bool reserve_entries(struct list_details *list, size_t count) {
+    if (count <= list->capacity)
+        return true;
+    struct list_details larger = *list;
+    larger.capacity = round_up(count > 2 * list->capacity ? count : 2 * list->capacity, 4);
+    larger.buffers =
+        calloc(larger.capacity, sizeof *list->buffers + sizeof *list->slices + sizeof *list->modes);
+    if (!larger.buffers)
+        return false;
+    larger.slices = (void *)(larger.buffers + larger.capacity);
+    larger.modes = (void *)(larger.slices + larger.capacity);
+    if (list->capacity) {
+        memcpy(larger.buffers, list->buffers, list->capacity * sizeof *list->buffers);
+        memcpy(larger.slices, list->slices, list->capacity * sizeof *list->slices);
+        memcpy(larger.modes, list->modes, list->capacity * sizeof *list->modes);
+    }
+    free(list->buffers);
+    *list = larger;
+    return true;
+}
+
+bool task_extend_list(struct worker *self, struct ce_task *task, int list, uint32_t count) {
+    uint32_t old_count = task->counts[list];
+    if (count <= old_count)
+        return true;
+    if (count > inline_capacity(list)) {
+        struct details *details = task_details(self, task);
+        if (!details || !reserve_entries(&details->lists[list], count))
+            return false;
+        if (old_count <= inline_capacity(list))
+            memcpy(details->lists[list].buffers, task_buffers(task, list), old_count * sizeof(ce_buffer_));
+    }
+    task->counts[list] = count;
+    for (uint32_t i = old_count; i < count; i++)
+        task_buffers(task, list)[i] = (ce_buffer_){NULL, UNSET_ENTRY};
+    return true;
+}
+
+bool task_extend_params(struct worker *self, struct ce_task *task, uint32_t count) {
+    struct details *details = task_details(self, task);
+    if (!details)
+        return false;
+    int64_t *params = array_reserve(details->params, &details->param_capacity, count, sizeof *params);
+    if (!params)
+        return false;
+    details->params = params;
+    for (uint32_t *i = &details->options.param_count; *i < count; ++*i)
+        params[*i] = *i < CE_STORED_PARAMS_ ? task->params[*i] : 0;
+    return true;
+}
+
+bool task_annotate(struct worker *self, struct ce_task *task, int list) {
+    struct details *details = task_details(self, task);
+    if (!details || !reserve_entries(&details->lists[list], task->counts[list]))
+        return false;
+    struct list_details *entries = &details->lists[list];
+    for (; entries->annotated < task->counts[list]; entries->annotated++) {
+        entries->slices[entries->annotated] = (ce_slice){0};
+        entries->modes[entries->annotated] = (struct output_mode){0};
+    }
+    details->options.is_annotated = true;
+    return true;
+}

@@ -1,0 +1,240 @@
+/* A task's record. A plain task with few buffers, parameters and successors needs nothing else. */
+#ifndef CORE_TASK_H
+#define CORE_TASK_H
+
+#include "core/backend.h"
+#include "core/pool.h"
+#include "core/range_map.h"
+#include "core/tuning.h"
+#include "os/cpu.h"
+
+struct worker;
+
+enum job_kind {
+    JOB_TASK,
+    JOB_JOIN,   /* a task without a body, which stands for its predecessors */
+    JOB_POST,   /* a task whose body has run */
+    JOB_HELPER, /* a call for one more thread to join an index space */
+};
+
+/* Where a job may run, unless it is pinned to a seat. */
+enum { ANY_SEAT = -1, ANY_SPE_SEAT = -2 };
+
+/* What the queues hold. */
+struct job {
+    union {
+        struct job *next;       /* in an inbox or a pool */
+        struct worker *creator; /* before the spawn */
+    };
+    union {
+        uint32_t edges;    /* before the spawn: unfinished predecessors */
+        uint32_t sequence; /* after it: the order within the scope, which wraps */
+        uint32_t helper;   /* JOB_HELPER: its number */
+    };
+    union {
+        int16_t place; /* before the spawn: what ce_set_cpu took */
+        int16_t seat;
+    };
+    uint8_t kind;
+    bool is_refused; /* the task's own description is at fault */
+};
+
+static inline bool comes_after(uint32_t sequence, uint32_t other) {
+    return (int32_t)(sequence - other) > 0;
+}
+
+/* A task's `state`: these flags, under a count of successors. */
+enum {
+    TASK_ENDED = 1,    /* it takes no more successors */
+    TASK_RELEASED = 2, /* its worker has let go, so the slot may be reused */
+    TASK_WATCHED = 4,  /* a thread sleeps until it ends */
+    TASK_LISTED = 8,   /* unspawned, but already in its scope's list because others wait for it */
+    ONE_SUCCESSOR = 16,
+};
+
+/* `blockers` starts here, so that it cannot reach zero before the spawn. */
+#define UNSPAWNED_BLOCKERS (UINT32_C(1) << 31)
+#define UNSET_ENTRY (-1)
+
+enum { INLINE_SUCCESSORS = 3, INLINE_INPUTS = 3, INLINE_OUTPUTS = 1, SUCCESSORS_PER_BLOCK = 14 };
+
+struct successor_block {
+    struct successor_block *next;
+    struct successor_block *last; /* kept in the first block */
+    struct ce_task *tasks[SUCCESSORS_PER_BLOCK];
+};
+
+struct ce_task {
+    /* Workers write this line. */
+    _Alignas(64) struct job job;
+    _Atomic uint32_t state;
+    _Atomic uint32_t blockers;
+    _Atomic(struct failure *) failure; /* its own, or a predecessor's */
+    struct ce_task *successors[INLINE_SUCCESSORS];
+    struct successor_block *more_successors;
+
+    /* Workers only read these lines. */
+    _Atomic uint64_t generation; /* a handle's value until the spawn, then one more, then two more */
+    _Atomic(struct scope *) scope;
+    const ce_definition *definition;
+    struct details *details;
+    uint32_t counts[LISTS];
+    int64_t params[CE_STORED_PARAMS_];
+
+    ce_buffer_ buffers[INLINE_INPUTS + INLINE_OUTPUTS];
+};
+
+_Static_assert(offsetof(struct ce_task, generation) == 64, "one line for what workers write");
+_Static_assert(offsetof(struct ce_task, buffers) == 128, "two lines for a task without buffers");
+
+/* A list that is long, or has slices or modes. */
+struct list_details {
+    ce_buffer_ *buffers;
+    ce_slice *slices;
+    struct output_mode *modes;
+    size_t capacity;
+    uint32_t annotated; /* how many slices and modes are initialised */
+};
+
+/* What only some tasks need. The arrays outlive a task, so that the next one allocates nothing. */
+struct details {
+    struct block link;
+    struct list_details lists[LISTS];
+    int64_t *params;
+    size_t param_capacity;
+    struct part *parts;
+    size_t part_capacity;
+    HTask *predecessors; /* only with devices, to find what a wait covers */
+    size_t predecessor_capacity;
+
+    struct task_options {
+        ce_geometry_ geometry;
+        size_t local_bytes;
+        void (*post)(void *argument);
+        void *post_argument;
+        uint32_t param_count;
+        bool is_annotated, is_grouped, flips;
+        /* Found at the spawn. */
+        bool is_sliced, reduces;
+        /* The rest is only for backends with devices. */
+        bool is_covered;
+        size_t predecessor_count;
+        uint64_t claim;
+        struct ce_task *next_to_cover;
+    } options;
+
+    /* The threads that share an index space. */
+    int part_count;
+    struct lock combining;
+    _Alignas(64) _Atomic int crew;
+};
+
+static inline uint64_t task_generation(const struct ce_task *task) {
+    return atomic_load_explicit(&task->generation, memory_order_relaxed);
+}
+
+static inline HTask task_handle(struct ce_task *task) {
+    return (HTask){task, task_generation(task) & ~UINT64_C(1)};
+}
+
+static inline bool handle_is_unspawned(HTask t) {
+    return t.slot && task_generation(t.slot) == t.generation;
+}
+
+static inline bool handle_is_live(HTask t) {
+    return t.slot && task_generation(t.slot) - t.generation <= 1;
+}
+
+static inline bool task_is_spawned(const struct ce_task *task) {
+    return task_generation(task) & 1;
+}
+
+static inline struct scope *task_scope(const struct ce_task *task) {
+    return atomic_load_explicit(&task->scope, memory_order_relaxed);
+}
+
+/* Pairs with graph_end, so that whoever sees a task ended also sees what it wrote. */
+static inline uint32_t task_state(const struct ce_task *task) {
+    return atomic_load_explicit(&task->state, memory_order_acquire);
+}
+
+static inline struct failure *task_failure(const struct ce_task *task) {
+    return atomic_load_explicit(&task->failure, memory_order_relaxed);
+}
+
+/* For a task that the caller is about to retire. */
+static inline void task_prefetch(const struct ce_task *task) {
+    cpu_prefetch_for_write(task);
+    cpu_prefetch_for_write(&task->generation);
+}
+
+static inline const char *task_name(const struct ce_task *task) {
+    return task->definition ? task->definition->name : "(join)";
+}
+
+static inline const char *list_name(int list) {
+    return list == INPUTS ? "input" : "output";
+}
+
+static inline uint32_t inline_capacity(int list) {
+    return list == INPUTS ? INLINE_INPUTS : INLINE_OUTPUTS;
+}
+
+static inline ce_buffer_ *task_buffers(struct ce_task *task, int list) {
+    if (UNLIKELY(task->counts[list] > inline_capacity(list)))
+        return task->details->lists[list].buffers;
+    return task->buffers + (list == INPUTS ? 0 : INLINE_INPUTS);
+}
+
+/* Empty for an entry that was never set. */
+static inline struct range buffer_range(ce_buffer_ buffer) {
+    return range_of(buffer.base, buffer.size > 0 ? (size_t)buffer.size : 0);
+}
+
+static inline struct range task_range(struct ce_task *task, int list, uint32_t i) {
+    return buffer_range(task_buffers(task, list)[i]);
+}
+
+static inline const int64_t *task_params(const struct ce_task *task) {
+    return task->details && task->details->options.param_count ? task->details->params : task->params;
+}
+
+static inline ce_slice task_slice(const struct ce_task *task, int list, uint32_t i) {
+    bool has_one = task->details && i < task->details->lists[list].annotated;
+    return has_one ? task->details->lists[list].slices[i] : (ce_slice){0};
+}
+
+static inline struct output_mode task_mode(const struct ce_task *task, uint32_t i) {
+    bool has_one = task->details && i < task->details->lists[OUTPUTS].annotated;
+    return has_one ? task->details->lists[OUTPUTS].modes[i] : (struct output_mode){0};
+}
+
+/* How many entries, from the first, are flipped. */
+static inline uint32_t task_flip_count(const struct ce_task *task) {
+    if (!task->details || !task->details->options.flips)
+        return 0;
+    return task->counts[INPUTS] < task->counts[OUTPUTS] ? task->counts[INPUTS] : task->counts[OUTPUTS];
+}
+
+static inline int64_t geometry_groups(const ce_geometry_ *geometry) {
+    return geometry->groups[0] * geometry->groups[1] * geometry->groups[2];
+}
+
+extern const ce_geometry_ single_index;
+
+/* A new task in the calling thread's scope, or NULL if memory runs out. */
+struct ce_task *task_create(struct worker *self, const ce_definition *definition);
+
+/* Frees the slot, which makes every handle to it stale. */
+void task_retire(struct worker *self, struct ce_task *task);
+
+/* Each of these adds what is missing, and returns NULL or false if memory runs out. */
+struct details *task_details(struct worker *self, struct ce_task *task);
+bool task_extend_list(struct worker *self, struct ce_task *task, int list, uint32_t count);
+bool task_extend_params(struct worker *self, struct ce_task *task, uint32_t count);
+/* Gives each entry of the list a slice and a mode. */
+bool task_annotate(struct worker *self, struct ce_task *task, int list);
+
+void details_destroy(void *details);
+
+#endif

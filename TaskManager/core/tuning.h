@@ -1,0 +1,87 @@
+/* Every limit and tuning constant of the runtime, each with its trade-off. */
+#ifndef CORE_TUNING_H
+#define CORE_TUNING_H
+
+#include <stdint.h>
+
+/* Two lines, because processors fetch them in pairs. */
+#define FALSE_SHARING_BYTES 128
+
+/* ---- Limits that the manual states ---- */
+
+#define MAX_WORKERS 1024
+#define MAX_LIST_LENGTH (1 << 24)
+#define MAX_INDICES (INT64_C(1) << 62)
+#define MAX_NESTING 10000
+#define CPU_MAX_GROUP_ITEMS 4096
+#define CPU_MAX_LOCAL_BYTES ((size_t)64 << 20)
+
+/* ---- Pending tasks ---- */
+
+/* A larger window shows more of the graph to the workers; a smaller one stays in the cache. */
+#define MIN_WINDOW 16384
+#define WINDOW_PER_WORKER 1024
+/* Spawns between two sweeps for ended tasks: fewer keep the slots in the cache, more cost less. */
+#define SWEEP_INTERVAL 256
+/* Tasks to fetch ahead in a sweep: enough to hide a miss in another core's cache. */
+#define PREFETCH_DISTANCE 12
+/* A full window in which nothing ends for this long grows, in case a task waits for the spawner. Each
+ * growth adds this much patience, so memory grows with the square root of a slow task's time. */
+#define WINDOW_PATIENCE_NS 50000000
+/* Byte ranges that a scope tracks before it first forgets those whose tasks have ended. */
+#define MIN_RANGES_TO_PRUNE 2048
+
+/* ---- Idle threads ---- */
+
+/* Looking for work before sleeping: longer hides the 50 us of a wake-up, shorter saves power. */
+#define SPIN_NS 200000
+/* After this much of it a thread offers its CPU to others. */
+#define SPIN_POLITELY_NS 30000
+/* A waiter that sees work it may not run gives its CPU to a worker after this long. */
+#define LEND_CPU_NS 4000
+/* A standby worker looks this often for work that nobody starts: the worst delay of a ready task. */
+#define WATCH_TICK_NS 1000000
+/* A wait sleeps this long before it searches the graph for a cycle or an unspawned task. */
+#define DEADLOCK_CHECK_NS 250000000
+
+/* A body shorter than this costs less than moving it to another core. A thief that gets one pauses, so
+ * that the victim keeps its cache lines and the next steal takes a batch. */
+#define TINY_BODY_NS 120
+#define MIN_STEAL_PAUSE_NS 1000
+#define MAX_STEAL_PAUSE_NS 16000
+/* Timing a body costs two clock reads, so a thief that does well times one steal in this many. */
+#define STEALS_PER_SAMPLE 8
+/* Larger batches cost the spawner fewer cache misses, and start their last task later. */
+#define MAX_STEAL_BATCH 256
+
+/* ---- Nesting ---- */
+
+/* Unrelated tasks that a waiting thread may pile on its stack before it keeps to its own children. */
+#define MAX_UNRELATED_FRAMES 32
+/* Stack left for a body. Asking for the stack's size is slow, so shallow nesting goes unchecked. */
+#define STACK_RESERVE_BYTES ((size_t)256 << 10)
+#define UNCHECKED_NESTING 16
+#define WORKER_STACK_BYTES ((size_t)32 << 20)
+
+/* ---- Index spaces ---- */
+
+/* Helpers that each participant calls in: more start sooner, fewer cost a tiny loop less. */
+#define HELPER_FAN_OUT 4
+/* The least work worth one claim of indices. */
+#define CHUNK_NS 2000
+/* Chunks of cheap indices start at multiples of this, so that vectors stay aligned. */
+#define CHUNK_ALIGNMENT 64
+/* A part of an index space that takes less is not worth a second core. */
+#define TINY_PART_NS 400
+/* A worker keeps a workspace up to this size for its next task. */
+#define MAX_KEPT_WORKSPACE_BYTES ((size_t)16 << 20)
+
+/* ---- Device memory ---- */
+
+/* Storage that holds no valid bytes stays for reuse until there is this much, or this many pieces. */
+#define MIN_MAPPED_BYTES_TO_COLLECT ((size_t)512 << 20)
+#define MIN_MAPPINGS_TO_COLLECT 1024
+/* Device addresses agree with host addresses modulo this, so aligned data stays aligned. */
+#define DEVICE_ALIGNMENT 128
+
+#endif

@@ -1,0 +1,234 @@
+#include "core/validate.h"
+
+#include "core/manager.h"
+#include "core/reduce.h"
+#include "core/slices.h"
+
+#include <inttypes.h>
+
+#define mistake(...) error_set(CE_ERR_USAGE, __VA_ARGS__)
+
+/* Up to this many entries, trying each pair beats sorting. */
+enum { FEW_ENTRIES = 24 };
+
+struct entry {
+    struct range range;
+    int list;
+    uint32_t i;
+};
+
+static struct entry entry_of(struct ce_task *task, int list, uint32_t i) {
+    return (struct entry){task_range(task, list, i), list, i};
+}
+
+static const ce_geometry_ *geometry_of(const struct ce_task *task) {
+    return task->details ? &task->details->options.geometry : &single_index;
+}
+
+static struct footprint footprint_of(struct ce_task *task, struct entry entry) {
+    return (struct footprint){entry.range, task_slice(task, entry.list, entry.i), geometry_of(task)->groups};
+}
+
+static bool reduces(const struct ce_task *task, struct entry entry) {
+    return entry.list == OUTPUTS && task_mode(task, entry.i).reduction != CE_NO_REDUCTION;
+}
+
+/* A reduction, and a flip to another address, touch the whole entry whatever its slices. */
+static struct footprint touched_by(struct ce_task *task, struct entry entry) {
+    struct footprint footprint = footprint_of(task, entry);
+    if (reduces(task, entry) ||
+        (entry.i < task_flip_count(task) &&
+         task_range(task, INPUTS, entry.i).start != task_range(task, OUTPUTS, entry.i).start))
+        footprint.slice = (ce_slice){0};
+    return footprint;
+}
+
+APART static ce_status check_shared_range(struct ce_task *task, struct entry output, struct entry other) {
+    struct footprint written = touched_by(task, output), touched = touched_by(task, other);
+    bool is_in_place = other.list == INPUTS && other.range.start == output.range.start &&
+                       other.range.end == output.range.end && !reduces(task, output) &&
+                       slices_are_equal(&written.slice, &touched.slice);
+    bool is_idle = geometry_groups(geometry_of(task)) == 0 && (written.slice.bytes || touched.slice.bytes);
+    enum layout layout = is_in_place || is_idle ? LAYOUT_APART : footprints_compare(&written, &touched);
+    if (layout == LAYOUT_OVERLAP)
+        return mistake("output %" PRIu32 " overlaps %s %" PRIu32
+                       "; only an input with the same range and slices may share an output's bytes",
+                       output.i, list_name(other.list), other.i);
+    return layout == LAYOUT_NO_MEMORY ? error_no_memory() : CE_OK;
+}
+
+static ce_status check_pair(struct ce_task *task, struct entry output, struct entry other) {
+    if (range_is_empty(range_intersection(output.range, other.range)))
+        return CE_OK;
+    if (!task->details && other.list == INPUTS && other.range.start == output.range.start &&
+        other.range.end == output.range.end)
+        return CE_OK;
+    return check_shared_range(task, output, other);
+}
+
+static ce_status check_each_pair(struct ce_task *task) {
+    ce_status status = CE_OK;
+    for (uint32_t i = 0; i < task->counts[OUTPUTS]; i++) {
+        struct entry output = entry_of(task, OUTPUTS, i);
+        for (uint32_t j = 0; j < task->counts[INPUTS] && status == CE_OK; j++)
+            status = check_pair(task, output, entry_of(task, INPUTS, j));
+        for (uint32_t j = 0; j < i && status == CE_OK; j++)
+            status = check_pair(task, output, entry_of(task, OUTPUTS, j));
+    }
+    return status;
+}
+
+static int by_start(const void *a, const void *b) {
+    uintptr_t first = ((const struct entry *)a)->range.start, second = ((const struct entry *)b)->range.start;
+    return (first > second) - (first < second);
+}
+
+/* Checks each entry of `early` against those of `late` that start inside it. Both are sorted. */
+static ce_status check_sorted(struct ce_task *task, const struct entry *early, const struct entry *late) {
+    ce_status status = CE_OK;
+    uint32_t late_count = task->counts[late->list], first = 0;
+    for (uint32_t i = 0; i < task->counts[early->list]; i++) {
+        while (first < late_count && late[first].range.start < early[i].range.start)
+            first++;
+        for (uint32_t j = early == late ? i + 1 : first;
+             j < late_count && late[j].range.start < early[i].range.end && status == CE_OK; j++)
+            status = early->list == OUTPUTS ? check_pair(task, early[i], late[j])
+                                            : check_pair(task, late[j], early[i]);
+    }
+    return status;
+}
+
+APART static ce_status check_many_pairs(struct ce_task *task) {
+    struct entry *outputs = calloc((size_t)task->counts[OUTPUTS] + task->counts[INPUTS], sizeof *outputs);
+    if (!outputs)
+        return error_no_memory();
+    struct entry *inputs = outputs + task->counts[OUTPUTS];
+    for (int list = 0; list < LISTS; list++) {
+        struct entry *entries = list == INPUTS ? inputs : outputs;
+        for (uint32_t i = 0; i < task->counts[list]; i++)
+            entries[i] = entry_of(task, list, i);
+        qsort(entries, task->counts[list], sizeof *entries, by_start);
+    }
+    ce_status status = check_sorted(task, outputs, outputs);
+    if (status == CE_OK && task->counts[INPUTS] > 0)
+        status = check_sorted(task, outputs, inputs);
+    if (status == CE_OK && task->counts[INPUTS] > 0)
+        status = check_sorted(task, inputs, outputs);
+    free(outputs);
+    return status;
+}
+
+static ce_status check_overlaps(struct ce_task *task) {
+    if (task->counts[OUTPUTS] <= 1 || task->counts[INPUTS] + task->counts[OUTPUTS] <= FEW_ENTRIES)
+        return check_each_pair(task);
+    return check_many_pairs(task);
+}
+
+static ce_status check_gaps(struct ce_task *task) {
+    for (int list = 0; list < LISTS; list++)
+        for (uint32_t i = 0; i < task->counts[list]; i++)
+            if (UNLIKELY(task_buffers(task, list)[i].size == UNSET_ENTRY))
+                return mistake("its %ss have a gap: %s %" PRIu32 " was never set", list_name(list),
+                               list_name(list), i);
+    return CE_OK;
+}
+
+static ce_status check_reduction(struct entry output, struct output_mode mode) {
+    size_t bytes = reduction_element_bytes(mode);
+    if (mode.overwrite)
+        return mistake("output %" PRIu32 " is a reduction, so it cannot promise an overwrite", output.i);
+    if (output.range.start % bytes || output.range.end % bytes)
+        return mistake("the reduction in output %" PRIu32
+                       " needs an address and a size that are multiples of %zu",
+                       output.i, bytes);
+    return CE_OK;
+}
+
+/* Also drops an overwrite promise that leaves some of the entry's bytes to keep. */
+static ce_status check_output(struct ce_task *task, struct entry output) {
+    struct output_mode *mode = &task->details->lists[OUTPUTS].modes[output.i];
+    if (mode->reduction != CE_NO_REDUCTION) {
+        task->details->options.reduces = true;
+        return check_reduction(output, *mode);
+    }
+    struct footprint footprint = footprint_of(task, output);
+    enum layout layout = LAYOUT_APART;
+    if (geometry_groups(geometry_of(task)) > 0)
+        layout = footprint.slice.bytes ? footprint_layout(&footprint) : LAYOUT_DENSE;
+    if (layout == LAYOUT_OVERLAP)
+        return mistake("the slices of output %" PRIu32 " partly overlap", output.i);
+    mode->overwrite &= layout == LAYOUT_DENSE;
+    return layout == LAYOUT_NO_MEMORY ? error_no_memory() : CE_OK;
+}
+
+static ce_status check_annotated_entry(struct ce_task *task, struct entry entry) {
+    struct footprint footprint = footprint_of(task, entry);
+    if (footprint.slice.bytes && geometry_groups(geometry_of(task)) > 0) {
+        task->details->options.is_sliced = true;
+        if (!footprint_is_inside(&footprint))
+            return mistake("a slice of %s %" PRIu32 " starts outside its buffer of %zu bytes",
+                           list_name(entry.list), entry.i, range_bytes(entry.range));
+    }
+    return entry.list == OUTPUTS ? check_output(task, entry) : CE_OK;
+}
+
+static ce_status check_annotations(struct worker *self, struct ce_task *task) {
+    if (!task_annotate(self, task, INPUTS) || !task_annotate(self, task, OUTPUTS))
+        return error_no_memory();
+    ce_status status = CE_OK;
+    for (int list = 0; list < LISTS; list++)
+        for (uint32_t i = 0; i < task->counts[list] && status == CE_OK; i++)
+            status = check_annotated_entry(task, entry_of(task, list, i));
+    return status;
+}
+
+static ce_status check_flips(struct ce_task *task) {
+    if (task_flip_count(task) == 0)
+        return mistake("ce_flip needs an input and an output");
+    for (uint32_t i = 0; i < task_flip_count(task); i++) {
+        struct footprint from = footprint_of(task, entry_of(task, INPUTS, i));
+        struct footprint to = footprint_of(task, entry_of(task, OUTPUTS, i));
+        if (range_bytes(from.range) != range_bytes(to.range))
+            return mistake("ce_flip needs equal sizes, but input %" PRIu32
+                           " has %zu bytes and its output %zu",
+                           i, range_bytes(from.range), range_bytes(to.range));
+        if (!slices_are_equal(&from.slice, &to.slice) || task_mode(task, i).reduction != CE_NO_REDUCTION)
+            return mistake("ce_flip needs equal slices, and no reduction, in input and output %" PRIu32, i);
+    }
+    return CE_OK;
+}
+
+static ce_status check_group(const TaskManager *tm, const struct ce_task *task) {
+    const struct task_options *options = &task->details->options;
+    const int64_t *items = options->geometry.items;
+    size_t count = (size_t)(items[0] * items[1] * items[2]);
+    size_t most_items = manager_max_group_items(tm, task->job.seat);
+    size_t most_bytes = manager_max_local_bytes(tm, task->job.seat);
+    if (count > most_items)
+        return mistake("a group of %zu items is past the limit of %zu", count, most_items);
+    if (options->local_bytes > most_bytes)
+        return mistake("%zu bytes of local memory are past the limit of %zu", options->local_bytes,
+                       most_bytes);
+    return CE_OK;
+}
+
+APART static ce_status check_details(struct worker *self, struct ce_task *task) {
+    const struct task_options *options = &task->details->options;
+    ce_status status = check_group(self->tm, task);
+    if (status == CE_OK && options->is_annotated)
+        status = check_annotations(self, task);
+    if (status == CE_OK && options->flips)
+        status = check_flips(task);
+    return status;
+}
+
+ce_status validate_task(struct worker *self, struct ce_task *task) {
+    ce_status status = check_gaps(task);
+    if (status == CE_OK && task->details)
+        status = check_details(self, task);
+    if (status == CE_OK)
+        status = check_overlaps(task);
+    if (status == CE_OK && UNLIKELY(buffers_are_acquired(&self->tm->buffers)))
+        status = buffers_check_released(&self->tm->buffers, task);
+    return status;
+}

@@ -1,0 +1,10 @@
+/* What a spawn checks, so that no backend meets a task that could give another result than the others. */
+#ifndef CORE_VALIDATE_H
+#define CORE_VALIDATE_H
+
+#include "core/worker.h"
+
+/* Checks the lists and the options of a task that has been placed. Sets ce_error if it fails. */
+ce_status validate_task(struct worker *self, struct ce_task *task);
+
+#endif

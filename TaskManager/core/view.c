@@ -1,0 +1,130 @@
+#include "core/view.h"
+
+#include "core/manager.h"
+#include "core/reduce.h"
+#include "core/run.h"
+
+static size_t aligned(size_t bytes) {
+    return round_up(bytes, MEMORY_ALIGNMENT);
+}
+
+static bool is_reduction(const struct ce_task *task, uint32_t output) {
+    return task_mode(task, output).reduction != CE_NO_REDUCTION;
+}
+
+static size_t entry_count(const struct ce_task *task) {
+    return (size_t)task->counts[INPUTS] + task->counts[OUTPUTS];
+}
+
+/* The stride that all entries share, if indices are independent and there is a loop for it. */
+static int shared_stride(const struct ce_task *task) {
+    const struct details *details = task->details;
+    const struct task_options *options = &details->options;
+    if (options->is_grouped || options->reduces || options->local_bytes)
+        return CE_MIXED_STRIDES_;
+    if (!options->is_sliced)
+        return 0;
+    int64_t stride = details->lists[task->counts[INPUTS] ? INPUTS : OUTPUTS].slices[0].stride_x;
+    for (int list = 0; list < LISTS; list++)
+        for (uint32_t i = 0; i < task->counts[list]; i++)
+            if (details->lists[list].slices[i].stride_x != stride)
+                return CE_MIXED_STRIDES_;
+    return stride == 0 || stride == 4 || stride == 8 ? (int)stride : CE_MIXED_STRIDES_;
+}
+
+static size_t private_bytes(struct ce_task *task) {
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < task->counts[OUTPUTS]; i++)
+        bytes += is_reduction(task, i) ? aligned(range_bytes(task_range(task, OUTPUTS, i))) : 0;
+    return bytes;
+}
+
+static void find_origins(struct view *view, char *copies) {
+    struct ce_task *task = view->task;
+    ce_buffer_ *origin = view->origins;
+    for (int list = 0; list < LISTS; list++) {
+        for (uint32_t i = 0; i < task->counts[list]; i++, origin++) {
+            *origin = task_buffers(task, i < task_flip_count(task) ? OUTPUTS : list)[i];
+            if (list == OUTPUTS && view->has_private_copies && is_reduction(task, i)) {
+                origin->base = copies;
+                copies += aligned((size_t)origin->size);
+                reduction_start_copy(task_mode(task, i), *origin);
+            }
+        }
+    }
+}
+
+/* The workspace holds the origins, the same moved to the current row, local memory and private copies. */
+bool view_open(struct view *view, struct worker *self, struct ce_task *task, bool is_alone) {
+    const struct task_options *options = &task->details->options;
+    view->task = task;
+    view->has_private_copies = options->reduces && !is_alone;
+    size_t local_at = aligned(2 * entry_count(task) * sizeof(ce_buffer_));
+    size_t copies_at = local_at + aligned(options->local_bytes);
+    view->workspace = workspace_take(self, copies_at + (view->has_private_copies ? private_bytes(task) : 0));
+    if (!view->workspace.memory) {
+        failure_raise(task, error_set(CE_ERR_MEMORY, "task '%s' failed: out of memory", task_name(task)));
+        return false;
+    }
+    view->origins = (void *)view->workspace.memory;
+    find_origins(view, view->workspace.memory + copies_at);
+
+    ce_call_ *call = &view->call;
+    run_prepare_call(self, task, call);
+    call->geometry = &options->geometry;
+    call->frame.params = task_params(task);
+    call->frame.param_count = (int)options->param_count;
+    call->frame.stride = shared_stride(task);
+    call->frame.local_memory = view->workspace.memory + local_at;
+    call->frame.buffers[INPUTS] = view->origins + (options->is_sliced ? entry_count(task) : 0);
+    call->frame.buffers[OUTPUTS] = call->frame.buffers[INPUTS] + task->counts[INPUTS];
+    for (int list = 0; list < LISTS && options->is_sliced; list++)
+        call->frame.slices[list] = task->details->lists[list].slices;
+    return true;
+}
+
+static void move_to_row(struct view *view) {
+    const ce_call_ *call = &view->call;
+    const ce_buffer_ *origin = view->origins;
+    ce_buffer_ *moved = view->origins + entry_count(view->task);
+    for (int list = 0; list < LISTS; list++) {
+        for (int i = 0; i < call->frame.counts[list]; i++, origin++) {
+            int64_t start = ce_slice_start_(call->frame.slices[list][i], 0, call->y, call->z);
+            *moved++ = (ce_buffer_){start ? origin->base + start : origin->base, origin->size};
+        }
+    }
+}
+
+bool view_run(struct view *view, struct worker *self, int64_t first, int64_t end) {
+    ce_call_ *call = &view->call;
+    const int64_t *groups = call->geometry->groups;
+    int64_t row = first < groups[0] ? 0 : first / groups[0];
+    call->z = row < groups[1] ? 0 : row / groups[1];
+    call->y = row - call->z * groups[1];
+    for (int64_t row_start = row * groups[0]; row_start < end; row_start += groups[0]) {
+        call->x = first > row_start ? first - row_start : 0;
+        call->end = ce_least_(groups[0], end - row_start);
+        if (view->task->details->options.is_sliced)
+            move_to_row(view);
+        if (!run_indices(self, view->task, call))
+            return false;
+        if (++call->y == groups[1]) {
+            call->y = 0;
+            call->z++;
+        }
+    }
+    return true;
+}
+
+void view_close(struct view *view, struct worker *self) {
+    struct ce_task *task = view->task;
+    if (view->has_private_copies) {
+        lock_take(&task->details->combining);
+        for (uint32_t i = 0; i < task->counts[OUTPUTS]; i++)
+            if (is_reduction(task, i))
+                reduction_merge_copy(self->tm, task_mode(task, i), task_buffers(task, OUTPUTS)[i],
+                                     view->origins[task->counts[INPUTS] + i]);
+        lock_give(&task->details->combining);
+    }
+    workspace_give(self, view->workspace);
+}

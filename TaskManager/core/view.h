@@ -1,0 +1,24 @@
+/* One CPU thread's view of a task with details: its slices, private reductions and local memory. */
+#ifndef CORE_VIEW_H
+#define CORE_VIEW_H
+
+#include "core/worker.h"
+
+struct view {
+    struct ce_task *task;
+    ce_call_ call;
+    struct workspace workspace;
+    ce_buffer_ *origins; /* each entry's start for this thread: the inputs, then the outputs */
+    bool has_private_copies;
+};
+
+/* False, with the task failed, if memory runs out. A thread that `is_alone` reduces in place. */
+bool view_open(struct view *view, struct worker *self, struct ce_task *task, bool is_alone);
+
+/* Runs the groups from `first` up to `end`, counted along x, then y, then z. False if one fails. */
+bool view_run(struct view *view, struct worker *self, int64_t first, int64_t end);
+
+/* Merges the private copies into the outputs. */
+void view_close(struct view *view, struct worker *self);
+
+#endif

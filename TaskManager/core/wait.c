@@ -1,0 +1,197 @@
+#include "core/wait.h"
+
+#include "core/deadlock.h"
+#include "core/describe.h"
+#include "core/graph.h"
+#include "core/manager.h"
+#include "core/ownership.h"
+#include "core/regions.h"
+#include "core/serve.h"
+
+/* Clearing fewer regions saves less than making them again costs. */
+enum { REGIONS_WORTH_CLEARING = 64 };
+
+ce_status wait_begin(TaskManager *tm, const char *call, struct worker **self) {
+    *self = NULL;
+    if (UNLIKELY(!tm))
+        return error_set(CE_ERR_USAGE, "%s: the manager is NULL", call);
+    struct worker *worker = worker_of(tm);
+    if (UNLIKELY(!worker))
+        return CE_ERR_MEMORY;
+    if (UNLIKELY(worker->is_in_post))
+        return error_set(CE_ERR_USAGE, "%s is not for use in a post, which must not wait", call);
+    *self = worker;
+    return CE_OK;
+}
+
+/* Needs the lock, and drops it meanwhile. */
+static void await(struct worker *self, struct scope *scope, HTask t, bool runs_unrelated) {
+    struct goal goal = {.task = t, .scope = scope, .runs_unrelated = runs_unrelated};
+    while (!handle_has_ended(t)) {
+        if (UNLIKELY(scope->has_forward_edges))
+            goal.patience_ns += DEADLOCK_CHECK_NS;
+        scope_unlock(scope);
+        goal.is_retry = !serve(self, &goal);
+        scope_lock(scope);
+        if (UNLIKELY(goal.is_retry) && !handle_has_ended(t) && deadlock_resolve(self, scope, t.slot))
+            goal.patience_ns = 0;
+    }
+}
+
+/* Needs the lock. The task has ended, and its worker is about to let go. */
+static void await_release(const struct ce_task *task) {
+    for (unsigned attempt = 0; UNLIKELY(!(task_state(task) & TASK_RELEASED)); attempt++)
+        back_off(attempt);
+}
+
+/* Needs the lock. Retires each task spawned so far, but those with a failure; true if there are any.
+ * The newest is awaited first, since it is likely to end last. While the lock is dropped, other threads
+ * only move tasks to lower places in the list, so none escapes the cursor. */
+static bool drain(struct worker *self, struct scope *scope) {
+    struct task_list *list = scope->list;
+    uint32_t horizon = scope->sequence;
+    bool has_failures = false;
+    for (size_t cursor = list->count; cursor > scope->base;) {
+        struct ce_task *task = list->tasks[cursor - 1];
+        bool is_covered = task_is_spawned(task) && !comes_after(task->job.sequence, horizon);
+        if (is_covered && !(task_state(task) & TASK_ENDED)) {
+            await(self, scope, task_handle(task), true);
+            cursor = cursor < list->count ? cursor : list->count;
+            continue;
+        }
+        cursor--;
+        if (cursor >= scope->base + PREFETCH_DISTANCE)
+            task_prefetch(list->tasks[cursor - PREFETCH_DISTANCE]);
+        if (UNLIKELY(!is_covered))
+            continue;
+        await_release(task);
+        if (UNLIKELY(task_failure(task))) {
+            has_failures = true;
+            continue;
+        }
+        list->tasks[cursor] = list->tasks[--list->count];
+        scope_retire(self, scope, task);
+    }
+    return has_failures;
+}
+
+RARE static ce_status report_failures(struct worker *self, struct scope *scope) {
+    ce_status status = failure_report_all(self->tm, scope);
+    scope_sweep(self, scope);
+    if (!scope_is_broken(scope))
+        return status;
+    atomic_store_explicit(&scope->is_broken, false, memory_order_relaxed);
+    return status != CE_OK ? status : error_set(CE_ERR_MEMORY, "a task was lost: out of memory");
+}
+
+static void reset_empty_scope(const TaskManager *tm, struct scope *scope) {
+    scope->has_forward_edges = false;
+    scope->window = tm->window;
+    scope->sweep_at = scope->base + first_sweep(tm);
+    if (scope->regions && scope->regions->map.count > REGIONS_WORTH_CLEARING &&
+        !scope->regions->has_unreturned)
+        regions_clear(scope->regions);
+}
+
+ce_status wait_for_scope(struct worker *self) {
+    TaskManager *tm = self->tm;
+    struct scope *scope = self->scope;
+    scope_lock(scope);
+    bool has_failures = false;
+    if (scope->parent) {
+        has_failures = drain(self, scope);
+    } else {
+        for (uint32_t seen = tm->spawns_by_posts - 1; seen != tm->spawns_by_posts;) {
+            seen = tm->spawns_by_posts;
+            has_failures |= drain(self, scope);
+        }
+    }
+    ce_status status =
+        UNLIKELY(has_failures || scope_is_broken(scope)) ? report_failures(self, scope) : CE_OK;
+    ce_status returned = UNLIKELY(tm->directory) ? ownership_return(tm, scope, NULL) : CE_OK;
+    if (scope->list->count == scope->base)
+        reset_empty_scope(tm, scope);
+    scope_unlock(scope);
+    return returned != CE_OK ? returned : status;
+}
+
+ce_status ce_wait_all(TaskManager *tm) {
+    struct worker *self = NULL;
+    ce_status status = wait_begin(tm, __func__, &self);
+    return self ? wait_for_scope(self) : status;
+}
+
+/* Keeps the list short in a loop of spawning and waiting, so that the waiter may run its task itself. */
+static void retire_newest(struct worker *self, struct scope *scope) {
+    struct task_list *list = scope->list;
+    while (list->count > scope->base && task_state(list->tasks[list->count - 1]) & TASK_RELEASED &&
+           !task_failure(list->tasks[list->count - 1]))
+        scope_retire(self, scope, list->tasks[--list->count]);
+}
+
+/* Needs the lock. `t` is stale, or spawned in this scope. */
+static ce_status wait_for_task(struct worker *self, struct scope *scope, HTask t,
+                               enum on_failure on_failure) {
+    TaskManager *tm = self->tm;
+    await(self, scope, t, scope->list->count - scope->base == 1);
+    struct ce_task *task = handle_is_live(t) ? t.slot : NULL;
+    if (task)
+        await_release(task);
+    ce_status status = tm->directory ? ownership_return(tm, scope, task) : CE_OK;
+    if (UNLIKELY(task && task_failure(task)) && status == CE_OK && on_failure != IGNORE_FAILURE &&
+        (task->definition || failure_applies(tm, task)))
+        status = on_failure == REPORT_FAILURE ? failure_report(tm, scope, task) : failure_describe(tm, task);
+    if (!tm->directory)
+        retire_newest(self, scope);
+    return status;
+}
+
+ce_status ce_wait(HTask t) {
+    if (UNLIKELY(!t.slot))
+        return describe_too_late(t, __func__);
+    struct worker *self = NULL;
+    ce_status status = wait_begin(pool_manager_of(t.slot), __func__, &self);
+    if (UNLIKELY(!self))
+        return status;
+    struct scope *scope = self->scope;
+    scope_lock(scope);
+    if (UNLIKELY(task_scope(t.slot) != scope) && handle_is_live(t))
+        status = describe_wrong_scope(__func__);
+    else if (UNLIKELY(handle_is_unspawned(t)))
+        status = error_set(CE_ERR_DEADLOCK, "ce_wait: task '%s' was never spawned", task_name(t.slot));
+    else
+        status = wait_for_task(self, scope, t, REPORT_FAILURE);
+    scope_unlock(scope);
+    return status;
+}
+
+/* Needs the lock. Spawns a join that counts as a writer of `range`; NULL if memory runs out. */
+static struct ce_task *join_users_of(struct worker *self, struct scope *scope, struct range range) {
+    struct ce_task *join = scope_reserve(scope) ? task_create(self, NULL) : NULL;
+    if (!join)
+        return NULL;
+    if (!task_details(self, join)) {
+        task_retire(self, join);
+        return NULL;
+    }
+    join->counts[OUTPUTS] = 1;
+    task_buffers(join, OUTPUTS)[0] = (ce_buffer_){(char *)range.start, (int64_t)range_bytes(range)};
+    regions_infer(self, scope, join);
+    graph_admit_join(scope, join);
+    return join;
+}
+
+ce_status wait_for_range(struct worker *self, struct range range, enum on_failure on_failure) {
+    struct scope *scope = self->scope;
+    scope_lock(scope);
+    struct ce_task *join = join_users_of(self, scope, range);
+    ce_status status = CE_OK;
+    if (join && !scope_is_broken(scope))
+        status = wait_for_task(self, scope, task_handle(join), on_failure);
+    else
+        status = error_no_memory();
+    if (scope->list->count >= scope->sweep_at)
+        scope_sweep(self, scope);
+    scope_unlock(scope);
+    return status;
+}

@@ -1,0 +1,56 @@
+#include "core/window.h"
+
+#include "core/manager.h"
+#include "core/serve.h"
+
+enum { FIRST_NAP_NS = 500000, LONGEST_NAP_NS = 16000000 };
+
+/* Needs the lock. A pending task from the middle of the list: once it ends, about half have. */
+static HTask pick_milestone(const struct scope *scope) {
+    const struct task_list *list = scope->list;
+    size_t count = list->count - scope->base;
+    for (size_t i = 0; i < count; i++) {
+        struct ce_task *task = list->tasks[scope->base + (count / 2 + i) % count];
+        if (task_is_spawned(task) && !(task_state(task) & TASK_ENDED))
+            return task_handle(task);
+    }
+    return (HTask){0};
+}
+
+/* Helps until the milestone ends. False if nothing can run, or nothing has started for `patience_ns`. */
+static bool help_until(struct worker *self, struct scope *scope, HTask milestone, int64_t patience_ns) {
+    struct goal goal = {
+        .task = milestone, .scope = scope, .runs_unrelated = true, .patience_ns = FIRST_NAP_NS};
+    uint64_t progress = manager_progress(self->tm);
+    for (int64_t stalled_ns = 0; !serve(self, &goal);) {
+        uint64_t before = progress;
+        progress = manager_progress(self->tm);
+        stalled_ns = progress == before ? stalled_ns + goal.patience_ns : 0;
+        if (stalled_ns > patience_ns || (idle_all_others(self) && !manager_has_work(self->tm)))
+            return false;
+        goal.is_retry = true;
+        goal.patience_ns = ce_least_(2 * goal.patience_ns, LONGEST_NAP_NS);
+    }
+    return true;
+}
+
+APART void window_relieve(struct worker *self, struct scope *scope) {
+    size_t usual = self->tm->window;
+    scope_lock(scope);
+    size_t pending = scope_sweep(self, scope);
+    if (pending < usual / 2)
+        scope->window = usual;
+    /* A post holds up the tasks behind it, so it must not wait for them. */
+    while (pending >= scope->window && !self->is_in_post) {
+        HTask milestone = pick_milestone(scope);
+        int64_t patience_ns = WINDOW_PATIENCE_NS * (int64_t)(scope->window / usual);
+        scope_unlock(scope);
+        bool has_moved = milestone.slot && help_until(self, scope, milestone, patience_ns);
+        bool is_stuck = !has_moved && idle_all_others(self);
+        scope_lock(scope);
+        if (!has_moved)
+            scope->window += is_stuck ? scope->window : usual;
+        pending = scope_sweep(self, scope);
+    }
+    scope_unlock(scope);
+}

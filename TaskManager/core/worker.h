@@ -1,0 +1,105 @@
+/* One thread's state in one manager: an SPE, a device's driver, the PPE or another thread of the program. */
+#ifndef CORE_WORKER_H
+#define CORE_WORKER_H
+
+#include "core/scope.h"
+#include "os/memory.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum role { ROLE_PPE, ROLE_GUEST, ROLE_SPE, ROLE_DEVICE };
+
+#define NO_SEAT (-1)
+
+/* Jobs pinned to one worker. */
+struct inbox {
+    /* Any thread pushes here, newest first. */
+    _Alignas(FALSE_SHARING_BYTES) _Atomic(struct job *) arrivals;
+    /* The owner sorts them here: children newest first, which keeps stacks shallow, and the rest in order. */
+    struct job *children, *first, *last;
+};
+
+struct worker {
+    /* Constant once the thread runs. */
+    TaskManager *tm;
+    enum role role;
+    int seat;
+    int place; /* what a body sees as s->worker */
+    struct device *device;
+    const void *identity;
+    struct worker *next; /* in the manager's list */
+    pthread_t thread;
+    bool has_thread;
+
+    /* The thread's own. */
+    _Alignas(FALSE_SHARING_BYTES) struct scope *scope; /* where its spawns go */
+    struct pool_cache tasks, details, successor_blocks;
+    struct task_list children;  /* of each nested scope on its stack */
+    _Atomic uint64_t tasks_run; /* others read this now and then */
+    int unrelated_frames;
+    bool is_in_post;
+    bool is_searching; /* counted in idle.searching */
+    bool times_next_body;
+    unsigned steals;
+    int64_t steal_pause_ns;
+    uintptr_t stack_limit;
+    struct regions *spare_regions;
+    struct workspace {
+        char *memory;
+        size_t bytes;
+    } workspace;
+    struct worker *acting_as; /* a guest while it has the guest seat */
+
+    struct inbox inbox;
+
+    /* Guarded by idle.mutex. */
+    _Alignas(FALSE_SHARING_BYTES) _Atomic uint32_t sleep;
+    struct worker *next_sleeper;
+    const struct ce_task *awaited;
+    bool takes_work;
+};
+
+static inline void worker_count_task(struct worker *self) {
+    uint64_t count = atomic_load_explicit(&self->tasks_run, memory_order_relaxed);
+    atomic_store_explicit(&self->tasks_run, count + 1, memory_order_relaxed);
+}
+
+/* Scratch memory for one task. It is taken away from the worker, since the task may run others. */
+static inline struct workspace workspace_take(struct worker *self, size_t bytes) {
+    struct workspace workspace = self->workspace;
+    self->workspace = (struct workspace){0};
+    if (LIKELY(workspace.memory && workspace.bytes >= bytes))
+        return workspace;
+    free(workspace.memory);
+    return (struct workspace){memory_allocate(bytes), bytes};
+}
+
+static inline void workspace_give(struct worker *self, struct workspace workspace) {
+    if (UNLIKELY(self->workspace.memory || workspace.bytes > MAX_KEPT_WORKSPACE_BYTES))
+        free(workspace.memory);
+    else
+        self->workspace = workspace;
+}
+
+/* Saves a search of the manager's list. The stamp tells a manager from a closed one at the same address. */
+struct current_worker {
+    const TaskManager *tm;
+    int64_t stamp;
+    struct worker *worker;
+};
+
+extern _Thread_local struct current_worker current_worker __attribute__((tls_model("initial-exec")));
+
+/* Adds a worker to the manager's list; NULL if memory runs out. */
+struct worker *worker_create(TaskManager *tm, enum role role, int seat, int place);
+void worker_destroy(struct worker *worker);
+
+/* Makes `worker` the calling thread's own. */
+void worker_adopt(struct worker *worker);
+void worker_make_current(struct worker *worker);
+
+/* The calling thread's worker, new if need be. NULL, with ce_error set, if memory runs out. */
+struct worker *worker_find(TaskManager *tm);
+
+#endif

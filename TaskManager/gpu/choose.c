@@ -1,0 +1,62 @@
+#include "gpu/gpu.h"
+
+#include <CL/cl_ext.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_PLATFORMS = 16, MAX_CANDIDATES = 64 };
+
+struct candidates {
+    cl_uint count;
+    cl_device_id ids[MAX_CANDIDATES];
+};
+
+/* GPUs come first. A platform that fails is passed over, so that one broken driver hides no other. */
+static void list_devices(const cl_platform_id *platforms, cl_uint platform_count, struct candidates *found) {
+    static const cl_device_type kinds[] = {CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_ACCELERATOR,
+                                           CL_DEVICE_TYPE_CPU};
+    for (size_t kind = 0; kind < sizeof kinds / sizeof *kinds; kind++) {
+        for (cl_uint i = 0; i < platform_count && found->count < MAX_CANDIDATES; i++) {
+            cl_uint room = MAX_CANDIDATES - found->count, count = 0;
+            if (clGetDeviceIDs(platforms[i], kinds[kind], room, found->ids + found->count, &count) ==
+                CL_SUCCESS)
+                found->count += count < room ? count : room;
+        }
+    }
+}
+
+static ce_status find_wanted(const struct candidates *candidates, const char *wanted, cl_device_id *id) {
+    char *end = NULL;
+    unsigned long number = strtoul(wanted, &end, 10);
+    bool is_number = end != wanted && !*end && number < candidates->count;
+    char list[ERROR_BYTES] = "";
+    for (cl_uint i = 0; i < candidates->count; i++) {
+        char name[256] = "";
+        *id = candidates->ids[i];
+        clGetDeviceInfo(*id, CL_DEVICE_NAME, sizeof name - 1, name, NULL);
+        /* A short number is a position; a longer one, such as 4090, is part of a name. */
+        if (is_number ? number == i : (*end || end - wanted > 2) && strcasestr(name, wanted))
+            return CE_OK;
+        snprintf(list + strlen(list), sizeof list - strlen(list), "%s%u: %s", i ? ", " : "", i, name);
+    }
+    return error_set(CE_ERR_BACKEND, "no OpenCL device matches '%s' (CERIA_DEVICE); there are %s", wanted,
+                     list);
+}
+
+ce_status gpu_choose(const char *wanted, cl_device_id *id) {
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint count = 0;
+    cl_int error = clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
+    if (error != CL_SUCCESS && error != CL_PLATFORM_NOT_FOUND_KHR)
+        return gpu_check(error, "clGetPlatformIDs");
+    struct candidates candidates = {0};
+    if (error == CL_SUCCESS)
+        list_devices(platforms, count < MAX_PLATFORMS ? count : MAX_PLATFORMS, &candidates);
+    if (candidates.count == 0)
+        return error_set(
+            CE_ERR_BACKEND,
+            "there is no OpenCL device; install the GPU's driver, or pocl-opencl-icd to use the CPU");
+    *id = candidates.ids[0];
+    return wanted && *wanted ? find_wanted(&candidates, wanted, id) : CE_OK;
+}

@@ -1,0 +1,167 @@
+#include "gpu/launch.h"
+
+#include "gpu/program.h"
+
+#include <ceria/detail/gpu_words.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* With more entries, the time to compile for each new count outweighs the copies of packing. */
+enum { MAX_FLAT_ENTRIES = 32, FIXED_ARGUMENT_BYTES = 64 };
+
+_Static_assert(sizeof(ce_slice) == CE_SLICE_WORDS_ * sizeof(int64_t), "a slice is copied as words");
+
+static size_t word_bytes(const struct launch *launch, bool is_sliced) {
+    return sizeof(int64_t) *
+           CE_WORD_OF_ENTRY_((size_t)launch->call->param_count, is_sliced, (size_t)launch->entry_count);
+}
+
+static struct variant variant_of(const struct launch *launch) {
+    const struct device_call *call = launch->call;
+    struct variant variant = {.definition = call->definition,
+                              .axes = 1,
+                              .is_grouped = call_has_groups(call),
+                              .has_lanes = launch->lanes > 0,
+                              .has_local = call->local_bytes > 0};
+    for (int axis = 0; axis < 3; axis++) {
+        variant.items[axis] = (int)call->geometry.items[axis];
+        variant.axes = call->geometry.groups[axis] > 1 ? axis + 1 : variant.axes;
+    }
+    for (int i = 0; i < launch->entry_count; i++)
+        variant.is_sliced |= call->entries[i].slice.bytes != 0;
+    size_t argument_bytes = FIXED_ARGUMENT_BYTES + word_bytes(launch, variant.is_sliced) +
+                            (size_t)launch->entry_count * sizeof(cl_mem);
+    variant.is_packed =
+        launch->entry_count > MAX_FLAT_ENTRIES || argument_bytes > launch->gpu->max_argument_bytes;
+    if (!variant.is_packed) {
+        memcpy(variant.counts, call->counts, sizeof variant.counts);
+        variant.params = call->param_count;
+    }
+    return variant;
+}
+
+static int64_t float_bits_of(int64_t param) {
+    float value = (float)ce_double_of_bits_(param);
+    uint32_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+/* For free(), or NULL if memory runs out. */
+static int64_t *words_of(const struct launch *launch, const struct binding *bindings, bool is_sliced) {
+    const struct device_call *call = launch->call;
+    int64_t *words = malloc(word_bytes(launch, is_sliced));
+    if (!words)
+        return NULL;
+    memcpy(words + CE_WORD_GROUPS_, call->geometry.groups, sizeof call->geometry.groups);
+    words[CE_WORD_WORKER_] = call->worker;
+    words[CE_WORD_INPUTS_] = call->counts[INPUTS];
+    words[CE_WORD_OUTPUTS_] = call->counts[OUTPUTS];
+    words[CE_WORD_PARAMS_] = call->param_count;
+    for (int i = 0; i < call->param_count; i++) {
+        words[CE_WORD_OF_PARAM_(i)] = call->params[i];
+        words[CE_WORD_OF_PARAM_(i) + 1] = float_bits_of(call->params[i]);
+    }
+    for (int i = 0; i < launch->entry_count; i++) {
+        int64_t *entry = &words[CE_WORD_OF_ENTRY_(call->param_count, is_sliced, i)];
+        entry[CE_ENTRY_OFFSET_] = (int64_t)bindings[i].at.offset;
+        entry[CE_ENTRY_SIZE_] = (int64_t)call->entries[i].size;
+        entry[CE_ENTRY_LANE_BYTES_] = (int64_t)bindings[i].lane_bytes;
+        if (is_sliced)
+            memcpy(entry + CE_ENTRY_SLICE_, &call->entries[i].slice, sizeof(ce_slice));
+    }
+    return words;
+}
+
+/* `words` is the argument that stands for them; each of `storages` is a binding's. */
+static ce_status enqueue_kernel(const struct launch *launch, cl_kernel kernel, const void *words,
+                                size_t bytes, const struct binding *storages, int storage_count) {
+    cl_uint next = FURTHER_ARGUMENTS;
+    cl_int error = clSetKernelArg(kernel, OUTCOME_ARGUMENT, sizeof(cl_mem), &launch->gpu->outcome);
+    if (error == CL_SUCCESS)
+        error = clSetKernelArg(kernel, WORDS_ARGUMENT, bytes, words);
+    if (error == CL_SUCCESS && launch->call->local_bytes > 0)
+        error = clSetKernelArg(kernel, next++, launch->call->local_bytes, NULL);
+    for (int i = 0; i < storage_count && error == CL_SUCCESS; i++)
+        error = clSetKernelArg(kernel, next++, sizeof(cl_mem), &storages[i].at.storage);
+    return error == CL_SUCCESS ? grid_enqueue(launch, kernel) : gpu_check(error, "clSetKernelArg");
+}
+
+static ce_status enqueue_flat(const struct launch *launch, cl_kernel kernel, bool is_sliced) {
+    int64_t *words = words_of(launch, launch->bindings, is_sliced);
+    if (!words)
+        return error_no_memory();
+    ce_status status = enqueue_kernel(launch, kernel, words, word_bytes(launch, is_sliced), launch->bindings,
+                                      launch->entry_count);
+    free(words);
+    return status;
+}
+
+static ce_status enqueue_with_table(const struct launch *launch, cl_kernel kernel, bool is_sliced,
+                                    const struct binding *packed, void *storage) {
+    int64_t *words = words_of(launch, packed, is_sliced);
+    if (!words)
+        return error_no_memory();
+    cl_int error = CL_SUCCESS;
+    cl_mem table = clCreateBuffer(launch->gpu->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                                  word_bytes(launch, is_sliced), words, &error);
+    free(words);
+    if (error != CL_SUCCESS)
+        return gpu_check(error, "clCreateBuffer");
+    ce_status status =
+        enqueue_kernel(launch, kernel, &table, sizeof(cl_mem), &(struct binding){.at = {storage}}, 1);
+    clReleaseMemObject(table);
+    return status;
+}
+
+static ce_status enqueue_packed(const struct launch *launch, cl_kernel kernel, bool is_sliced) {
+    struct binding *packed = calloc((size_t)launch->entry_count + 1, sizeof *packed);
+    void *storage = NULL;
+    ce_status status = packed ? pack_open(launch, packed, &storage) : error_no_memory();
+    if (status == CE_OK)
+        status = enqueue_with_table(launch, kernel, is_sliced, packed, storage);
+    if (status == CE_OK)
+        status = pack_close(launch, packed);
+    if (storage)
+        clReleaseMemObject(storage);
+    free(packed);
+    return status;
+}
+
+static ce_status enqueue_bound(const struct launch *launch) {
+    struct variant variant = variant_of(launch);
+    cl_kernel kernel = NULL;
+    ce_status status = program_find(launch->gpu, &variant, &kernel);
+    if (status != CE_OK)
+        return status;
+    return (variant.is_packed ? enqueue_packed : enqueue_flat)(launch, kernel, variant.is_sliced);
+}
+
+ce_status launch_enqueue(struct gpu *gpu, const struct device_call *call) {
+    struct launch launch = {
+        .gpu = gpu, .call = call, .entry_count = call->counts[INPUTS] + call->counts[OUTPUTS]};
+    launch.bindings = calloc((size_t)launch.entry_count + 1, sizeof *launch.bindings);
+    if (!launch.bindings)
+        return error_no_memory();
+    for (int i = 0; i < launch.entry_count; i++)
+        launch.bindings[i] = (struct binding){.at = call->entries[i].at, .bytes = call->entries[i].size};
+    ce_status status = lanes_open(&launch);
+    if (status == CE_OK)
+        status = enqueue_bound(&launch);
+    status = lanes_close(&launch, status);
+    free(launch.bindings);
+    return status;
+}
+
+ce_status gpu_run(struct device *device, const struct device_call *call, struct outcome *outcome) {
+    struct location where = {gpu_of(device)->outcome, 0};
+    int64_t words[CE_OUTCOME_WORDS_] = {0};
+    ce_status enqueued = launch_enqueue(gpu_of(device), call);
+    /* Even after an error, some of the kernels may have run and left a failure. */
+    ce_status status = device->download(device, words, where, sizeof words);
+    memcpy(&outcome->code, words, sizeof outcome->code);
+    memcpy(outcome->group, words + 1, sizeof outcome->group);
+    if (status == CE_OK && outcome->code != 0)
+        status = device->upload(device, where, &(int64_t){0}, sizeof(int64_t));
+    return status != CE_OK ? status : enqueued;
+}

@@ -1,0 +1,154 @@
+#include "gpu/program.h"
+
+#include "gpu/source.h"
+
+#include <ceria/detail/gpu_words.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct kernel {
+    struct kernel *next;
+    struct variant variant;
+    cl_kernel handle;
+    char *complaint; /* if it does not compile, so that its other tasks fail at once */
+};
+
+static void write_arguments(FILE *text, const struct variant *variant) {
+    int storages = variant->is_packed ? 1 : variant->counts[INPUTS] + variant->counts[OUTPUTS];
+    /* The pointer's type is what aligns local memory. */
+    fprintf(text, "#define CE_FURTHER_ARGUMENTS_ %s",
+            variant->has_local ? ", __local float16 *ce_local" : "");
+    for (int i = 0; i < storages; i++)
+        fprintf(text, ", __global char *ce_storage_%d", i);
+    fprintf(text, "\n#define CE_TAKE_ARGUMENTS_(frame) frame.local_memory = %s",
+            variant->has_local ? "ce_local" : "0");
+    for (int i = 0; i < storages; i++)
+        fprintf(text, "; frame.storage[%d] = ce_storage_%d", i, i);
+    fputc('\n', text);
+}
+
+static void write_constants(FILE *text, const struct variant *variant) {
+    int entries = variant->counts[INPUTS] + variant->counts[OUTPUTS];
+    const struct {
+        const char *name;
+        int value;
+    } constants[] = {
+        {"GPU_CODE", 1},
+        {"GROUPED_", variant->is_grouped},
+        {"SLICED_", variant->is_sliced},
+        {"PACKED_", variant->is_packed},
+        {"LANES_", variant->has_lanes},
+        {"AXES_", variant->axes},
+        {"ITEMS_X_", variant->items[0]},
+        {"ITEMS_Y_", variant->items[1]},
+        {"ITEMS_Z_", variant->items[2]},
+        {"WORD_COUNT_", CE_WORD_OF_ENTRY_(variant->params, variant->is_sliced, entries)},
+    };
+    for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
+        fprintf(text, "#define CE_%s %d\n", constants[i].name, constants[i].value);
+    if (!variant->is_packed)
+        fprintf(text, "#define CE_INPUTS_ %d\n#define CE_OUTPUTS_ %d\n#define CE_PARAMS_ %d\n",
+                variant->counts[INPUTS], variant->counts[OUTPUTS], variant->params);
+    fprintf(text, "#define CE_BODY_ %s\n", variant->definition->gpu.function);
+}
+
+/* For free(), or NULL if memory runs out. */
+static char *source_of(const struct variant *variant) {
+    char *source = NULL;
+    size_t length = 0;
+    FILE *text = open_memstream(&source, &length);
+    if (!text)
+        return NULL;
+    write_constants(text, variant);
+    write_arguments(text, variant);
+    source_write(text, &variant->definition->gpu);
+    bool has_failed = ferror(text);
+    if (fclose(text) == 0 && !has_failed)
+        return source;
+    free(source);
+    return NULL;
+}
+
+static ce_status complain(const struct gpu *gpu, cl_program program, struct kernel *kernel) {
+    size_t bytes = 0;
+    clGetProgramBuildInfo(program, gpu->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
+    char *log = calloc(bytes + 1, 1);
+    if (!log)
+        return error_no_memory();
+    clGetProgramBuildInfo(program, gpu->id, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
+    for (size_t end = strlen(log); end > 0 && log[end - 1] == '\n'; end--)
+        log[end - 1] = '\0';
+    kernel->complaint = log;
+    return CE_OK;
+}
+
+static ce_status compile(const struct gpu *gpu, struct kernel *kernel) {
+    char *source = source_of(&kernel->variant);
+    if (!source)
+        return error_no_memory();
+    cl_int error = CL_SUCCESS;
+    cl_program program = clCreateProgramWithSource(gpu->context, 1, &(const char *){source}, NULL, &error);
+    free(source);
+    if (error != CL_SUCCESS)
+        return gpu_check(error, "clCreateProgramWithSource");
+
+    /* Without -w, some drivers print their count of warnings. */
+    error = clBuildProgram(program, 1, &gpu->id, "-cl-std=CL1.2 -w", NULL, NULL);
+    ce_status status = error == CL_BUILD_PROGRAM_FAILURE ? complain(gpu, program, kernel)
+                                                         : gpu_check(error, "clBuildProgram");
+    if (error == CL_SUCCESS) {
+        kernel->handle = clCreateKernel(program, "ce_kernel_", &error);
+        status = gpu_check(error, "clCreateKernel");
+    }
+    clReleaseProgram(program);
+    return status;
+}
+
+static ce_status add_kernel(struct gpu *gpu, const struct variant *variant) {
+    struct kernel *kernel = malloc(sizeof *kernel);
+    if (!kernel)
+        return error_no_memory();
+    *kernel = (struct kernel){.next = gpu->kernels, .variant = *variant};
+    ce_status status = compile(gpu, kernel);
+    if (status == CE_OK)
+        gpu->kernels = kernel;
+    else
+        free(kernel);
+    return status;
+}
+
+/* Moves the variant's kernel to the front of the list; false if there is none. */
+static bool promote(struct gpu *gpu, const struct variant *variant) {
+    for (struct kernel **link = &gpu->kernels; *link; link = &(*link)->next) {
+        struct kernel *kernel = *link;
+        if (memcmp(&kernel->variant, variant, sizeof *variant) == 0) {
+            *link = kernel->next;
+            kernel->next = gpu->kernels;
+            gpu->kernels = kernel;
+            return true;
+        }
+    }
+    return false;
+}
+
+ce_status program_find(struct gpu *gpu, const struct variant *variant, cl_kernel *kernel) {
+    ce_status status = promote(gpu, variant) ? CE_OK : add_kernel(gpu, variant);
+    if (status != CE_OK)
+        return status;
+    if (gpu->kernels->complaint)
+        return error_set(CE_ERR_BACKEND, "it does not compile for %s: %s", gpu->name,
+                         gpu->kernels->complaint);
+    *kernel = gpu->kernels->handle;
+    return CE_OK;
+}
+
+void program_release_all(struct gpu *gpu) {
+    while (gpu->kernels) {
+        struct kernel *kernel = gpu->kernels;
+        gpu->kernels = kernel->next;
+        if (kernel->handle)
+            clReleaseKernel(kernel->handle);
+        free(kernel->complaint);
+        free(kernel);
+    }
+}

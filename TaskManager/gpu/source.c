@@ -1,0 +1,157 @@
+/* The includes are expanded here, since drivers cache only what clBuildProgram gets as one text. */
+#include "gpu/source.h"
+
+#include <string.h>
+
+#define TASK_HEADER "include/ceria/task.h"
+#define KERNEL_FILE "TaskManager/gpu/kernel.cl"
+
+CE_EMBED(TASK_HEADER);
+CE_EMBED("include/ceria/detail/shared.h");
+CE_EMBED("include/ceria/detail/task_gpu.h");
+CE_EMBED("include/ceria/detail/gpu_words.h");
+CE_SOURCES_(library_sources, KERNEL_FILE);
+
+/* A piece of a longer text. */
+struct span {
+    const char *start;
+    size_t length;
+};
+
+struct inclusion {
+    const char *path; /* its text follows it */
+    const struct inclusion *includer;
+};
+
+static const char *after(const char *string) {
+    return string + strlen(string) + 1;
+}
+
+static bool equals(struct span span, const char *string) {
+    return strlen(string) == span.length && memcmp(span.start, string, span.length) == 0;
+}
+
+static bool skip(const char **at, const char *word) {
+    *at += strspn(*at, " \t");
+    if (strncmp(*at, word, strlen(word)) != 0)
+        return false;
+    *at += strlen(word);
+    return true;
+}
+
+/* The name in an #include line; empty for any other line. */
+static struct span included_name(const char *line) {
+    if (!skip(&line, "#") || !skip(&line, "include") || !(skip(&line, "\"") || skip(&line, "<")))
+        return (struct span){line, 0};
+    return (struct span){line, strcspn(line, "\">\n")};
+}
+
+static bool is_pragma_once(const char *line) {
+    return skip(&line, "#") && skip(&line, "pragma") && skip(&line, "once");
+}
+
+/* A #line in a branch that is left out has no effect, so the position is given again after each. */
+static bool ends_branch(const char *line) {
+    size_t length = strcspn(line, "\r\n");
+    const char *comment = memmem(line, length, "/*", 2);
+    bool goes_on = length > 0 && (line[length - 1] == '\\' ||
+                                  (comment && !memmem(comment, length - (size_t)(comment - line), "*/", 2)));
+    return !goes_on && skip(&line, "#") &&
+           (skip(&line, "endif") || skip(&line, "else") || skip(&line, "elif"));
+}
+
+/* OpenCL C, or <ceria/task.h>, has what a task may use of these. */
+static bool is_built_in(struct span name) {
+    static const char *const headers[] = {"float.h",   "limits.h", "math.h",
+                                          "stdbool.h", "stddef.h", "stdint.h"};
+    for (size_t i = 0; i < sizeof headers / sizeof *headers; i++)
+        if (equals(name, headers[i]))
+            return true;
+    return false;
+}
+
+static bool ends_with_name(const char *path, struct span name) {
+    size_t length = strlen(path);
+    if (length < name.length || !equals(name, path + length - name.length))
+        return false;
+    return length == name.length || path[length - name.length - 1] == '/';
+}
+
+/* The file beside the includer, as in C; or else any whose path ends in the name. */
+static const char *find_file(const char *sources, struct span name, const char *includer) {
+    const char *slash = strrchr(includer, '/');
+    size_t folder = slash ? (size_t)(slash + 1 - includer) : 0;
+    struct span tail = name;
+    while (skip(&tail.start, "../") || skip(&tail.start, "./"))
+        tail.length = name.length - (size_t)(tail.start - name.start);
+
+    const char *found = NULL;
+    for (const char *path = sources; *path; path = after(after(path))) {
+        if (strncmp(path, includer, folder) == 0 && equals(name, path + folder))
+            return path;
+        if (!found && ends_with_name(path, tail))
+            found = path;
+    }
+    return found;
+}
+
+static void write_position(FILE *text, int line, const char *path) {
+    fprintf(text, "#line %d \"%s\"\n", line, path);
+}
+
+static void write_file(FILE *text, const char *sources, const struct inclusion *file);
+
+static void write_include(FILE *text, const char *sources, const struct inclusion *includer,
+                          struct span name) {
+    if (equals(name, "ceria/task.h"))
+        return; /* it is at the top already */
+    bool is_ours = strncmp(name.start, "ceria/", strlen("ceria/")) == 0;
+    const char *path = find_file(is_ours ? library_sources : sources, name, includer->path);
+    for (const struct inclusion *open = includer; open; open = open->includer)
+        if (open->path == path)
+            return; /* its guard would leave it empty */
+    if (path)
+        write_file(text, sources, &(struct inclusion){path, includer});
+    else if (!is_built_in(name)) /* this counts only if the line is not in a branch for CPUs */
+        fprintf(text,
+                "#error \"%.*s is not available on a GPU: put CE_TASK_HEADER; in a header of your own, and "
+                "code for CPUs inside #ifndef CE_GPU_CODE\"\n",
+                (int)name.length, name.start);
+}
+
+static void write_file(FILE *text, const char *sources, const struct inclusion *file) {
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    const char *line = after(file->path);
+    if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
+        line += strlen(byte_order_mark);
+    bool has_guard = false;
+    write_position(text, 1, file->path);
+    for (int number = 1; *line; number++) {
+        size_t length = strcspn(line, "\n");
+        struct span name = included_name(line);
+        bool opens_guard = !has_guard && is_pragma_once(line), shifts = name.length > 0 || opens_guard;
+        if (name.length > 0)
+            write_include(text, sources, file, name);
+        else if (opens_guard)
+            fprintf(text, "#ifndef CE_ONCE_%td_\n#define CE_ONCE_%td_\n", line - sources, line - sources);
+        else
+            fprintf(text, "%.*s\n", (int)length, line);
+        if (shifts || ends_branch(line))
+            write_position(text, number + 1, file->path);
+        has_guard |= opens_guard;
+        line += length + (line[length] == '\n');
+    }
+    if (has_guard)
+        fputs("#endif\n", text);
+}
+
+static void write_named(FILE *text, const char *sources, const char *path) {
+    const char *file = find_file(sources, (struct span){path, strlen(path)}, "");
+    write_file(text, sources, &(struct inclusion){file, NULL});
+}
+
+void source_write(FILE *text, const ce_gpu_body_ *body) {
+    write_named(text, library_sources, TASK_HEADER);
+    write_named(text, body->sources, body->file);
+    write_named(text, library_sources, KERNEL_FILE);
+}

@@ -1,0 +1,30 @@
+/* A lock for sections that are nearly always short and uncontended: unlocking is a plain store. */
+#ifndef OS_LOCK_H
+#define OS_LOCK_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+struct lock {
+    atomic_bool held;
+};
+
+/* Waits a little longer at each `attempt`, from 0: spinning, then yielding, then sleeping. */
+void back_off(unsigned attempt);
+
+void lock_contended(struct lock *lock);
+
+static inline bool lock_try(struct lock *lock) {
+    return !atomic_exchange_explicit(&lock->held, true, memory_order_acquire);
+}
+
+static inline void lock_take(struct lock *lock) {
+    if (!lock_try(lock))
+        lock_contended(lock);
+}
+
+static inline void lock_give(struct lock *lock) {
+    atomic_store_explicit(&lock->held, false, memory_order_release);
+}
+
+#endif

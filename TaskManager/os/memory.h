@@ -1,0 +1,21 @@
+#ifndef OS_MEMORY_H
+#define OS_MEMORY_H
+
+#include <stddef.h>
+
+#define MEMORY_ALIGNMENT 128
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
+
+static inline size_t round_up(size_t value, size_t multiple) {
+    return (value + multiple - 1) / multiple * multiple;
+}
+
+/* Memory for free(), aligned to MEMORY_ALIGNMENT, on huge pages if it is large. NULL if there is none. */
+void *memory_allocate(size_t bytes);
+void *memory_allocate_zeroed(size_t bytes);
+
+/* Makes room for `count` elements in a malloc'd array, at least doubling it. Returns the array, or NULL
+ * with the old one intact. */
+void *array_reserve(void *array, size_t *capacity, size_t count, size_t element_bytes);
+
+#endif

@@ -1,0 +1,10 @@
+/* The reference backend: no workers, so every task runs on the thread that waits for it. */
+#include "core/backend.h"
+
+static ce_status ppe_open(struct machine *machine, const ce_options *options) {
+    (void)options;
+    machine->accepts_every_place = true;
+    return CE_OK;
+}
+
+const struct backend ppe_backend = {.open = ppe_open};
