@@ -4,6 +4,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#if defined(__SANITIZE_THREAD__)
+#define UNDER_THREAD_SANITIZER true
+#elif defined(__has_feature)
+#define UNDER_THREAD_SANITIZER __has_feature(thread_sanitizer)
+#else
+#define UNDER_THREAD_SANITIZER false
+#endif
+
 CE_EXTERN_TASK(fibonacci);
 CE_EXTERN_TASK(descend);
 
@@ -57,6 +65,8 @@ TEST(deep_nesting_finishes) {
 }
 
 TEST(endless_nesting_fails_without_a_crash) {
+    if (skip_if(UNDER_THREAD_SANITIZER, "ThreadSanitizer cannot record a stack of over 65,536 frames"))
+        return;
     uint32_t depth = 0;
     EXPECT(ce_wait(spawned(counting_down(tm, CE_TASK(descend), &depth, -1))) != CE_OK);
     EXPECT_CONTAINS(ce_error(tm), "descend");
@@ -228,7 +238,7 @@ TEST(only_the_parent_may_spawn_its_child) {
     Loan loan = {0};
     ce_spawn(task_with_pointer(tm, CE_TASK(lend_child), &loan));
     if (EXPECT(await_count(&loan.stage, 1)))
-        EXPECT_ERROR(ce_spawn(loan.child), CE_ERR_USAGE, "meet", NULL);
+        EXPECT_ERROR(ce_spawn(loan.child), CE_ERR_USAGE, NULL, "belongs");
     loan.stage++;
     EXPECT_OK(ce_wait_all(tm));
     EXPECT_EQUAL(loan.child_runs, 1);

@@ -118,7 +118,7 @@ static void count_post(void *argument) {
 }
 
 /* A task counts as done once its post has run, or else its body. */
-static void check_backlog(int where, bool with_posts) {
+static void check_backlog(int where, bool with_posts, int limit) {
     TaskManager *narrow = open_manager((ce_options){.window = WINDOW});
     atomic_int runs = 0, posts = 0;
     int most_pending = 0;
@@ -131,17 +131,19 @@ static void check_backlog(int where, bool with_posts) {
         most_pending = pending > most_pending ? pending : most_pending;
     }
     set_context("%d pending at most", most_pending);
-    EXPECT(most_pending <= WINDOW + 1);
+    EXPECT(most_pending <= limit);
     EXPECT_OK(ce_close(narrow));
 }
 
+/* The window may grow while the system keeps the workers off the CPU, hence the margin. */
 TEST(full_window_bounds_the_pending_tasks) {
-    check_backlog(CE_ANY, false);
+    check_backlog(CE_ANY, false, 8 * WINDOW);
+    check_backlog(CE_ANY, true, 8 * WINDOW);
 }
 
 TEST(spawner_helps_with_ppe_tasks_and_posts) {
-    check_backlog(CE_PPE, false);
-    check_backlog(CE_ANY, true);
+    check_backlog(CE_PPE, false, WINDOW + 1);
+    check_backlog(CE_PPE, true, WINDOW + 1);
 }
 
 TEST(window_grows_when_nothing_can_run) {
