@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# The tutorial's blocks make a program that prints, on each backend, what the tutorial says.
+# shellcheck source=test/build/common.sh
+source "$(dirname "$0")/../build/common.sh"
+
+declare -r tutorial=$top/docs/tutorial.md
+export PKG_CONFIG_PATH=$scratch/prefix/lib/pkgconfig
+make_in "$top" install BUILD="$1" PREFIX="$scratch/prefix"
+
+cd "$scratch"
+awk '/^```c$/ { getline; file = $2; next } /^```/ { file = "" } file { print >file }' "$tutorial"
+bash -c "$(grep '^cc ' "$tutorial")"
+
+# shellcheck disable=SC2016
+expected=$(sed -n 's/^Each prints `\([^`]*\)`.*/\1/p' "$tutorial")
+for backend in "${backends[@]}"; do
+    actual=$(CERIA_BACKEND=$backend CERIA_STATS=1 ./signal 2>stats)
+    [[ $actual == "$expected" ]] || fail "$backend prints '$actual', not '$expected'"
+    [[ $backend != gpu ]] || grep -q '8 bytes in 2 uploads, 8 bytes in 2 downloads' stats || fail "gpu: $(cat stats)"
+done
