@@ -4,7 +4,7 @@
 #include <string.h>
 
 const FilterStages *tuned_stages(const TaskManager *tm) {
-    return &tuned_cpu_stages;
+    return ce_get_info(tm).gpus > 0 ? &tuned_gpu_stages : &tuned_cpu_stages;
 }
 
 Filter *filter_create(TaskManager *tm, const FilterStages *stages, PixelFormat format, double cutoff) {

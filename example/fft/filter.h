@@ -35,7 +35,7 @@ typedef struct FilterStages {
     void (*destroy)(Filter *filter); /* also follows a `prepare` that failed half way */
 } FilterStages;
 
-extern const FilterStages plain_stages, tuned_cpu_stages;
+extern const FilterStages plain_stages, tuned_cpu_stages, tuned_gpu_stages;
 
 /* The tuned pipeline for this manager's backend. */
 const FilterStages *tuned_stages(const TaskManager *tm);

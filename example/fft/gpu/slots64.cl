@@ -1,0 +1,3 @@
+#define SLOTS 64
+#define WITH_SLOTS(stage) stage##_64
+#include "stages.cl"
