@@ -101,15 +101,16 @@ TEST(spawn_runs_index_zero_once) {
     check_survey(tm, &survey);
 }
 
-/* Three whole slices and a short one, reversed in place. */
-static void check_reversal(TaskManager *tm, size_t slice_words) {
+/* Three whole slices and a short one, reversed in place through the last words of the local memory. */
+static void check_reversal(TaskManager *tm, size_t slice_words, size_t local_words) {
     enum { WHOLE_SLICES = 3, SHORT_WORDS = 5, ITEMS = 16 };
     size_t count = WHOLE_SLICES * slice_words + SHORT_WORDS;
     uint32_t *words = new_ramp(count, 0, 1);
-    HTask t = affine_task_of(tm, CE_TASK(reverse_slice), words, words, count, 0, 0);
+    HTask t = affine_task_of(tm, CE_TASK(reverse_slice), words, words, count,
+                             (uint32_t)(local_words - slice_words), 0);
     ce_slice_input(t, 0, ce_elements(slice_words * WORD));
     ce_slice_output(t, 0, ce_elements(slice_words * WORD));
-    ce_set_local(t, slice_words * WORD);
+    ce_set_local(t, local_words * WORD);
     EXPECT_OK(ce_iterate_groups(t, WHOLE_SLICES + 1, 1, 1, ITEMS, 1, 1));
     EXPECT_OK(ce_wait(t));
     for (size_t start = 0; start < count; start += slice_words) {
@@ -119,10 +120,10 @@ static void check_reversal(TaskManager *tm, size_t slice_words) {
 }
 
 TEST(slices_belong_to_groups_and_phases_synchronise) {
-    check_reversal(tm, 50);
+    check_reversal(tm, 50, 50);
 }
 
-TEST(all_of_the_stated_local_memory_is_usable) {
+TEST(local_memory_is_usable_up_to_the_stated_limit) {
     if (EXPECT(ce_get_info(tm).max_local_bytes >= 16384))
-        check_reversal(tm, ce_get_info(tm).max_local_bytes / WORD);
+        check_reversal(tm, 4096, ce_get_info(tm).max_local_bytes / WORD);
 }

@@ -43,11 +43,13 @@ static int survey_groups(SchedTask *s, void *rbuf, void *wbuf) {
 }
 CE_DEFINE_TASK(survey_groups);
 
-/* Reverses this group's slice through local memory, which needs every item's store before any load. */
+/* Reverses this group's slice through local memory, which needs every item's store before any load. It starts
+ * at word (parameter 0) there. */
 static int reverse_slice(SchedTask *s, void *rbuf, void *wbuf) {
     CE_GLOBAL const uint32_t *in = ce_get_input(s, rbuf, 0);
     CE_GLOBAL uint32_t *out = ce_get_output(s, wbuf, 0);
-    CE_LOCAL uint32_t *staged = ce_get_local(s);
+    CE_LOCAL uint32_t *memory = ce_get_local(s);
+    CE_LOCAL uint32_t *staged = memory + ce_get_param(s, 0);
     int64_t count = ce_get_input_size(s, 0) / 4;
     CE_PHASE (s) {
         for (int64_t i = s->item_x; i < count; i += s->items_x)
@@ -57,6 +59,6 @@ static int reverse_slice(SchedTask *s, void *rbuf, void *wbuf) {
         for (int64_t i = s->item_x; i < count; i += s->items_x)
             out[i] = staged[count - 1 - i];
     }
-    return (uintptr_t)staged % 64 == 0 ? 0 : 1;
+    return (uintptr_t)memory % 64 == 0 ? 0 : 1;
 }
 CE_DEFINE_TASK(reverse_slice);
