@@ -65,7 +65,7 @@ static void print_figure(const entry *e) {
         return;
     }
     printf(" %8.*f", e->median < 10 ? 2 : e->median < 100, e->median);
-    if (e->rounds > 1)
+    if (e->rounds > 1 && isfinite(e->most))
         printf(" %3.0f%%", 100 * (e->most - e->least) / 2 / e->median);
     else
         printf("%5s", "");

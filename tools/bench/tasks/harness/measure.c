@@ -53,11 +53,14 @@ static graph_speed speed_with_body(double body_seconds, const request *r, double
 }
 
 /* The least granularity that keeps half of the peak: finds work enough for that, halves it until it no
- * longer is, and interpolates. */
+ * longer is, and interpolates. The search has a limit, because on a busy machine no work is enough. */
 static double metg_seconds(const request *r) {
+    const double largest_granularity = 150e-6;
     double seconds_per_point = r->seconds / 4, body_seconds = 4e-6;
     graph_speed below = speed_with_body(body_seconds, r, seconds_per_point), above;
     while (below.efficiency < 0.5) {
+        if (below.granularity > largest_granularity)
+            return INFINITY;
         body_seconds = 1.5 * below.granularity;
         below = speed_with_body(body_seconds, r, seconds_per_point);
     }
