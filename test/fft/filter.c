@@ -163,7 +163,7 @@ static void pictures_with_and_without_margins(void) {
     static Case cases[] = {
         BYTES(64, 64, 0.125, noise),     BYTES(128, 32, 1.0 / 3, noise), BYTES(65, 33, 0.125, noise),
         BYTES(127, 255, 1.0 / 3, noise), BYTES(300, 100, 0.125, noise),  FLOATS(64, 128, 0.125, noise),
-        FLOATS(131, 47, 1.0 / 3, noise),
+        FLOATS(131, 47, 1.0 / 3, noise), BYTES(1100, 16, 0.125, noise),  FLOATS(701, 17, 0.125, noise),
     };
     check_cases(cases, COUNT(cases));
 }

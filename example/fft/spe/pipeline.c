@@ -19,6 +19,7 @@ typedef enum BufferName {
     FIRST_SCRATCH,
     SPECTRUM = FIRST_SCRATCH, /* strip after strip */
     MAGNITUDES,               /* band after band */
+    GROUP_PEAKS,              /* band after band: the scales of the magnitudes */
     PEAKS,                    /* one for each band */
     BUFFER_COUNT
 } BufferName;
@@ -26,9 +27,10 @@ typedef enum BufferName {
 typedef struct TunedFilter {
     Filter base;
     const TunedTasks *tasks;
-    size_t row_points; /* a row of one pixel counts as two, which changes nothing */
+    size_t row_points;
+    StopBand stop_band;
     size_t bands, strips;
-    size_t tile_bytes, strip_bytes, band_magnitude_bytes, workspace_bytes;
+    size_t tile_bytes, strip_bytes, band_magnitude_bytes, band_peak_bytes, workspace_bytes;
     Buffer buffers[BUFFER_COUNT];
 } TunedFilter;
 
@@ -59,7 +61,8 @@ static HTask create_row_task(const TunedFilter *f, const ce_definition *definiti
     declare_input(f, t, 1, ROW_PLAN);
     declare_input(f, t, 2, COLUMNS);
     ce_set_param(t, 0, (int64_t)format.width);
-    ce_set_param(t, 1, format.type);
+    ce_set_param(t, 1, (int64_t)f->base.padded_width);
+    ce_set_param(t, 2, format.type == PIXEL_FLOAT);
     ce_set_local(t, f->workspace_bytes);
     return t;
 }
@@ -87,9 +90,10 @@ static void spawn_inverse_rows(const TunedFilter *f, const void *pixels) {
     declare_input(f, t, 3, SPECTRUM);
     ce_slice_input(t, 3, band_tiles(f));
     declare_output(f, t, 0, MAGNITUDES, ce_elements(f->band_magnitude_bytes));
-    declare_output(f, t, 1, PEAKS, ce_elements(sizeof(float)));
-    ce_overwrite(t, 0);
-    ce_overwrite(t, 1);
+    declare_output(f, t, 1, GROUP_PEAKS, ce_elements(f->band_peak_bytes));
+    declare_output(f, t, 2, PEAKS, ce_elements(sizeof(float)));
+    for (size_t i = 0; i < 3; i++)
+        ce_overwrite(t, i);
     ce_iterate(t, f->bands, 1, 1);
 }
 
@@ -98,7 +102,9 @@ static void spawn_stretch_rows(const TunedFilter *f, uint8_t *result) {
     HTask t = ce_create_task(f->base.tm, f->tasks->stretch_rows);
     declare_input(f, t, 0, MAGNITUDES);
     ce_slice_input(t, 0, ce_elements(f->band_magnitude_bytes));
-    declare_input(f, t, 1, PEAKS);
+    declare_input(f, t, 1, GROUP_PEAKS);
+    ce_slice_input(t, 1, ce_elements(f->band_peak_bytes));
+    declare_input(f, t, 2, PEAKS);
     ce_set_output(t, 0, result, format.width * format.height);
     ce_slice_output(t, 0, ce_elements(format.width * f->tasks->lanes));
     ce_overwrite(t, 0);
@@ -116,16 +122,22 @@ static ce_status run(Filter *filter, const void *pixels, uint8_t *result) {
     return ce_wait_all(filter->tm);
 }
 
-static void lay_out(TunedFilter *f, StopBand band) {
+static void lay_out(TunedFilter *f) {
     size_t lanes = f->tasks->lanes, point_bytes = 2 * lanes * sizeof(float), height = f->base.padded_height;
     size_t run_pixels = PIXELS_PER_WORD * lanes;
+    /* The first level needs a whole run in each part of a row. A narrower picture repeats, which leaves its
+     * result as it is. */
+    size_t row_pixels = round_up(f->base.padded_width, LARGEST_RADIX * run_pixels);
+    f->row_points = row_pixels / 2;
+    f->stop_band = stop_band(row_pixels, height, f->base.cutoff);
     f->bands = round_up(f->base.format.height, lanes) / lanes;
-    f->strips = count_strips(band, 2 * f->row_points, lanes);
+    f->strips = count_strips(f->stop_band, row_pixels, lanes);
     f->tile_bytes = lanes * point_bytes;
     /* One tile more, or a band's tiles would all compete for the same cache sets. */
     f->strip_bytes = round_up(height, lanes) * point_bytes + f->tile_bytes;
     f->band_magnitude_bytes = round_up(f->base.format.width, run_pixels) * lanes * sizeof(uint16_t);
-    f->workspace_bytes = round_up(f->row_points, run_pixels / 2) * point_bytes;
+    f->band_peak_bytes = f->row_points / first_radix(f->row_points, lanes) * sizeof(float);
+    f->workspace_bytes = f->row_points * point_bytes;
 
     f->buffers[ROW_PLAN].bytes = plan_bytes(f->row_points);
     f->buffers[COLUMN_PLAN].bytes = plan_bytes(height);
@@ -134,6 +146,7 @@ static void lay_out(TunedFilter *f, StopBand band) {
     f->buffers[DISTANCES].bytes = height * sizeof(int32_t);
     f->buffers[SPECTRUM].bytes = f->strips * f->strip_bytes;
     f->buffers[MAGNITUDES].bytes = f->bands * f->band_magnitude_bytes;
+    f->buffers[GROUP_PEAKS].bytes = f->bands * f->band_peak_bytes;
     f->buffers[PEAKS].bytes = f->bands * sizeof(float);
 }
 
@@ -141,14 +154,15 @@ static void lay_out(TunedFilter *f, StopBand band) {
 static size_t footprint(const TunedFilter *f) {
     size_t pixels = f->tasks->lanes * f->base.format.width * pixel_bytes(f->base.format.type);
     size_t band = pixels + f->buffers[ROW_PLAN].bytes + f->buffers[COLUMNS].bytes +
-                  f->strips * f->tile_bytes + f->workspace_bytes + f->band_magnitude_bytes;
+                  f->strips * f->tile_bytes + f->workspace_bytes + f->band_magnitude_bytes +
+                  f->band_peak_bytes;
     size_t strip =
         f->buffers[COLUMN_PLAN].bytes + f->buffers[DISTANCES].bytes + sizeof(StripMask) + f->strip_bytes;
     return band > strip ? band : strip;
 }
 
 /* The widest vectors that the CPU has. Narrower ones make smaller blocks, where local memory is scarce. */
-static void choose_tasks(TunedFilter *f, StopBand band) {
+static void choose_tasks(TunedFilter *f) {
     static const TunedTasks *const widest_first[] = {
 #ifdef __x86_64__
         &avx512_tasks, &avx2_tasks,
@@ -157,19 +171,19 @@ static void choose_tasks(TunedFilter *f, StopBand band) {
     ce_info info = ce_get_info(f->base.tm);
     for (size_t i = 0; i < sizeof widest_first / sizeof *widest_first; i++) {
         f->tasks = widest_first[i];
-        lay_out(f, band);
+        lay_out(f);
         if (f->tasks->lanes * sizeof(float) * CHAR_BIT <= (size_t)info.simd_bits &&
             footprint(f) <= info.max_local_bytes)
             return;
     }
 }
 
-static void fill_tables(const TunedFilter *f, StopBand band) {
+static void fill_tables(const TunedFilter *f) {
     size_t lanes = f->tasks->lanes, height = f->base.padded_height;
     uint16_t frequencies[LARGEST_SIDE];
     make_plan(f->buffers[ROW_PLAN].address, frequencies, f->row_points, lanes);
-    make_strips(f->buffers[COLUMNS].address, f->buffers[MASKS].address, band, frequencies, 2 * f->row_points,
-                height, lanes);
+    make_strips(f->buffers[COLUMNS].address, f->buffers[MASKS].address, f->stop_band, frequencies,
+                2 * f->row_points, height, lanes);
 
     make_plan(f->buffers[COLUMN_PLAN].address, frequencies, height, lanes);
     int32_t *distances = f->buffers[DISTANCES].address;
@@ -179,16 +193,14 @@ static void fill_tables(const TunedFilter *f, StopBand band) {
 
 static ce_status prepare(Filter *filter) {
     TunedFilter *f = (TunedFilter *)filter;
-    f->row_points = (filter->padded_width + 1) / 2;
-    StopBand band = stop_band(2 * f->row_points, filter->padded_height, filter->cutoff);
-    choose_tasks(f, band);
+    choose_tasks(f);
     for (int i = 0; i < BUFFER_COUNT; i++) {
         Buffer *buffer = &f->buffers[i];
         buffer->address = (i < FIRST_SCRATCH ? ce_allocate : ce_allocate_scratch)(filter->tm, buffer->bytes);
         if (!buffer->address)
             return CE_ERR_MEMORY;
     }
-    fill_tables(f, band);
+    fill_tables(f);
     return CE_OK;
 }
 

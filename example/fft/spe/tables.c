@@ -15,11 +15,14 @@ size_t plan_bytes(size_t points) {
     return sizeof(Plan) + points * sizeof(Twiddle);
 }
 
-/* Radix 4 keeps a butterfly in 16 registers. One level of radix 8 takes up an odd bit. */
-static uint32_t radix_bits(uint32_t size_bits) {
-    if (size_bits == 1)
-        return 1;
-    return size_bits % 2 ? 3 : 2;
+/* A butterfly should stay in registers: radix 8 does in the 32 of AVX-512, and radix 4 in 16. The other
+ * radix takes up the bits that are left over. */
+size_t first_radix(size_t points, size_t lanes) {
+    if (points <= LARGEST_RADIX)
+        return points;
+    if (lanes == MOST_LANES)
+        return points == 16 ? 4 : 8;
+    return __builtin_ctzl(points) % 2 ? 8 : 4;
 }
 
 /* A block holds the frequencies that leave one residue modulo the number of blocks. Going backwards lets
@@ -39,7 +42,8 @@ void make_plan(Plan *plan, uint16_t *frequencies, size_t points, size_t lanes) {
     *plan = (Plan){.points = points, .chunk_points = points < chunk_points ? points : chunk_points};
     frequencies[0] = 0;
     for (uint32_t blocks = 1; blocks < points;) {
-        uint32_t size_bits = (uint32_t)__builtin_ctzl(points / blocks), radix = 1U << radix_bits(size_bits);
+        uint32_t size_bits = (uint32_t)__builtin_ctzl(points / blocks),
+                 radix = first_radix(points / blocks, lanes);
         plan->levels[plan->level_count++] = (Level){radix, size_bits, blocks - 1};
         split_blocks(plan->twiddles + blocks - 1, frequencies, blocks, radix);
         blocks *= radix;

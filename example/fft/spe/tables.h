@@ -7,7 +7,7 @@
 
 #include "filter.h"
 
-enum { MOST_LANES = 16, MOST_LEVELS = 8, PIXELS_PER_WORD = 4 };
+enum { MOST_LANES = 16, MOST_LEVELS = 8, LARGEST_RADIX = 8, PIXELS_PER_WORD = 4 };
 
 typedef struct Twiddle {
     float re, im;
@@ -43,6 +43,9 @@ typedef struct StripMask {
 } StripMask;
 
 size_t plan_bytes(size_t points);
+
+/* The radix of the first level of a plan. */
+size_t first_radix(size_t points, size_t lanes);
 
 /* Also stores the frequency that the forward transform leaves at each position. */
 void make_plan(Plan *plan, uint16_t *frequencies, size_t points, size_t lanes);

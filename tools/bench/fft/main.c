@@ -147,6 +147,8 @@ static void run_races(TaskManager *tm, const Bench *bench, FILE *csv) {
             print_row(settings, scores);
             if (csv)
                 write_csv_rows(csv, settings, scores);
+            if (bench->wisdom_path && !fftwf_export_wisdom_to_filename(bench->wisdom_path))
+                err(EXIT_FAILURE, "%s", bench->wisdom_path);
         }
 }
 
@@ -164,8 +166,6 @@ int main(int argc, char **argv) {
     run_races(tm, &bench, csv);
 
     ce_close(tm);
-    if (bench.wisdom_path && !fftwf_export_wisdom_to_filename(bench.wisdom_path))
-        err(EXIT_FAILURE, "%s", bench.wisdom_path);
     if (csv && fclose(csv) != 0)
         err(EXIT_FAILURE, "%s", bench.csv_path);
     return EXIT_SUCCESS;

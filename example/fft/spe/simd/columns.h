@@ -27,14 +27,13 @@ static TARGET int filter_columns(SchedTask *s, void *rbuf, void *wbuf) {
     size_t height = (size_t)ce_get_param(s, 0);
 
     /* A mirrored row has the transform of the row that it mirrors. */
-    for (size_t y = height; y < plan->points; y++) {
-        points[y].re = points[2 * height - 1 - y].re;
-        points[y].im = points[2 * height - 1 - y].im;
-    }
+    for (size_t y = height; y < plan->points; y++)
+        store_point(&points[y], points[2 * height - 1 - y]);
+    Lookahead nothing = {0};
     for (size_t start = 0; start < plan->points; start += plan->chunk_points) {
-        forward_chunk(plan, points, start);
+        forward_chunk(plan, 0, points, start, &nothing);
         mask_bins(points + start, distances + start, plan->chunk_points, mask);
-        inverse_chunk(plan, points, start);
+        inverse_chunk(plan, 0, points, start, &nothing);
     }
     return 0;
 }

@@ -3,9 +3,7 @@
 #define FFT_SPE_SIMD_TRANSFORM_H
 
 #include "../tables.h"
-#include "vector.h"
-
-enum { LARGEST_RADIX = 8 };
+#include "lookahead.h"
 
 typedef struct Complex {
     Floats re, im;
@@ -64,7 +62,8 @@ INLINE void dft8(Complex x[8]) {
     odd[1] = turn_an_eighth(odd[1]);
     odd[2] = times_minus_i(odd[2]);
     odd[3] = times_minus_i(turn_an_eighth(odd[3]));
-    UNROLLED for (int k = 0; k < 4; k++) {
+    UNROLLED
+    for (int k = 0; k < 4; k++) {
         x[k] = add(even[k], odd[k]);
         x[k + 4] = subtract(even[k], odd[k]);
     }
@@ -98,13 +97,15 @@ typedef struct Kind {
 /* The inverse of a small DFT is the same DFT read backwards. */
 INLINE void butterfly(Complex *points, size_t stride, const Twiddle *twiddles, Kind kind) {
     Complex x[LARGEST_RADIX];
-    UNROLLED for (int k = 0; k < kind.radix; k++) {
+    UNROLLED
+    for (int k = 0; k < kind.radix; k++) {
         x[k] = load_point(&points[k * stride]);
         if (k > 0 && kind.has_twiddles && !kind.is_inverse)
             x[k] = times(x[k], twiddles[k - 1]);
     }
     small_dft(x, kind.radix);
-    UNROLLED for (int k = 0; k < kind.radix; k++) {
+    UNROLLED
+    for (int k = 0; k < kind.radix; k++) {
         Complex point = x[k > 0 && kind.is_inverse ? kind.radix - k : k];
         if (k > 0 && kind.has_twiddles && kind.is_inverse)
             point = times_conjugate(point, twiddles[k - 1]);
@@ -150,18 +151,25 @@ INLINE bool is_block_boundary(Level level, size_t position) {
     return (position & (((size_t)1 << level.size_bits) - 1)) == 0;
 }
 
-/* Depth first: splits the larger blocks that begin at this chunk, then finishes the chunk in cache. */
-OUT_OF_LINE void forward_chunk(const Plan *plan, Complex *points, size_t start) {
-    for (size_t i = 0; i < plan->level_count; i++)
+/* Depth first: splits the larger blocks that begin at this chunk, then finishes the chunk in cache. Levels
+ * before `first_level` are the caller's. */
+OUT_OF_LINE void forward_chunk(const Plan *plan, size_t first_level, Complex *points, size_t start,
+                               Lookahead *ahead) {
+    for (size_t i = first_level; i < plan->level_count; i++) {
+        fetch_some(ahead);
         if (is_block_boundary(plan->levels[i], start))
             run_level(plan, plan->levels[i], points, start, false);
+    }
 }
 
 /* The reverse: undoes the chunk, then the larger blocks that end with it. */
-OUT_OF_LINE void inverse_chunk(const Plan *plan, Complex *points, size_t start) {
-    for (size_t i = plan->level_count; i-- > 0;)
+OUT_OF_LINE void inverse_chunk(const Plan *plan, size_t first_level, Complex *points, size_t start,
+                               Lookahead *ahead) {
+    for (size_t i = plan->level_count; i-- > first_level;) {
+        fetch_some(ahead);
         if (is_block_boundary(plan->levels[i], start + plan->chunk_points))
             run_level(plan, plan->levels[i], points, start, true);
+    }
 }
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef FFT_SPE_SIMD_VECTOR_H
 #define FFT_SPE_SIMD_VECTOR_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -69,6 +70,10 @@ INLINE Floats in_register(Floats vector) {
     return vector;
 }
 
+INLINE size_t least(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
 INLINE Floats load_unaligned(const void *address) {
     Floats vector;
     memcpy(&vector, address, sizeof vector);
@@ -95,6 +100,14 @@ INLINE Floats larger_magnitude(Floats a, Floats b) {
     for (int i = 0; i < LANES; i++)
         left[i] = left[i] > right[i] ? left[i] : right[i];
     return (Floats)left;
+}
+
+/* Of the first `count` lanes, none of them negative. */
+INLINE float largest_lane(Floats values, size_t count) {
+    float largest = 0;
+    for (size_t i = 0; i < count; i++)
+        largest = values[i] > largest ? values[i] : largest;
+    return largest;
 }
 
 #endif
