@@ -5,14 +5,16 @@ INLINE void load_column(const SchedTask *s, const Line *line, __global const flo
                         float2 *points) {
     uint u = min(line->number, parameter(s, PARAM_STOP_COLUMNS) - 1);
     uint height = parameter(s, PARAM_HEIGHT), padded_height = parameter(s, PARAM_PADDED_HEIGHT);
-    UNROLLED for (uint k = 0; k < SLOTS; k++) points[k] =
-        spectrum[bin_index(s, u, mirrored(point_in_slot(line, k), height, padded_height))];
+#pragma unroll
+    for (uint k = 0; k < SLOTS; k++)
+        points[k] = spectrum[bin_index(s, u, mirrored(point_in_slot(line, k), height, padded_height))];
 }
 
 /* Also normalises, and swaps the parts for the inverse transform. */
 INLINE void zero_stop_band(const SchedTask *s, const Line *line, float2 *points) {
     uint length = line_length(line), across = line->number * parameter(s, PARAM_U_SCALE);
-    UNROLLED for (uint k = 0; k < SLOTS; k++) {
+#pragma unroll
+    for (uint k = 0; k < SLOTS; k++) {
         uint v = point_in_slot(line, k), down = min(v, length - v) * parameter(s, PARAM_V_SCALE);
         bool is_stopped = across * across + down * down < parameter(s, PARAM_RADIUS_SQUARED);
         points[k] = points[k].yx * (is_stopped ? 0 : 1 / (float)length);
@@ -22,7 +24,8 @@ INLINE void zero_stop_band(const SchedTask *s, const Line *line, float2 *points)
 INLINE void store_column(const SchedTask *s, const Line *line, const float2 *points,
                          __global float2 *spectrum) {
     uint rows = line->number < parameter(s, PARAM_STOP_COLUMNS) ? parameter(s, PARAM_HEIGHT) : 0;
-    UNROLLED for (uint k = 0; k < SLOTS; k++) {
+#pragma unroll
+    for (uint k = 0; k < SLOTS; k++) {
         uint y = point_in_slot(line, k);
         if (y < rows)
             spectrum[bin_index(s, line->number, y)] = points[k].yx;

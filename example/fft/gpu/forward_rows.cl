@@ -7,7 +7,8 @@ INLINE void load_rows(const SchedTask *s, const Line *line, __global const void 
     __global const uchar *bytes = pixels;
     uint width = parameter(s, PARAM_WIDTH), last_row = parameter(s, PARAM_HEIGHT) - 1;
     uint upper = min(2 * line->number, last_row) * width, lower = min(2 * line->number + 1, last_row) * width;
-    UNROLLED for (uint k = 0; k < SLOTS; k++) {
+#pragma unroll
+    for (uint k = 0; k < SLOTS; k++) {
         uint x = mirrored(point_in_slot(line, k), width, parameter(s, PARAM_PADDED_WIDTH));
         points[k] = has_floats ? (float2)(floats[upper + x], floats[lower + x])
                                : (float2)((float)bytes[upper + x], (float)bytes[lower + x]);
@@ -22,7 +23,8 @@ INLINE float4 separate_rows(float2 bin, float2 opposite) {
 INLINE void store_bins(const SchedTask *s, const Line *line, const float2 *points,
                        __global float4 *spectrum) {
     const float2 *opposites = points + SLOTS / 2;
-    UNROLLED for (uint k = 0; k < SLOTS / 2; k++) {
+#pragma unroll
+    for (uint k = 0; k < SLOTS / 2; k++) {
         uint u = point_in_slot(line, k);
         float2 bin = points[k], opposite = opposites[k];
         spectrum[bin_pair_index(s, u, line->number)] = separate_rows(bin, u == 0 ? bin : opposite);

@@ -11,7 +11,8 @@ INLINE float2 joined_opposite(float4 rows) {
 
 INLINE void load_bins(const SchedTask *s, const Line *line, __global const float4 *spectrum, float2 *points) {
     float2 *opposites = points + SLOTS / 2;
-    UNROLLED for (uint k = 0; k < SLOTS / 2; k++) {
+#pragma unroll
+    for (uint k = 0; k < SLOTS / 2; k++) {
         float4 rows = spectrum[bin_pair_index(s, point_in_slot(line, k), line->number)];
         points[k] = joined_bin(rows);
         opposites[k] = joined_opposite(rows);
@@ -23,11 +24,12 @@ INLINE void load_bins(const SchedTask *s, const Line *line, __global const float
 /* Returns the largest that this item stored. The upper row is in the swapped points' imaginary parts. */
 INLINE float store_magnitudes(const SchedTask *s, const Line *line, const float2 *points, bool is_upper,
                               __global float *magnitudes) {
-    uint y = 2 * line->number + !is_upper,
-         width = y < parameter(s, PARAM_HEIGHT) ? parameter(s, PARAM_WIDTH) : 0;
+    uint y = 2 * line->number + !is_upper;
+    uint width = y < parameter(s, PARAM_HEIGHT) ? parameter(s, PARAM_WIDTH) : 0;
     __global float *row = magnitudes + y * width;
     float scale = 0.5f / (float)line_length(line), largest = 0;
-    UNROLLED for (uint k = 0; k < SLOTS; k++) {
+#pragma unroll
+    for (uint k = 0; k < SLOTS; k++) {
         uint x = point_in_slot(line, k);
         float magnitude = fabs(is_upper ? points[k].y : points[k].x) * scale;
         if (x < width) {

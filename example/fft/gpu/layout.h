@@ -16,7 +16,7 @@ enum {
 
 /* The spectrum lies in strips of columns, a pair of rows after another. Wider strips suit the row stages,
  * narrower ones the column stage. */
-enum { STRIP_COLUMNS = 2 };
+enum { STRIP_COLUMNS = 4 };
 
 enum { STRETCH_PIXELS_PER_ITEM = 8 };
 

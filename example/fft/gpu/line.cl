@@ -1,9 +1,8 @@
 /* A line of complex points, spread over the registers of some items, and the ways to move them between
  * those items. Slot k of an item holds point `item + k * items`. */
 
-/* Only when all is inlined and unrolled are the indices constants, and the arrays registers. */
+/* Only once everything is inlined and unrolled are the indices constants, and the arrays registers. */
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("unroll")
 
 enum { ROUNDS = SLOTS / ROUND_POINTS, LOCAL_BANKS = 32 };
 
@@ -42,14 +41,18 @@ INLINE void regroup_part(const Line *line, uint run, const float *sent, float *r
     uint senders = line->items / ROUNDS, sender = line->item % senders; /* in one round */
     __local float *to = line->window + skewed(run, sender / run * run * SLOTS + sender % run);
     __local const float *from = line->window + skewed(run, line->item);
-    UNROLLED for (uint round = 0; round < ROUNDS; round++) {
+#pragma unroll
+    for (uint round = 0; round < ROUNDS; round++) {
         barrier(CLK_LOCAL_MEM_FENCE);
         if (round == line->item / senders) {
-            UNROLLED for (uint k = 0; k < SLOTS; k++) to[skewed(run, k * run)] = sent[k];
+#pragma unroll
+            for (uint k = 0; k < SLOTS; k++)
+                to[skewed(run, k * run)] = sent[k];
         }
         barrier(CLK_LOCAL_MEM_FENCE);
-        UNROLLED for (uint k = 0; k < ROUND_POINTS; k++) received[round * ROUND_POINTS + k] =
-            from[skewed(run, k * line->items)];
+#pragma unroll
+        for (uint k = 0; k < ROUND_POINTS; k++)
+            received[round * ROUND_POINTS + k] = from[skewed(run, k * line->items)];
     }
 }
 
@@ -57,11 +60,17 @@ INLINE void regroup_part(const Line *line, uint run, const float *sent, float *r
  * points. A block must fit the window. */
 INLINE void regroup(const Line *line, uint run, float2 *points) {
     float sent[SLOTS], real[SLOTS], imaginary[SLOTS];
-    UNROLLED for (uint k = 0; k < SLOTS; k++) sent[k] = points[k].x;
+#pragma unroll
+    for (uint k = 0; k < SLOTS; k++)
+        sent[k] = points[k].x;
     regroup_part(line, run, sent, real);
-    UNROLLED for (uint k = 0; k < SLOTS; k++) sent[k] = points[k].y;
+#pragma unroll
+    for (uint k = 0; k < SLOTS; k++)
+        sent[k] = points[k].y;
     regroup_part(line, run, sent, imaginary);
-    UNROLLED for (uint k = 0; k < SLOTS; k++) points[k] = (float2)(real[k], imaginary[k]);
+#pragma unroll
+    for (uint k = 0; k < SLOTS; k++)
+        points[k] = (float2)(real[k], imaginary[k]);
 }
 
 /* Swaps points n/2 + i and n - i, so that point n - i lies half the slots above point i, in the same item.
@@ -71,14 +80,20 @@ INLINE void reverse_upper_half(const Line *line, float2 *points) {
     uint partner = (line->items - line->item) % line->items;
     __local float2 *window = (__local float2 *)line->window;
     float2 *upper = points + count, sent[SLOTS / 2];
-    UNROLLED for (uint k = 0; k < count; k++) {
+#pragma unroll
+    for (uint k = 0; k < count; k++) {
         float2 own = upper[(count - k) % count], partners = upper[count - 1 - k];
         sent[k] = line->item == 0 ? own : partners;
     }
-    UNROLLED for (uint first = 0; first < count; first += batch) {
+#pragma unroll
+    for (uint first = 0; first < count; first += batch) {
         barrier(CLK_LOCAL_MEM_FENCE);
-        UNROLLED for (uint k = 0; k < batch; k++) window[k * line->items + partner] = sent[first + k];
+#pragma unroll
+        for (uint k = 0; k < batch; k++)
+            window[k * line->items + partner] = sent[first + k];
         barrier(CLK_LOCAL_MEM_FENCE);
-        UNROLLED for (uint k = 0; k < batch; k++) upper[first + k] = window[point_in_slot(line, k)];
+#pragma unroll
+        for (uint k = 0; k < batch; k++)
+            upper[first + k] = window[point_in_slot(line, k)];
     }
 }

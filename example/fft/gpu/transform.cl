@@ -18,7 +18,8 @@ INLINE void butterflies(const Line *line, __global const float2 *factors, uint r
                         float2 *points) {
     __global const float2 *level = factors + run * span + line->item % run;
     float2 joined[SLOTS];
-    UNROLLED for (uint i = 0; i < SLOTS / 2; i++) {
+#pragma unroll
+    for (uint i = 0; i < SLOTS / 2; i++) {
         uint k = i % span;
         float2 a = points[i], b = points[i + SLOTS / 2];
         bool is_one = run == 1 && k == 0;
@@ -26,19 +27,24 @@ INLINE void butterflies(const Line *line, __global const float2 *factors, uint r
         joined[2 * i - k] = sum;
         joined[2 * i - k + span] = is_one ? a - b : 2 * a - sum;
     }
-    UNROLLED for (uint k = 0; k < SLOTS; k++) points[k] = joined[k];
+#pragma unroll
+    for (uint k = 0; k < SLOTS; k++)
+        points[k] = joined[k];
 }
 
 INLINE void pass(const Line *line, __global const float2 *factors, uint run, uint first_span,
                  float2 *points) {
-    UNROLLED for (uint span = 1; span < SLOTS; span *= 2) if (span >= first_span)
-        butterflies(line, factors, run, span, points);
+#pragma unroll
+    for (uint span = 1; span < SLOTS; span *= 2)
+        if (span >= first_span)
+            butterflies(line, factors, run, span, points);
 }
 
 /* With real and imaginary parts swapped before and after, this is the inverse, times the length. */
 INLINE void transform(const Line *line, __global const float2 *factors, float2 *points) {
     uint done = 1;
-    UNROLLED for (; done < line->items; done *= SLOTS) {
+#pragma unroll
+    for (; done < line->items; done *= SLOTS) {
         pass(line, factors, done, 1, points);
         regroup(line, done, points);
     }
