@@ -39,6 +39,9 @@ static void let_go(struct search *search, struct ce_task *task) {
 /* The path from `first` to `last` is closed by `edge`. */
 static void cut_cycle(struct search *search, const struct node *first, const struct node *last,
                       struct ce_task **edge) {
+    struct ce_task *nobody = task_create(search->self, NULL); /* never spawned, so it can take the edge */
+    if (!nobody)
+        return;
     error_format("a cycle: task '%s'", task_name(first->task));
     for (const struct node *node = last; strlen(ce_error(NULL)) < ERROR_BYTES - 1; node = node->caller) {
         if (node->task->definition)
@@ -48,13 +51,13 @@ static void cut_cycle(struct search *search, const struct node *first, const str
             break;
     }
     failure_raise(first->task, CE_ERR_DEADLOCK);
-    *edge = NULL;
+    *edge = nobody;
     search->has_found = true;
     if (!graph_unblock(first->task))
         return;
     if (!first->task->definition) { /* a worker has to end it, and will find it failed */
-        first->task->job.kind = JOB_TASK;
-        first->task->job.seat = (int16_t)(search->scope->pins_children ? search->self->seat : ANY_SEAT);
+        first->task->job.kind = JOB_PLAIN;
+        first->task->job.seat = (int16_t)(worker_pins_children(search->self) ? search->self->seat : ANY_SEAT);
     }
     let_go(search, first->task);
 }
@@ -99,19 +102,19 @@ static void fail_if_never_spawned(struct search *search, struct ce_task *task) {
     else
         error_format("it was never spawned");
     failure_refuse(task, CE_ERR_DEADLOCK);
-    task->job.seat = (int16_t)(search->scope->pins_children ? self->seat : ANY_SEAT);
+    task->job.seat = (int16_t)(worker_pins_children(search->self) ? self->seat : ANY_SEAT);
     search->has_found = true;
     if (scope_admit(search->scope, task))
         let_go(search, task);
 }
 
 RARE bool deadlock_resolve(struct worker *self, struct scope *scope, const struct ce_task *awaited) {
-    size_t count = scope->list->count - scope->base;
+    size_t count = scope->count;
     struct search search = {self, scope, awaited, calloc(count, sizeof(struct node)), count, false};
     if (!search.nodes)
         return false; /* the wait tries again later */
     for (size_t i = 0; i < count; i++)
-        search.nodes[i].task = scope->list->tasks[scope->base + i];
+        search.nodes[i].task = scope->tasks[i];
     qsort(search.nodes, count, sizeof *search.nodes, by_task);
     for (size_t i = 0; i < count; i++)
         if (search.nodes[i].mark == UNSEEN)

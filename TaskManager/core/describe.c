@@ -1,7 +1,6 @@
 /* The calls that create and describe a task. */
 #include "core/describe.h"
 
-#include "core/graph.h"
 #include "core/manager.h"
 #include "core/slices.h"
 
@@ -9,13 +8,11 @@
 
 #define MAX_ENTRY_BYTES ((size_t)1 << 56)
 
-#define refuse(task, ...) failure_refuse(task, error_set(CE_ERR_USAGE, __VA_ARGS__))
-
 RARE ce_status describe_too_late(HTask t, const char *call) {
     if (!t.slot)
         return error_set(CE_ERR_USAGE, "%s: the handle is empty, as after a failed ce_create_task", call);
     /* Another thread may be reusing the slot, so only its creator's own scope may look inside. */
-    struct worker *self = worker_of(pool_manager_of(t.slot));
+    struct worker *self = worker_for(t.slot);
     const char *name = NULL;
     if (self) {
         scope_lock(self->scope);
@@ -28,31 +25,27 @@ RARE ce_status describe_too_late(HTask t, const char *call) {
     return error_set(CE_ERR_USAGE, "%s: the task is already spawned", call);
 }
 
-RARE static HTask create_nothing(struct worker *self) {
+APART static HTask create_in_general(TaskManager *tm, const ce_definition *definition) {
     static const ce_definition missing = {.name = "(null)"};
-    struct ce_task *task = task_create(self, &missing);
+    if (!tm)
+        return error_format("ce_create_task: the manager is NULL"), (HTask){0};
+    struct worker *self = worker_of(tm);
+    struct ce_task *task = self ? task_create(self, definition ? definition : &missing) : NULL;
     if (!task)
-        return scope_break_at(self->scope, NULL), (HTask){0};
-    refuse(task, "ce_create_task needs a definition, such as CE_TASK(name)");
+        return scope_break_at(self ? self->scope : &tm->root, NULL), (HTask){0};
+    if (!definition)
+        refuse(task, "ce_create_task needs a definition, such as CE_TASK(name)");
     return task_handle(task);
 }
 
-HTask ce_create_task(TaskManager *tm, const ce_definition *definition) {
-    if (UNLIKELY(!tm))
-        return error_format("ce_create_task: the manager is NULL"), (HTask){0};
-    struct worker *self = worker_of(tm);
-    if (UNLIKELY(!self))
-        return scope_break_at(&tm->root, NULL), (HTask){0};
-    if (UNLIKELY(!definition))
-        return create_nothing(self);
+/* This and the other calls that every task makes try the usual case first, where they call nothing and so
+ * save no registers. */
+HOT HTask ce_create_task(TaskManager *tm, const ce_definition *definition) {
+    struct worker *self = current_worker.worker;
+    if (UNLIKELY(!tm || !definition || current_worker.stamp != tm->stamp || !self->tasks.free))
+        return create_in_general(tm, definition);
     struct ce_task *task = task_create(self, definition);
-    if (UNLIKELY(!task))
-        return scope_break_at(self->scope, NULL), (HTask){0};
     return (HTask){task, task_generation(task)};
-}
-
-static struct worker *caller(const struct ce_task *task) {
-    return worker_of(pool_manager_of(task));
 }
 
 RARE static ce_status refuse_for_memory(struct ce_task *task) {
@@ -74,8 +67,9 @@ APART static ce_status set_any_entry(struct ce_task *task, int list, size_t i, c
     if (!is_valid_range(address, bytes))
         return refuse(task, "%s %zu, of %zu bytes, %s", list_name(list), i, bytes,
                       address ? "wraps around the address space" : "has a null address");
-    struct worker *self = caller(task);
-    if (!self || !task_extend_list(self, task, list, (uint32_t)i + 1))
+    struct worker *self = worker_for(task);
+    /* Details make the spawn check the task in full, gaps included. */
+    if (!self || !task_details(self, task) || !task_extend_list(self, task, list, (uint32_t)i + 1))
         return refuse_for_memory(task);
     task_buffers(task, list)[i] = buffer_of(address, bytes);
     return CE_OK;
@@ -85,7 +79,7 @@ static inline ce_status set_entry(struct ce_task *task, int list, size_t i, cons
                                   size_t bytes) {
     if (UNLIKELY(i != task->counts[list] || i >= inline_capacity(list) || !is_valid_range(address, bytes)))
         return set_any_entry(task, list, i, address, bytes);
-    task_buffers(task, list)[i] = buffer_of(address, bytes);
+    task_inline_buffers(task, list)[i] = buffer_of(address, bytes);
     task->counts[list]++;
     return CE_OK;
 }
@@ -105,7 +99,7 @@ ce_status ce_set_output(HTask t, size_t i, void *address, size_t bytes) {
 APART static ce_status set_further_param(struct ce_task *task, size_t i, int64_t value) {
     if (i >= MAX_LIST_LENGTH)
         return refuse(task, "parameter %zu is past the limit of %d", i, MAX_LIST_LENGTH);
-    struct worker *self = caller(task);
+    struct worker *self = worker_for(task);
     if (!self || !task_extend_params(self, task, (uint32_t)i + 1))
         return refuse_for_memory(task);
     task->details->params[i] = value;
@@ -115,7 +109,7 @@ APART static ce_status set_further_param(struct ce_task *task, size_t i, int64_t
 ce_status ce_set_param(HTask t, size_t i, int64_t value) {
     if (UNLIKELY(!handle_is_unspawned(t)))
         return describe_too_late(t, __func__);
-    if (UNLIKELY(i >= CE_STORED_PARAMS_ || task_params(t.slot) != t.slot->params))
+    if (UNLIKELY(i >= CE_STORED_PARAMS_ || (t.slot->details && t.slot->details->options.param_count)))
         return set_further_param(t.slot, i, value);
     t.slot->params[i] = value;
     return CE_OK;
@@ -138,7 +132,7 @@ static ce_status annotate(HTask t, int list, size_t i, const char *call) {
     struct ce_task *task = t.slot;
     if (i >= task->counts[list] || task_buffers(task, list)[i].size == UNSET_ENTRY)
         return refuse(task, "%s: %s %zu is not declared yet", call, list_name(list), i);
-    struct worker *self = caller(task);
+    struct worker *self = worker_for(task);
     return self && task_annotate(self, task, list) ? CE_OK : refuse_for_memory(task);
 }
 
@@ -222,7 +216,7 @@ ce_status ce_set_outputs(HTask t, const ListData *list) {
 struct task_options *describe_options(HTask t, const char *call, ce_status *status) {
     if (!handle_is_unspawned(t))
         return *status = describe_too_late(t, call), NULL;
-    struct worker *self = caller(t.slot);
+    struct worker *self = worker_for(t.slot);
     if (!self || !task_details(self, t.slot))
         return *status = refuse_for_memory(t.slot), NULL;
     *status = CE_OK;
@@ -265,55 +259,8 @@ ce_status ce_set_cpu(HTask t, int where) {
     return CE_OK;
 }
 
-/* A task of another scope has another owner, so it may only be looked at. */
-RARE static ce_status wait_for_stranger(struct ce_task *task, HTask other) {
-    bool has_succeeded = handle_has_ended(other) && (!task_failure(other.slot) || !handle_is_live(other));
-    if (has_succeeded && pool_manager_of(other.slot) == pool_manager_of(task))
-        return CE_OK;
-    return refuse(task, "ce_wait_for needs a sibling: a task of the same manager and the same parent");
-}
-
-/* Lists an unspawned predecessor, so that a search for deadlocks finds it. */
-RARE static bool list_unspawned(struct scope *scope, struct ce_task *task) {
-    if (task_state(task) & TASK_LISTED)
-        return true;
-    if (!scope_reserve(scope))
-        return false;
-    atomic_fetch_or_explicit(&task->state, TASK_LISTED, memory_order_relaxed);
-    scope->list->tasks[scope->list->count++] = task;
-    scope->has_forward_edges = true;
-    return true;
-}
-
-static ce_status add_explicit_edge(struct worker *self, struct ce_task *task, HTask other) {
-    if (!handle_is_live(other))
-        return CE_OK;
-    if (UNLIKELY(task_scope(other.slot) != self->scope))
-        return wait_for_stranger(task, other);
-    if (UNLIKELY(other.slot == task))
-        return failure_refuse(task, error_set(CE_ERR_DEADLOCK, "it waits for itself, which is a cycle"));
-    if (UNLIKELY(!task_is_spawned(other.slot)) && !list_unspawned(self->scope, other.slot))
-        return scope_break_at(self->scope, task);
-    graph_add_edge(self, other.slot, task);
-    return CE_OK;
-}
-
-RARE ce_status describe_wrong_scope(const char *call) {
-    return error_set(CE_ERR_USAGE, "%s: the task belongs to the host task, or the top level, that created it",
-                     call);
-}
-
-ce_status ce_wait_for(HTask t, HTask other) {
-    if (UNLIKELY(!handle_is_unspawned(t)))
-        return describe_too_late(t, __func__);
-    struct worker *self = caller(t.slot);
-    if (UNLIKELY(!self))
-        return refuse_for_memory(t.slot);
-    struct scope *scope = self->scope;
-    if (UNLIKELY(task_scope(t.slot) != scope))
-        return failure_refuse(t.slot, describe_wrong_scope(__func__));
-    scope_lock(scope);
-    ce_status status = add_explicit_edge(self, t.slot, other);
-    scope_unlock(scope);
-    return status;
+RARE ce_status describe_wrong_scope(HTask t, const char *call) {
+    const char *name = handle_is_unspawned(t) ? task_name(t.slot) : NULL; /* or else its owner may reuse it */
+    return error_set(CE_ERR_USAGE, "%s: %s%s%s belongs to the host task, or the top level, that created it",
+                     call, name ? "task '" : "the task", name ? name : "", name ? "'" : "");
 }

@@ -9,6 +9,11 @@ APART void dispatch_to_inbox(TaskManager *tm, int seat, struct job *job) {
     idle_wake(worker);
 }
 
+APART void dispatch_past_policy(TaskManager *tm, struct job *job) {
+    int any_cpu = tm->machine.spes ? SEAT_FIRST_SPE : SEAT_PPE;
+    dispatch_to_inbox(tm, job_is_pinned(job) ? job->seat : any_cpu, job);
+}
+
 static struct job *reversed(struct job *jobs) {
     struct job *oldest = NULL;
     while (jobs) {
@@ -42,7 +47,7 @@ APART struct job *inbox_take(struct worker *self) {
     struct inbox *inbox = &self->inbox;
     if (atomic_load_explicit(&inbox->arrivals, memory_order_relaxed))
         sort_arrivals(self);
-    struct job **list = inbox->children || self->scope->pins_children ? &inbox->children : &inbox->first;
+    struct job **list = inbox->children || worker_pins_children(self) ? &inbox->children : &inbox->first;
     struct job *job = *list;
     if (job)
         *list = job->next;

@@ -13,33 +13,28 @@ struct job *inbox_take(struct worker *self);
 static inline bool inbox_may_have_jobs(const struct worker *self) {
     const struct inbox *inbox = &self->inbox;
     return atomic_load_explicit(&inbox->arrivals, memory_order_relaxed) || inbox->children ||
-           (inbox->first && !self->scope->pins_children);
-}
-
-static inline bool dispatch_suits(const struct worker *self, const struct job *job) {
-    if (LIKELY(job->seat == ANY_SEAT))
-        return self->role != ROLE_DEVICE;
-    return job->seat == ANY_SPE_SEAT ? self->role == ROLE_SPE : job->seat == self->seat;
+           (inbox->first && !worker_pins_children(self));
 }
 
 static inline bool dispatch_may_bypass(const struct worker *self, const struct job *job) {
-    return self->tm->policy.allows_bypass && dispatch_suits(self, job);
+    if (LIKELY(job->seat == ANY_SEAT))
+        return self->may_bypass;
+    return job->seat == ANY_SPE_SEAT ? self->may_bypass && self->role == ROLE_SPE : job->seat == self->seat;
 }
 
-/* Dispatches from `seat`, which the caller holds. True if dispatch_announce must follow. */
-static inline bool dispatch_from(TaskManager *tm, int seat, struct job *job) {
-    if (UNLIKELY(job->seat >= 0)) {
-        dispatch_to_inbox(tm, job->seat, job);
-        return false;
-    }
-    if (LIKELY(tm->policy.ready(tm->policy_state, seat, job)))
+/* For a job that is pinned, or for which the policy has no memory. */
+void dispatch_past_policy(TaskManager *tm, struct job *job);
+
+/* Dispatches through a queue that the caller holds. True if dispatch_announce must follow. */
+static inline bool dispatch_from(TaskManager *tm, void *queue, struct job *job) {
+    if (LIKELY(!job_is_pinned(job) && tm->policy.ready(queue, job)))
         return true;
-    dispatch_to_inbox(tm, tm->machine.spes ? SEAT_FIRST_SPE : SEAT_PPE, job); /* needs no memory */
+    dispatch_past_policy(tm, job);
     return false;
 }
 
 static inline bool dispatch_quietly(struct worker *self, struct job *job) {
-    return dispatch_from(self->tm, self->seat, job);
+    return dispatch_from(self->tm, self->queue, job);
 }
 
 static inline void dispatch_announce(TaskManager *tm) {
@@ -53,8 +48,8 @@ static inline void dispatch(struct worker *self, struct job *job) {
 
 /* For a task that its scope's owner found ready. The top-level lock is what holds the feeds. */
 static inline bool dispatch_from_scope(struct worker *self, const struct scope *scope, struct job *job) {
-    int feed = job->seat == ANY_SPE_SEAT ? SEAT_SPE_FEED : SEAT_FEED;
-    return dispatch_from(self->tm, scope->parent ? self->seat : feed, job);
+    bool is_for_spes = UNLIKELY(job->seat == ANY_SPE_SEAT) && !scope->parent;
+    return dispatch_from(self->tm, is_for_spes ? self->tm->spe_feed : scope->queue, job);
 }
 
 /* Passes on a job that the PPE took but may not run. */

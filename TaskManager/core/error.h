@@ -11,6 +11,8 @@
 /* Keeps a rare path out of the function that every task runs. */
 #define RARE __attribute__((noinline, cold))
 #define APART __attribute__((noinline))
+/* On the path of every task: inlines all that it calls, but for those two kinds. */
+#define HOT __attribute__((flatten))
 
 /* Sets the sentence, which the arguments may quote. */
 void error_format(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));

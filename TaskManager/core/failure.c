@@ -43,6 +43,11 @@ RARE ce_status failure_raise(struct ce_task *task, ce_status status) {
     return status;
 }
 
+RARE void failure_raise_because(struct ce_task *task, ce_status status, const char *cause) {
+    error_format("task '%s' failed: %s%s", task_name(task), cause, ce_error(NULL));
+    failure_raise(task, status);
+}
+
 RARE ce_status failure_refuse(struct ce_task *task, ce_status status) {
     error_format("task '%s': %s", task_name(task), ce_error(NULL));
     task->job.is_refused = true;
@@ -130,8 +135,8 @@ RARE ce_status failure_report_all(TaskManager *tm, const struct scope *scope) {
     ce_status status = CE_OK;
     size_t count = 0;
     lock_take(&tm->failures.lock);
-    for (size_t i = scope->base; i < scope->list->count; i++) {
-        const struct ce_task *task = scope->list->tasks[i];
+    for (size_t i = 0; i < scope->count; i++) {
+        const struct ce_task *task = scope->tasks[i];
         struct failure *failure = task_state(task) & TASK_ENDED ? task_failure(task) : NULL;
         if (!failure || !mark_reported(failure, scope))
             continue;

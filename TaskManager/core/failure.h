@@ -25,6 +25,9 @@ struct failures {
 /* Fails `task` with the calling thread's ce_error, unless it has a failure of its own. Returns `status`. */
 ce_status failure_raise(struct ce_task *task, ce_status status);
 
+/* The same, with the task's name and `cause` put before the sentence. */
+void failure_raise_because(struct ce_task *task, ce_status status, const char *cause);
+
 /* The same for a task that is not spawned yet, with its name put before the sentence. */
 ce_status failure_refuse(struct ce_task *task, ce_status status);
 

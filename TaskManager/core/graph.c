@@ -8,7 +8,7 @@
 #define MAX_SUCCESSORS (UINT32_MAX / ONE_SUCCESSOR)
 
 /* Where successor number `count` goes, past the inline ones; NULL if memory runs out. */
-APART static struct ce_task **overflow_slot(struct worker *self, struct ce_task *task, uint32_t count) {
+static struct ce_task **overflow_slot(struct worker *self, struct ce_task *task, uint32_t count) {
     uint32_t i = (count - INLINE_SUCCESSORS) % SUCCESSORS_PER_BLOCK;
     if (count == MAX_SUCCESSORS)
         return NULL;
@@ -23,28 +23,19 @@ APART static struct ce_task **overflow_slot(struct worker *self, struct ce_task 
     return &task->more_successors->last->tasks[i];
 }
 
-void graph_add_edge(struct worker *self, struct ce_task *predecessor, struct ce_task *task) {
-    if (UNLIKELY(self->tm->directory) && !ownership_note_edge(self, predecessor, task))
+APART void graph_add_any_edge(struct worker *self, struct ce_task *predecessor, struct ce_task *task) {
+    if (self->tm->directory && !ownership_note_edge(self, predecessor, task))
         scope_break_at(self->scope, task);
     uint32_t state = task_state(predecessor), count = state / ONE_SUCCESSOR;
     if (!(state & TASK_ENDED)) {
-        if (count - 1 < INLINE_SUCCESSORS && predecessor->successors[count - 1] == task)
-            return;
-        struct ce_task **slot = LIKELY(count < INLINE_SUCCESSORS) ? &predecessor->successors[count]
-                                                                  : overflow_slot(self, predecessor, count);
-        if (UNLIKELY(!slot)) {
+        struct ce_task **slot = count < INLINE_SUCCESSORS ? &predecessor->successors[count]
+                                                          : overflow_slot(self, predecessor, count);
+        if (!slot)
             scope_break_at(self->scope, task);
+        if (!slot || graph_link(predecessor, state, slot, task))
             return;
-        }
-        *slot = task;
-        /* Pairs with graph_end, the only other writer: it sees this slot, or else this sees the end. */
-        if (atomic_compare_exchange_strong_explicit(&predecessor->state, &state, state + ONE_SUCCESSOR,
-                                                    memory_order_acq_rel, memory_order_acquire)) {
-            task->job.edges++;
-            return;
-        }
     }
-    if (UNLIKELY(task_failure(predecessor)))
+    if (task_failure(predecessor))
         failure_pass_on(predecessor, task);
 }
 
@@ -54,21 +45,12 @@ void graph_admit_join(struct scope *scope, struct ce_task *join) {
         atomic_store_explicit(&join->state, TASK_ENDED | TASK_RELEASED, memory_order_release);
 }
 
-/* What ending one task, and the joins behind it, has released. */
-struct released {
-    struct job *kept, *joins;
-    bool has_shared;
-};
-
-static void release(struct worker *self, struct job *job, struct released *released) {
-    if (UNLIKELY(job->kind == JOB_JOIN)) {
-        job->next = released->joins;
-        released->joins = job;
-    } else if (!released->kept && dispatch_may_bypass(self, job)) {
-        released->kept = job;
-    } else {
-        released->has_shared |= dispatch_quietly(self, job);
-    }
+/* Takes care of a job that is ready. `kept` is the one that the caller will run next, which it returns. */
+static struct job *release(struct worker *self, struct job *job, struct job *kept, bool *has_shared) {
+    if (!kept && dispatch_may_bypass(self, job))
+        return job;
+    *has_shared |= dispatch_quietly(self, job);
+    return kept;
 }
 
 /* Starts the misses on all the successors' counters together, rather than one after another. */
@@ -80,47 +62,71 @@ static void prefetch_successors(struct successor_walk walk) {
         cpu_prefetch_for_write(*edge);
 }
 
-static void release_successors(struct worker *self, struct ce_task *task, uint32_t state,
-                               struct released *released) {
-    struct successor_walk walk = successors_of(task, state);
-    if (walk.left > 1)
-        prefetch_successors(walk);
-    bool has_failed = task_failure(task);
-    for (struct ce_task **edge; (edge = successor_next(&walk));) {
-        struct ce_task *successor = *edge;
-        if (UNLIKELY(!successor))
-            continue;
-        if (UNLIKELY(has_failed))
-            failure_pass_on(task, successor);
-        __builtin_prefetch(&successor->generation);
-        if (graph_unblock(successor))
-            release(self, &successor->job, released);
-    }
+static void let_go(struct worker *self, struct ce_task *task, uint32_t state) {
+    /* Pairs with the sweep, which may reuse the slot from here on. */
+    atomic_store_explicit(&task->state, TASK_ENDED | TASK_RELEASED, memory_order_release);
+    if (UNLIKELY(state & TASK_WATCHED))
+        idle_wake_watchers(self->tm, task);
 }
 
-static uint32_t mark_ended(const struct worker *self, struct ce_task *task) {
-    /* A thread that runs its own child is the only one that could add an edge, or watch. */
-    if (task_scope(task) == self->scope && self->scope != &self->tm->root)
-        return atomic_load_explicit(&task->state, memory_order_relaxed);
+static uint32_t mark_ended(struct ce_task *task) {
     return atomic_fetch_add_explicit(&task->state, TASK_ENDED, memory_order_acq_rel);
 }
 
-struct job *graph_end(struct worker *self, struct ce_task *task) {
-    struct released released = {0};
+/* The rest of graph_end, for any task. Joins that become ready end here too. */
+HOT APART static struct job *release_in_general(struct worker *self, struct ce_task *task, uint32_t state,
+                                                struct job *kept) {
+    struct job *joins = NULL;
+    bool has_shared = false;
     for (;;) {
-        uint32_t state = mark_ended(self, task);
-        if (state >= ONE_SUCCESSOR)
-            release_successors(self, task, state, &released);
-        /* Pairs with the sweep, which may reuse the slot from here on. */
-        atomic_store_explicit(&task->state, TASK_ENDED | TASK_RELEASED, memory_order_release);
-        if (UNLIKELY(state & TASK_WATCHED))
-            idle_wake_watchers(self->tm, task);
-        if (LIKELY(!released.joins))
+        struct successor_walk walk = successors_of(task, state);
+        prefetch_successors(walk);
+        for (struct ce_task **edge; (edge = successor_next(&walk));) {
+            struct job *job = &(*edge)->job;
+            if (UNLIKELY(task_failure(task)))
+                failure_pass_on(task, *edge);
+            if (!graph_unblock(*edge))
+                continue;
+            if (job->kind == JOB_JOIN) {
+                job->next = joins;
+                joins = job;
+            } else {
+                kept = release(self, job, kept, &has_shared);
+            }
+        }
+        let_go(self, task, state);
+        if (!joins)
             break;
-        task = (struct ce_task *)released.joins;
-        released.joins = released.joins->next;
+        task = (struct ce_task *)joins;
+        joins = joins->next;
+        state = mark_ended(task);
     }
-    if (released.has_shared)
+    if (has_shared)
         dispatch_announce(self->tm);
-    return released.kept;
+    return kept;
+}
+
+struct job *graph_end(struct worker *self, struct ce_task *task) {
+    uint32_t state = mark_ended(task), count = state / ONE_SUCCESSOR;
+    struct job *kept = NULL;
+    if (count > 0) {
+        if (UNLIKELY(count > INLINE_SUCCESSORS || task_failure(task)))
+            return release_in_general(self, task, state, NULL);
+        cpu_prefetch_for_write(task->successors[count - 1]);
+        bool has_shared = false;
+        for (uint32_t i = 0; i < count; i++) {
+            struct ce_task *successor = task->successors[i];
+            __builtin_prefetch(&successor->generation);
+            if (!graph_unblock(successor))
+                continue;
+            if (UNLIKELY(successor->job.kind == JOB_JOIN))
+                kept = release_in_general(self, successor, mark_ended(successor), kept);
+            else
+                kept = release(self, &successor->job, kept, &has_shared);
+        }
+        if (has_shared)
+            dispatch_announce(self->tm);
+    }
+    let_go(self, task, state);
+    return kept;
 }

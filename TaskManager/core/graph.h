@@ -4,9 +4,42 @@
 
 #include "core/worker.h"
 
+/* Puts `task` in `slot`, the next of a predecessor that was in `state`. False if that has ended since. */
+static inline bool graph_link(struct ce_task *predecessor, uint32_t state, struct ce_task **slot,
+                              struct ce_task *task) {
+    *slot = task;
+    /* Pairs with graph_end, the only other writer: it sees this slot, or else this sees the end. */
+    if (!atomic_compare_exchange_strong_explicit(&predecessor->state, &state, state + ONE_SUCCESSOR,
+                                                 memory_order_acq_rel, memory_order_acquire))
+        return false;
+    task->job.edges++;
+    return true;
+}
+
+/* graph_add_edge for the usual cases, without a call. False if it has done nothing. */
+static inline bool graph_try_edge(const struct worker *self, struct ce_task *predecessor,
+                                  struct ce_task *task) {
+    uint32_t state = task_state(predecessor), count = state / ONE_SUCCESSOR;
+    if (UNLIKELY(!self->spawns_plainly))
+        return false;
+    if (state & TASK_ENDED)
+        return !task_failure(predecessor);
+    if (UNLIKELY(count > INLINE_SUCCESSORS))
+        return false;
+    if (count > 0 && predecessor->successors[count - 1] == task)
+        return true;
+    return LIKELY(count < INLINE_SUCCESSORS) &&
+           graph_link(predecessor, state, &predecessor->successors[count], task);
+}
+
+void graph_add_any_edge(struct worker *self, struct ce_task *predecessor, struct ce_task *task);
+
 /* Makes the unspawned `task` wait for `predecessor`, a live sibling. Needs the scope's lock. If memory runs
  * out, it breaks the scope. */
-void graph_add_edge(struct worker *self, struct ce_task *predecessor, struct ce_task *task);
+static inline void graph_add_edge(struct worker *self, struct ce_task *predecessor, struct ce_task *task) {
+    if (UNLIKELY(!graph_try_edge(self, predecessor, task)))
+        graph_add_any_edge(self, predecessor, task);
+}
 
 /* Spawns a join, which ends as soon as its predecessors have. Needs the lock, and room in the list. */
 void graph_admit_join(struct scope *scope, struct ce_task *join);
@@ -14,7 +47,7 @@ void graph_admit_join(struct scope *scope, struct ce_task *join);
 /* Ends a task and releases its successors. Returns one of them that `self` should run next, or NULL. */
 struct job *graph_end(struct worker *self, struct ce_task *task);
 
-/* Walks the successors of a task; cut edges are NULL. */
+/* Walks the successors of a task. */
 struct successor_walk {
     struct ce_task **next, **end;
     struct successor_block *const *block;

@@ -147,7 +147,7 @@ static void run_alone(struct worker *self, struct ce_task *task, int64_t total) 
 
 struct job *launch_start(struct worker *self, struct ce_task *task) {
     int64_t total = geometry_groups(&task->details->options.geometry);
-    int count = task->job.seat >= 0 ? 1 : (int)ce_least_(total, self->tm->machine.spes);
+    int count = job_is_pinned(&task->job) ? 1 : (int)ce_least_(total, self->tm->machine.spes);
     if (count > 1 && divide(task, total, count))
         return take_part(self, task, 0);
     run_alone(self, task, total);

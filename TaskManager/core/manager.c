@@ -2,7 +2,7 @@
 #include "core/manager.h"
 
 #include "core/directory.h"
-#include "core/regions.h"
+
 #include "core/serve.h"
 #include "core/settings.h"
 #include "core/wait.h"
@@ -49,14 +49,18 @@ static struct worker *create_seated_worker(TaskManager *tm, int seat) {
 
 static bool create_seats(TaskManager *tm) {
     int seats = first_device_seat(tm) + tm->machine.gpus;
-    tm->seated = calloc((size_t)seats, sizeof(struct worker *));
-    for (int seat = SEAT_PPE; seat < seats; seat++)
-        if (!tm->seated || !(tm->seated[seat] = create_seated_worker(tm, seat)))
-            return false;
-    tm->seats = seats;
     struct manager_seating seating = {{seats, seat_distance}, &tm->machine};
     tm->policy_state = tm->policy.open(&seating.seating);
-    return tm->policy_state;
+    tm->seated = calloc((size_t)seats, sizeof(struct worker *));
+    if (!tm->policy_state || !tm->seated)
+        return false;
+    scope_init(tm, &tm->root, tm->policy.queue_of(tm->policy_state, SEAT_FEED));
+    tm->spe_feed = tm->policy.queue_of(tm->policy_state, SEAT_SPE_FEED);
+    for (int seat = SEAT_PPE; seat < seats; seat++)
+        if (!(tm->seated[seat] = create_seated_worker(tm, seat)))
+            return false;
+    tm->seats = seats;
+    return true;
 }
 
 static ce_status start_threads(TaskManager *tm) {
@@ -72,14 +76,17 @@ static ce_status start_threads(TaskManager *tm) {
     return CE_OK;
 }
 
+static struct pool pool_for(TaskManager *tm, size_t block_bytes) {
+    return (struct pool){.manager = tm, .stamp = tm->stamp, .block_bytes = block_bytes};
+}
+
 /* Leaves a manager that `destroy` can free, and that has nothing open yet. */
 static void initialise(TaskManager *tm) {
-    tm->stamp = clock_ns();
-    tm->tasks = (struct pool){.manager = tm, .block_bytes = sizeof(struct ce_task)};
-    tm->details = (struct pool){.manager = tm, .block_bytes = sizeof(struct details)};
-    tm->successor_blocks = (struct pool){.manager = tm, .block_bytes = sizeof(struct successor_block)};
-    tm->failures.pool = (struct pool){.manager = tm, .block_bytes = sizeof(struct failure)};
-    tm->root.list = &tm->root_list;
+    tm->stamp = (uint64_t)clock_ns() + (uintptr_t)tm * UINT64_C(0x9E3779B97F4A7C15);
+    tm->tasks = pool_for(tm, sizeof(struct ce_task));
+    tm->details = pool_for(tm, sizeof(struct details));
+    tm->successor_blocks = pool_for(tm, sizeof(struct successor_block));
+    tm->failures.pool = pool_for(tm, sizeof(struct failure));
     pthread_mutex_init(&tm->idle.mutex, NULL);
     buffers_open(&tm->buffers);
 }
@@ -88,8 +95,7 @@ static ce_status start(TaskManager *tm, ce_options *options) {
     ce_status status = settings_resolve(tm, options);
     if (status != CE_OK)
         return status;
-    tm->root.window = tm->window;
-    tm->root.sweep_at = first_sweep(tm);
+
     tm->backend = backend_named(tm->backend_name);
     status = tm->backend->open(&tm->machine, options);
     if (status != CE_OK)
@@ -121,13 +127,13 @@ static ce_status destroy(TaskManager *tm, bool prints_stats) {
         next = worker->next;
         worker_destroy(worker);
     }
-    regions_destroy_all(tm->root.regions);
+    scope_destroy(&tm->root);
     pool_close(&tm->tasks, NULL);
     pool_close(&tm->details, details_destroy);
     pool_close(&tm->successor_blocks, NULL);
     pool_close(&tm->failures.pool, NULL);
     pthread_mutex_destroy(&tm->idle.mutex);
-    free(tm->root_list.tasks);
+
     free(tm->seated);
     free(tm);
     return status;

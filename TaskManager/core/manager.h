@@ -9,9 +9,10 @@
 
 struct TaskManager {
     /* Constant after ce_open. */
-    int64_t stamp;
+    uint64_t stamp; /* tells it from any other manager, also a closed one at the same address */
     struct policy policy;
     void *policy_state;
+    void *spe_feed;
     struct directory *directory; /* NULL without devices */
     struct worker **seated;      /* by seat */
     int seats;
@@ -25,7 +26,7 @@ struct TaskManager {
 
     /* Spawners write these. */
     _Alignas(FALSE_SHARING_BYTES) struct scope root;
-    struct task_list root_list;
+
     uint32_t spawns_by_posts;
 
     struct idle idle;
@@ -43,18 +44,20 @@ struct TaskManager {
 
 /* The calling thread's worker. NULL, with ce_error set, if memory runs out. */
 static inline struct worker *worker_of(TaskManager *tm) {
-    if (LIKELY(current_worker.tm == tm && current_worker.stamp == tm->stamp))
+    if (LIKELY(current_worker.stamp == tm->stamp))
         return current_worker.worker;
     return worker_find(tm);
 }
 
-static inline int first_device_seat(const TaskManager *tm) {
-    return SEAT_FIRST_SPE + tm->machine.spes;
+/* The same for the manager of a task. */
+static inline struct worker *worker_for(const struct ce_task *task) {
+    if (LIKELY(current_worker.stamp == slab_of(task)->stamp))
+        return current_worker.worker;
+    return worker_find(pool_manager_of(task));
 }
 
-/* How many spawns an empty scope takes before its first sweep. */
-static inline size_t first_sweep(const TaskManager *tm) {
-    return tm->window < SWEEP_INTERVAL ? tm->window : SWEEP_INTERVAL;
+static inline int first_device_seat(const TaskManager *tm) {
+    return SEAT_FIRST_SPE + tm->machine.spes;
 }
 
 static inline bool manager_has_work(const TaskManager *tm) {

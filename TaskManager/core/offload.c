@@ -24,7 +24,7 @@ static ce_status run_on_device(struct worker *self, struct ce_task *task,
         .params = task_params(task),
         .param_count = options->param_count ? (int)options->param_count : CE_STORED_PARAMS_,
         .local_bytes = options->local_bytes,
-        .worker = self->place,
+        .worker = self->plain_call.worker,
     };
     struct outcome outcome = {0};
     ce_status status = self->device->run(self->device, &call, &outcome);

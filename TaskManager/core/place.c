@@ -29,7 +29,7 @@ static int cpu_seat(const struct worker *self, int place) {
     if (is_exact(place))
         return SEAT_FIRST_SPE + worker_number(place);
     bool needs_spe = place == CE_SPE_ANY && self->tm->machine.spes > 0;
-    if (self->scope->pins_children)
+    if (worker_pins_children(self))
         return needs_spe && self->role != ROLE_SPE ? SEAT_FIRST_SPE : self->seat;
     return needs_spe ? ANY_SPE_SEAT : ANY_SEAT;
 }
@@ -40,7 +40,7 @@ static bool belongs_on_gpu(const TaskManager *tm, const ce_definition *definitio
     return definition->gpu.function || (is_exact(place) && is_gpu(place));
 }
 
-APART static ce_status place_anywhere(const struct worker *self, struct ce_task *task) {
+ce_status place_task(const struct worker *self, struct ce_task *task) {
     const TaskManager *tm = self->tm;
     const ce_definition *definition = task->definition;
     int place = task->job.place != CE_PPE && tm->machine.accepts_every_place ? CE_ANY : task->job.place;
@@ -60,14 +60,5 @@ APART static ce_status place_anywhere(const struct worker *self, struct ce_task 
         task->job.seat = (int16_t)cpu_seat(self, place);
         task->definition = definition->cpu_version ? definition->cpu_version : definition;
     }
-    return CE_OK;
-}
-
-ce_status place_task(const struct worker *self, struct ce_task *task) {
-    const ce_definition *definition = task->definition;
-    if (UNLIKELY(task->job.place != CE_ANY || self->tm->directory || self->scope->pins_children ||
-                 definition->cpu_version || !definition->loops[0]))
-        return place_anywhere(self, task);
-    task->job.seat = ANY_SEAT;
     return CE_OK;
 }

@@ -7,4 +7,9 @@
  * ce_error if it fails. */
 ce_status place_task(const struct worker *self, struct ce_task *task);
 
+/* Whether a task with the default place, on a backend without devices, runs just as it is. */
+static inline bool runs_as_defined(const ce_definition *definition) {
+    return !definition->cpu_version && definition->loops[0];
+}
+
 #endif

@@ -29,6 +29,7 @@ RARE bool pool_refill(struct pool *pool, struct pool_cache *cache) {
         return false;
     memset(slab, 0, SLAB_BYTES);
     slab->manager = pool->manager;
+    slab->stamp = pool->stamp;
     *cache = (struct pool_cache){block_at(pool, slab, 0), blocks_per_slab(pool)};
     for (size_t i = 1; i < cache->count; i++)
         block_at(pool, slab, i - 1)->next = block_at(pool, slab, i);

@@ -17,10 +17,12 @@ struct block {
 struct slab {
     struct slab *next;
     TaskManager *manager;
+    uint64_t stamp; /* the manager's */
 };
 
 struct pool {
     TaskManager *manager;
+    uint64_t stamp;
     size_t block_bytes;
     struct lock lock;
     struct slab *slabs;
@@ -57,9 +59,12 @@ static inline void pool_give(struct pool *pool, struct pool_cache *cache, void *
         pool_spill(pool, cache);
 }
 
+static inline const struct slab *slab_of(const void *block) {
+    return (const void *)((const char *)block - (uintptr_t)block % SLAB_BYTES);
+}
+
 static inline TaskManager *pool_manager_of(const void *block) {
-    const char *slab = (const char *)block - (uintptr_t)block % SLAB_BYTES;
-    return ((const struct slab *)(const void *)slab)->manager;
+    return slab_of(block)->manager;
 }
 
 #endif

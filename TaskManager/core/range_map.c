@@ -1,5 +1,7 @@
 #include "core/range_map.h"
 
+#include "core/error.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -88,22 +90,31 @@ static bool split_child(struct range_node *parent, size_t at, uintptr_t key) {
     return true;
 }
 
+/* The hash is only a shortcut, so the map goes on without a new one. */
+static void resize_hash(struct range_map *map, size_t slots) {
+    struct range **by_start = slots > map->hash_mask + 1 ? calloc(slots, sizeof(struct range *)) : NULL;
+    if (!by_start)
+        return;
+    free(map->by_start);
+    map->by_start = by_start;
+    map->hash_mask = slots - 1;
+}
+
 static bool add_root(struct range_map *map) {
     struct range_node *root = calloc(1, sizeof *root);
     if (!root)
         return false;
+    resize_hash(map, map->root ? (size_t)1 << RANGE_HASH_BITS : 4 * FAN_OUT);
     if (map->root) {
         node_insert(root, 0, UINTPTR_MAX, map->root);
         map->height++;
-        if (!map->by_start) /* only a shortcut, so it may be missing */
-            map->by_start = calloc((size_t)1 << RANGE_HASH_BITS, sizeof(struct range *));
     }
     map->root = root;
     return true;
 }
 
 /* Splits each full node on the way to `key`. */
-static bool make_room(struct range_map *map, uintptr_t key) {
+APART static bool make_room(struct range_map *map, uintptr_t key) {
     map->finger = NULL;
     if ((!map->root || map->root->count == FAN_OUT) && !add_root(map))
         return false;
@@ -118,8 +129,8 @@ static bool make_room(struct range_map *map, uintptr_t key) {
 }
 
 static void forget_start(struct range_map *map, const struct range *item) {
-    if (map->by_start && map->by_start[range_hash(item->start)] == item)
-        map->by_start[range_hash(item->start)] = NULL;
+    if (map->by_start && *range_hash_slot(map, item->start) == item)
+        *range_hash_slot(map, item->start) = NULL;
 }
 
 static void move_start(struct range_map *map, struct range *item, uintptr_t start) {
@@ -149,7 +160,7 @@ static struct range *insert(struct range_map *map, struct range range, struct ra
     return item;
 }
 
-void *range_map_carve(struct range_map *map, struct range range) {
+HOT APART void *range_map_piece(struct range_map *map, struct range range) {
     struct range *item = range_map_first(map, range);
     if (!item || item->start > range.start)
         item = insert(map, (struct range){range.start, item ? item->start : range.end}, NULL);
@@ -158,7 +169,7 @@ void *range_map_carve(struct range_map *map, struct range range) {
     else if (item->end > range.end)
         item = insert(map, range, item);
     if (item && map->by_start)
-        map->by_start[range_hash(item->start)] = item;
+        *range_hash_slot(map, item->start) = item;
     return item;
 }
 

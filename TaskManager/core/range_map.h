@@ -38,7 +38,8 @@ static inline struct range range_hull(struct range a, struct range b) {
 /* Zeroed, with `item_bytes` set, it is an empty map. */
 struct range_map {
     size_t item_bytes, count;
-    struct range **by_start; /* recent items; NULL while the map is one leaf */
+    struct range **by_start; /* recent items; NULL until the first */
+    size_t hash_mask;
     struct range_node *root;
     int height;
     /* The leaf last visited, which holds the items that end in (low, high]. */
@@ -47,21 +48,23 @@ struct range_map {
     void *spare_items;
 };
 
-static inline size_t range_hash(uintptr_t start) {
-    return (size_t)(((uint64_t)start * UINT64_C(0x9E3779B97F4A7C15)) >> (64 - RANGE_HASH_BITS));
+static inline struct range **range_hash_slot(const struct range_map *map, uintptr_t start) {
+    return &map->by_start[((uint64_t)start * UINT64_C(0x9E3779B97F4A7C15)) >> (64 - RANGE_HASH_BITS) &
+                          map->hash_mask];
+}
+
+/* The item with just this range, if range_map_piece has lately returned it; or else NULL. */
+static inline void *range_map_recall(const struct range_map *map, struct range range) {
+    struct range *item = map->by_start ? *range_hash_slot(map, range.start) : NULL;
+    return item && item->start == range.start && item->end == range.end ? item : NULL;
 }
 
 /* The first item that overlaps `range`, or NULL. */
 void *range_map_first(struct range_map *map, struct range range);
 
-void *range_map_carve(struct range_map *map, struct range range);
-
 /* The item that starts at range.start and ends within `range`, which must not be empty. Splits an item
  * into equal copies, or fills a gap with a zeroed one, as needed. NULL if memory runs out. */
-static inline void *range_map_piece(struct range_map *map, struct range range) {
-    struct range *item = map->by_start ? map->by_start[range_hash(range.start)] : NULL;
-    return item && item->start == range.start && item->end <= range.end ? item : range_map_carve(map, range);
-}
+void *range_map_piece(struct range_map *map, struct range range);
 
 /* Erases `left`, and extends `right`, its neighbour, over it. */
 void range_map_absorb(struct range_map *map, void *left, void *right);

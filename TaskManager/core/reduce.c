@@ -50,6 +50,6 @@ void reduction_merge_copy(const TaskManager *tm, struct output_mode mode, ce_buf
         [COMBINE_REDUCTION] = mode.reduction, [COMBINE_TYPE] = mode.type, [COMBINE_INPUT_LANES] = 1};
     ce_geometry_ geometry = single_index;
     geometry.groups[0] = copy.size / (int64_t)reduction_element_bytes(mode);
-    ce_call_ call = {.frame.param_count = COMBINE_PARAMS, .geometry = &geometry, .end = geometry.groups[0]};
-    CE_TASK(combine)->loops[tm->simd_level](&call, &copy, &output, params);
+    ce_call_ call = {.param_count = COMBINE_PARAMS, .geometry = &geometry, .end = geometry.groups[0]};
+    CE_TASK(combine)->loops[tm->simd_level](&call, &copy, &output, params, (const uint32_t[]){1, 1});
 }

@@ -71,10 +71,11 @@ APART static void merge_if_alike(struct range_map *map, struct region *left, str
         range_map_absorb(map, left, right);
 }
 
-static bool infer_read(struct worker *self, struct regions *regions, struct range range, HTask reader) {
+APART static bool read_in_pieces(struct worker *self, struct regions *regions, struct range range,
+                                 HTask reader) {
     for (struct region *previous = NULL; !range_is_empty(range);) {
         struct region *region = range_map_piece(&regions->map, range);
-        if (UNLIKELY(!region || !add_reader(self, region, reader)))
+        if (!region || !add_reader(self, region, reader))
             return false;
         if (previous && !self->tm->directory)
             merge_if_alike(&regions->map, previous, region);
@@ -84,20 +85,31 @@ static bool infer_read(struct worker *self, struct regions *regions, struct rang
     return true;
 }
 
-static bool infer_write(struct worker *self, struct regions *regions, struct range range, HTask writer) {
+static bool infer_read(struct worker *self, struct regions *regions, struct range range, HTask reader) {
+    struct region *region = range_map_recall(&regions->map, range);
+    return LIKELY(region) ? add_reader(self, region, reader) : read_in_pieces(self, regions, range, reader);
+}
+
+static void set_writer(struct worker *self, const struct regions *regions, struct region *region,
+                       HTask writer) {
+    /* Readers come after the writer, so they stand for it. */
+    if (region->reader_count == 0)
+        depend_on(self, region->writer, writer.slot);
+    for (uint32_t i = 0; i < region->reader_count; i++)
+        depend_on(self, region->readers[i], writer.slot);
+    region->writer = writer;
+    region->reader_count = 0;
+    region->claims = 1;
+    region->first_claim = regions->latest_claim;
+}
+
+APART static bool write_in_pieces(struct worker *self, struct regions *regions, struct range range,
+                                  HTask writer) {
     for (struct region *previous = NULL; !range_is_empty(range);) {
         struct region *region = range_map_piece(&regions->map, range);
-        if (UNLIKELY(!region))
+        if (!region)
             return false;
-        /* Readers come after the writer, so they stand for it. */
-        if (region->reader_count == 0)
-            depend_on(self, region->writer, writer.slot);
-        for (uint32_t i = 0; i < region->reader_count; i++)
-            depend_on(self, region->readers[i], writer.slot);
-        region->writer = writer;
-        region->reader_count = 0;
-        region->claims = 1;
-        region->first_claim = regions->latest_claim;
+        set_writer(self, regions, region, writer);
         if (previous)
             range_map_absorb(&regions->map, previous, region);
         range.start = region->range.end;
@@ -106,69 +118,74 @@ static bool infer_write(struct worker *self, struct regions *regions, struct ran
     return true;
 }
 
+static bool infer_write(struct worker *self, struct regions *regions, struct range range, HTask writer) {
+    struct region *region = range_map_recall(&regions->map, range);
+    if (!region)
+        return write_in_pieces(self, regions, range, writer);
+    set_writer(self, regions, region, writer);
+    return true;
+}
+
+/* The newest users are the likeliest to be alive, and one is enough. */
 static bool has_users(void *item, void *context) {
     (void)context;
-    struct region *region = item;
-    forget_ended_users(region, false);
-    return region->writer.slot || region->reader_count;
+    const struct region *region = item;
+    for (uint32_t i = region->reader_count; i-- > 0;)
+        if (!is_forgettable(region->readers[i], false))
+            return true;
+    return !is_forgettable(region->writer, false);
 }
 
-APART static void prune(struct regions *regions) {
-    range_map_filter(&regions->map, has_users, NULL);
-    regions->prune_at = 2 * regions->map.count + MIN_RANGES_TO_PRUNE;
-}
-
-APART static struct regions *regions_create(struct worker *self) {
-    struct regions *regions = self->spare_regions;
-    if (regions) {
-        self->spare_regions = regions->next_spare;
-        regions->next_spare = NULL;
-    } else if ((regions = calloc(1, sizeof *regions))) {
+RARE static struct regions *regions_create(void) {
+    struct regions *regions = calloc(1, sizeof *regions);
+    if (regions)
         regions->map.item_bytes = sizeof(struct region);
-        regions->prune_at = MIN_RANGES_TO_PRUNE;
-    }
     return regions;
 }
 
-void regions_infer(struct worker *self, struct scope *scope, struct ce_task *task) {
-    if (UNLIKELY(!scope->regions) && !(scope->regions = regions_create(self))) {
-        scope_break_at(scope, task);
-        return;
-    }
+/* Readies the scope's regions for a task; false if memory runs out. With devices `prune_at` stays 0, so
+ * each task comes here, and no region goes before a wait has returned it. */
+APART static bool prepare(struct worker *self, struct scope *scope, struct ce_task *task) {
+    if (!scope->regions && !(scope->regions = regions_create()))
+        return false;
     struct regions *regions = scope->regions;
-    if (UNLIKELY(self->tm->directory))
+    if (self->tm->directory) {
         task->details->options.claim = ++regions->latest_claim;
-    else if (UNLIKELY(regions->map.count >= regions->prune_at))
-        prune(regions);
 
-    /* Outputs go first, so that an input in place finds the task as its writer and adds nothing. */
+    } else if (regions->map.count >= regions->prune_at) {
+        range_map_filter(&regions->map, has_users, NULL);
+        regions->prune_at = 2 * regions->map.count + MIN_RANGES_TO_PRUNE;
+    }
+    return true;
+}
+
+HOT APART void regions_infer(struct worker *self, struct scope *scope, struct ce_task *task) {
+    bool fits = LIKELY(scope->regions && scope->regions->map.count < scope->regions->prune_at) ||
+                prepare(self, scope, task);
+    struct regions *regions = scope->regions;
     HTask handle = task_handle(task);
-    bool fits = true;
-    for (uint32_t i = 0; i < task->counts[OUTPUTS]; i++)
-        fits &= infer_write(self, regions, task_range(task, OUTPUTS, i), handle);
-    for (uint32_t i = 0; i < task->counts[INPUTS]; i++)
-        fits &= infer_read(self, regions, task_range(task, INPUTS, i), handle);
+    /* Outputs go first, so that an input in place finds the task as its writer and adds nothing. */
+    const ce_buffer_ *output = task_buffers(task, OUTPUTS), *input = task_buffers(task, INPUTS);
+    for (uint32_t left = task->counts[OUTPUTS]; left > 0 && LIKELY(fits); left--)
+        fits = infer_write(self, regions, buffer_range(*output++), handle);
+    for (uint32_t left = task->counts[INPUTS]; left > 0 && LIKELY(fits); left--)
+        fits = infer_read(self, regions, buffer_range(*input++), handle);
     if (UNLIKELY(!fits))
         scope_break_at(scope, task);
 }
 
-void regions_clear(struct regions *regions) {
+APART void regions_forget(struct regions *regions) {
+    /* Clearing fewer saves less than making them again costs. */
+    enum { WORTH_CLEARING = 64 };
+    if (regions->map.count < WORTH_CLEARING || regions->has_unreturned)
+        return;
     range_map_filter(&regions->map, NULL, NULL);
-    regions->prune_at = MIN_RANGES_TO_PRUNE;
-    regions->has_unreturned = false;
+    if (regions->prune_at > MIN_RANGES_TO_PRUNE)
+        regions->prune_at = MIN_RANGES_TO_PRUNE;
 }
 
-void regions_recycle(struct worker *self, struct regions *regions) {
-    regions_clear(regions);
-    regions->next_spare = self->spare_regions;
-    self->spare_regions = regions;
-}
-
-void regions_destroy_all(struct regions *regions) {
-    while (regions) {
-        struct regions *next = regions->next_spare;
+void regions_destroy(struct regions *regions) {
+    if (regions)
         range_map_close(&regions->map);
-        free(regions);
-        regions = next;
-    }
+    free(regions);
 }

@@ -23,7 +23,6 @@ struct regions {
     size_t prune_at;
     uint64_t latest_claim;
     bool has_unreturned; /* some region is, so the next wait should look */
-    struct regions *next_spare;
 };
 
 /* These need the scope's lock. */
@@ -31,13 +30,9 @@ struct regions {
 /* Adds the edges that the task's entries imply. If memory runs out, it breaks the scope. */
 void regions_infer(struct worker *self, struct scope *scope, struct ce_task *task);
 
-/* For a scope without tasks. */
-void regions_clear(struct regions *regions);
+/* For a scope without tasks. It may keep a few regions, which then have no effect. */
+void regions_forget(struct regions *regions);
 
-/* Keeps the regions of a scope that ends, for the thread's next one. */
-void regions_recycle(struct worker *self, struct regions *regions);
-
-/* Frees a list of spares, or one scope's regions. */
-void regions_destroy_all(struct regions *regions);
+void regions_destroy(struct regions *regions);
 
 #endif

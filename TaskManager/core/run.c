@@ -4,115 +4,69 @@
 #include "core/dispatch.h"
 #include "core/graph.h"
 #include "core/launch.h"
+#include "core/nesting.h"
 #include "core/offload.h"
-#include "core/regions.h"
 #include "core/serve.h"
-#include "core/wait.h"
 #include "os/clock.h"
-#include "os/thread.h"
 
 #include <string.h>
 
-void run_prepare_call(const struct worker *self, struct ce_task *task, ce_call_ *call) {
-    for (int list = 0; list < LISTS; list++) {
-        call->frame.buffers[list] = task_buffers(task, list);
-        call->frame.slices[list] = NULL;
-        call->frame.counts[list] = (int)task->counts[list];
-    }
-    call->frame.params = task->params;
-    call->frame.param_count = call->frame.stride = 0;
-    call->frame.local_memory = NULL;
-    call->frame.manager = NULL;
-    call->geometry = &single_index;
-    call->x = call->y = call->z = 0;
-    call->end = 1;
-    call->worker = self->place;
+/* What a body gets besides its call. */
+struct arguments {
+    const ce_buffer_ *inputs, *outputs;
+    const int64_t *params;
+};
+
+RARE static void fail_at(struct ce_task *task, const ce_call_ *call, int code) {
+    failure_raise_outcome(task, &(struct outcome){code, {call->x, call->y, call->z}});
 }
 
-static inline bool call_body(const struct worker *self, struct ce_task *task, ce_call_ *call) {
-    ce_loop_ *loop = task->definition->loops[self->tm->simd_level];
-    int code = loop(call, call->frame.buffers[INPUTS], call->frame.buffers[OUTPUTS], call->frame.params);
+static inline void call_body(const struct worker *self, struct ce_task *task, ce_call_ *call,
+                             struct arguments with) {
+    int code =
+        task->definition->loops[self->simd_level](call, with.inputs, with.outputs, with.params, task->counts);
     if (UNLIKELY(code != 0))
-        failure_raise_outcome(task, &(struct outcome){code, {call->x, call->y, call->z}});
-    return code == 0;
-}
-
-RARE static bool fail_because(struct ce_task *task, ce_status status, const char *cause) {
-    error_format("task '%s' failed: %s%s", task_name(task), cause, ce_error(NULL));
-    failure_raise(task, status);
-    return false;
-}
-
-APART static bool check_depth(struct worker *self, struct ce_task *task, int level) {
-    if (!self->stack_limit)
-        self->stack_limit = thread_stack_limit();
-    if (level > MAX_NESTING)
-        return fail_because(
-            task, error_set(CE_ERR_USAGE, "it is nested past the limit of %d levels", MAX_NESTING), "");
-    if ((uintptr_t)__builtin_frame_address(0) - self->stack_limit < STACK_RESERVE_BYTES)
-        return fail_because(
-            task, error_set(CE_ERR_MEMORY, "nested %d levels deep, it has no stack left", level), "");
-    return true;
-}
-
-/* A task ends only when its children have, and fails with any of them that it has not seen fail. */
-APART static bool close_scope(struct worker *self, struct scope *scope) {
-    ce_status status = wait_for_scope(self);
-    bool has_succeeded = status == CE_OK || fail_because(scope->parent, status, "its child ");
-    while (scope->list->count > scope->base)
-        task_retire(self, scope->list->tasks[--scope->list->count]); /* never spawned */
-    if (scope->regions)
-        regions_recycle(self, scope->regions);
-    return has_succeeded;
-}
-
-static void open_scope(struct scope *scope, struct worker *self, struct ce_task *task) {
-    scope->parent = task;
-    scope->list = &self->children;
-    scope->base = self->children.count;
-    scope->sweep_at = scope->base + first_sweep(self->tm);
-    scope->window = self->tm->window;
-    scope->regions = NULL;
-    scope->sequence = 0;
-    scope->has_forward_edges = false;
-    scope->pins_children = self->unrelated_frames > MAX_UNRELATED_FRAMES;
-    atomic_init(&scope->is_broken, false);
-    scope->level = task_scope(task)->level + 1;
+        fail_at(task, call, code);
 }
 
 /* Runs one index of a host task, in a scope for its children. */
-static bool call_host_body(struct worker *self, struct ce_task *task, ce_call_ *call) {
-    struct scope scope, *outer = self->scope;
-    int is_unrelated = task_scope(task) != outer;
-    self->unrelated_frames += is_unrelated;
-    open_scope(&scope, self, task);
-    self->scope = &scope;
-    bool has_succeeded = (LIKELY(scope.level <= UNCHECKED_NESTING) || check_depth(self, task, scope.level)) &&
-                         call_body(self, task, call);
-    if (scope.list->count > scope.base || scope.regions || UNLIKELY(scope_is_broken(&scope)))
-        has_succeeded &= close_scope(self, &scope);
-    self->scope = outer;
-    self->unrelated_frames -= is_unrelated;
-    return has_succeeded;
+static inline void call_host_body(struct worker *self, struct ce_task *task, ce_call_ *call,
+                                  struct arguments with) {
+    struct scope *outer = self->scope, *scope = nesting_enter(self, task);
+    if (UNLIKELY(!scope))
+        return;
+    call_body(self, task, call, with);
+    nesting_leave(self, scope, outer);
 }
 
-APART static bool call_host_bodies(struct worker *self, struct ce_task *task, ce_call_ *call) {
-    call->frame.manager = self->tm;
-    for (int64_t end = call->end; call->x < end; call->x++) {
-        call->end = call->x + 1;
-        if (!call_host_body(self, task, call))
-            return false;
+void run_plain_body(struct worker *self, struct ce_task *task) {
+    struct arguments with = {task_inline_buffers(task, INPUTS), task_inline_buffers(task, OUTPUTS),
+                             task->params};
+    worker_count_task(self);
+    if (task->definition->is_host)
+        call_host_body(self, task, &self->plain_call, with);
+    else
+        call_body(self, task, &self->plain_call, with);
+}
+
+bool run_indices(struct worker *self, struct ce_task *task, ce_call_ *call, const ce_buffer_ *buffers) {
+    struct arguments with = {buffers, buffers + task->counts[INPUTS], task_params(task)};
+    if (!task->definition->is_host) {
+        call_body(self, task, call, with);
+        return !task_failure(task);
     }
-    return true;
-}
-
-bool run_indices(struct worker *self, struct ce_task *task, ce_call_ *call) {
-    return task->definition->is_host ? call_host_bodies(self, task, call) : call_body(self, task, call);
+    for (int64_t end = call->end; call->x < end && !task_failure(task); call->x++) {
+        call->end = call->x + 1;
+        call_host_body(self, task, call, with);
+    }
+    return !task_failure(task);
 }
 
 static bool prepare_host(TaskManager *tm, struct ce_task *task, int list) {
     ce_status status = tm->directory ? directory_prepare_host(tm->directory, task, list) : CE_OK;
-    return status == CE_OK || fail_because(task, status, "");
+    if (status != CE_OK)
+        failure_raise_because(task, status, "");
+    return status == CE_OK;
 }
 
 /* A post acts for the program: what it spawns is top-level. */
@@ -121,8 +75,10 @@ static struct job *run_post(struct worker *self, struct ce_task *task) {
         struct scope *outer = self->scope;
         self->scope = &self->tm->root;
         self->is_in_post = true;
+        worker_update_mode(self);
         task->details->options.post(task->details->options.post_argument);
         self->is_in_post = false;
+        worker_update_mode(self);
         self->scope = outer;
     }
     return graph_end(self, task);
@@ -149,7 +105,7 @@ static struct job *run_detailed(struct worker *self, struct ce_task *task) {
     if (self->device) {
         ce_status status = offload_task(self, task);
         if (status != CE_OK)
-            fail_because(task, status, "");
+            failure_raise_because(task, status, "");
         return run_finish(self, task);
     }
     if (!prepare_host(self->tm, task, INPUTS) || !prepare_host(self->tm, task, OUTPUTS))
@@ -158,10 +114,8 @@ static struct job *run_detailed(struct worker *self, struct ce_task *task) {
     return launch_start(self, task);
 }
 
-static inline void run_plain(struct worker *self, struct ce_task *task) {
-    ce_call_ call;
-    run_prepare_call(self, task, &call);
-    run_indices(self, task, &call);
+static bool is_plain(const struct job *job) {
+    return job->kind == JOB_PLAIN && !task_failure((const struct ce_task *)job);
 }
 
 APART static struct job *run_unusual(struct worker *self, struct job *job) {
@@ -172,23 +126,25 @@ APART static struct job *run_unusual(struct worker *self, struct job *job) {
         return run_post(self, task);
     if (task_failure(task) && failure_applies(self->tm, task))
         return graph_end(self, task);
+    if (is_plain(job))
+        return job;
     worker_count_task(self);
-    if (task->details)
-        return run_detailed(self, task);
-    bool is_timed = self->times_next_body;
-    self->times_next_body = false;
-    int64_t start = is_timed ? clock_ns() : 0;
-    run_plain(self, task);
-    if (is_timed)
-        serve_rate_steal(self, clock_ns() - start, TINY_BODY_NS);
-    return graph_end(self, task);
+    return run_detailed(self, task);
 }
 
 struct job *run_job(struct worker *self, struct job *job) {
-    struct ce_task *task = (struct ce_task *)job;
-    if (UNLIKELY(job->kind != JOB_TASK || task->details || task_failure(task) || self->times_next_body))
+    if (UNLIKELY(!is_plain(job)))
         return run_unusual(self, job);
-    worker_count_task(self);
-    run_plain(self, task);
-    return graph_end(self, task);
+    run_plain_body(self, (struct ce_task *)job);
+    return graph_end(self, (struct ce_task *)job);
+}
+
+APART struct job *run_stolen_job(struct worker *self, struct job *job) {
+    if (!self->times_next_body || !is_plain(job))
+        return run_job(self, job);
+    self->times_next_body = false;
+    int64_t start = clock_ns();
+    run_plain_body(self, (struct ce_task *)job);
+    serve_rate_steal(self, clock_ns() - start, TINY_BODY_NS);
+    return graph_end(self, (struct ce_task *)job);
 }

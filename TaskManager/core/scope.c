@@ -3,6 +3,7 @@
 #include "core/failure.h"
 #include "core/manager.h"
 #include "core/ownership.h"
+#include "core/regions.h"
 #include "os/memory.h"
 
 RARE ce_status scope_break_at(struct scope *scope, struct ce_task *task) {
@@ -12,21 +13,40 @@ RARE ce_status scope_break_at(struct scope *scope, struct ce_task *task) {
     return failure_refuse(task, error_no_memory());
 }
 
-RARE static bool grow_list(struct task_list *list) {
-    struct ce_task **tasks =
-        array_reserve(list->tasks, &list->capacity, list->count + SWEEP_INTERVAL, sizeof(struct ce_task *));
+void scope_reset(const TaskManager *tm, struct scope *scope) {
+    scope->has_forward_edges = false;
+    scope->window = tm->window;
+    scope->sweep_at = tm->window < SWEEP_INTERVAL ? tm->window : SWEEP_INTERVAL;
+    if (scope->regions)
+        regions_forget(scope->regions);
+}
+
+void scope_init(const TaskManager *tm, struct scope *scope, void *queue) {
+    scope->queue = queue;
+    scope_reset(tm, scope);
+}
+
+void scope_destroy(struct scope *scope) {
+    regions_destroy(scope->regions);
+    free(scope->tasks);
+}
+
+RARE static bool grow_list(struct scope *scope) {
+    enum { FIRST_CAPACITY = 16 };
+    struct ce_task **tasks = array_reserve(scope->tasks, &scope->capacity, scope->count + FIRST_CAPACITY,
+                                           sizeof(struct ce_task *));
     if (tasks)
-        list->tasks = tasks;
+        scope->tasks = tasks;
     return tasks;
 }
 
 bool scope_reserve(struct scope *scope) {
-    return LIKELY(scope->list->count + 1 < scope->list->capacity) || grow_list(scope->list);
+    return scope_has_room(scope) || grow_list(scope);
 }
 
 bool scope_admit(struct scope *scope, struct ce_task *task) {
     if (LIKELY(!(atomic_load_explicit(&task->state, memory_order_relaxed) & TASK_LISTED)))
-        scope->list->tasks[scope->list->count++] = task;
+        scope->tasks[scope->count++] = task;
     uint32_t edges = task->job.edges;
     task->job.sequence = ++scope->sequence;
     atomic_store_explicit(&task->generation, task_generation(task) + 1, memory_order_relaxed);
@@ -49,10 +69,10 @@ static size_t spawns_until_next_sweep(const struct scope *scope, size_t kept, si
     return (spawns < room ? spawns : room) + (kept - pending) / 2;
 }
 
-size_t scope_sweep(struct worker *self, struct scope *scope) {
-    struct ce_task **tasks = scope->list->tasks;
-    size_t count = scope->list->count, end = scope->base, pending = 0;
-    for (size_t i = scope->base; i < count; i++) {
+HOT APART size_t scope_sweep(struct worker *self, struct scope *scope) {
+    struct ce_task **tasks = scope->tasks;
+    size_t count = scope->count, end = 0, pending = 0;
+    for (size_t i = 0; i < count; i++) {
         if (i + PREFETCH_DISTANCE < count)
             task_prefetch(tasks[i + PREFETCH_DISTANCE]);
         struct ce_task *task = tasks[i];
@@ -64,7 +84,7 @@ size_t scope_sweep(struct worker *self, struct scope *scope) {
             pending += !is_released;
         }
     }
-    scope->list->count = end;
-    scope->sweep_at = end + spawns_until_next_sweep(scope, end - scope->base, pending);
+    scope->count = end;
+    scope->sweep_at = end + spawns_until_next_sweep(scope, end, pending);
     return pending;
 }

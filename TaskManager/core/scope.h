@@ -6,35 +6,43 @@
 
 #include "core/task.h"
 
-struct task_list {
-    struct ce_task **tasks;
-    size_t count, capacity;
-};
-
 struct scope {
     struct ce_task *parent; /* NULL at the top level */
-    struct task_list *list; /* its tasks are those from `base` on */
-    size_t base;
+    struct ce_task **tasks; /* those that are not retired, roughly in the order of spawning */
+    size_t count, capacity;
     size_t sweep_at;
-    size_t window;
+    void *queue;             /* the policy's, for tasks that are ready when spawned */
     struct regions *regions; /* NULL until a task has buffers */
     uint32_t sequence;       /* of the latest spawn */
     struct lock lock;
     bool has_forward_edges; /* from an unspawned task: the only way to a deadlock */
-    bool pins_children;     /* its thread's stack is too full to run anything else */
     atomic_bool is_broken;  /* memory ran out, so dependencies may be missing until the next ce_wait_all */
+    size_t window;
 
-    _Alignas(64) int level; /* apart, since the threads that run its tasks read it */
+    /* A thread keeps one scope for each depth of its stack, empty and ready for the next host task. */
+    struct scope *inner;
+    int depth;
 };
+
+void scope_init(const TaskManager *tm, struct scope *scope, void *queue);
+
+/* For a scope without tasks. */
+void scope_reset(const TaskManager *tm, struct scope *scope);
+
+/* Frees what the scope holds, but not the scope. */
+void scope_destroy(struct scope *scope);
 
 static inline void scope_lock(struct scope *scope) {
     if (!scope->parent)
         lock_take(&scope->lock);
 }
 
+static inline bool scope_try_lock(struct scope *scope) {
+    return scope->parent || lock_try(&scope->lock);
+}
+
 static inline void scope_unlock(struct scope *scope) {
-    if (!scope->parent)
-        lock_give(&scope->lock);
+    lock_give(&scope->lock); /* cheaper than asking whether it was taken */
 }
 
 static inline bool scope_is_broken(const struct scope *scope) {
@@ -46,7 +54,12 @@ ce_status scope_break_at(struct scope *scope, struct ce_task *task);
 
 /* These need the lock. */
 
-/* Makes room in the list for a task and a join; false if memory runs out. */
+/* Whether the list has room for a task and a join. */
+static inline bool scope_has_room(const struct scope *scope) {
+    return scope->count + 1 < scope->capacity;
+}
+
+/* Makes that room; false if memory runs out. */
 bool scope_reserve(struct scope *scope);
 
 /* Spawns a task whose edges are all in place. The list must have room, unless the task is in it. True if

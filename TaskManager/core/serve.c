@@ -24,7 +24,7 @@ static bool is_nested(const struct worker *self) {
 static bool may_take_work(const struct worker *self, const struct goal *goal) {
     const TaskManager *tm = self->tm;
     if (is_nested(self))
-        return !self->scope->pins_children;
+        return !worker_pins_children(self);
     if (self->role == ROLE_SPE || self->role == ROLE_DEVICE)
         return self->role == ROLE_SPE;
     if (tm->machine.spes == 0)
@@ -47,7 +47,7 @@ void serve_rate_steal(struct worker *self, int64_t took_ns, int64_t worthwhile_n
 
 static struct job *steal(struct worker *self) {
     TaskManager *tm = self->tm;
-    struct job *job = tm->policy.steal(tm->policy_state, self->seat);
+    struct job *job = tm->policy.steal(self->queue);
     if (job)
         self->times_next_body = self->steal_pause_ns || self->steals++ % STEALS_PER_SAMPLE == 0;
     return job;
@@ -142,15 +142,49 @@ static bool sleep_for(struct worker *self, const struct goal *goal) {
     return is_woken;
 }
 
-/* Runs `job`, and then each successor that it hands back. */
-static void run_chain(struct worker *self, const struct goal *goal, struct job *job) {
-    while ((job = run_job(self, job))) {
-        if (UNLIKELY(has_own_business(self, goal)) ||
-            (job->seat < 0 && !goal->runs_unrelated && !may_take_work(self, goal))) {
-            dispatch(self, job);
-            return;
-        }
-    }
+/* Whether a thread that has run a job may go on to one that the job has made ready. */
+static bool may_go_on(const struct worker *self, const struct goal *goal) {
+    return !atomic_load_explicit(&self->inbox.arrivals, memory_order_relaxed) &&
+           !(goal->task.slot && handle_has_ended(goal->task));
+}
+
+static bool is_for_others(const struct worker *self, const struct job *job) {
+    return UNLIKELY(job->seat == ANY_SPE_SEAT) && self->role != ROLE_SPE;
+}
+
+/* Whether the job would sit on the stack of a waiting host task that is not its parent. */
+static bool is_unrelated(const struct worker *self, const struct job *job) {
+    return is_nested(self) &&
+           (job->kind == JOB_HELPER || task_scope((const struct ce_task *)job) != self->scope);
+}
+
+/* The inner loop of a busy thread. Returns a job that it has in hand but did not run, or NULL. */
+HOT APART static struct job *run_while_busy(struct worker *self, const struct goal *goal, struct job *job) {
+    struct job *(*next)(void *queue) = self->tm->policy.next;
+    bool is_top_level = !is_nested(self);
+    while (may_go_on(self, goal) && (job || (job = next(self->queue))) && !is_for_others(self, job) &&
+           (is_top_level || !is_unrelated(self, job)))
+        job = run_job(self, job);
+    return job;
+}
+
+static void count_unrelated_frame(struct worker *self, int change) {
+    self->unrelated_frames += change;
+    worker_update_mode(self);
+}
+
+/* Runs `job` and, if the thread takes work, whatever else is at hand. */
+static void run_from(struct worker *self, const struct goal *goal, struct job *job) {
+    bool counts = is_unrelated(self, job);
+    if (counts)
+        count_unrelated_frame(self, 1);
+    job = run_stolen_job(self, job);
+    if (counts)
+        count_unrelated_frame(self, -1);
+    if (may_take_work(self, goal) && !inbox_may_have_jobs(self))
+        job = run_while_busy(self, goal, job);
+    if (job)
+        dispatch(self, job);
 }
 
 /* Where there are no SPEs, the program's other threads take turns at one seat. False if none ran. */
@@ -159,11 +193,11 @@ RARE static bool serve_as_guest(struct worker *self, const struct goal *goal) {
     if (tm->machine.spes > 0 || !lock_try(&tm->guest_seat))
         return false;
     struct worker *seated = tm->seated[SEAT_GUEST];
-    struct job *job = tm->policy.next(tm->policy_state, SEAT_GUEST);
-    if (job || (job = tm->policy.steal(tm->policy_state, SEAT_GUEST))) {
+    struct job *job = tm->policy.next(seated->queue);
+    if (job || (job = tm->policy.steal(seated->queue))) {
         seated->stack_limit = 0;
         worker_make_current(self->acting_as = seated);
-        run_chain(seated, goal, job);
+        run_from(seated, goal, job);
         self->acting_as = NULL;
         worker_make_current(self);
     }
@@ -194,7 +228,7 @@ static struct job *take_at_hand(struct worker *self, const struct goal *goal) {
         return job;
     if (!is_nested(self))
         set_helping(self, true);
-    return self->tm->policy.next(self->tm->policy_state, self->seat);
+    return self->tm->policy.next(self->queue);
 }
 
 bool serve(struct worker *self, struct goal *goal) {
@@ -208,9 +242,9 @@ bool serve(struct worker *self, struct goal *goal) {
             continue;
         if (UNLIKELY(self->is_searching))
             idle_end_search(self);
-        if (LIKELY(job->seat != ANY_SPE_SEAT) || self->role == ROLE_SPE) {
+        if (!is_for_others(self, job)) {
             goal->is_retry = false;
-            run_chain(self, goal, job);
+            run_from(self, goal, job);
         } else {
             dispatch_to_spes(self, job);
             goal->runs_unrelated = false;

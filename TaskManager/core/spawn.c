@@ -12,59 +12,84 @@ static bool has_entries(const struct ce_task *task) {
 
 static void check(struct worker *self, struct ce_task *task) {
     ce_status status = place_task(self, task);
-    if (LIKELY(status == CE_OK) && (has_entries(task) || task->details))
+    if (status == CE_OK)
         status = validate_task(self, task);
-    if (UNLIKELY(status != CE_OK))
+    if (status != CE_OK)
         failure_refuse(task, status);
 }
 
-RARE static ce_status ready_refusal(struct worker *self, struct ce_task *task) {
-    /* It is only skipped, and a device does that even while nobody waits. */
-    TaskManager *tm = self->tm;
-    int anywhere = tm->machine.gpus ? first_device_seat(tm) : ANY_SEAT;
-    task->job.seat = (int16_t)(self->scope->pins_children ? self->seat : anywhere);
-    return failure_describe(tm, task);
-}
-
-static inline ce_status submit(struct worker *self, struct ce_task *task) {
-    struct scope *scope = self->scope;
-    scope_lock(scope);
-    if (UNLIKELY(!scope_reserve(scope))) {
-        scope_unlock(scope);
-        return scope_break_at(scope, task);
-    }
-    if (UNLIKELY(scope_is_broken(scope) || (self->tm->directory && !task_details(self, task))))
-        scope_break_at(scope, task);
-    else if (has_entries(task))
-        regions_infer(self, scope, task);
-    ce_status status = UNLIKELY(task->job.is_refused) ? ready_refusal(self, task) : CE_OK;
-    if (UNLIKELY(self->is_in_post))
-        self->tm->spawns_by_posts++;
+/* Needs the lock, and drops it. */
+static inline void admit(struct worker *self, struct scope *scope, struct ce_task *task, bool may_help) {
     bool is_shared = scope_admit(scope, task) && dispatch_from_scope(self, scope, &task->job);
-    bool is_sweep_due = scope->list->count >= scope->sweep_at;
+    bool is_sweep_due = scope->count >= scope->sweep_at;
     scope_unlock(scope);
-
     if (is_shared)
         dispatch_announce(self->tm);
-    /* After a refusal, other tasks must not run here and change the error sentence. */
-    if (UNLIKELY(is_sweep_due) && status == CE_OK)
+    if (UNLIKELY(is_sweep_due) && may_help)
         window_relieve(self, scope);
+}
+
+/* Needs the lock, and drops it. Other tasks must not run here, or they could change the error sentence. */
+RARE static ce_status admit_refused(struct worker *self, struct scope *scope, struct ce_task *task) {
+    TaskManager *tm = self->tm;
+    /* It is only skipped, and a device does that even while nobody waits. */
+    int anywhere = tm->machine.gpus ? first_device_seat(tm) : ANY_SEAT;
+    task->job.seat = (int16_t)(worker_pins_children(self) ? self->seat : anywhere);
+    ce_status status = failure_describe(tm, task);
+    admit(self, scope, task, false);
     return status;
 }
 
-ce_status ce_spawn(HTask t) {
-    if (UNLIKELY(!handle_is_unspawned(t)))
-        return describe_too_late(t, __func__);
+/* Needs the lock and room in the list, and drops the lock. */
+static inline ce_status submit(struct worker *self, struct scope *scope, struct ce_task *task) {
+    if (has_entries(task))
+        regions_infer(self, scope, task);
+    if (UNLIKELY(task->job.is_refused))
+        return admit_refused(self, scope, task);
+    admit(self, scope, task, true);
+    return CE_OK;
+}
+
+APART static ce_status spawn_in_general(HTask t) {
+    if (!handle_is_unspawned(t))
+        return describe_too_late(t, "ce_spawn");
     struct ce_task *task = t.slot;
-    TaskManager *tm = pool_manager_of(task);
-    struct worker *self = worker_of(tm);
-    if (UNLIKELY(!self))
-        return scope_break_at(&tm->root, task);
-    if (UNLIKELY(task_scope(task) != self->scope))
-        return describe_wrong_scope(__func__);
-    if (LIKELY(!task->job.is_refused))
+    struct worker *self = worker_for(task);
+    if (!self)
+        return scope_break_at(&pool_manager_of(task)->root, task);
+    struct scope *scope = self->scope;
+    if (task_scope(task) != scope)
+        return describe_wrong_scope(t, "ce_spawn");
+    if (!task->job.is_refused)
         check(self, task);
-    return submit(self, task);
+
+    scope_lock(scope);
+    bool has_room = scope_reserve(scope);
+    if (self->is_in_post)
+        self->tm->spawns_by_posts++;
+    if (has_room && !scope_is_broken(scope) && (!self->tm->directory || task_details(self, task)))
+        return submit(self, scope, task);
+    ce_status status = scope_break_at(scope, task);
+    if (has_room)
+        return admit_refused(self, scope, task);
+    scope_unlock(scope);
+    return status;
+}
+
+HOT ce_status ce_spawn(HTask t) {
+    struct ce_task *task = t.slot;
+    if (UNLIKELY(!handle_is_unspawned(t) || current_worker.stamp != slab_of(task)->stamp))
+        return spawn_in_general(t);
+    struct worker *self = current_worker.worker;
+    struct scope *scope = self->scope;
+    if (UNLIKELY(task_scope(task) != scope || !job_is_ordinary(&task->job) || !self->spawns_plainly ||
+                 !runs_as_defined(task->definition) ||
+                 (has_entries(task) && !validate_plain_task(self, task)) || !scope_try_lock(scope)))
+        return spawn_in_general(t);
+    if (LIKELY(scope_has_room(scope) && !scope_is_broken(scope)))
+        return submit(self, scope, task);
+    scope_unlock(scope);
+    return spawn_in_general(t);
 }
 
 /* Multiplies the sizes into *product, leaving out zeros; false past the limit on indices. */

@@ -59,7 +59,7 @@ APART static void retire_attachments(struct worker *self, struct ce_task *task) 
 }
 
 void task_retire(struct worker *self, struct ce_task *task) {
-    if (UNLIKELY(task->details || task->more_successors || task_failure(task)))
+    if (UNLIKELY((uintptr_t)task->details | (uintptr_t)task->more_successors | (uintptr_t)task_failure(task)))
         retire_attachments(self, task);
     /* Pairs with handle_has_ended, so that a stale handle also means that the outputs are visible. */
     atomic_store_explicit(&task->generation, (task_generation(task) | 1) + 1, memory_order_release);
@@ -72,6 +72,7 @@ struct details *task_details(struct worker *self, struct ce_task *task) {
     struct details *details = pool_take(&self->tm->details, &self->details);
     if (details) {
         details->options = (struct task_options){.geometry = single_index};
+        task->job.kind = JOB_DETAILED;
         details->lists[INPUTS].annotated = details->lists[OUTPUTS].annotated = 0;
     }
     return task->details = details;

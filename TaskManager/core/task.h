@@ -7,18 +7,21 @@
 #include "core/range_map.h"
 #include "core/tuning.h"
 #include "os/cpu.h"
+#include "policy/policy.h"
 
 struct worker;
 
 enum job_kind {
-    JOB_TASK,
+    JOB_PLAIN, /* a task without details */
+    JOB_DETAILED,
     JOB_JOIN,   /* a task without a body, which stands for its predecessors */
     JOB_POST,   /* a task whose body has run */
     JOB_HELPER, /* a call for one more thread to join an index space */
 };
 
-/* Where a job may run, unless it is pinned to a seat. */
-enum { ANY_SEAT = -1, ANY_SPE_SEAT = -2 };
+/* A job that is not pinned to a worker's seat has the seat of its feed. */
+enum { ANY_SEAT = SEAT_FEED, ANY_SPE_SEAT = SEAT_SPE_FEED };
+_Static_assert(ANY_SEAT == CE_ANY, "a task with the default place needs no placing");
 
 /* What the queues hold. */
 struct job {
@@ -38,6 +41,15 @@ struct job {
     uint8_t kind;
     bool is_refused; /* the task's own description is at fault */
 };
+
+static inline bool job_is_pinned(const struct job *job) {
+    return job->seat >= SEAT_PPE;
+}
+
+/* A plain task that any CPU may run. */
+static inline bool job_is_ordinary(const struct job *job) {
+    return job->seat == ANY_SEAT && job->kind == JOB_PLAIN && !job->is_refused;
+}
 
 static inline bool comes_after(uint32_t sequence, uint32_t other) {
     return (int32_t)(sequence - other) > 0;
@@ -180,10 +192,14 @@ static inline uint32_t inline_capacity(int list) {
     return list == INPUTS ? INLINE_INPUTS : INLINE_OUTPUTS;
 }
 
+static inline ce_buffer_ *task_inline_buffers(struct ce_task *task, int list) {
+    return task->buffers + (list == INPUTS ? 0 : INLINE_INPUTS);
+}
+
 static inline ce_buffer_ *task_buffers(struct ce_task *task, int list) {
     if (UNLIKELY(task->counts[list] > inline_capacity(list)))
         return task->details->lists[list].buffers;
-    return task->buffers + (list == INPUTS ? 0 : INLINE_INPUTS);
+    return task_inline_buffers(task, list);
 }
 
 /* Empty for an entry that was never set. */

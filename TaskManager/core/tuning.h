@@ -60,7 +60,7 @@
 #define MAX_UNRELATED_FRAMES 32
 /* Stack left for a body. Asking for the stack's size is slow, so shallow nesting goes unchecked. */
 #define STACK_RESERVE_BYTES ((size_t)256 << 10)
-#define UNCHECKED_NESTING 16
+#define UNCHECKED_NESTING 32
 #define WORKER_STACK_BYTES ((size_t)32 << 20)
 
 /* ---- Index spaces ---- */

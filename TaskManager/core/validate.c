@@ -43,7 +43,7 @@ static struct footprint touched_by(struct ce_task *task, struct entry entry) {
     return footprint;
 }
 
-APART static ce_status check_shared_range(struct ce_task *task, struct entry output, struct entry other) {
+static ce_status check_shared_range(struct ce_task *task, struct entry output, struct entry other) {
     struct footprint written = touched_by(task, output), touched = touched_by(task, other);
     bool is_in_place = other.list == INPUTS && other.range.start == output.range.start &&
                        other.range.end == output.range.end && !reduces(task, output) &&
@@ -60,9 +60,7 @@ APART static ce_status check_shared_range(struct ce_task *task, struct entry out
 static ce_status check_pair(struct ce_task *task, struct entry output, struct entry other) {
     if (range_is_empty(range_intersection(output.range, other.range)))
         return CE_OK;
-    if (!task->details && other.list == INPUTS && other.range.start == output.range.start &&
-        other.range.end == output.range.end)
-        return CE_OK;
+
     return check_shared_range(task, output, other);
 }
 
@@ -222,7 +220,21 @@ APART static ce_status check_details(struct worker *self, struct ce_task *task) 
     return status;
 }
 
-ce_status validate_task(struct worker *self, struct ce_task *task) {
+bool validate_plain_task(const struct worker *self, struct ce_task *task) {
+    if (UNLIKELY(buffers_are_acquired(&self->tm->buffers)))
+        return false;
+    _Static_assert(INLINE_OUTPUTS == 1, "outputs are not compared with each other");
+    const ce_buffer_ *output = task_inline_buffers(task, OUTPUTS), *input = task_inline_buffers(task, INPUTS);
+    for (uint32_t left = task->counts[OUTPUTS] ? task->counts[INPUTS] : 0; left > 0; left--, input++) {
+        uintptr_t ahead = (uintptr_t)input->base - (uintptr_t)output->base;
+        bool overlaps = ahead < (uintptr_t)output->size || -ahead < (uintptr_t)input->size;
+        if (overlaps && (ahead || input->size != output->size))
+            return false;
+    }
+    return true;
+}
+
+APART ce_status validate_task(struct worker *self, struct ce_task *task) {
     ce_status status = check_gaps(task);
     if (status == CE_OK && task->details)
         status = check_details(self, task);

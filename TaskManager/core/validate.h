@@ -7,4 +7,7 @@
 /* Checks the lists and the options of a task that has been placed. Sets ce_error if it fails. */
 ce_status validate_task(struct worker *self, struct ce_task *task);
 
+/* A quick check for a task without details. If it says no, validate_task decides. */
+bool validate_plain_task(const struct worker *self, struct ce_task *task);
+
 #endif

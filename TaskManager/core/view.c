@@ -69,27 +69,26 @@ bool view_open(struct view *view, struct worker *self, struct ce_task *task, boo
     view->origins = (void *)view->workspace.memory;
     find_origins(view, view->workspace.memory + copies_at);
 
+    view->buffers = view->origins + (options->is_sliced ? entry_count(task) : 0);
+
     ce_call_ *call = &view->call;
-    run_prepare_call(self, task, call);
+    *call = self->plain_call;
     call->geometry = &options->geometry;
-    call->frame.params = task_params(task);
-    call->frame.param_count = (int)options->param_count;
-    call->frame.stride = shared_stride(task);
-    call->frame.local_memory = view->workspace.memory + local_at;
-    call->frame.buffers[INPUTS] = view->origins + (options->is_sliced ? entry_count(task) : 0);
-    call->frame.buffers[OUTPUTS] = call->frame.buffers[INPUTS] + task->counts[INPUTS];
+    call->param_count = (int)options->param_count;
+    call->stride = shared_stride(task);
+    call->local_memory = view->workspace.memory + local_at;
     for (int list = 0; list < LISTS && options->is_sliced; list++)
-        call->frame.slices[list] = task->details->lists[list].slices;
+        call->slices[list] = task->details->lists[list].slices;
     return true;
 }
 
 static void move_to_row(struct view *view) {
     const ce_call_ *call = &view->call;
     const ce_buffer_ *origin = view->origins;
-    ce_buffer_ *moved = view->origins + entry_count(view->task);
+    ce_buffer_ *moved = view->buffers;
     for (int list = 0; list < LISTS; list++) {
-        for (int i = 0; i < call->frame.counts[list]; i++, origin++) {
-            int64_t start = ce_slice_start_(call->frame.slices[list][i], 0, call->y, call->z);
+        for (uint32_t i = 0; i < view->task->counts[list]; i++, origin++) {
+            int64_t start = ce_slice_start_(call->slices[list][i], 0, call->y, call->z);
             *moved++ = (ce_buffer_){start ? origin->base + start : origin->base, origin->size};
         }
     }
@@ -106,7 +105,7 @@ bool view_run(struct view *view, struct worker *self, int64_t first, int64_t end
         call->end = ce_least_(groups[0], end - row_start);
         if (view->task->details->options.is_sliced)
             move_to_row(view);
-        if (!run_indices(self, view->task, call))
+        if (!run_indices(self, view->task, call, view->buffers))
             return false;
         if (++call->y == groups[1]) {
             call->y = 0;

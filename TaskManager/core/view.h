@@ -9,6 +9,7 @@ struct view {
     ce_call_ call;
     struct workspace workspace;
     ce_buffer_ *origins; /* each entry's start for this thread: the inputs, then the outputs */
+    ce_buffer_ *buffers; /* the same, moved to the current row if there are slices */
     bool has_private_copies;
 };
 

@@ -2,14 +2,13 @@
 
 #include "core/deadlock.h"
 #include "core/describe.h"
+#include "core/dispatch.h"
 #include "core/graph.h"
 #include "core/manager.h"
 #include "core/ownership.h"
 #include "core/regions.h"
+#include "core/run.h"
 #include "core/serve.h"
-
-/* Clearing fewer regions saves less than making them again costs. */
-enum { REGIONS_WORTH_CLEARING = 64 };
 
 ce_status wait_begin(TaskManager *tm, const char *call, struct worker **self) {
     *self = NULL;
@@ -25,7 +24,7 @@ ce_status wait_begin(TaskManager *tm, const char *call, struct worker **self) {
 }
 
 /* Needs the lock, and drops it meanwhile. */
-static void await(struct worker *self, struct scope *scope, HTask t, bool runs_unrelated) {
+APART static void await(struct worker *self, struct scope *scope, HTask t, bool runs_unrelated) {
     struct goal goal = {.task = t, .scope = scope, .runs_unrelated = runs_unrelated};
     while (!handle_has_ended(t)) {
         if (UNLIKELY(scope->has_forward_edges))
@@ -48,20 +47,19 @@ static void await_release(const struct ce_task *task) {
  * The newest is awaited first, since it is likely to end last. While the lock is dropped, other threads
  * only move tasks to lower places in the list, so none escapes the cursor. */
 static bool drain(struct worker *self, struct scope *scope) {
-    struct task_list *list = scope->list;
     uint32_t horizon = scope->sequence;
     bool has_failures = false;
-    for (size_t cursor = list->count; cursor > scope->base;) {
-        struct ce_task *task = list->tasks[cursor - 1];
+    for (size_t cursor = scope->count; cursor > 0;) {
+        struct ce_task *task = scope->tasks[cursor - 1];
         bool is_covered = task_is_spawned(task) && !comes_after(task->job.sequence, horizon);
         if (is_covered && !(task_state(task) & TASK_ENDED)) {
             await(self, scope, task_handle(task), true);
-            cursor = cursor < list->count ? cursor : list->count;
+            cursor = cursor < scope->count ? cursor : scope->count;
             continue;
         }
         cursor--;
-        if (cursor >= scope->base + PREFETCH_DISTANCE)
-            task_prefetch(list->tasks[cursor - PREFETCH_DISTANCE]);
+        if (cursor >= PREFETCH_DISTANCE)
+            task_prefetch(scope->tasks[cursor - PREFETCH_DISTANCE]);
         if (UNLIKELY(!is_covered))
             continue;
         await_release(task);
@@ -69,7 +67,7 @@ static bool drain(struct worker *self, struct scope *scope) {
             has_failures = true;
             continue;
         }
-        list->tasks[cursor] = list->tasks[--list->count];
+        scope->tasks[cursor] = scope->tasks[--scope->count];
         scope_retire(self, scope, task);
     }
     return has_failures;
@@ -84,16 +82,7 @@ RARE static ce_status report_failures(struct worker *self, struct scope *scope) 
     return status != CE_OK ? status : error_set(CE_ERR_MEMORY, "a task was lost: out of memory");
 }
 
-static void reset_empty_scope(const TaskManager *tm, struct scope *scope) {
-    scope->has_forward_edges = false;
-    scope->window = tm->window;
-    scope->sweep_at = scope->base + first_sweep(tm);
-    if (scope->regions && scope->regions->map.count > REGIONS_WORTH_CLEARING &&
-        !scope->regions->has_unreturned)
-        regions_clear(scope->regions);
-}
-
-ce_status wait_for_scope(struct worker *self) {
+HOT APART ce_status wait_for_scope(struct worker *self) {
     TaskManager *tm = self->tm;
     struct scope *scope = self->scope;
     scope_lock(scope);
@@ -109,31 +98,65 @@ ce_status wait_for_scope(struct worker *self) {
     ce_status status =
         UNLIKELY(has_failures || scope_is_broken(scope)) ? report_failures(self, scope) : CE_OK;
     ce_status returned = UNLIKELY(tm->directory) ? ownership_return(tm, scope, NULL) : CE_OK;
-    if (scope->list->count == scope->base)
-        reset_empty_scope(tm, scope);
+    if (scope->count == 0)
+        scope_reset(tm, scope);
     scope_unlock(scope);
     return returned != CE_OK ? returned : status;
 }
 
-ce_status ce_wait_all(TaskManager *tm) {
+/* Runs and retires a host task's newest child, if no other thread has taken it: fork and join then needs no
+ * atomic operation on the child, since only this thread could add an edge to it. */
+static bool run_newest_child(struct worker *self, struct scope *scope) {
+    struct ce_task *task = scope->tasks[scope->count - 1];
+    if (atomic_load_explicit(&task->state, memory_order_relaxed) != 0)
+        return false;
+    struct job *job = self->tm->policy.next(self->queue);
+    if (UNLIKELY(job != &task->job || !job_is_ordinary(job) || task_failure(task))) {
+        if (job)
+            dispatch(self, job);
+        return false;
+    }
+    run_plain_body(self, task);
+    if (UNLIKELY(task_failure(task))) {
+        graph_end(self, task); /* it has no successors */
+        return false;
+    }
+    scope->count--;
+    task_retire(self, task);
+    return true;
+}
+
+APART static ce_status wait_all_in_general(TaskManager *tm) {
     struct worker *self = NULL;
-    ce_status status = wait_begin(tm, __func__, &self);
+    ce_status status = wait_begin(tm, "ce_wait_all", &self);
     return self ? wait_for_scope(self) : status;
+}
+
+HOT ce_status ce_wait_all(TaskManager *tm) {
+    struct worker *self = current_worker.worker;
+    if (UNLIKELY(!tm || current_worker.stamp != tm->stamp || !self->spawns_plainly))
+        return wait_all_in_general(tm);
+    struct scope *scope = self->scope;
+    if (!scope->parent)
+        return wait_for_scope(self);
+    while (scope->count > 0)
+        if (UNLIKELY(!run_newest_child(self, scope)))
+            return wait_for_scope(self);
+    return UNLIKELY(scope_is_broken(scope)) ? wait_for_scope(self) : CE_OK;
 }
 
 /* Keeps the list short in a loop of spawning and waiting, so that the waiter may run its task itself. */
 static void retire_newest(struct worker *self, struct scope *scope) {
-    struct task_list *list = scope->list;
-    while (list->count > scope->base && task_state(list->tasks[list->count - 1]) & TASK_RELEASED &&
-           !task_failure(list->tasks[list->count - 1]))
-        scope_retire(self, scope, list->tasks[--list->count]);
+    while (scope->count > 0 && task_state(scope->tasks[scope->count - 1]) & TASK_RELEASED &&
+           !task_failure(scope->tasks[scope->count - 1]))
+        scope_retire(self, scope, scope->tasks[--scope->count]);
 }
 
 /* Needs the lock. `t` is stale, or spawned in this scope. */
 static ce_status wait_for_task(struct worker *self, struct scope *scope, HTask t,
                                enum on_failure on_failure) {
     TaskManager *tm = self->tm;
-    await(self, scope, t, scope->list->count - scope->base == 1);
+    await(self, scope, t, scope->count == 1);
     struct ce_task *task = handle_is_live(t) ? t.slot : NULL;
     if (task)
         await_release(task);
@@ -156,7 +179,7 @@ ce_status ce_wait(HTask t) {
     struct scope *scope = self->scope;
     scope_lock(scope);
     if (UNLIKELY(task_scope(t.slot) != scope) && handle_is_live(t))
-        status = describe_wrong_scope(__func__);
+        status = describe_wrong_scope(t, __func__);
     else if (UNLIKELY(handle_is_unspawned(t)))
         status = error_set(CE_ERR_DEADLOCK, "ce_wait: task '%s' was never spawned", task_name(t.slot));
     else
@@ -190,7 +213,7 @@ ce_status wait_for_range(struct worker *self, struct range range, enum on_failur
         status = wait_for_task(self, scope, task_handle(join), on_failure);
     else
         status = error_no_memory();
-    if (scope->list->count >= scope->sweep_at)
+    if (scope->count >= scope->sweep_at)
         scope_sweep(self, scope);
     scope_unlock(scope);
     return status;

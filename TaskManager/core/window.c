@@ -7,10 +7,9 @@ enum { FIRST_NAP_NS = 500000, LONGEST_NAP_NS = 16000000 };
 
 /* Needs the lock. A pending task from the middle of the list: once it ends, about half have. */
 static HTask pick_milestone(const struct scope *scope) {
-    const struct task_list *list = scope->list;
-    size_t count = list->count - scope->base;
+    size_t count = scope->count;
     for (size_t i = 0; i < count; i++) {
-        struct ce_task *task = list->tasks[scope->base + (count / 2 + i) % count];
+        struct ce_task *task = scope->tasks[(count / 2 + i) % count];
         if (task_is_spawned(task) && !(task_state(task) & TASK_ENDED))
             return task_handle(task);
     }

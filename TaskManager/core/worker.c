@@ -1,12 +1,16 @@
 #include "core/worker.h"
 
 #include "core/manager.h"
-#include "core/regions.h"
+
 #include "os/memory.h"
 
 #include <stdlib.h>
 
 _Thread_local struct current_worker current_worker;
+
+void worker_update_mode(struct worker *self) {
+    self->spawns_plainly = !self->tm->directory && !self->is_in_post && !worker_pins_children(self);
+}
 
 struct worker *worker_create(TaskManager *tm, enum role role, int seat, int place) {
     struct worker *worker = memory_allocate_zeroed(sizeof *worker);
@@ -15,7 +19,12 @@ struct worker *worker_create(TaskManager *tm, enum role role, int seat, int plac
     worker->tm = tm;
     worker->role = role;
     worker->seat = seat;
-    worker->place = place;
+    worker->plain_call = (ce_call_){.manager = tm, .geometry = &single_index, .end = 1, .worker = place};
+    worker->simd_level = tm->simd_level;
+    worker->may_bypass = tm->policy.allows_bypass && role != ROLE_DEVICE;
+    if (seat != NO_SEAT)
+        worker->queue = tm->policy.queue_of(tm->policy_state, seat);
+    worker_update_mode(worker);
     worker->scope = &tm->root;
     lock_take(&tm->workers_lock);
     worker->next = tm->workers;
@@ -25,14 +34,17 @@ struct worker *worker_create(TaskManager *tm, enum role role, int seat, int plac
 }
 
 void worker_destroy(struct worker *worker) {
-    regions_destroy_all(worker->spare_regions);
-    free(worker->children.tasks);
+    for (struct scope *scope = worker->first_scope, *inner; scope; scope = inner) {
+        inner = scope->inner;
+        scope_destroy(scope);
+        free(scope);
+    }
     free(worker->workspace.memory);
     free(worker);
 }
 
 void worker_make_current(struct worker *worker) {
-    current_worker = (struct current_worker){worker->tm, worker->tm->stamp, worker};
+    current_worker = (struct current_worker){worker->tm->stamp, worker};
 }
 
 void worker_adopt(struct worker *worker) {

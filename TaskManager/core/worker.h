@@ -25,7 +25,7 @@ struct worker {
     TaskManager *tm;
     enum role role;
     int seat;
-    int place; /* what a body sees as s->worker */
+    void *queue; /* the policy's, for its seat */
     struct device *device;
     const void *identity;
     struct worker *next; /* in the manager's list */
@@ -35,7 +35,12 @@ struct worker {
     /* The thread's own. */
     _Alignas(FALSE_SHARING_BYTES) struct scope *scope; /* where its spawns go */
     struct pool_cache tasks, details, successor_blocks;
-    struct task_list children;  /* of each nested scope on its stack */
+    struct scope *next_scope; /* for the next host task; NULL if none was ever that deep */
+    struct scope *first_scope;
+    ce_call_ plain_call; /* what every plain task is called with */
+    int simd_level;
+    bool may_bypass;            /* it may run an ordinary successor at once */
+    bool spawns_plainly;        /* no devices, no post, no pinning of children */
     _Atomic uint64_t tasks_run; /* others read this now and then */
     int unrelated_frames;
     bool is_in_post;
@@ -44,7 +49,7 @@ struct worker {
     unsigned steals;
     int64_t steal_pause_ns;
     uintptr_t stack_limit;
-    struct regions *spare_regions;
+
     struct workspace {
         char *memory;
         size_t bytes;
@@ -59,6 +64,14 @@ struct worker {
     const struct ce_task *awaited;
     bool takes_work;
 };
+
+/* Whether its stack is so full that it runs only its own children, and so must keep them. */
+static inline bool worker_pins_children(const struct worker *self) {
+    return self->unrelated_frames > MAX_UNRELATED_FRAMES && !self->is_in_post;
+}
+
+/* Call it after a change to `is_in_post` or `unrelated_frames`. */
+void worker_update_mode(struct worker *self);
 
 static inline void worker_count_task(struct worker *self) {
     uint64_t count = atomic_load_explicit(&self->tasks_run, memory_order_relaxed);
@@ -82,10 +95,9 @@ static inline void workspace_give(struct worker *self, struct workspace workspac
         self->workspace = workspace;
 }
 
-/* Saves a search of the manager's list. The stamp tells a manager from a closed one at the same address. */
+/* Saves a search of the manager's list. */
 struct current_worker {
-    const TaskManager *tm;
-    int64_t stamp;
+    uint64_t stamp;
     struct worker *worker;
 };
 

@@ -109,7 +109,7 @@ static ce_status enqueue_with_table(const struct launch *launch, cl_kernel kerne
     if (error != CL_SUCCESS)
         return gpu_check(error, "clCreateBuffer");
     ce_status status =
-        enqueue_kernel(launch, kernel, &table, sizeof(cl_mem), &(struct binding){.at = {storage}}, 1);
+        enqueue_kernel(launch, kernel, &table, sizeof(cl_mem), &(struct binding){.at.storage = storage}, 1);
     clReleaseMemObject(table);
     return status;
 }

@@ -12,7 +12,8 @@ static void copy_slot(struct ring *to, int64_t at, struct ring *from, int64_t i)
     atomic_store_explicit(ring_slot(to, at), job, memory_order_relaxed);
 }
 
-APART bool deque_reserve(struct deque *deque, int64_t count) {
+/* Makes room for `count` more jobs; false if memory runs out. */
+APART static bool deque_reserve(struct deque *deque, int64_t count) {
     /* Pairs with a thief's exchange of `top`, so that no slot is reused before the thief has read it. */
     int64_t top = atomic_load_explicit(&deque->top, memory_order_acquire);
     struct ring *ring = deque->own_ring;
@@ -31,6 +32,10 @@ APART bool deque_reserve(struct deque *deque, int64_t count) {
     }
     deque->full_at = top + ring->mask + 1;
     return true;
+}
+
+APART bool deque_push_when_full(struct deque *deque, struct job *job) {
+    return deque_reserve(deque, 1) && deque_push(deque, job);
 }
 
 static struct job *steal_up_to(struct deque *victim, int64_t most, struct deque *own) {

@@ -28,8 +28,7 @@ struct deque {
     struct ring *own_ring;
 };
 
-/* Owner only. Makes room for `count` more jobs; false if memory runs out. */
-bool deque_reserve(struct deque *deque, int64_t count);
+bool deque_push_when_full(struct deque *deque, struct job *job);
 
 /* Takes the oldest job, or NULL. */
 struct job *deque_steal(struct deque *victim);
@@ -58,8 +57,8 @@ static inline void deque_publish(struct deque *deque, int64_t bottom) {
 /* Owner only. False if memory runs out. */
 static inline bool deque_push(struct deque *deque, struct job *job) {
     int64_t bottom = deque->own_bottom;
-    if (UNLIKELY(bottom >= deque->full_at) && !deque_reserve(deque, 1))
-        return false;
+    if (UNLIKELY(bottom >= deque->full_at))
+        return deque_push_when_full(deque, job);
     atomic_store_explicit(ring_slot(deque->own_ring, bottom), job, memory_order_relaxed);
     deque_publish(deque, bottom + 1);
     return true;

@@ -29,12 +29,14 @@ struct policy {
     /* Returns the state that the other calls take, or NULL if memory runs out. */
     void *(*open)(const struct seating *seating);
     void (*close)(void *state);
-    /* Takes a job that became ready at `seat`. False if memory runs out. */
-    bool (*ready)(void *state, int seat, struct job *job);
-    /* A job that is at hand for `seat`, or NULL. */
-    struct job *(*next)(void *state, int seat);
+    /* Returns what the next three calls take for that seat. */
+    void *(*queue_of)(void *state, int seat);
+    /* Takes a job that became ready at the seat. False if memory runs out. */
+    bool (*ready)(void *queue, struct job *job);
+    /* A job that is at hand for the seat, or NULL. */
+    struct job *(*next)(void *queue);
     /* A job from further off, after `next` gave none, or NULL. */
-    struct job *(*steal)(void *state, int seat);
+    struct job *(*steal)(void *queue);
     /* Any thread may ask. After a fence it sees each job that was ready before another thread's fence. */
     bool (*has_work)(void *state);
 };

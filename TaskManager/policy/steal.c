@@ -5,10 +5,15 @@
 
 #include <stdlib.h>
 
+struct queue {
+    struct deque deque;
+    struct stealing *stealing;
+};
+
 struct stealing {
     int seats;
     int *victims; /* for each seat, a row of the other seats but the feeds, nearest first */
-    struct deque deques[];
+    struct queue queues[];
 };
 
 static int victims_per_seat(const struct stealing *stealing) {
@@ -34,14 +39,14 @@ static void order_victims(const struct stealing *stealing, const struct seating 
 static void steal_close(void *state) {
     struct stealing *stealing = state;
     for (int seat = 0; seat < stealing->seats; seat++)
-        deque_close(&stealing->deques[seat]);
+        deque_close(&stealing->queues[seat].deque);
     free(stealing->victims);
     free(stealing);
 }
 
 static void *steal_open(const struct seating *seating) {
     size_t seats = (size_t)seating->count;
-    struct stealing *stealing = memory_allocate_zeroed(sizeof *stealing + seats * sizeof(struct deque));
+    struct stealing *stealing = memory_allocate_zeroed(sizeof *stealing + seats * sizeof(struct queue));
     if (!stealing)
         return NULL;
     stealing->seats = seating->count;
@@ -55,30 +60,37 @@ static void *steal_open(const struct seating *seating) {
     return stealing;
 }
 
-static bool steal_ready(void *state, int seat, struct job *job) {
-    return deque_push(&((struct stealing *)state)->deques[seat], job);
-}
-
-static struct job *steal_next(void *state, int seat) {
-    return deque_pop(&((struct stealing *)state)->deques[seat]);
-}
-
-static struct job *steal_from_others(void *state, int seat) {
+static void *steal_queue_of(void *state, int seat) {
     struct stealing *stealing = state;
-    struct deque *own = &stealing->deques[seat];
-    struct job *job = deque_steal_batch(&stealing->deques[SEAT_FEED], own);
+    stealing->queues[seat].stealing = stealing;
+    return &stealing->queues[seat];
+}
+
+static bool steal_ready(void *queue, struct job *job) {
+    return deque_push(&((struct queue *)queue)->deque, job);
+}
+
+static struct job *steal_next(void *queue) {
+    return deque_pop(&((struct queue *)queue)->deque);
+}
+
+static struct job *steal_from_others(void *queue) {
+    struct stealing *stealing = ((struct queue *)queue)->stealing;
+    int seat = (int)((struct queue *)queue - stealing->queues);
+    struct deque *own = &stealing->queues[seat].deque;
+    struct job *job = deque_steal_batch(&stealing->queues[SEAT_FEED].deque, own);
     if (!job && seat >= SEAT_FIRST_SPE)
-        job = deque_steal_batch(&stealing->deques[SEAT_SPE_FEED], own);
+        job = deque_steal_batch(&stealing->queues[SEAT_SPE_FEED].deque, own);
     const int *victims = victims_of(stealing, seat);
     for (int i = 0; !job && i < victims_per_seat(stealing); i++)
-        job = deque_steal(&stealing->deques[victims[i]]);
+        job = deque_steal(&stealing->queues[victims[i]].deque);
     return job;
 }
 
 static bool steal_has_work(void *state) {
     struct stealing *stealing = state;
     for (int seat = 0; seat < stealing->seats; seat++)
-        if (!deque_is_empty(&stealing->deques[seat]))
+        if (!deque_is_empty(&stealing->queues[seat].deque))
             return true;
     return false;
 }
@@ -88,6 +100,7 @@ const struct policy steal_policy = {
     .allows_bypass = true,
     .open = steal_open,
     .close = steal_close,
+    .queue_of = steal_queue_of,
     .ready = steal_ready,
     .next = steal_next,
     .steal = steal_from_others,

@@ -9,15 +9,21 @@ typedef struct ce_geometry_ {
 
 /* Groups `x` up to `end` of one row. After a failure, `x` is the group that failed. */
 typedef struct ce_call_ {
-    ce_frame_ frame;
+    const ce_slice *slices[2];
+    int param_count, stride;
+    void *local_memory;
+    TaskManager *manager;
+
     const ce_geometry_ *geometry;
     int64_t x, end, y, z;
     int worker;
 } ce_call_;
 
-/* The lists repeat those in the frame; `restrict` tells the compiler that no body writes to them. */
+/* What differs between plain tasks is apart from the call, so that they can share one. `restrict` tells the
+ * compiler that no body writes to the lists. */
 typedef int ce_loop_(ce_call_ *__restrict call, const ce_buffer_ *__restrict inputs,
-                     const ce_buffer_ *__restrict outputs, const int64_t *__restrict params);
+                     const ce_buffer_ *__restrict outputs, const int64_t *__restrict params,
+                     const uint32_t *__restrict counts);
 
 #define CE_SIMD_LEVELS_ 3
 
@@ -34,13 +40,17 @@ struct ce_definition {
     const ce_definition *cpu_version, *gpu_version;
 };
 
-static inline __attribute__((always_inline)) SchedTask ce_enter_(const ce_call_ *call,
-                                                                 const ce_buffer_ *inputs,
-                                                                 const ce_buffer_ *outputs,
-                                                                 const int64_t *params, int stride) {
+static inline __attribute__((always_inline)) SchedTask
+ce_enter_(const ce_call_ *call, const ce_buffer_ *inputs, const ce_buffer_ *outputs, const int64_t *params,
+          const uint32_t *counts, int stride) {
     bool plain = stride != CE_MIXED_STRIDES_;
     SchedTask s;
-    s.frame = call->frame;
+    s.frame.slices[0] = call->slices[0];
+    s.frame.slices[1] = call->slices[1];
+    s.frame.counts[0] = (int)counts[0];
+    s.frame.counts[1] = (int)counts[1];
+    s.frame.param_count = call->param_count;
+    s.frame.local_memory = call->local_memory;
     s.frame.buffers[0] = inputs;
     s.frame.buffers[1] = outputs;
     s.frame.params = params;
@@ -88,11 +98,13 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
 
 #define CE_LOOP_HEAD_(name)                                                                                  \
     static int name(ce_call_ *__restrict ce_call, const ce_buffer_ *__restrict ce_inputs,                    \
-                    const ce_buffer_ *__restrict ce_outputs, const int64_t *__restrict ce_params)
+                    const ce_buffer_ *__restrict ce_outputs, const int64_t *__restrict ce_params,            \
+                    const uint32_t *__restrict ce_counts)
 
-#define CE_LOOP_OVER_X_(body, stride, hint)                                                                  \
+#define CE_LOOP_OVER_X_(body, is_host, stride, hint)                                                         \
     {                                                                                                        \
-        SchedTask ce_s = ce_enter_(ce_call, ce_inputs, ce_outputs, ce_params, stride);                       \
+        SchedTask ce_s = ce_enter_(ce_call, ce_inputs, ce_outputs, ce_params, ce_counts, stride);            \
+        ce_s.frame.manager = (is_host) ? ce_call->manager : NULL;                                            \
         int64_t ce_end = ce_call->end;                                                                       \
         hint for (int64_t ce_x = ce_call->x; ce_x < ce_end; ce_x++) {                                        \
             ce_enter_group_(&ce_s, ce_x);                                                                    \
@@ -109,13 +121,13 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
  * to the last loop, which promises nothing. */
 #define CE_VECTOR_LOOPS_(name, body, simd)                                                                   \
     CE_OPTIMISED_ simd CE_LOOP_HEAD_(name) {                                                                 \
-        if (ce_call->frame.stride == 0)                                                                      \
-            CE_LOOP_OVER_X_(body, 0, CE_INDEPENDENT_)                                                        \
-        if (ce_call->frame.stride == 4)                                                                      \
-            CE_LOOP_OVER_X_(body, 4, CE_INDEPENDENT_)                                                        \
-        if (ce_call->frame.stride == 8)                                                                      \
-            CE_LOOP_OVER_X_(body, 8, CE_INDEPENDENT_)                                                        \
-        CE_LOOP_OVER_X_(body, CE_MIXED_STRIDES_, )                                                           \
+        if (ce_call->stride == 0)                                                                            \
+            CE_LOOP_OVER_X_(body, false, 0, CE_INDEPENDENT_)                                                 \
+        if (ce_call->stride == 4)                                                                            \
+            CE_LOOP_OVER_X_(body, false, 4, CE_INDEPENDENT_)                                                 \
+        if (ce_call->stride == 8)                                                                            \
+            CE_LOOP_OVER_X_(body, false, 8, CE_INDEPENDENT_)                                                 \
+        CE_LOOP_OVER_X_(body, false, CE_MIXED_STRIDES_, )                                                    \
     }
 
 #define CE_DEFINE_(symbol, name, is_host, loop_128, loop_256, loop_512, sources, file, function, cpu, gpu)   \
@@ -125,8 +137,9 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
 
 #define CE_DEFINE_FOR_CPU_(symbol, name, body, is_host)                                                      \
     CE_LOOP_HEAD_(symbol##_loop)                                                                             \
-    CE_LOOP_OVER_X_(body, CE_MIXED_STRIDES_, ) CE_DEFINE_(                                                   \
-        symbol, name, is_host, symbol##_loop, symbol##_loop, symbol##_loop, NULL, NULL, NULL, NULL, NULL)
+    CE_LOOP_OVER_X_(body, is_host, CE_MIXED_STRIDES_, )                                                      \
+    CE_DEFINE_(symbol, name, is_host, symbol##_loop, symbol##_loop, symbol##_loop, NULL, NULL, NULL, NULL,   \
+               NULL)
 
 /* Appends a file, once, to this object's list of sources; subsection 1 holds the list's end. */
 #define CE_EMBED(file)                                                                                       \
