@@ -15,8 +15,14 @@ $(BUILD)/test/runtime: $(RUNTIME_TEST_OBJECTS) $(STATIC_LIBRARY)
 $(BUILD)/test/fft: $(FFT_TEST_OBJECTS) $(call example_parts,fft)
 	$(link) -lcunit $(fft_LIBS) $(LIBRARY_LIBS)
 
+run_scripts = set -e; for script in $(TEST_SCRIPTS); do echo "$$script"; $$script $(BUILD); done
+
 .PHONY: test test-programs test-runtime test-fft test-scripts
-test: test-runtime test-fft test-scripts
+# One after another even under -j, so that their reports do not mix.
+test: all test-programs
+	$(BUILD)/test/runtime
+	$(BUILD)/test/fft
+	+@$(run_scripts)
 	@echo 'All tests passed.'
 
 test-programs: $(BUILD)/test/runtime $(BUILD)/test/fft
@@ -25,4 +31,4 @@ test-runtime test-fft: test-%: $(BUILD)/test/%
 	$<
 
 test-scripts: all
-	+@set -e; for script in $(TEST_SCRIPTS); do echo "$$script"; $$script $(BUILD); done
+	+@$(run_scripts)

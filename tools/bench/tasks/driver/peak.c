@@ -1,6 +1,8 @@
 /* The one peak that every runtime's throughput is held against: plain threads, with no runtime at all. */
 #include "driver.h"
 
+#include "fft/timing.h"
+
 #include <pthread.h>
 
 enum { BURSTS = 41, UNITS_PER_BURST = 500000 };

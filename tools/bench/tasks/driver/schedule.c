@@ -2,6 +2,8 @@
  * go through every case and runtime in turn. */
 #include "driver.h"
 
+#include "fft/timing.h"
+
 #include <fnmatch.h>
 #include <math.h>
 #include <string.h>

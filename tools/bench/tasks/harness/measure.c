@@ -1,6 +1,8 @@
 /* Turns runs of one form into a case's figure. */
 #include "harness.h"
 
+#include "fft/timing.h"
+
 #include <math.h>
 
 static const form *measured_form;

@@ -1,4 +1,4 @@
-/* Clocks, memory, CPUs and medians, for the driver and the runtimes' programs. */
+/* Clocks, memory and CPUs, for the driver and the runtimes' programs. */
 #ifndef BENCH_SUPPORT_H
 #define BENCH_SUPPORT_H
 
@@ -14,9 +14,6 @@ void *allocate(size_t count, size_t bytes_each);
 double wall_seconds(void);
 double cpu_seconds(void);
 void sleep_seconds(double seconds);
-
-/* Sorts the values. */
-double median(double *values, size_t count);
 
 /* CPUs are numbered from 0 among those that the process had when it first called one of these. */
 int cpu_count(void);
