@@ -8,7 +8,7 @@ enum {
      * kernel for each small size. */
     SHORTEST_LINE = 256,
     FEWEST_GROUP_ITEMS = 64, /* short lines share a group, to fill a wavefront */
-    MOST_GROUP_ITEMS = 256,  /* larger groups leave a compute unit too few others to run during a barrier */
+    STRETCH_ITEMS = 256,
 };
 
 /* How a group is laid over lines of one length; see layout.h. */
@@ -20,7 +20,7 @@ typedef struct LineShape {
 typedef struct GpuFilter {
     Filter base;
     LineShape row, column;
-    size_t row_pairs, stop_columns, item_limit;
+    size_t row_pairs, stop_columns, stretch_items;
     StopBand band;
     void *factors, *spectrum, *magnitudes, *peak;
 } GpuFilter;
@@ -41,14 +41,16 @@ static size_t local_bytes(size_t items) {
     return items * LOCAL_FLOATS_PER_ITEM * sizeof(float);
 }
 
-static size_t most_items(ce_info info) {
-    return smaller(MOST_GROUP_ITEMS, smaller(info.max_group_items, info.max_local_bytes / local_bytes(1)));
+static bool suits(const LineTasks *tasks, size_t length, ce_info info) {
+    size_t items = length / tasks->slots;
+    return items <= tasks->most_items && items <= info.max_group_items &&
+           local_bytes(items) <= info.max_local_bytes;
 }
 
-/* The fewest slots that need no more than `item_limit`. If none do, the launch is refused with the reason. */
-static LineShape shape_for(size_t padded, size_t item_limit) {
+/* The fewest slots that suit the length and the device. If none do, the launch is refused with the reason. */
+static LineShape shape_for(size_t padded, ce_info info) {
     size_t length = larger(padded, SHORTEST_LINE), i = 0;
-    while (i + 1 < LINE_TASK_KINDS && length / line_tasks[i].slots > item_limit)
+    while (i + 1 < LINE_TASK_KINDS && !suits(&line_tasks[i], length, info))
         i++;
     size_t items = length / line_tasks[i].slots;
     return (LineShape){&line_tasks[i], length, items, groups_for(FEWEST_GROUP_ITEMS, items)};
@@ -132,8 +134,8 @@ static void spawn_stretch_pixels(const GpuFilter *f, uint8_t *result) {
     ce_set_input(t, 1, f->peak, sizeof(float));
     overwrite(t, 0, result, pixel_count(f));
     ce_set_param_float(t, 0, (float)(FLAT_SHARE * f->base.format.white));
-    size_t groups = groups_for(pixel_count(f), f->item_limit * STRETCH_PIXELS_PER_ITEM);
-    ce_iterate_groups(t, groups, 1, 1, f->item_limit, 1, 1);
+    size_t groups = groups_for(pixel_count(f), f->stretch_items * STRETCH_PIXELS_PER_ITEM);
+    ce_iterate_groups(t, groups, 1, 1, f->stretch_items, 1, 1);
 }
 
 static ce_status run(Filter *filter, const void *pixels, uint8_t *result) {
@@ -146,9 +148,10 @@ static ce_status run(Filter *filter, const void *pixels, uint8_t *result) {
 }
 
 static void lay_out(GpuFilter *f) {
-    f->item_limit = most_items(ce_get_info(f->base.tm));
-    f->row = shape_for(f->base.padded_width, f->item_limit);
-    f->column = shape_for(f->base.padded_height, f->item_limit);
+    ce_info info = ce_get_info(f->base.tm);
+    f->stretch_items = smaller(STRETCH_ITEMS, info.max_group_items);
+    f->row = shape_for(f->base.padded_width, info);
+    f->column = shape_for(f->base.padded_height, info);
     f->row_pairs = groups_for(f->base.format.height, 2 * f->row.lines) * f->row.lines;
     f->band = stop_band(f->row.length, f->column.length, f->base.cutoff);
     f->stop_columns = count_stop_band_columns(f->band, f->row.length);

@@ -10,6 +10,7 @@ CE_EXTERN_TASK(stretch_pixels);
 /* The transforming stages for items that hold `slots` points. */
 typedef struct LineTasks {
     size_t slots;
+    size_t most_items; /* for a line; past this, more slots were faster on an H100 */
     const ce_definition *forward_rows, *filter_columns, *inverse_rows;
 } LineTasks;
 
