@@ -14,6 +14,16 @@ APART void dispatch_past_policy(TaskManager *tm, struct job *job) {
     dispatch_to_inbox(tm, job_is_pinned(job) ? job->seat : any_cpu, job);
 }
 
+APART void dispatch_many(struct worker *self, struct job **jobs, int count) {
+    TaskManager *tm = self->tm;
+    tm->policy.deal(self->queue, jobs, NULL, count);
+    bool is_shared = false;
+    for (int i = 0; i < count; i++)
+        is_shared |= jobs[i] && dispatch_from(tm, self->queue, jobs[i]);
+    if (is_shared)
+        dispatch_announce(tm);
+}
+
 static struct job *reversed(struct job *jobs) {
     struct job *oldest = NULL;
     while (jobs) {
@@ -31,7 +41,7 @@ static void sort_arrivals(struct worker *self) {
     while (jobs) {
         struct job *job = jobs;
         jobs = job->next;
-        bool is_child = job->kind == JOB_HELPER || task_scope((struct ce_task *)job) != &self->tm->root;
+        bool is_child = job->kind == JOB_PART || task_scope((struct ce_task *)job) != &self->tm->root;
         if (is_child) {
             job->next = inbox->children;
             inbox->children = job;

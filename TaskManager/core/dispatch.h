@@ -33,23 +33,26 @@ static inline bool dispatch_from(TaskManager *tm, void *queue, struct job *job) 
     return false;
 }
 
-static inline bool dispatch_quietly(struct worker *self, struct job *job) {
-    return dispatch_from(self->tm, self->queue, job);
-}
-
 static inline void dispatch_announce(TaskManager *tm) {
     idle_announce(tm, &tm->idle);
 }
 
 static inline void dispatch(struct worker *self, struct job *job) {
-    if (dispatch_quietly(self, job))
+    if (dispatch_from(self->tm, self->queue, job))
         dispatch_announce(self->tm);
 }
 
-/* For a task that its scope's owner found ready. The top-level lock is what holds the feeds. */
+/* For up to MAX_DEAL jobs that are not pinned. Idle threads get them directly. */
+void dispatch_many(struct worker *self, struct job **jobs, int count);
+
+/* The queue for a job that a scope's owner found ready. The top-level lock is what holds the feeds. */
+static inline void *dispatch_queue_of(const struct worker *self, const struct scope *scope,
+                                      const struct job *job) {
+    return UNLIKELY(job->seat == ANY_SPE_SEAT) && !scope->parent ? self->tm->spe_feed : scope->queue;
+}
+
 static inline bool dispatch_from_scope(struct worker *self, const struct scope *scope, struct job *job) {
-    bool is_for_spes = UNLIKELY(job->seat == ANY_SPE_SEAT) && !scope->parent;
-    return dispatch_from(self->tm, is_for_spes ? self->tm->spe_feed : scope->queue, job);
+    return dispatch_from(self->tm, dispatch_queue_of(self, scope, job), job);
 }
 
 /* Passes on a job that the PPE took but may not run. */

@@ -45,12 +45,26 @@ void graph_admit_join(struct scope *scope, struct ce_task *join) {
         atomic_store_explicit(&join->state, TASK_ENDED | TASK_RELEASED, memory_order_release);
 }
 
-/* Takes care of a job that is ready. `kept` is the one that the caller will run next, which it returns. */
-static struct job *release(struct worker *self, struct job *job, struct job *kept, bool *has_shared) {
-    if (!kept && dispatch_may_bypass(self, job))
-        return job;
-    *has_shared |= dispatch_quietly(self, job);
-    return kept;
+/* The successors that have become ready: one for the caller to run next, and the others. */
+struct released {
+    struct job *kept;
+    int count;
+    struct job *others[MAX_DEAL];
+};
+
+static void flush(struct worker *self, struct released *released) {
+    if (released->count > 0)
+        dispatch_many(self, released->others, released->count);
+    released->count = 0;
+}
+
+static void release(struct worker *self, struct job *job, struct released *released) {
+    if (!released->kept && dispatch_may_bypass(self, job))
+        released->kept = job;
+    else if (UNLIKELY(job_is_pinned(job)))
+        dispatch(self, job);
+    else
+        released->others[released->count++] = job;
 }
 
 /* Starts the misses on all the successors' counters together, rather than one after another. */
@@ -73,60 +87,66 @@ static uint32_t mark_ended(struct ce_task *task) {
     return atomic_fetch_add_explicit(&task->state, TASK_ENDED, memory_order_acq_rel);
 }
 
-/* The rest of graph_end, for any task. Joins that become ready end here too. */
-HOT APART static struct job *release_in_general(struct worker *self, struct ce_task *task, uint32_t state,
-                                                struct job *kept) {
-    struct job *joins = NULL;
-    bool has_shared = false;
-    for (;;) {
-        struct successor_walk walk = successors_of(task, state);
-        prefetch_successors(walk);
-        for (struct ce_task **edge; (edge = successor_next(&walk));) {
-            struct job *job = &(*edge)->job;
-            if (UNLIKELY(task_failure(task)))
-                failure_pass_on(task, *edge);
-            if (!graph_unblock(*edge))
-                continue;
-            if (job->kind == JOB_JOIN) {
-                job->next = joins;
-                joins = job;
-            } else {
-                kept = release(self, job, kept, &has_shared);
-            }
+static void unblock_successors(struct worker *self, struct ce_task *task, uint32_t state,
+                               struct released *released, struct job **joins) {
+    struct successor_walk walk = successors_of(task, state);
+    prefetch_successors(walk);
+    for (struct ce_task **edge; (edge = successor_next(&walk));) {
+        struct job *job = &(*edge)->job;
+        if (UNLIKELY(task_failure(task)))
+            failure_pass_on(task, *edge);
+        if (!graph_unblock(*edge))
+            continue;
+        if (job->kind == JOB_JOIN) {
+            job->next = *joins;
+            *joins = job;
+            continue;
         }
+        release(self, job, released);
+        if (released->count == MAX_DEAL)
+            flush(self, released);
+    }
+}
+
+/* The rest of graph_end, for any task. Joins that become ready end here too. */
+HOT APART static struct job *end_in_general(struct worker *self, struct ce_task *task, uint32_t state,
+                                            struct job *kept) {
+    struct released released;
+    released.kept = kept;
+    released.count = 0;
+    for (struct job *joins = NULL;; state = mark_ended(task)) {
+        unblock_successors(self, task, state, &released, &joins);
         let_go(self, task, state);
         if (!joins)
             break;
         task = (struct ce_task *)joins;
         joins = joins->next;
-        state = mark_ended(task);
     }
-    if (has_shared)
-        dispatch_announce(self->tm);
-    return kept;
+    flush(self, &released);
+    return released.kept;
 }
 
 struct job *graph_end(struct worker *self, struct ce_task *task) {
     uint32_t state = mark_ended(task), count = state / ONE_SUCCESSOR;
-    struct job *kept = NULL;
+    struct released released;
+    released.kept = NULL;
     if (count > 0) {
         if (UNLIKELY(count > INLINE_SUCCESSORS || task_failure(task)))
-            return release_in_general(self, task, state, NULL);
-        cpu_prefetch_for_write(task->successors[count - 1]);
-        bool has_shared = false;
+            return end_in_general(self, task, state, NULL);
+        released.count = 0;
+        for (uint32_t i = 1; i < count; i++)
+            cpu_prefetch_for_write(task->successors[i]);
         for (uint32_t i = 0; i < count; i++) {
             struct ce_task *successor = task->successors[i];
-            __builtin_prefetch(&successor->generation);
             if (!graph_unblock(successor))
                 continue;
             if (UNLIKELY(successor->job.kind == JOB_JOIN))
-                kept = release_in_general(self, successor, mark_ended(successor), kept);
+                released.kept = end_in_general(self, successor, mark_ended(successor), released.kept);
             else
-                kept = release(self, &successor->job, kept, &has_shared);
+                release(self, &successor->job, &released);
         }
-        if (has_shared)
-            dispatch_announce(self->tm);
+        flush(self, &released);
     }
     let_go(self, task, state);
-    return kept;
+    return released.kept;
 }

@@ -47,6 +47,13 @@ void graph_admit_join(struct scope *scope, struct ce_task *join);
 /* Ends a task and releases its successors. Returns one of them that `self` should run next, or NULL. */
 struct job *graph_end(struct worker *self, struct ce_task *task);
 
+/* Starts to fetch, while a task runs, what it takes to run its successors. */
+static inline void graph_prefetch_successors(const struct ce_task *task) {
+    uint32_t count = task_state(task) / ONE_SUCCESSOR;
+    for (uint32_t i = 0; i < count && i < INLINE_SUCCESSORS; i++)
+        __builtin_prefetch(&task->successors[i]->generation);
+}
+
 /* Walks the successors of a task. */
 struct successor_walk {
     struct ce_task **next, **end;

@@ -30,7 +30,9 @@ static void publish_and_unlock(TaskManager *tm) {
     int cpus = idle->sleeping_hosts ? tm->cpus : tm->cpus - 1;
     atomic_store_explicit(&idle->spe_limit, cpus < tm->machine.spes ? cpus : tm->machine.spes,
                           memory_order_relaxed);
-    atomic_store_explicit(&idle->wants_news, first_taker(idle) && (has_free_cpu(tm) || !idle->watcher),
+    bool has_taker = first_taker(idle);
+    atomic_store_explicit(&idle->has_spare_worker, has_taker && has_free_cpu(tm), memory_order_relaxed);
+    atomic_store_explicit(&idle->wants_news, has_taker && (has_free_cpu(tm) || !idle->watcher),
                           memory_order_relaxed);
     pthread_mutex_unlock(&idle->mutex);
 }
@@ -54,7 +56,7 @@ static void rouse(struct idle *idle, struct worker *worker) {
         idle->watcher = NULL;
     count_awake(idle, worker, 1);
     if (worker->takes_work && worker->role == ROLE_SPE) {
-        worker->is_searching = true;
+        worker->is_searching = worker->has_just_woken = true;
         atomic_fetch_add(&idle->searching, 1);
     }
     atomic_store_explicit(&worker->sleep, AWAKE, memory_order_release);
@@ -94,14 +96,15 @@ APART void idle_wake_watchers(TaskManager *tm, const struct ce_task *task) {
     wake_each(tm, WATCHERS, task);
 }
 
-APART void idle_find_taker(TaskManager *tm) {
+/* With `is_eager`, even though others are searching. */
+APART static void find_taker(TaskManager *tm, bool is_eager) {
     struct idle *idle = &tm->idle;
     if (tm->machine.spes == 0) {
         wake_each(tm, TAKERS, NULL); /* the program's threads, each of which may be about to leave */
         return;
     }
     pthread_mutex_lock(&idle->mutex);
-    struct worker *taker = load(&idle->searching) == 0 ? first_taker(idle) : NULL;
+    struct worker *taker = is_eager || load(&idle->searching) == 0 ? first_taker(idle) : NULL;
     if (taker && has_free_cpu(tm)) {
         rouse(idle, taker);
     } else if (taker && !idle->watcher) {
@@ -115,10 +118,15 @@ APART void idle_find_taker(TaskManager *tm) {
         futex_wake(&taker->sleep);
 }
 
+APART void idle_find_taker(TaskManager *tm) {
+    find_taker(tm, false);
+}
+
 void idle_keep_searching(struct worker *self) {
     struct idle *idle = &self->tm->idle;
-    /* While no sleeper wants news, nobody reads the count, and writing it would only cost misses. */
-    if (!self->is_searching && atomic_load_explicit(&idle->wants_news, memory_order_relaxed)) {
+    self->has_just_woken = false;
+    /* While no sleeper could be woken, writing the count would only cost misses. */
+    if (!self->is_searching && atomic_load_explicit(&idle->has_spare_worker, memory_order_relaxed)) {
         self->is_searching = true;
         atomic_fetch_add(&idle->searching, 1);
     }
@@ -130,11 +138,19 @@ static void stop_counting_as_searcher(struct worker *self) {
     self->is_searching = false;
 }
 
+static bool has_work_for_sleeper(TaskManager *tm) {
+    return atomic_load_explicit(&tm->idle.has_spare_worker, memory_order_relaxed) && manager_has_work(tm);
+}
+
 void idle_end_search(struct worker *self) {
     TaskManager *tm = self->tm;
     stop_counting_as_searcher(self);
     /* Pushers left the waking to this searcher, and a stolen batch was hidden while it moved. */
     idle_fence();
+    /* A thread that was woken for work wakes two more, so that many wake in few steps. */
+    for (int i = 0; self->has_just_woken && i < 2 && has_work_for_sleeper(tm); i++)
+        find_taker(tm, true);
+    self->has_just_woken = false;
     if (atomic_load_explicit(&tm->idle.wants_news, memory_order_relaxed) && load(&tm->idle.searching) == 0 &&
         manager_has_work(tm))
         idle_find_taker(tm);

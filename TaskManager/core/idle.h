@@ -11,14 +11,12 @@
 struct idle {
     /* Read after each push, and seldom written. */
     _Alignas(FALSE_SHARING_BYTES) atomic_bool wants_news; /* new work should wake someone */
+    atomic_bool has_spare_worker;                         /* and that is to work, not to watch */
     atomic_bool is_stopping;
     atomic_int awake_spes, spe_limit;
 
     /* Threads that are looking for work, so that a push need wake nobody. */
     _Alignas(FALSE_SHARING_BYTES) atomic_int searching;
-
-    /* Changes when a thread starts to wait for tasks that it will not run: thieves should not pause. */
-    _Alignas(FALSE_SHARING_BYTES) atomic_uint hurry;
 
     _Alignas(FALSE_SHARING_BYTES) atomic_bool ppe_is_helping;
 

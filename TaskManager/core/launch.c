@@ -6,150 +6,183 @@
 #include "core/view.h"
 #include "os/clock.h"
 
-/* The first claim, which is timed, takes this fraction of a part; later ones take this of what is left. */
-enum { FIRST_CLAIM_DIVISOR = 8, CLAIM_DIVISOR = 3 };
+/* A thread's first claim takes this fraction of what is left of a part, and later ones the second. A claim
+ * of cheap indices may be larger, up to the third times all that the thread has timed. */
+enum { FIRST_CLAIM_DIVISOR = 8, CLAIM_DIVISOR = 3, CLAIM_GROWTH = 8 };
 
 struct part {
-    _Alignas(FALSE_SHARING_BYTES) struct job helper; /* one for each part, though not tied to it */
+    _Alignas(FALSE_SHARING_BYTES) struct job job;
     struct ce_task *task;
+    const struct details *details; /* the task's, to fetch along with it */
     _Atomic int64_t next;
-    int64_t end;
+    int64_t start, end;
+    _Atomic int crew; /* the threads at work here, and the job while it is queued */
+    bool counts_task;
 };
 
-/* One thread's share in a launch. */
+/* One thread's turn at a part. */
 struct shift {
-    struct view view;
-    bool is_open;
-    int64_t grain; /* the fewest indices worth a claim; 0 until the first is timed */
-    int64_t done;
+    struct part *part;
+    bool holds_job;
+    int64_t done, busy_ns;
 };
 
 static int64_t unclaimed(const struct part *part) {
     return part->end - atomic_load_explicit(&part->next, memory_order_relaxed);
 }
 
+/* How many indices the thread has been running in `ns`. */
+static int64_t indices_in(const struct shift *shift, int64_t ns) {
+    return (int64_t)((double)shift->done * (double)ns / (double)(shift->busy_ns + 1));
+}
+
 static int64_t claim_size(const struct shift *shift, int64_t left) {
-    int64_t size = left / (shift->grain ? CLAIM_DIVISOR : FIRST_CLAIM_DIVISOR);
-    if (size < shift->grain)
-        size = shift->grain;
-    return size >= CHUNK_ALIGNMENT ? size - size % CHUNK_ALIGNMENT : size ? size : 1;
+    int64_t size = left / (shift->done ? CLAIM_DIVISOR : FIRST_CLAIM_DIVISOR);
+    int64_t cheap = ce_least_(indices_in(shift, CHUNK_NS) / CLAIM_GROWTH, shift->done) * CLAIM_GROWTH;
+    if (size < cheap)
+        size = cheap;
+    return size >= left ? left : size >= CHUNK_ALIGNMENT ? size - size % CHUNK_ALIGNMENT : size ? size : 1;
 }
 
-static bool run_claim(struct worker *self, struct ce_task *task, struct shift *shift, int64_t first,
-                      int64_t end) {
-    if (!shift->is_open && !(shift->is_open = view_open(&shift->view, self, task, false)))
-        return false;
-    shift->done += end - first;
-    if (shift->grain)
-        return view_run(&shift->view, self, first, end);
-    int64_t start = clock_ns();
-    bool has_succeeded = view_run(&shift->view, self, first, end);
-    shift->grain = 1 + (int64_t)((double)(end - first) * CHUNK_NS / (double)(clock_ns() - start + 1));
-    return has_succeeded;
-}
-
-static void work_on(struct worker *self, struct part *part, struct shift *shift) {
-    struct ce_task *task = part->task;
-    for (int64_t left; (left = unclaimed(part)) > 0 && !task_failure(task);) {
-        int64_t size = ce_least_(claim_size(shift, left), left);
-        int64_t first = atomic_fetch_add_explicit(&part->next, size, memory_order_relaxed);
-        if (first < part->end && !run_claim(self, task, shift, first, ce_least_(first + size, part->end)))
-            return;
-    }
-}
-
-/* Helpers form a tree, so that many threads wake in few steps. */
-static void call_helpers(struct worker *self, struct details *details, int caller) {
-    int first = caller * HELPER_FAN_OUT + 1;
-    int end = (int)ce_least_(first + HELPER_FAN_OUT, details->part_count);
-    if (first >= end)
+static void share_if_long(struct worker *self, struct shift *shift, int64_t first, int64_t left) {
+    struct part *part = shift->part;
+    bool is_long = shift->done ? left > indices_in(shift, SHARED_PART_NS)
+                               : first != part->start || part->end - part->start < FEW_INDICES;
+    if (!shift->holds_job || left <= 0 || !is_long)
         return;
-    atomic_fetch_add_explicit(&details->crew, end - first, memory_order_relaxed);
-    for (int helper = first; helper < end; helper++)
-        dispatch_quietly(self, &details->parts[helper].helper);
-    dispatch_announce(self->tm);
+    shift->holds_job = false;
+    atomic_fetch_add_explicit(&part->crew, 1, memory_order_relaxed);
+    dispatch(self, &part->job);
 }
 
-/* The PPE works in place of the last SPE. */
-static int home_part(const struct worker *self, int part_count) {
-    return self->role == ROLE_SPE ? (self->seat - SEAT_FIRST_SPE) % part_count : part_count - 1;
+static void work(struct worker *self, struct shift *shift, struct view *view) {
+    struct part *part = shift->part;
+    int64_t start_ns = clock_ns();
+    for (int64_t left; (left = unclaimed(part)) > 0;) {
+        int64_t size = claim_size(shift, left);
+        int64_t first = atomic_fetch_add_explicit(&part->next, size, memory_order_relaxed);
+        int64_t end = ce_least_(first + size, part->end);
+        if (first >= end)
+            return;
+        share_if_long(self, shift, first, part->end - end);
+        if (!view_run(view, self, first, end) || end == part->end)
+            return;
+        shift->done += end - first;
+        shift->busy_ns = clock_ns() - start_ns;
+    }
 }
 
-static struct job *take_part(struct worker *self, struct ce_task *task, int helper) {
-    struct details *details = task->details;
-    bool is_timed = self->times_next_body;
+/* Pairs with the others' decrements, so that the last to leave passes on all their writes. */
+static bool is_last_to_leave(_Atomic int *crew) {
+    return atomic_fetch_sub_explicit(crew, 1, memory_order_acq_rel) == 1;
+}
+
+static void prefetch_description(const struct part *part) {
+    for (size_t at = 0; at < offsetof(struct details, crew); at += 64)
+        __builtin_prefetch((const char *)part->details + at);
+    for (size_t at = 0; at < sizeof *part->task; at += 64)
+        __builtin_prefetch((const char *)part->task + at);
+}
+
+struct job *launch_run_part(struct worker *self, struct job *job) {
+    struct part *part = (struct part *)job;
+    struct ce_task *task = part->task;
+    prefetch_description(part);
+    bool is_first = unclaimed(part) == part->end - part->start, is_timed = self->times_next_body && is_first;
     self->times_next_body = false;
-    int64_t start = is_timed ? clock_ns() : 0;
-    struct shift shift;
-    shift.is_open = false;
-    shift.grain = shift.done = 0;
-
-    bool has_called = false;
-    int count = details->part_count;
-    for (int tried = 0, i = home_part(self, count); tried < count; tried++, i = i + 1 < count ? i + 1 : 0) {
-        if (unclaimed(&details->parts[i]) <= 0)
-            continue;
-        if (!has_called)
-            call_helpers(self, details, helper);
-        has_called = true;
-        work_on(self, &details->parts[i], &shift);
+    if (is_first && part->counts_task)
+        worker_count_task(self);
+    struct view view;
+    if (unclaimed(part) > 0 && !task_failure(task) && view_open(&view, self, task, false)) {
+        int64_t start_ns = is_timed ? clock_ns() : 0;
+        work(self, &(struct shift){.part = part, .holds_job = true}, &view);
+        if (is_timed)
+            serve_rate_steal(self, clock_ns() - start_ns >= WORTHWHILE_PART_NS);
+        view_close(&view, self);
     }
-    if (shift.is_open)
-        view_close(&shift.view, self);
-    if (is_timed && shift.done) {
-        double parts_done = (double)shift.done * count / (double)geometry_groups(&details->options.geometry);
-        serve_rate_steal(self, (int64_t)((double)(clock_ns() - start) / parts_done), TINY_PART_NS);
-    }
-    /* Pairs with the others' decrements, so that the last to leave passes on all their writes. */
-    return atomic_fetch_sub_explicit(&details->crew, 1, memory_order_acq_rel) == 1 ? run_finish(self, task)
+    return is_last_to_leave(&part->crew) && is_last_to_leave(&task->details->crew) ? run_finish(self, task)
                                                                                    : NULL;
 }
 
-struct job *launch_help(struct worker *self, struct job *helper) {
-    return take_part(self, ((struct part *)helper)->task, (int)helper->helper);
-}
-
-static bool divide(struct ce_task *task, int64_t total, int count) {
+/* Cuts the task into parts, and returns their number. It is below 2 for a task that one thread should run. */
+static int divide(const TaskManager *tm, struct ce_task *task) {
     struct details *details = task->details;
-    if (details->part_capacity < (size_t)count) {
+    int64_t total = geometry_groups(&details->options.geometry);
+    int count = job_is_pinned(&task->job) ? 1 : (int)ce_least_(total, tm->machine.spes);
+    if (count > 1 && details->part_capacity < (size_t)count) {
         free(details->parts);
         details->parts = memory_allocate((size_t)count * sizeof(struct part));
         details->part_capacity = details->parts ? (size_t)count : 0;
-        if (!details->parts)
-            return false;
     }
+    if (count < 2 || !details->parts)
+        return 0;
     int64_t unit = total / count >= FIRST_CLAIM_DIVISOR * CHUNK_ALIGNMENT ? CHUNK_ALIGNMENT : 1;
     int64_t each = total / unit / count, larger = total / unit % count, start = 0;
+    for (int i = 0; i < count; i++)
+        cpu_prefetch_for_write(&details->parts[i]);
     for (int i = 0; i < count; i++) {
-        struct part *part = &details->parts[i];
-        part->helper = (struct job){.helper = (uint32_t)i, .seat = task->job.seat, .kind = JOB_HELPER};
-        part->task = task;
-        atomic_init(&part->next, start);
-        part->end = start = i + 1 < count ? start + (each + (i < larger)) * unit : total;
+        int64_t end = i + 1 < count ? start + (each + (i < larger)) * unit : total;
+        details->parts[i] = (struct part){
+            {.seat = task->job.seat, .kind = JOB_PART}, task, details, start, start, end, 1, false};
+        start = end;
     }
-    details->part_count = count;
-    atomic_init(&details->crew, 1);
+    atomic_init(&details->crew, count);
+    return count;
+}
+
+/* Offers each part but `own` to its worker, and queues the rest. The task may end as the last one goes. */
+static void hand_out(struct worker *self, void *queue, struct part *parts, int count, int own) {
+    TaskManager *tm = self->tm;
+    /* The PPE works in place of the last SPE. */
+    bool ppe_stands_in = count == tm->machine.spes && parts->job.seat == ANY_SEAT &&
+                         atomic_load_explicit(&tm->idle.awake_spes, memory_order_relaxed) < count;
+    for (int i = 0; i < count;) {
+        struct job *jobs[MAX_DEAL];
+        int seats[MAX_DEAL], gathered = 0;
+        for (; i < count && gathered < MAX_DEAL; i++) {
+            jobs[gathered] = &parts[i].job;
+            seats[gathered] = ppe_stands_in && i == count - 1 ? SEAT_PPE : SEAT_FIRST_SPE + i;
+            gathered += i != own;
+        }
+        tm->policy.deal(queue, jobs, seats, gathered);
+        for (int j = 0; j < gathered; j++)
+            if (jobs[j])
+                dispatch_from(tm, queue, jobs[j]);
+    }
+}
+
+APART bool launch_from_scope(struct worker *self, const struct scope *scope, struct ce_task *task) {
+    TaskManager *tm = self->tm;
+    int count = tm->directory || task->details->options.flips || task_failure(task) ? 0 : divide(tm, task);
+    if (count == 0)
+        return false;
+    task->details->parts[0].counts_task = true;
+    hand_out(self, dispatch_queue_of(self, scope, &task->job), task->details->parts, count, -1);
     return true;
 }
 
-static void run_alone(struct worker *self, struct ce_task *task, int64_t total) {
+static void run_alone(struct worker *self, struct ce_task *task) {
+    int64_t total = geometry_groups(&task->details->options.geometry);
     bool is_timed = self->times_next_body;
     self->times_next_body = false;
     struct view view;
     if (total == 0 || !view_open(&view, self, task, true))
         return;
-    int64_t start = is_timed ? clock_ns() : 0;
+    int64_t start_ns = is_timed ? clock_ns() : 0;
     view_run(&view, self, 0, total);
     if (is_timed)
-        serve_rate_steal(self, clock_ns() - start, TINY_BODY_NS);
+        serve_rate_steal(self, clock_ns() - start_ns >= WORTHWHILE_PART_NS);
     view_close(&view, self);
 }
 
 struct job *launch_start(struct worker *self, struct ce_task *task) {
-    int64_t total = geometry_groups(&task->details->options.geometry);
-    int count = job_is_pinned(&task->job) ? 1 : (int)ce_least_(total, self->tm->machine.spes);
-    if (count > 1 && divide(task, total, count))
-        return take_part(self, task, 0);
-    run_alone(self, task, total);
-    return run_finish(self, task);
+    int count = divide(self->tm, task);
+    if (count == 0) {
+        run_alone(self, task);
+        return run_finish(self, task);
+    }
+    int own = self->role == ROLE_SPE ? (self->seat - SEAT_FIRST_SPE) % count : count - 1;
+    hand_out(self, self->queue, task->details->parts, count, own);
+    dispatch_announce(self->tm);
+    return launch_run_part(self, &task->details->parts[own].job);
 }

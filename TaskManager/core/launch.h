@@ -1,5 +1,6 @@
-/* Shares an index space among CPU threads. Each worker has a part of its own, the same one in every launch
- * of that size, so its data stays in its cache; when that is done, it takes from the others' parts. */
+/* Shares an index space among CPU threads. Each worker is offered a part of its own, the same one in every
+ * launch of that size, so that its data stays in its cache. A part is a job, and one that proves long is
+ * queued again while it runs, for idle threads to join. */
 #ifndef CORE_LAUNCH_H
 #define CORE_LAUNCH_H
 
@@ -7,6 +8,10 @@
 
 /* Each returns a job that the caller should run next, or NULL. The last thread to leave ends the task. */
 struct job *launch_start(struct worker *self, struct ce_task *task);
-struct job *launch_help(struct worker *self, struct job *helper);
+struct job *launch_run_part(struct worker *self, struct job *job);
+
+/* Lets a spawner hand out the parts of a ready task with details, and saves a worker's turn at that. Needs
+ * the scope's lock. False if the task must be dispatched as usual; or else dispatch_announce must follow. */
+bool launch_from_scope(struct worker *self, const struct scope *scope, struct ce_task *task);
 
 #endif

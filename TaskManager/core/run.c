@@ -119,8 +119,8 @@ static bool is_plain(const struct job *job) {
 }
 
 APART static struct job *run_unusual(struct worker *self, struct job *job) {
-    if (job->kind == JOB_HELPER)
-        return launch_help(self, job);
+    if (job->kind == JOB_PART)
+        return launch_run_part(self, job);
     struct ce_task *task = (struct ce_task *)job;
     if (job->kind == JOB_POST)
         return run_post(self, task);
@@ -135,16 +135,25 @@ APART static struct job *run_unusual(struct worker *self, struct job *job) {
 struct job *run_job(struct worker *self, struct job *job) {
     if (UNLIKELY(!is_plain(job)))
         return run_unusual(self, job);
+    graph_prefetch_successors((struct ce_task *)job);
     run_plain_body(self, (struct ce_task *)job);
     return graph_end(self, (struct ce_task *)job);
 }
 
 APART struct job *run_stolen_job(struct worker *self, struct job *job) {
-    if (!self->times_next_body || !is_plain(job))
+    if (!self->times_next_body)
+        return run_job(self, job);
+    struct ce_task *task = (struct ce_task *)job;
+    int64_t taken = clock_ns();
+    if (!is_plain(job) || !task->definition->loops[0]) /* these reads take the misses on the task */
         return run_job(self, job);
     self->times_next_body = false;
-    int64_t start = clock_ns();
-    run_plain_body(self, (struct ce_task *)job);
-    serve_rate_steal(self, clock_ns() - start, TINY_BODY_NS);
-    return graph_end(self, (struct ce_task *)job);
+    int64_t started = clock_ns();
+    run_plain_body(self, task);
+    int64_t ended = clock_ns(), body_ns = ended - started;
+    job = graph_end(self, task);
+    int64_t moving_ns = started - taken + clock_ns() - ended;
+    serve_rate_steal(self, body_ns >= MAX_WORTHWHILE_BODY_NS ||
+                               (body_ns >= MIN_WORTHWHILE_BODY_NS && body_ns >= moving_ns));
+    return job;
 }

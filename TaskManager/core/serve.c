@@ -39,18 +39,10 @@ static bool stands_by(const struct worker *self) {
                atomic_load_explicit(&self->tm->idle.spe_limit, memory_order_relaxed);
 }
 
-void serve_rate_steal(struct worker *self, int64_t took_ns, int64_t worthwhile_ns) {
+void serve_rate_steal(struct worker *self, bool was_worthwhile) {
     int64_t longer = self->steal_pause_ns ? 2 * self->steal_pause_ns : MIN_STEAL_PAUSE_NS;
-    self->steal_pause_ns = took_ns >= worthwhile_ns ? 0 : ce_least_(longer, MAX_STEAL_PAUSE_NS);
-    self->times_next_body = false;
-}
-
-static struct job *steal(struct worker *self) {
-    TaskManager *tm = self->tm;
-    struct job *job = tm->policy.steal(self->queue);
-    if (job)
-        self->times_next_body = self->steal_pause_ns || self->steals++ % STEALS_PER_SAMPLE == 0;
-    return job;
+    int64_t longest = ce_least_(self->tm->machine.spes * STEAL_PAUSE_PER_WORKER_NS, MAX_STEAL_PAUSE_NS);
+    self->steal_pause_ns = was_worthwhile ? 0 : ce_least_(longer, longest);
 }
 
 static bool has_own_business(const struct worker *self, const struct goal *goal) {
@@ -64,41 +56,49 @@ static void pause_briefly(int64_t idle_ns) {
         cpu_relax();
 }
 
+/* Whether the next look should be the last before sleep. A waiting PPE that sees work which it cannot get,
+ * because it is for SPEs only, gives them its CPU. */
+static bool should_give_up(const struct worker *self, const struct goal *goal, const struct look *look) {
+    if (look->idle_ns > SPIN_NS || stands_by(self) || goal->is_retry)
+        return true;
+    return self->role == ROLE_PPE && !look->is_choosy && look->idle_ns > LEND_CPU_NS && !is_nested(self) &&
+           manager_has_work(self->tm);
+}
+
 /* Spins for a job to steal. NULL once the thread has business of its own, or should sleep. */
 static struct job *spin_to_steal(struct worker *self, const struct goal *goal, int64_t pause_ns) {
-    struct idle *idle = &self->tm->idle;
-    unsigned hurry = atomic_load_explicit(&idle->hurry, memory_order_relaxed);
-    int64_t start = 0, idle_ns = 0;
-    for (unsigned round = 0; !has_own_business(self, goal) && may_take_work(self, goal); round++) {
-        bool may_steal =
-            idle_ns >= pause_ns || hurry != atomic_load_explicit(&idle->hurry, memory_order_relaxed);
-        struct job *job = may_steal || stands_by(self) ? steal(self) : NULL;
-        if (job || idle_ns > SPIN_NS || stands_by(self) || goal->is_retry)
-            return job;
-        if (round % 4 == 1 || idle_ns > SPIN_POLITELY_NS) {
-            int64_t now = clock_ns();
-            start = start ? start : now;
-            idle_ns = now - start;
-            if (self->role == ROLE_SPE)
-                idle_keep_searching(self);
-            else if (may_steal && idle_ns > pause_ns + LEND_CPU_NS && manager_has_work(self->tm) &&
-                     !is_nested(self) && self->tm->machine.spes > 0)
-                return steal(self); /* or else the work is for SPEs only */
-        }
-        pause_briefly(idle_ns);
+    const struct policy *policy = &self->tm->policy;
+    struct job *job = NULL;
+    struct look look = {.now_ns = clock_ns()};
+    for (int64_t start = look.now_ns;; look.now_ns = clock_ns()) {
+        look.idle_ns = look.now_ns - start;
+        look.is_choosy = look.idle_ns < pause_ns;
+        look.is_last = should_give_up(self, goal, &look);
+        look.is_choosy &= !look.is_last;
+        job = policy->steal(self->queue, &look);
+        if (job || look.is_last || has_own_business(self, goal) || !may_take_work(self, goal))
+            break;
+        if (look.idle_ns > ANNOUNCE_SEARCH_NS && self->role == ROLE_SPE)
+            idle_keep_searching(self);
+        pause_briefly(look.idle_ns - pause_ns);
     }
-    return NULL;
+    struct job *dealt = policy->stop_stealing(self->queue);
+    if (job && dealt)
+        dispatch(self, dealt);
+    self->times_next_body = self->steal_pause_ns || self->steals++ % STEALS_PER_SAMPLE == 0;
+    return job ? job : dealt;
 }
 
 /* Spins for a thread that takes no work, unless a worker could use its CPU. */
 static void spin_to_wait(const struct worker *self, const struct goal *goal) {
     TaskManager *tm = self->tm;
+    if (goal->task.slot)
+        tm->policy.hurry(tm->policy_state);
     bool shares_cpu = self->role != ROLE_DEVICE && tm->machine.spes >= tm->cpus;
     if (tm->cpus == 1 || goal->is_retry ||
         (shares_cpu && atomic_load_explicit(&tm->idle.awake_spes, memory_order_relaxed) >= tm->cpus))
         return;
-    if (goal->task.slot)
-        atomic_fetch_add_explicit(&tm->idle.hurry, 1, memory_order_relaxed);
+
     for (int64_t start = clock_ns(), idle_ns = 0; !has_own_business(self, goal);
          idle_ns = clock_ns() - start) {
         if (idle_ns > SPIN_NS || (shares_cpu && idle_ns > LEND_CPU_NS && manager_has_work(tm)))
@@ -155,7 +155,7 @@ static bool is_for_others(const struct worker *self, const struct job *job) {
 /* Whether the job would sit on the stack of a waiting host task that is not its parent. */
 static bool is_unrelated(const struct worker *self, const struct job *job) {
     return is_nested(self) &&
-           (job->kind == JOB_HELPER || task_scope((const struct ce_task *)job) != self->scope);
+           (job->kind == JOB_PART || task_scope((const struct ce_task *)job) != self->scope);
 }
 
 /* The inner loop of a busy thread. Returns a job that it has in hand but did not run, or NULL. */
@@ -194,7 +194,7 @@ RARE static bool serve_as_guest(struct worker *self, const struct goal *goal) {
         return false;
     struct worker *seated = tm->seated[SEAT_GUEST];
     struct job *job = tm->policy.next(seated->queue);
-    if (job || (job = tm->policy.steal(seated->queue))) {
+    if (job || (job = tm->policy.steal(seated->queue, &(struct look){.is_last = true}))) {
         seated->stack_limit = 0;
         worker_make_current(self->acting_as = seated);
         run_from(seated, goal, job);
@@ -242,7 +242,10 @@ bool serve(struct worker *self, struct goal *goal) {
             continue;
         if (UNLIKELY(self->is_searching))
             idle_end_search(self);
-        if (!is_for_others(self, job)) {
+        if (UNLIKELY(is_reached(self, goal)) && goal->task.slot && !job_is_pinned(job) &&
+            !is_for_others(self, job)) {
+            dispatch(self, job); /* it came as the wait ended, and might be long */
+        } else if (!is_for_others(self, job)) {
             goal->is_retry = false;
             run_from(self, goal, job);
         } else {

@@ -15,7 +15,7 @@ struct goal {
 /* False if it gave up. */
 bool serve(struct worker *self, struct goal *goal);
 
-/* Tells a thief how long the work that it stole took, and what would have been worth the steal. */
-void serve_rate_steal(struct worker *self, int64_t took_ns, int64_t worthwhile_ns);
+/* Tells a thief whether the work that it stole, and timed, was worth moving. */
+void serve_rate_steal(struct worker *self, bool was_worthwhile);
 
 #endif

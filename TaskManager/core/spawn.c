@@ -1,6 +1,7 @@
 /* Hands a described task to the graph. */
 #include "core/describe.h"
 #include "core/dispatch.h"
+#include "core/launch.h"
 #include "core/place.h"
 #include "core/regions.h"
 #include "core/validate.h"
@@ -20,7 +21,9 @@ static void check(struct worker *self, struct ce_task *task) {
 
 /* Needs the lock, and drops it. */
 static inline void admit(struct worker *self, struct scope *scope, struct ce_task *task, bool may_help) {
-    bool is_shared = scope_admit(scope, task) && dispatch_from_scope(self, scope, &task->job);
+    bool is_shared = scope_admit(scope, task) &&
+                     ((task->job.kind == JOB_DETAILED && launch_from_scope(self, scope, task)) ||
+                      dispatch_from_scope(self, scope, &task->job));
     bool is_sweep_due = scope->count >= scope->sweep_at;
     scope_unlock(scope);
     if (is_shared)

@@ -14,9 +14,9 @@ struct worker;
 enum job_kind {
     JOB_PLAIN, /* a task without details */
     JOB_DETAILED,
-    JOB_JOIN,   /* a task without a body, which stands for its predecessors */
-    JOB_POST,   /* a task whose body has run */
-    JOB_HELPER, /* a call for one more thread to join an index space */
+    JOB_JOIN, /* a task without a body, which stands for its predecessors */
+    JOB_POST, /* a task whose body has run */
+    JOB_PART, /* a share of an index space */
 };
 
 /* A job that is not pinned to a worker's seat has the seat of its feed. */
@@ -32,7 +32,6 @@ struct job {
     union {
         uint32_t edges;    /* before the spawn: unfinished predecessors */
         uint32_t sequence; /* after it: the order within the scope, which wraps */
-        uint32_t helper;   /* JOB_HELPER: its number */
     };
     union {
         int16_t place; /* before the spawn: what ce_set_cpu took */
@@ -136,7 +135,7 @@ struct details {
     } options;
 
     /* The threads that share an index space. */
-    int part_count;
+
     struct lock combining;
     _Alignas(64) _Atomic int crew;
 };
@@ -178,6 +177,7 @@ static inline struct failure *task_failure(const struct ce_task *task) {
 static inline void task_prefetch(const struct ce_task *task) {
     cpu_prefetch_for_write(task);
     cpu_prefetch_for_write(&task->generation);
+    cpu_prefetch_for_write(task->buffers);
 }
 
 static inline const char *task_name(const struct ce_task *task) {

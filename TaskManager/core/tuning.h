@@ -44,12 +44,22 @@
 /* A wait sleeps this long before it searches the graph for a cycle or an unspawned task. */
 #define DEADLOCK_CHECK_NS 250000000
 
-/* A body shorter than this costs less than moving it to another core. A thief that gets one pauses, so
- * that the victim keeps its cache lines and the next steal takes a batch. */
-#define TINY_BODY_NS 120
+/* A search that lasts this long is made known, so that pushes wake no sleeper. */
+#define ANNOUNCE_SEARCH_NS 1500
+
+/* A body is tiny if it is shorter than the cache misses of moving its task, counted within these bounds.
+ * A thief that gets one leaves the workers alone for a while, the longer the more thieves there are. */
+#define MIN_WORTHWHILE_BODY_NS 100
+#define MAX_WORTHWHILE_BODY_NS 600
 #define MIN_STEAL_PAUSE_NS 1000
-#define MAX_STEAL_PAUSE_NS 16000
-/* Timing a body costs two clock reads, so a thief that does well times one steal in this many. */
+#define STEAL_PAUSE_PER_WORKER_NS 8000
+#define MAX_STEAL_PAUSE_NS 100000
+/* Between two visits to a busy spawner: longer costs it fewer misses, and starts its tasks later. */
+#define MIN_FEED_INTERVAL_NS 500
+#define MAX_FEED_INTERVAL_NS 16000
+/* Idle threads look this often for a job that was dealt to a thread without a CPU. */
+#define RESCUE_INTERVAL_NS 20000
+/* Timing a body costs four clock reads, so a thief that does well times one steal in this many. */
 #define STEALS_PER_SAMPLE 8
 /* Larger batches cost the spawner fewer cache misses, and start their last task later. */
 #define MAX_STEAL_BATCH 256
@@ -65,14 +75,17 @@
 
 /* ---- Index spaces ---- */
 
-/* Helpers that each participant calls in: more start sooner, fewer cost a tiny loop less. */
-#define HELPER_FAN_OUT 4
+/* A part that has this much work left is opened to other threads. Sooner balances better, but moves data
+ * out of the cache that will want it in the next launch. */
+#define SHARED_PART_NS 20000
+/* A part with fewer indices is opened before the first is timed, since each may be long. */
+#define FEW_INDICES 32
 /* The least work worth one claim of indices. */
 #define CHUNK_NS 2000
 /* Chunks of cheap indices start at multiples of this, so that vectors stay aligned. */
 #define CHUNK_ALIGNMENT 64
 /* A part of an index space that takes less is not worth a second core. */
-#define TINY_PART_NS 400
+#define WORTHWHILE_PART_NS 600
 /* A worker keeps a workspace up to this size for its next task. */
 #define MAX_KEPT_WORKSPACE_BYTES ((size_t)16 << 20)
 

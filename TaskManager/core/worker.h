@@ -45,6 +45,7 @@ struct worker {
     int unrelated_frames;
     bool is_in_post;
     bool is_searching; /* counted in idle.searching */
+    bool has_just_woken;
     bool times_next_body;
     unsigned steals;
     int64_t steal_pause_ns;

@@ -1,6 +1,5 @@
 #include "policy/deque.h"
 
-#include "os/cpu.h"
 #include "os/memory.h"
 
 #include <stdlib.h>
@@ -38,9 +37,9 @@ APART bool deque_push_when_full(struct deque *deque, struct job *job) {
     return deque_reserve(deque, 1) && deque_push(deque, job);
 }
 
-static struct job *steal_up_to(struct deque *victim, int64_t most, struct deque *own) {
+static struct job *steal_up_to(struct deque *victim, int64_t most, int64_t divisor, struct deque *own) {
     int64_t top = atomic_load(&victim->top);
-    int64_t count = (atomic_load(&victim->bottom) - top + 1) / 2;
+    int64_t count = (atomic_load(&victim->bottom) - top + divisor - 1) / divisor;
     if (count <= 0)
         return NULL;
     if (count > most)
@@ -52,9 +51,9 @@ static struct job *steal_up_to(struct deque *victim, int64_t most, struct deque 
     /* The slots are read first, since the victim may reuse them as soon as `top` has moved. */
     struct ring *ring = atomic_load_explicit(&victim->ring, memory_order_acquire);
     struct job *oldest = atomic_load_explicit(ring_slot(ring, top), memory_order_relaxed);
-    cpu_prefetch_for_write(oldest);
+
     for (int64_t i = 0; i < others; i++)
-        copy_slot(own->own_ring, own->own_bottom + i, ring, top + others - i);
+        copy_slot(own->own_ring, own->own_bottom + i, ring, top + 1 + i);
     if (!atomic_compare_exchange_strong(&victim->top, &top, top + others + 1))
         return NULL;
     if (others > 0)
@@ -62,12 +61,12 @@ static struct job *steal_up_to(struct deque *victim, int64_t most, struct deque 
     return oldest;
 }
 
-struct job *deque_steal(struct deque *victim) {
-    return steal_up_to(victim, 1, NULL);
+HOT struct job *deque_steal(struct deque *victim) {
+    return steal_up_to(victim, 1, 1, NULL);
 }
 
-struct job *deque_steal_batch(struct deque *victim, struct deque *own) {
-    return steal_up_to(victim, MAX_STEAL_BATCH, own);
+struct job *deque_steal_batch(struct deque *victim, int64_t divisor, struct deque *own) {
+    return steal_up_to(victim, MAX_STEAL_BATCH, divisor, own);
 }
 
 void deque_close(struct deque *deque) {

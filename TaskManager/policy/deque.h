@@ -4,10 +4,9 @@
 
 #include "core/error.h"
 #include "core/tuning.h"
+#include "policy/policy.h"
 
 #include <stdatomic.h>
-
-struct job;
 
 struct ring {
     struct ring *outgrown; /* a thief may still be reading it */
@@ -33,15 +32,19 @@ bool deque_push_when_full(struct deque *deque, struct job *job);
 /* Takes the oldest job, or NULL. */
 struct job *deque_steal(struct deque *victim);
 
-/* Takes the older half of a deque that nobody pops. Returns the oldest job, or NULL, and leaves the others
- * in `own`, the next oldest at the bottom. */
-struct job *deque_steal_batch(struct deque *victim, struct deque *own);
+/* Takes the oldest jobs of a deque that nobody pops: all divided by `divisor`, up to MAX_STEAL_BATCH.
+ * Returns the first, or NULL, and pushes the others on `own`. */
+struct job *deque_steal_batch(struct deque *victim, int64_t divisor, struct deque *own);
 
 void deque_close(struct deque *deque);
 
+/* Grows with each push on a deque that nobody pops. */
+static inline int64_t deque_bottom(struct deque *deque) {
+    return atomic_load_explicit(&deque->bottom, memory_order_relaxed);
+}
+
 static inline bool deque_is_empty(struct deque *deque) {
-    return atomic_load_explicit(&deque->bottom, memory_order_relaxed) <=
-           atomic_load_explicit(&deque->top, memory_order_relaxed);
+    return deque_bottom(deque) <= atomic_load_explicit(&deque->top, memory_order_relaxed);
 }
 
 static inline _Atomic(struct job *) *ring_slot(struct ring *ring, int64_t i) {
@@ -52,6 +55,14 @@ static inline void deque_publish(struct deque *deque, int64_t bottom) {
     deque->own_bottom = bottom;
     /* Pairs with a thief's load of `bottom`, which would otherwise see a job half set up. */
     atomic_store_explicit(&deque->bottom, bottom, memory_order_release);
+}
+
+/* Owner only, for a deque that it takes from the top: starts to fetch a job a few places ahead. */
+static inline void deque_prefetch(struct deque *deque) {
+    enum { AHEAD = 4 };
+    int64_t i = atomic_load_explicit(&deque->top, memory_order_relaxed) + AHEAD;
+    if (i < deque->own_bottom)
+        job_prefetch(atomic_load_explicit(ring_slot(deque->own_ring, i), memory_order_relaxed));
 }
 
 /* Owner only. False if memory runs out. */

@@ -1,46 +1,51 @@
-/* Work stealing: a seat runs its newest job first, and an idle one takes the oldest job of a near seat. */
+/* Work stealing: a seat runs its newest job first, and an idle one takes the oldest jobs of a near seat. */
 #include "os/memory.h"
-#include "policy/deque.h"
-#include "policy/policy.h"
+#include "policy/feed.h"
+#include "policy/mailbox.h"
 
 #include <stdlib.h>
 
 struct queue {
-    struct deque deque;
-    struct stealing *stealing;
+    struct deque own;   /* what became ready here */
+    struct deque batch; /* what came from a feed; nobody pops it, so thieves can take half */
+    struct mailbox mailbox;
+    struct pace pace; /* if the seat is a feed */
+
+    _Alignas(FALSE_SHARING_BYTES) struct stealing *stealing;
+    int seat;
+    int victim_count;
+    struct queue **victims; /* the other seats but the feeds, nearest first */
+    bool has_batch, has_open_mailbox;
+    int64_t rescue_at_ns;
 };
 
 struct stealing {
     int seats;
-    int *victims; /* for each seat, a row of the other seats but the feeds, nearest first */
     struct queue queues[];
 };
 
-static int victims_per_seat(const struct stealing *stealing) {
-    return stealing->seats - SEAT_PPE - 1;
-}
-
-static int *victims_of(const struct stealing *stealing, int seat) {
-    return stealing->victims + (ptrdiff_t)seat * victims_per_seat(stealing);
-}
-
 /* Equally near victims start after the thief, so that thieves do not all try the same one first. */
-static void order_victims(const struct stealing *stealing, const struct seating *seating, int thief) {
-    int *victims = victims_of(stealing, thief);
-    for (int known = 0, victim = thief; known < victims_per_seat(stealing); known++) {
-        victim = victim + 1 < stealing->seats ? victim + 1 : SEAT_PPE;
-        int distance = seating->distance(seating, thief, victim), at = known;
-        for (; at > 0 && seating->distance(seating, thief, victims[at - 1]) > distance; at--)
+static bool find_victims(struct queue *thief, const struct seating *seating) {
+    struct queue **victims = thief->victims = calloc((size_t)seating->count, sizeof(struct queue *));
+    for (int step = 1; victims && step < seating->count; step++) {
+        int seat = (thief->seat + step) % seating->count;
+        if (seat < SEAT_PPE)
+            continue;
+        int distance = seating->distance(seating, thief->seat, seat), at = thief->victim_count++;
+        for (; at > 0 && seating->distance(seating, thief->seat, victims[at - 1]->seat) > distance; at--)
             victims[at] = victims[at - 1];
-        victims[at] = victim;
+        victims[at] = &thief->stealing->queues[seat];
     }
+    return victims;
 }
 
 static void steal_close(void *state) {
     struct stealing *stealing = state;
-    for (int seat = 0; seat < stealing->seats; seat++)
-        deque_close(&stealing->queues[seat].deque);
-    free(stealing->victims);
+    for (int seat = 0; seat < stealing->seats; seat++) {
+        deque_close(&stealing->queues[seat].own);
+        deque_close(&stealing->queues[seat].batch);
+        free(stealing->queues[seat].victims);
+    }
     free(stealing);
 }
 
@@ -50,47 +55,145 @@ static void *steal_open(const struct seating *seating) {
     if (!stealing)
         return NULL;
     stealing->seats = seating->count;
-    stealing->victims = memory_allocate(seats * seats * sizeof(int));
-    if (!stealing->victims) {
-        steal_close(stealing);
-        return NULL;
+    for (int seat = 0; seat < seating->count; seat++) {
+        stealing->queues[seat].stealing = stealing;
+        stealing->queues[seat].seat = seat;
     }
-    for (int seat = SEAT_PPE; seat < seating->count; seat++)
-        order_victims(stealing, seating, seat);
+    for (int seat = 0; seat < seating->count; seat++) {
+        if (!find_victims(&stealing->queues[seat], seating)) {
+            steal_close(stealing);
+            return NULL;
+        }
+    }
     return stealing;
 }
 
 static void *steal_queue_of(void *state, int seat) {
-    struct stealing *stealing = state;
-    stealing->queues[seat].stealing = stealing;
-    return &stealing->queues[seat];
+    return &((struct stealing *)state)->queues[seat];
 }
 
 static bool steal_ready(void *queue, struct job *job) {
-    return deque_push(&((struct queue *)queue)->deque, job);
+    return deque_push(&((struct queue *)queue)->own, job);
 }
 
-static struct job *steal_next(void *queue) {
-    return deque_pop(&((struct queue *)queue)->deque);
-}
-
-static struct job *steal_from_others(void *queue) {
-    struct stealing *stealing = ((struct queue *)queue)->stealing;
-    int seat = (int)((struct queue *)queue - stealing->queues);
-    struct deque *own = &stealing->queues[seat].deque;
-    struct job *job = deque_steal_batch(&stealing->queues[SEAT_FEED].deque, own);
-    if (!job && seat >= SEAT_FIRST_SPE)
-        job = deque_steal_batch(&stealing->queues[SEAT_SPE_FEED].deque, own);
-    const int *victims = victims_of(stealing, seat);
-    for (int i = 0; !job && i < victims_per_seat(stealing); i++)
-        job = deque_steal(&stealing->queues[victims[i]].deque);
+APART static struct job *next_in_batch(struct queue *queue) {
+    struct job *job = NULL;
+    while (!job && (queue->has_batch = !deque_is_empty(&queue->batch)))
+        job = deque_steal(&queue->batch);
+    if (job)
+        deque_prefetch(&queue->batch);
     return job;
 }
 
+static struct job *steal_next(void *state) {
+    struct queue *queue = state;
+    struct job *job = deque_pop(&queue->own);
+    return job || !queue->has_batch ? job : next_in_batch(queue);
+}
+
+static struct job *take_from_feeds(struct queue *thief, const struct look *look) {
+    struct queue *feed = &thief->stealing->queues[SEAT_FEED],
+                 *spe_feed = &thief->stealing->queues[SEAT_SPE_FEED];
+    if (thief->seat < SEAT_FIRST_SPE) /* most likely the spawner itself */
+        return deque_is_empty(&feed->own) ? NULL : deque_steal_batch(&feed->own, 1, &thief->batch);
+    struct job *job = feed_visit(&feed->own, &feed->pace, look, &thief->batch);
+    return job ? job : feed_visit(&spe_feed->own, &spe_feed->pace, look, &thief->batch);
+}
+
+static struct job *take_from_workers(struct queue *thief, const struct look *look) {
+    bool rescues = look->is_last || look->idle_ns >= thief->rescue_at_ns;
+    if (rescues)
+        thief->rescue_at_ns = look->idle_ns + RESCUE_INTERVAL_NS;
+    struct job *job = NULL;
+    for (int i = 0; !job && i < thief->victim_count; i++) {
+        struct queue *victim = thief->victims[i];
+        if (!deque_is_empty(&victim->batch))
+            job = deque_steal_batch(&victim->batch, 2, &thief->batch);
+        if (!job && !deque_is_empty(&victim->own))
+            job = deque_steal(&victim->own);
+        if (!job && rescues)
+            job = mailbox_rescue(&victim->mailbox);
+    }
+    return job;
+}
+
+static struct job *steal_stop(void *state) {
+    struct queue *queue = state;
+    queue->rescue_at_ns = RESCUE_INTERVAL_NS;
+    if (!queue->has_open_mailbox)
+        return NULL;
+    queue->has_open_mailbox = false;
+    return mailbox_close(&queue->mailbox);
+}
+
+static struct job *steal_from_others(void *state, const struct look *look) {
+    struct queue *thief = state;
+    struct job *job = mailbox_peek(&thief->mailbox);
+    if (job) {
+        job_prefetch(job);
+        return steal_stop(thief);
+    }
+    job = take_from_feeds(thief, look);
+    if (!job && !look->is_choosy)
+        job = take_from_workers(thief, look);
+    thief->has_batch = job;
+    if (!job && !look->is_choosy && !look->is_last && !thief->has_open_mailbox) {
+        thief->has_open_mailbox = true;
+        mailbox_open(&thief->mailbox);
+    }
+    return job;
+}
+
+/* Picks a mailbox that looks open, or NULL, for each job. */
+static void pick_mailboxes(const struct queue *dealer, const int *seats, int count, struct mailbox **picked) {
+    enum { SPARE_LOOKS = 16 };
+    int looks = dealer->victim_count < count + SPARE_LOOKS ? dealer->victim_count : count + SPARE_LOOKS;
+    for (int i = 0; seats ? i < count : i < looks; i++)
+        __builtin_prefetch(seats ? &dealer->stealing->queues[seats[i]].mailbox
+                                 : &dealer->victims[i]->mailbox);
+    for (int i = 0, looked = 0; i < count; i++) {
+        while (!seats && looked < looks && !mailbox_looks_open(&dealer->victims[looked]->mailbox))
+            looked++;
+        if (seats)
+            picked[i] = &dealer->stealing->queues[seats[i]].mailbox;
+        else
+            picked[i] = looked < looks ? &dealer->victims[looked++]->mailbox : NULL;
+        if (picked[i] && !mailbox_looks_open(picked[i]))
+            picked[i] = NULL;
+        if (picked[i])
+            cpu_prefetch_for_write(&picked[i]->is_open);
+    }
+}
+
+/* Claims come before deliveries, since an atomic operation waits for the stores before it. */
+static void steal_deal(void *queue, struct job **jobs, const int *seats, int count) {
+    struct mailbox *picked[MAX_DEAL];
+    pick_mailboxes(queue, seats, count, picked);
+    for (int i = 0; i < count; i++) {
+        if (picked[i] && mailbox_claim(picked[i]))
+            cpu_prefetch_for_write(&picked[i]->delivery);
+        else
+            picked[i] = NULL;
+    }
+    for (int i = 0; i < count; i++) {
+        if (picked[i]) {
+            mailbox_deliver(picked[i], jobs[i]);
+            jobs[i] = NULL;
+        }
+    }
+}
+
+static void steal_hurry(void *state) {
+    struct stealing *stealing = state;
+    feed_hurry(&stealing->queues[SEAT_FEED].pace);
+    feed_hurry(&stealing->queues[SEAT_SPE_FEED].pace);
+}
+
+/* A job in a mailbox does not count: its owner is awake. */
 static bool steal_has_work(void *state) {
     struct stealing *stealing = state;
     for (int seat = 0; seat < stealing->seats; seat++)
-        if (!deque_is_empty(&stealing->queues[seat].deque))
+        if (!deque_is_empty(&stealing->queues[seat].own) || !deque_is_empty(&stealing->queues[seat].batch))
             return true;
     return false;
 }
@@ -104,5 +207,8 @@ const struct policy steal_policy = {
     .ready = steal_ready,
     .next = steal_next,
     .steal = steal_from_others,
+    .stop_stealing = steal_stop,
+    .deal = steal_deal,
+    .hurry = steal_hurry,
     .has_work = steal_has_work,
 };
