@@ -52,6 +52,15 @@ static void write_constants(FILE *text, const struct variant *variant) {
     fprintf(text, "#define CE_BODY_ %s\n", variant->definition->gpu.function);
 }
 
+/* Closes a memory stream over *string, which is NULL after a failure. */
+static void finish_text(FILE *text, char **string) {
+    bool has_failed = ferror(text);
+    if (fclose(text) != 0 || has_failed) {
+        free(*string);
+        *string = NULL;
+    }
+}
+
 /* For free(), or NULL if memory runs out. */
 static char *source_of(const struct variant *variant) {
     char *source = NULL;
@@ -62,39 +71,34 @@ static char *source_of(const struct variant *variant) {
     write_constants(text, variant);
     write_arguments(text, variant);
     source_write(text, &variant->definition->gpu);
-    bool has_failed = ferror(text);
-    if (fclose(text) == 0 && !has_failed)
-        return source;
-    free(source);
-    return NULL;
+    finish_text(text, &source);
+    return source;
 }
 
-static ce_status complain(const struct gpu *gpu, cl_program program, struct kernel *kernel) {
-    size_t bytes = 0;
+static ce_status complain(const struct gpu *gpu, cl_program program, const char *source,
+                          struct kernel *kernel) {
+    size_t bytes = 0, length = 0;
     clGetProgramBuildInfo(program, gpu->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
     char *log = calloc(bytes + 1, 1);
-    if (!log)
-        return error_no_memory();
-    clGetProgramBuildInfo(program, gpu->id, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
-    for (size_t end = strlen(log); end > 0 && log[end - 1] == '\n'; end--)
-        log[end - 1] = '\0';
-    kernel->complaint = log;
-    return CE_OK;
+    FILE *text = log ? open_memstream(&kernel->complaint, &length) : NULL;
+    if (text) {
+        clGetProgramBuildInfo(program, gpu->id, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
+        source_write_log(text, log, source);
+        finish_text(text, &kernel->complaint);
+    }
+    free(log);
+    return kernel->complaint ? CE_OK : error_no_memory();
 }
 
-static ce_status compile(const struct gpu *gpu, struct kernel *kernel) {
-    char *source = source_of(&kernel->variant);
-    if (!source)
-        return error_no_memory();
+static ce_status compile(const struct gpu *gpu, const char *source, struct kernel *kernel) {
     cl_int error = CL_SUCCESS;
-    cl_program program = clCreateProgramWithSource(gpu->context, 1, &(const char *){source}, NULL, &error);
-    free(source);
+    cl_program program = clCreateProgramWithSource(gpu->context, 1, &source, NULL, &error);
     if (error != CL_SUCCESS)
         return gpu_check(error, "clCreateProgramWithSource");
 
     /* Without -w, some drivers print their count of warnings. */
     error = clBuildProgram(program, 1, &gpu->id, "-cl-std=CL1.2 -w", NULL, NULL);
-    ce_status status = error == CL_BUILD_PROGRAM_FAILURE ? complain(gpu, program, kernel)
+    ce_status status = error == CL_BUILD_PROGRAM_FAILURE ? complain(gpu, program, source, kernel)
                                                          : gpu_check(error, "clBuildProgram");
     if (error == CL_SUCCESS) {
         kernel->handle = clCreateKernel(program, "ce_kernel_", &error);
@@ -109,7 +113,9 @@ static ce_status add_kernel(struct gpu *gpu, const struct variant *variant) {
     if (!kernel)
         return error_no_memory();
     *kernel = (struct kernel){.next = gpu->kernels, .variant = *variant};
-    ce_status status = compile(gpu, kernel);
+    char *source = source_of(variant);
+    ce_status status = source ? compile(gpu, source, kernel) : error_no_memory();
+    free(source);
     if (status == CE_OK)
         gpu->kernels = kernel;
     else

@@ -1,6 +1,7 @@
 /* The includes are expanded here, since drivers cache only what clBuildProgram gets as one text. */
 #include "gpu/source.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define TASK_HEADER "include/ceria/task.h"
@@ -154,4 +155,36 @@ void source_write(FILE *text, const ce_gpu_body_ *body) {
     write_named(text, library_sources, TASK_HEADER);
     write_named(text, body->sources, body->file);
     write_named(text, library_sources, KERNEL_FILE);
+}
+
+/* Writes the file and line that line number `wanted` of the whole source came from. */
+static void write_origin(FILE *text, const char *source, long wanted) {
+    const char *path = "";
+    long offset = 0;
+    for (long number = 1; number < wanted && source; number++) {
+        char *end = NULL;
+        const char *at = source;
+        long marked = skip(&at, "#line ") ? strtol(at, &end, 10) : 0;
+        if (marked > 0 && strncmp(end, " \"", 2) == 0) {
+            path = end + 2;
+            offset = marked - number - 1;
+        }
+        source = strchr(source, '\n');
+        source = source ? source + 1 : NULL;
+    }
+    fprintf(text, "%.*s:%ld", (int)strcspn(path, "\""), path, wanted + offset);
+}
+
+void source_write_log(FILE *text, const char *log, const char *source) {
+    static const char whole[] = "<kernel>:";
+    for (const char *mention; (mention = strstr(log, whole));) {
+        fwrite(log, 1, (size_t)(mention - log), text);
+        char *end = NULL;
+        write_origin(text, source, strtol(mention + strlen(whole), &end, 10));
+        log = end;
+    }
+    size_t length = strlen(log);
+    while (length > 0 && log[length - 1] == '\n')
+        length--;
+    fwrite(log, 1, length, text);
 }

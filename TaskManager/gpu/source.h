@@ -9,4 +9,7 @@
 /* Writes <ceria/task.h>, the body's file with what it includes, and the kernel around it. */
 void source_write(FILE *text, const ce_gpu_body_ *body);
 
+/* Writes a compiler's log with the user's files and lines. NVIDIA's gives lines of the whole `source`. */
+void source_write_log(FILE *text, const char *log, const char *source);
+
 #endif
