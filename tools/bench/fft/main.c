@@ -134,6 +134,9 @@ static void run_races(TaskManager *tm, const Bench *bench, FILE *csv) {
     settings.threads = info.spes;
     printf("%d threads, %d-bit vectors, %s. The target is %dx.\n", info.spes, info.simd_bits, fftwf_version,
            TARGET_RATIO);
+#if defined(__x86_64__) && defined(__clang__)
+    printf("Built with Clang, FFTW's pixel passes lack AVX, which flatters Ceria. Quote a build by GCC.\n");
+#endif
     printf("%20s | %-15s | %-29s | %s\n", "", "Ceria", "FFTW, whole", "FFTW, pruned");
     printf("%-13s cutoff |       ms spread |       ms spread threads ratio |       ms spread threads ratio\n",
            "   size");

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-#ifdef __x86_64__
+/* Clang 14 cannot call clones from another file. main.c then says that the ratios are too high. */
+#if defined(__x86_64__) && !defined(__clang__)
 #define EVERY_WIDTH __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define EVERY_WIDTH
