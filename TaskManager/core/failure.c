@@ -119,7 +119,7 @@ static bool mark_reported(struct failure *failure, const struct scope *scope) {
     if (failure->is_reported)
         return false;
     failure->is_reported = true;
-    failure->reported_after = scope->sequence;
+    failure->reported_after = scope_sequence(scope);
     return true;
 }
 

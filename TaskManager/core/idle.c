@@ -189,11 +189,7 @@ struct watch {
  * with something else and may not be using its CPU. */
 static bool is_starved(TaskManager *tm, struct watch *watch) {
     struct watch before = *watch;
-    *watch = (struct watch){manager_progress(tm), before.spawns + 1, true};
-    if (lock_try(&tm->root.lock)) {
-        watch->spawns = tm->root.sequence;
-        lock_give(&tm->root.lock);
-    }
+    *watch = (struct watch){manager_progress(tm), scope_sequence(&tm->root), true};
     int running =
         load(&tm->idle.awake_spes) + atomic_load_explicit(&tm->idle.ppe_is_helping, memory_order_relaxed);
     return before.saw_work && running < tm->machine.spes &&

@@ -18,13 +18,15 @@ struct part {
     int64_t start, end;
     _Atomic int crew; /* the threads at work here, and the job while it is queued */
     bool counts_task;
+    bool is_whole; /* the launch has no other part */
 };
 
 /* One thread's turn at a part. */
 struct shift {
     struct part *part;
     bool holds_job;
-    int64_t done, busy_ns;
+    int64_t done;
+    int64_t timed, timed_ns; /* of those; without the first claim, which misses the cache, once it can */
 };
 
 static int64_t unclaimed(const struct part *part) {
@@ -33,7 +35,7 @@ static int64_t unclaimed(const struct part *part) {
 
 /* How many indices the thread has been running in `ns`. */
 static int64_t indices_in(const struct shift *shift, int64_t ns) {
-    return (int64_t)((double)shift->done * (double)ns / (double)(shift->busy_ns + 1));
+    return (int64_t)((double)shift->timed * (double)ns / (double)(shift->timed_ns + 1));
 }
 
 static int64_t claim_size(const struct shift *shift, int64_t left) {
@@ -55,9 +57,10 @@ static void share_if_long(struct worker *self, struct shift *shift, int64_t firs
     dispatch(self, &part->job);
 }
 
-static void work(struct worker *self, struct shift *shift, struct view *view) {
+/* The last claim goes untimed, unless the thread `times_all`. */
+static void work(struct worker *self, struct shift *shift, struct view *view, bool times_all) {
     struct part *part = shift->part;
-    int64_t start_ns = clock_ns();
+    int64_t start_ns = rough_clock_ns(), first_claim = 0;
     for (int64_t left; (left = unclaimed(part)) > 0;) {
         int64_t size = claim_size(shift, left);
         int64_t first = atomic_fetch_add_explicit(&part->next, size, memory_order_relaxed);
@@ -65,11 +68,34 @@ static void work(struct worker *self, struct shift *shift, struct view *view) {
         if (first >= end)
             return;
         share_if_long(self, shift, first, part->end - end);
-        if (!view_run(view, self, first, end) || end == part->end)
+        if (!view_run(view, self, first, end) || (end == part->end && !times_all))
             return;
         shift->done += end - first;
-        shift->busy_ns = clock_ns() - start_ns;
+        shift->timed = shift->done - first_claim;
+        shift->timed_ns = rough_clock_ns() - start_ns;
+        if (first_claim == 0) {
+            first_claim = shift->done;
+            start_ns += shift->timed_ns;
+        }
     }
+}
+
+static int most_parts(const TaskManager *tm) {
+    return (int)ce_least_(tm->machine.spes, tm->cpus);
+}
+
+static _Atomic int64_t *tiny_limit_of(TaskManager *tm, const struct ce_task *task) {
+    return &tm->tiny_launches[(uintptr_t)task->definition / sizeof(void *) % TINY_LAUNCH_SLOTS];
+}
+
+/* Notes whether such a launch is worth dividing. It writes only news, so the line stays in every cache. */
+static void remember_cost(TaskManager *tm, const struct shift *shift) {
+    const struct ce_task *task = shift->part->task;
+    int64_t total = geometry_groups(&task->details->options.geometry);
+    int64_t limit = indices_in(shift, (int64_t)WORTHWHILE_PART_NS * (most_parts(tm) + 1));
+    /* A first claim alone overstates the cost, so it takes more to change the verdict back. */
+    if (shift->part->is_whole ? total / 2 > limit : total <= limit)
+        atomic_store_explicit(tiny_limit_of(tm, task), limit, memory_order_relaxed);
 }
 
 /* Pairs with the others' decrements, so that the last to leave passes on all their writes. */
@@ -84,7 +110,7 @@ static void prefetch_description(const struct part *part) {
         __builtin_prefetch((const char *)part->task + at);
 }
 
-struct job *launch_run_part(struct worker *self, struct job *job) {
+HOT APART struct job *launch_run_part(struct worker *self, struct job *job) {
     struct part *part = (struct part *)job;
     struct ce_task *task = part->task;
     prefetch_description(part);
@@ -94,36 +120,56 @@ struct job *launch_run_part(struct worker *self, struct job *job) {
         worker_count_task(self);
     struct view view;
     if (unclaimed(part) > 0 && !task_failure(task) && view_open(&view, self, task, false)) {
-        int64_t start_ns = is_timed ? clock_ns() : 0;
-        work(self, &(struct shift){.part = part, .holds_job = true}, &view);
+        struct shift shift = {.part = part, .holds_job = true};
+        /* A tiny launch that has turned long shows at its first claim. */
+        bool learns = is_first && part->start == 0;
+        work(self, &shift, &view, is_timed || (learns && !part->is_whole));
         if (is_timed)
-            serve_rate_steal(self, clock_ns() - start_ns >= WORTHWHILE_PART_NS);
+            serve_rate_steal(self, shift.done >= indices_in(&shift, WORTHWHILE_PART_NS));
+        if (learns)
+            remember_cost(self->tm, &shift);
         view_close(&view, self);
     }
     return is_last_to_leave(&part->crew) && is_last_to_leave(&task->details->crew) ? run_finish(self, task)
                                                                                    : NULL;
 }
 
-/* Cuts the task into parts, and returns their number. It is below 2 for a task that one thread should run. */
-static int divide(const TaskManager *tm, struct ce_task *task) {
-    struct details *details = task->details;
-    int64_t total = geometry_groups(&details->options.geometry);
-    int count = job_is_pinned(&task->job) ? 1 : (int)ce_least_(total, tm->machine.spes);
-    if (count > 1 && details->part_capacity < (size_t)count) {
+static bool reserve_parts(struct details *details, int count) {
+    if (details->part_capacity < (size_t)count) {
         free(details->parts);
         details->parts = memory_allocate((size_t)count * sizeof(struct part));
         details->part_capacity = details->parts ? (size_t)count : 0;
     }
-    if (count < 2 || !details->parts)
+    return details->parts;
+}
+
+/* Cuts the task into parts, and returns their number, or 0 for a task that one thread must run. A launch
+ * that is likely to be tiny is one part, which others can still join if it proves long. */
+static int divide(TaskManager *tm, struct ce_task *task) {
+    struct details *details = task->details;
+    int64_t total = geometry_groups(&details->options.geometry);
+    if (total < 2 || tm->machine.spes < 2 || job_is_pinned(&task->job))
         return 0;
-    int64_t unit = total / count >= FIRST_CLAIM_DIVISOR * CHUNK_ALIGNMENT ? CHUNK_ALIGNMENT : 1;
-    int64_t each = total / unit / count, larger = total / unit % count, start = 0;
+    bool is_tiny = total <= atomic_load_explicit(tiny_limit_of(tm, task), memory_order_relaxed);
+    int count = is_tiny ? 1 : (int)ce_least_(total, most_parts(tm));
+    if (!reserve_parts(details, count))
+        return 0;
+    int64_t unit = total >= (int64_t)count * FIRST_CLAIM_DIVISOR * CHUNK_ALIGNMENT ? CHUNK_ALIGNMENT : 1;
+    int64_t units = unit > 1 ? total / CHUNK_ALIGNMENT : total;
+    int64_t each = units / count, larger = units % count, start = 0;
     for (int i = 0; i < count; i++)
         cpu_prefetch_for_write(&details->parts[i]);
     for (int i = 0; i < count; i++) {
         int64_t end = i + 1 < count ? start + (each + (i < larger)) * unit : total;
-        details->parts[i] = (struct part){
-            {.seat = task->job.seat, .kind = JOB_PART}, task, details, start, start, end, 1, false};
+        details->parts[i] = (struct part){{.seat = task->job.seat, .kind = JOB_PART},
+                                          task,
+                                          details,
+                                          start,
+                                          start,
+                                          end,
+                                          1,
+                                          false,
+                                          count == 1};
         start = end;
     }
     atomic_init(&details->crew, count);
@@ -131,10 +177,10 @@ static int divide(const TaskManager *tm, struct ce_task *task) {
 }
 
 /* Offers each part but `own` to its worker, and queues the rest. The task may end as the last one goes. */
-static void hand_out(struct worker *self, void *queue, struct part *parts, int count, int own) {
+APART static void hand_out(struct worker *self, void *queue, struct part *parts, int count, int own) {
     TaskManager *tm = self->tm;
     /* The PPE works in place of the last SPE. */
-    bool ppe_stands_in = count == tm->machine.spes && parts->job.seat == ANY_SEAT &&
+    bool ppe_stands_in = count == tm->cpus && parts->job.seat == ANY_SEAT &&
                          atomic_load_explicit(&tm->idle.awake_spes, memory_order_relaxed) < count;
     for (int i = 0; i < count;) {
         struct job *jobs[MAX_DEAL];
@@ -151,13 +197,17 @@ static void hand_out(struct worker *self, void *queue, struct part *parts, int c
     }
 }
 
-APART bool launch_from_scope(struct worker *self, const struct scope *scope, struct ce_task *task) {
+HOT APART bool launch_from_scope(struct worker *self, const struct scope *scope, struct ce_task *task) {
     TaskManager *tm = self->tm;
     int count = tm->directory || task->details->options.flips || task_failure(task) ? 0 : divide(tm, task);
     if (count == 0)
         return false;
     task->details->parts[0].counts_task = true;
-    hand_out(self, dispatch_queue_of(self, scope, &task->job), task->details->parts, count, -1);
+    void *queue = dispatch_queue_of(self, scope, &task->job);
+    if (count == 1)
+        dispatch_from(tm, queue, &task->details->parts->job);
+    else
+        hand_out(self, queue, task->details->parts, count, -1);
     return true;
 }
 
@@ -168,10 +218,10 @@ static void run_alone(struct worker *self, struct ce_task *task) {
     struct view view;
     if (total == 0 || !view_open(&view, self, task, true))
         return;
-    int64_t start_ns = is_timed ? clock_ns() : 0;
+    int64_t start_ns = is_timed ? rough_clock_ns() : 0;
     view_run(&view, self, 0, total);
     if (is_timed)
-        serve_rate_steal(self, clock_ns() - start_ns >= WORTHWHILE_PART_NS);
+        serve_rate_steal(self, rough_clock_ns() - start_ns >= WORTHWHILE_PART_NS);
     view_close(&view, self);
 }
 
@@ -182,7 +232,9 @@ struct job *launch_start(struct worker *self, struct ce_task *task) {
         return run_finish(self, task);
     }
     int own = self->role == ROLE_SPE ? (self->seat - SEAT_FIRST_SPE) % count : count - 1;
-    hand_out(self, self->queue, task->details->parts, count, own);
-    dispatch_announce(self->tm);
+    if (count > 1) {
+        hand_out(self, self->queue, task->details->parts, count, own);
+        dispatch_announce(self->tm);
+    }
     return launch_run_part(self, &task->details->parts[own].job);
 }

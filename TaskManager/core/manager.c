@@ -5,6 +5,7 @@
 
 #include "core/serve.h"
 #include "core/settings.h"
+
 #include "core/wait.h"
 #include "os/clock.h"
 #include "os/thread.h"
@@ -52,7 +53,8 @@ static bool create_seats(TaskManager *tm) {
     struct manager_seating seating = {{seats, seat_distance}, &tm->machine};
     tm->policy_state = tm->policy.open(&seating.seating);
     tm->seated = calloc((size_t)seats, sizeof(struct worker *));
-    if (!tm->policy_state || !tm->seated)
+    tm->root.log = tm->spawn_log = calloc(SPAWN_LOG_ENTRIES, sizeof *tm->spawn_log);
+    if (!tm->policy_state || !tm->seated || !tm->spawn_log)
         return false;
     scope_init(tm, &tm->root, tm->policy.queue_of(tm->policy_state, SEAT_FEED));
     tm->spe_feed = tm->policy.queue_of(tm->policy_state, SEAT_SPE_FEED);
@@ -88,6 +90,7 @@ static void initialise(TaskManager *tm) {
     tm->successor_blocks = pool_for(tm, sizeof(struct successor_block));
     tm->failures.pool = pool_for(tm, sizeof(struct failure));
     pthread_mutex_init(&tm->idle.mutex, NULL);
+    biased_lock_init(&tm->root.lock);
     buffers_open(&tm->buffers);
 }
 
@@ -135,6 +138,7 @@ static ce_status destroy(TaskManager *tm, bool prints_stats) {
     pthread_mutex_destroy(&tm->idle.mutex);
 
     free(tm->seated);
+    free(tm->spawn_log);
     free(tm);
     return status;
 }

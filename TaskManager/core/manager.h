@@ -13,6 +13,7 @@ struct TaskManager {
     struct policy policy;
     void *policy_state;
     void *spe_feed;
+    spawn_log_entry *spawn_log;
     struct directory *directory; /* NULL without devices */
     struct worker **seated;      /* by seat */
     int seats;
@@ -30,6 +31,9 @@ struct TaskManager {
     uint32_t spawns_by_posts;
 
     struct idle idle;
+
+    /* By a hash of the definition: launches of up to this many indices have been too short to divide. */
+    _Alignas(FALSE_SHARING_BYTES) _Atomic int64_t tiny_launches[TINY_LAUNCH_SLOTS];
 
     /* Seldom written. */
     _Alignas(FALSE_SHARING_BYTES) struct pool tasks;

@@ -7,6 +7,7 @@
 #include "core/nesting.h"
 #include "core/offload.h"
 #include "core/serve.h"
+
 #include "os/clock.h"
 
 #include <string.h>
@@ -84,7 +85,7 @@ static struct job *run_post(struct worker *self, struct ce_task *task) {
     return graph_end(self, task);
 }
 
-struct job *run_finish(struct worker *self, struct ce_task *task) {
+HOT APART struct job *run_finish(struct worker *self, struct ce_task *task) {
     if (!task->details->options.post || task_failure(task))
         return graph_end(self, task);
     task->job.kind = JOB_POST;
@@ -132,10 +133,38 @@ APART static struct job *run_unusual(struct worker *self, struct job *job) {
     return run_detailed(self, task);
 }
 
+/* A worker with tiny tasks that follows the spawner closely takes cache lines that it is still writing, and
+ * slows both. So it lets the spawner get ahead, unless that has stopped. */
+APART static void keep_distance(struct worker *self, uint32_t sequence) {
+    TaskManager *tm = self->tm;
+    self->next_distance_check = sequence + MIN_SPAWNER_LEAD / 2;
+    if (!self->steal_pause_ns || self->role != ROLE_SPE ||
+        spawn_log_has(tm->spawn_log, sequence + MIN_SPAWNER_LEAD))
+        return;
+    for (int64_t until = rough_clock_ns() + SPAWNER_HEAD_START_NS;
+         !atomic_load_explicit(&tm->idle.ppe_is_helping, memory_order_relaxed) && rough_clock_ns() < until;)
+        cpu_relax();
+    self->next_distance_check = sequence + MIN_SPAWNER_LEAD;
+}
+
+static void prefetch_what_follows(struct worker *self, const struct ce_task *task) {
+    enum { NEARLY_IN_ORDER = 3 };
+    uint32_t sequence = task->job.sequence, step = sequence - self->latest_sequence;
+    self->latest_sequence = sequence;
+    if (step + NEARLY_IN_ORDER > 2 * NEARLY_IN_ORDER || task_scope(task) != &self->tm->root) {
+        self->next_distance_check = sequence + MIN_SPAWNER_LEAD / 2;
+        graph_prefetch_successors(task);
+        return;
+    }
+    if (UNLIKELY(comes_after(sequence, self->next_distance_check)))
+        keep_distance(self, sequence);
+    spawn_log_read_ahead(self->tm->spawn_log, task);
+}
+
 struct job *run_job(struct worker *self, struct job *job) {
     if (UNLIKELY(!is_plain(job)))
         return run_unusual(self, job);
-    graph_prefetch_successors((struct ce_task *)job);
+    prefetch_what_follows(self, (struct ce_task *)job);
     run_plain_body(self, (struct ce_task *)job);
     return graph_end(self, (struct ce_task *)job);
 }
@@ -144,15 +173,15 @@ APART struct job *run_stolen_job(struct worker *self, struct job *job) {
     if (!self->times_next_body)
         return run_job(self, job);
     struct ce_task *task = (struct ce_task *)job;
-    int64_t taken = clock_ns();
+    int64_t taken = rough_clock_ns();
     if (!is_plain(job) || !task->definition->loops[0]) /* these reads take the misses on the task */
         return run_job(self, job);
     self->times_next_body = false;
-    int64_t started = clock_ns();
+    int64_t started = rough_clock_ns();
     run_plain_body(self, task);
-    int64_t ended = clock_ns(), body_ns = ended - started;
+    int64_t ended = rough_clock_ns(), body_ns = ended - started;
     job = graph_end(self, task);
-    int64_t moving_ns = started - taken + clock_ns() - ended;
+    int64_t moving_ns = started - taken + rough_clock_ns() - ended;
     serve_rate_steal(self, body_ns >= MAX_WORTHWHILE_BODY_NS ||
                                (body_ns >= MIN_WORTHWHILE_BODY_NS && body_ns >= moving_ns));
     return job;

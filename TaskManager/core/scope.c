@@ -4,7 +4,10 @@
 #include "core/manager.h"
 #include "core/ownership.h"
 #include "core/regions.h"
+
 #include "os/memory.h"
+
+#include <string.h>
 
 RARE ce_status scope_break_at(struct scope *scope, struct ce_task *task) {
     atomic_store_explicit(&scope->is_broken, true, memory_order_relaxed);
@@ -48,7 +51,10 @@ bool scope_admit(struct scope *scope, struct ce_task *task) {
     if (LIKELY(!(atomic_load_explicit(&task->state, memory_order_relaxed) & TASK_LISTED)))
         scope->tasks[scope->count++] = task;
     uint32_t edges = task->job.edges;
-    task->job.sequence = ++scope->sequence;
+    uint32_t sequence = task->job.sequence = scope_sequence(scope) + 1;
+    atomic_store_explicit(&scope->sequence, sequence, memory_order_relaxed);
+    if (scope->log)
+        spawn_log_add(scope->log, sequence, task);
     atomic_store_explicit(&task->generation, task_generation(task) + 1, memory_order_relaxed);
     if (edges == 0)
         return true;
@@ -69,22 +75,39 @@ static size_t spawns_until_next_sweep(const struct scope *scope, size_t kept, si
     return (spawns < room ? spawns : room) + (kept - pending) / 2;
 }
 
-HOT APART size_t scope_sweep(struct worker *self, struct scope *scope) {
+/* Tasks tend to end in order, so it stops after `patience` pending ones in a row. */
+HOT APART static size_t sweep(struct worker *self, struct scope *scope, size_t patience) {
     struct ce_task **tasks = scope->tasks;
-    size_t count = scope->count, end = 0, pending = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (i + PREFETCH_DISTANCE < count)
-            task_prefetch(tasks[i + PREFETCH_DISTANCE]);
+    size_t count = scope->count, kept = 0, pending = 0, i = 0;
+    for (size_t in_a_row = 0; i < count && in_a_row < patience; i++) {
         struct ce_task *task = tasks[i];
         bool is_released = task_state(task) & TASK_RELEASED;
-        if (is_released && !(task_failure(task) && failure_is_unreported(self->tm, task))) {
+        if (LIKELY(is_released && !(task_failure(task) && failure_is_unreported(self->tm, task)))) {
+            if (i + PREFETCH_DISTANCE < count)
+                task_prefetch(tasks[i + PREFETCH_DISTANCE]);
             scope_retire(self, scope, task);
+            in_a_row = 0;
         } else {
-            tasks[end++] = task;
+            if (i + PREFETCH_DISTANCE < count)
+                __builtin_prefetch(tasks[i + PREFETCH_DISTANCE]);
+            tasks[kept++] = task;
             pending += !is_released;
+            in_a_row += !is_released;
         }
     }
-    scope->count = end;
-    scope->sweep_at = end + spawns_until_next_sweep(scope, end, pending);
+    if (kept < i)
+        memmove(tasks + kept, tasks + i, (count - i) * sizeof(struct ce_task *));
+    pending += count - i;
+    scope->count = kept + count - i;
+    scope->sweep_at = scope->count + spawns_until_next_sweep(scope, scope->count, pending);
     return pending;
+}
+
+size_t scope_sweep(struct worker *self, struct scope *scope) {
+    return sweep(self, scope, SIZE_MAX);
+}
+
+size_t scope_sweep_oldest(struct worker *self, struct scope *scope) {
+    enum { PATIENCE = 16 };
+    return sweep(self, scope, PATIENCE);
 }

@@ -4,19 +4,21 @@
 #ifndef CORE_SCOPE_H
 #define CORE_SCOPE_H
 
-#include "core/task.h"
+#include "core/spawn_log.h"
+#include "os/biased_lock.h"
 
 struct scope {
     struct ce_task *parent; /* NULL at the top level */
     struct ce_task **tasks; /* those that are not retired, roughly in the order of spawning */
     size_t count, capacity;
     size_t sweep_at;
-    void *queue;             /* the policy's, for tasks that are ready when spawned */
-    struct regions *regions; /* NULL until a task has buffers */
-    uint32_t sequence;       /* of the latest spawn */
-    struct lock lock;
-    bool has_forward_edges; /* from an unspawned task: the only way to a deadlock */
-    atomic_bool is_broken;  /* memory ran out, so dependencies may be missing until the next ce_wait_all */
+    void *queue;               /* the policy's, for tasks that are ready when spawned */
+    struct regions *regions;   /* NULL until a task has buffers */
+    _Atomic uint32_t sequence; /* of the latest spawn; others read it to see whether the owner is busy */
+    spawn_log_entry *log;      /* NULL except at the top level */
+    struct biased_lock lock;   /* only the top level's is ever shared */
+    bool has_forward_edges;    /* from an unspawned task: the only way to a deadlock */
+    atomic_bool is_broken;     /* memory ran out, so dependencies may be missing until the next ce_wait_all */
     size_t window;
 
     /* A thread keeps one scope for each depth of its stack, empty and ready for the next host task. */
@@ -33,16 +35,19 @@ void scope_reset(const TaskManager *tm, struct scope *scope);
 void scope_destroy(struct scope *scope);
 
 static inline void scope_lock(struct scope *scope) {
-    if (!scope->parent)
-        lock_take(&scope->lock);
+    biased_lock_take(&scope->lock);
 }
 
 static inline bool scope_try_lock(struct scope *scope) {
-    return scope->parent || lock_try(&scope->lock);
+    return biased_lock_try(&scope->lock);
 }
 
 static inline void scope_unlock(struct scope *scope) {
-    lock_give(&scope->lock); /* cheaper than asking whether it was taken */
+    biased_lock_give(&scope->lock);
+}
+
+static inline uint32_t scope_sequence(const struct scope *scope) {
+    return atomic_load_explicit(&scope->sequence, memory_order_relaxed);
 }
 
 static inline bool scope_is_broken(const struct scope *scope) {
@@ -71,5 +76,8 @@ void scope_retire(struct worker *self, struct scope *scope, struct ce_task *task
 
 /* Retires the tasks that have ended, unless their failure is unreported. Returns how many have not ended. */
 size_t scope_sweep(struct worker *self, struct scope *scope);
+
+/* The same, but quicker: it may count ended tasks that are behind pending ones as pending. */
+size_t scope_sweep_oldest(struct worker *self, struct scope *scope);
 
 #endif

@@ -231,7 +231,7 @@ static struct job *take_at_hand(struct worker *self, const struct goal *goal) {
     return self->tm->policy.next(self->queue);
 }
 
-bool serve(struct worker *self, struct goal *goal) {
+HOT APART bool serve(struct worker *self, struct goal *goal) {
     bool is_patient = true, has_worked = false;
     while (is_patient && !is_reached(self, goal)) {
         struct job *job = take_at_hand(self, goal);

@@ -181,14 +181,18 @@ static enum layout stroke_footprint(const struct canvas *canvas, const struct fo
     return has_met ? LAYOUT_OVERLAP : LAYOUT_APART;
 }
 
+APART static enum layout layout_by_painting(const struct footprint *footprint) {
+    struct canvas canvas = canvas_over(footprint->range);
+    enum layout layout = stroke_footprint(&canvas, footprint, TEST_AND_PAINT);
+    free(canvas.bits);
+    return layout;
+}
+
 enum layout footprint_layout(const struct footprint *footprint) {
     enum layout layout = layout_by_nesting(footprint);
     if (layout != LAYOUT_OVERLAP)
         return layout;
-    struct canvas canvas = canvas_over(footprint->range);
-    layout = stroke_footprint(&canvas, footprint, TEST_AND_PAINT);
-    free(canvas.bits);
-    return layout;
+    return layout_by_painting(footprint);
 }
 
 enum layout footprints_compare(const struct footprint *a, const struct footprint *b) {

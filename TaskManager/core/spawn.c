@@ -53,7 +53,7 @@ static inline ce_status submit(struct worker *self, struct scope *scope, struct 
     return CE_OK;
 }
 
-APART static ce_status spawn_in_general(HTask t) {
+HOT APART static ce_status spawn_in_general(HTask t) {
     if (!handle_is_unspawned(t))
         return describe_too_late(t, "ce_spawn");
     struct ce_task *task = t.slot;
@@ -95,39 +95,39 @@ HOT ce_status ce_spawn(HTask t) {
     return spawn_in_general(t);
 }
 
-/* Multiplies the sizes into *product, leaving out zeros; false past the limit on indices. */
-static bool count_indices(const size_t sizes[3], int64_t *product) {
-    for (int axis = 0; axis < 3; axis++)
-        if (sizes[axis] && (__builtin_mul_overflow(*product, sizes[axis], product) || *product > MAX_INDICES))
+/* False if the product of the sizes, zeros left out, is past the limit on indices. */
+static bool can_count(const size_t *sizes, int count) {
+    int64_t product = 1;
+    for (int i = 0; i < count; i++)
+        if (sizes[i] > 1 && (__builtin_mul_overflow(product, sizes[i], &product) || product > MAX_INDICES))
             return false;
     return true;
 }
 
-static ce_status iterate(HTask t, const size_t groups[3], const size_t items[3], bool is_grouped,
-                         const char *call) {
+/* `sizes` has the three counts of groups and, if the launch is grouped, the three of items. */
+static inline ce_status iterate(HTask t, const size_t *sizes, bool is_grouped, const char *call) {
     ce_status status = CE_OK;
     struct task_options *options = describe_options(t, call, &status);
     if (!options)
-        return handle_is_unspawned(t) ? ce_spawn(t) : status;
-    int64_t indices = 1;
-    if (count_indices(groups, &indices) && count_indices(items, &indices)) {
-        options->is_grouped = is_grouped;
-        for (int axis = 0; axis < 3; axis++) {
-            options->geometry.groups[axis] = items[axis] ? (int64_t)groups[axis] : 0;
-            options->geometry.items[axis] = (int64_t)items[axis];
-        }
-    } else {
-        failure_refuse(t.slot, error_set(CE_ERR_USAGE, "its index space is past the limit of 2^62 indices"));
+        return handle_is_unspawned(t) ? spawn_in_general(t) : status;
+    if (UNLIKELY(!can_count(sizes, is_grouped ? 6 : 3))) {
+        refuse(t.slot, "its index space is past the limit of 2^62 indices");
+        return spawn_in_general(t);
     }
-    return ce_spawn(t);
+    options->is_grouped = is_grouped;
+    for (int axis = 0; axis < 3; axis++) {
+        int64_t items = options->geometry.items[axis] = is_grouped ? (int64_t)sizes[3 + axis] : 1;
+        options->geometry.groups[axis] = items ? (int64_t)sizes[axis] : 0;
+    }
+    return spawn_in_general(t);
 }
 
-ce_status ce_iterate(HTask t, size_t nx, size_t ny, size_t nz) {
-    return iterate(t, (const size_t[]){nx, ny, nz}, (const size_t[]){1, 1, 1}, false, __func__);
+HOT ce_status ce_iterate(HTask t, size_t nx, size_t ny, size_t nz) {
+    return iterate(t, (const size_t[]){nx, ny, nz}, false, __func__);
 }
 
 ce_status ce_iterate_groups(HTask t, size_t groups_x, size_t groups_y, size_t groups_z, size_t items_x,
                             size_t items_y, size_t items_z) {
-    return iterate(t, (const size_t[]){groups_x, groups_y, groups_z},
-                   (const size_t[]){items_x, items_y, items_z}, true, __func__);
+    return iterate(t, (const size_t[]){groups_x, groups_y, groups_z, items_x, items_y, items_z}, true,
+                   __func__);
 }

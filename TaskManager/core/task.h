@@ -251,6 +251,6 @@ bool task_extend_params(struct worker *self, struct ce_task *task, uint32_t coun
 /* Gives each entry of the list a slice and a mode. */
 bool task_annotate(struct worker *self, struct ce_task *task, int list);
 
-void details_destroy(void *details);
+void details_destroy(void *block);
 
 #endif

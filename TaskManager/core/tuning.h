@@ -57,6 +57,9 @@
 /* Between two visits to a busy spawner: longer costs it fewer misses, and starts its tasks later. */
 #define MIN_FEED_INTERVAL_NS 500
 #define MAX_FEED_INTERVAL_NS 16000
+/* A worker that runs tiny tasks in order stays this many behind the spawner, by pausing this long. */
+#define MIN_SPAWNER_LEAD 128
+#define SPAWNER_HEAD_START_NS 12000
 /* Idle threads look this often for a job that was dealt to a thread without a CPU. */
 #define RESCUE_INTERVAL_NS 20000
 /* Timing a body costs four clock reads, so a thief that does well times one steal in this many. */
@@ -85,7 +88,9 @@
 /* Chunks of cheap indices start at multiples of this, so that vectors stay aligned. */
 #define CHUNK_ALIGNMENT 64
 /* A part of an index space that takes less is not worth a second core. */
-#define WORTHWHILE_PART_NS 600
+#define WORTHWHILE_PART_NS 500
+/* Kinds of task for which the manager remembers whether their launches were worth dividing. */
+#define TINY_LAUNCH_SLOTS 61
 /* A worker keeps a workspace up to this size for its next task. */
 #define MAX_KEPT_WORKSPACE_BYTES ((size_t)16 << 20)
 

@@ -43,7 +43,7 @@ static struct footprint touched_by(struct ce_task *task, struct entry entry) {
     return footprint;
 }
 
-static ce_status check_shared_range(struct ce_task *task, struct entry output, struct entry other) {
+APART static ce_status check_shared_range(struct ce_task *task, struct entry output, struct entry other) {
     struct footprint written = touched_by(task, output), touched = touched_by(task, other);
     bool is_in_place = other.list == INPUTS && other.range.start == output.range.start &&
                        other.range.end == output.range.end && !reduces(task, output) &&
@@ -170,7 +170,7 @@ static ce_status check_annotated_entry(struct ce_task *task, struct entry entry)
     return entry.list == OUTPUTS ? check_output(task, entry) : CE_OK;
 }
 
-static ce_status check_annotations(struct worker *self, struct ce_task *task) {
+HOT APART static ce_status check_annotations(struct worker *self, struct ce_task *task) {
     if (!task_annotate(self, task, INPUTS) || !task_annotate(self, task, OUTPUTS))
         return error_no_memory();
     ce_status status = CE_OK;
@@ -180,7 +180,7 @@ static ce_status check_annotations(struct worker *self, struct ce_task *task) {
     return status;
 }
 
-static ce_status check_flips(struct ce_task *task) {
+APART static ce_status check_flips(struct ce_task *task) {
     if (task_flip_count(task) == 0)
         return mistake("ce_flip needs an input and an output");
     for (uint32_t i = 0; i < task_flip_count(task); i++) {
@@ -196,7 +196,7 @@ static ce_status check_flips(struct ce_task *task) {
     return CE_OK;
 }
 
-static ce_status check_group(const TaskManager *tm, const struct ce_task *task) {
+APART static ce_status check_group(const TaskManager *tm, const struct ce_task *task) {
     const struct task_options *options = &task->details->options;
     const int64_t *items = options->geometry.items;
     size_t count = (size_t)(items[0] * items[1] * items[2]);
@@ -210,9 +210,9 @@ static ce_status check_group(const TaskManager *tm, const struct ce_task *task) 
     return CE_OK;
 }
 
-APART static ce_status check_details(struct worker *self, struct ce_task *task) {
+static ce_status check_details(struct worker *self, struct ce_task *task) {
     const struct task_options *options = &task->details->options;
-    ce_status status = check_group(self->tm, task);
+    ce_status status = options->is_grouped || options->local_bytes ? check_group(self->tm, task) : CE_OK;
     if (status == CE_OK && options->is_annotated)
         status = check_annotations(self, task);
     if (status == CE_OK && options->flips)
@@ -234,7 +234,7 @@ bool validate_plain_task(const struct worker *self, struct ce_task *task) {
     return true;
 }
 
-APART ce_status validate_task(struct worker *self, struct ce_task *task) {
+ce_status validate_task(struct worker *self, struct ce_task *task) {
     ce_status status = check_gaps(task);
     if (status == CE_OK && task->details)
         status = check_details(self, task);

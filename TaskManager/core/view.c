@@ -115,15 +115,18 @@ bool view_run(struct view *view, struct worker *self, int64_t first, int64_t end
     return true;
 }
 
-void view_close(struct view *view, struct worker *self) {
+APART static void merge_copies(const struct view *view, const TaskManager *tm) {
     struct ce_task *task = view->task;
-    if (view->has_private_copies) {
-        lock_take(&task->details->combining);
-        for (uint32_t i = 0; i < task->counts[OUTPUTS]; i++)
-            if (is_reduction(task, i))
-                reduction_merge_copy(self->tm, task_mode(task, i), task_buffers(task, OUTPUTS)[i],
-                                     view->origins[task->counts[INPUTS] + i]);
-        lock_give(&task->details->combining);
-    }
+    lock_take(&task->details->combining);
+    for (uint32_t i = 0; i < task->counts[OUTPUTS]; i++)
+        if (is_reduction(task, i))
+            reduction_merge_copy(tm, task_mode(task, i), task_buffers(task, OUTPUTS)[i],
+                                 view->origins[task->counts[INPUTS] + i]);
+    lock_give(&task->details->combining);
+}
+
+void view_close(struct view *view, struct worker *self) {
+    if (view->has_private_copies)
+        merge_copies(view, self->tm);
     workspace_give(self, view->workspace);
 }

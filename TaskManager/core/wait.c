@@ -47,7 +47,7 @@ static void await_release(const struct ce_task *task) {
  * The newest is awaited first, since it is likely to end last. While the lock is dropped, other threads
  * only move tasks to lower places in the list, so none escapes the cursor. */
 static bool drain(struct worker *self, struct scope *scope) {
-    uint32_t horizon = scope->sequence;
+    uint32_t horizon = scope_sequence(scope);
     bool has_failures = false;
     for (size_t cursor = scope->count; cursor > 0;) {
         struct ce_task *task = scope->tasks[cursor - 1];

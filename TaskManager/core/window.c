@@ -33,10 +33,16 @@ static bool help_until(struct worker *self, struct scope *scope, HTask milestone
     return true;
 }
 
+/* Needs the lock. Exact if the window is full. */
+static size_t count_pending(struct worker *self, struct scope *scope) {
+    size_t pending = scope_sweep_oldest(self, scope);
+    return pending < scope->window ? pending : scope_sweep(self, scope);
+}
+
 APART void window_relieve(struct worker *self, struct scope *scope) {
     size_t usual = self->tm->window;
     scope_lock(scope);
-    size_t pending = scope_sweep(self, scope);
+    size_t pending = count_pending(self, scope);
     if (pending < usual / 2)
         scope->window = usual;
     /* A post holds up the tasks behind it, so it must not wait for them. */
@@ -49,7 +55,7 @@ APART void window_relieve(struct worker *self, struct scope *scope) {
         scope_lock(scope);
         if (!has_moved)
             scope->window += is_stuck ? scope->window : usual;
-        pending = scope_sweep(self, scope);
+        pending = count_pending(self, scope);
     }
     scope_unlock(scope);
 }

@@ -64,6 +64,8 @@ RARE struct worker *worker_find(TaskManager *tm) {
         worker = worker->next;
     lock_give(&tm->workers_lock);
 
+    if (!worker)
+        biased_lock_share(&tm->root.lock);
     if (worker)
         worker_make_current(worker->acting_as ? worker->acting_as : worker);
     else if ((worker = worker_create(tm, ROLE_GUEST, NO_SEAT, CE_PPE)))

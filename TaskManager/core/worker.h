@@ -42,6 +42,8 @@ struct worker {
     bool may_bypass;            /* it may run an ordinary successor at once */
     bool spawns_plainly;        /* no devices, no post, no pinning of children */
     _Atomic uint64_t tasks_run; /* others read this now and then */
+    uint32_t latest_sequence;   /* of the task that it ran last */
+    uint32_t next_distance_check;
     int unrelated_frames;
     bool is_in_post;
     bool is_searching; /* counted in idle.searching */

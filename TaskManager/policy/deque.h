@@ -43,8 +43,13 @@ static inline int64_t deque_bottom(struct deque *deque) {
     return atomic_load_explicit(&deque->bottom, memory_order_relaxed);
 }
 
+/* It may be out of date, and is -1 while the owner pops an empty deque. */
+static inline int64_t deque_size(struct deque *deque) {
+    return deque_bottom(deque) - atomic_load_explicit(&deque->top, memory_order_relaxed);
+}
+
 static inline bool deque_is_empty(struct deque *deque) {
-    return deque_bottom(deque) <= atomic_load_explicit(&deque->top, memory_order_relaxed);
+    return deque_size(deque) <= 0;
 }
 
 static inline _Atomic(struct job *) *ring_slot(struct ring *ring, int64_t i) {
@@ -55,14 +60,6 @@ static inline void deque_publish(struct deque *deque, int64_t bottom) {
     deque->own_bottom = bottom;
     /* Pairs with a thief's load of `bottom`, which would otherwise see a job half set up. */
     atomic_store_explicit(&deque->bottom, bottom, memory_order_release);
-}
-
-/* Owner only, for a deque that it takes from the top: starts to fetch a job a few places ahead. */
-static inline void deque_prefetch(struct deque *deque) {
-    enum { AHEAD = 4 };
-    int64_t i = atomic_load_explicit(&deque->top, memory_order_relaxed) + AHEAD;
-    if (i < deque->own_bottom)
-        job_prefetch(atomic_load_explicit(ring_slot(deque->own_ring, i), memory_order_relaxed));
 }
 
 /* Owner only. False if memory runs out. */

@@ -80,15 +80,21 @@ APART static struct job *next_in_batch(struct queue *queue) {
     struct job *job = NULL;
     while (!job && (queue->has_batch = !deque_is_empty(&queue->batch)))
         job = deque_steal(&queue->batch);
-    if (job)
-        deque_prefetch(&queue->batch);
     return job;
+}
+
+/* A program that spawns one task and waits finds it without a search. */
+APART static struct job *next_in_feed(struct queue *queue) {
+    struct deque *feed = &queue->stealing->queues[SEAT_FEED].own;
+    return deque_size(feed) == 1 ? deque_steal(feed) : NULL;
 }
 
 static struct job *steal_next(void *state) {
     struct queue *queue = state;
     struct job *job = deque_pop(&queue->own);
-    return job || !queue->has_batch ? job : next_in_batch(queue);
+    if (job)
+        return job;
+    return queue->has_batch ? next_in_batch(queue) : queue->seat == SEAT_PPE ? next_in_feed(queue) : NULL;
 }
 
 static struct job *take_from_feeds(struct queue *thief, const struct look *look) {
