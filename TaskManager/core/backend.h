@@ -68,6 +68,8 @@ struct machine {
     void *state;
     /* Called by each SPE thread as it starts. */
     void (*place_thread)(void *state, int spe);
+    /* Called by the PPE now and then, so that it shares its CPU only with the SPE that stands by. */
+    void (*follow_ppe)(void *state);
     /* Called for large allocations, before their pages are touched. */
     void (*place_memory)(void *state, void *address, size_t bytes);
     /* A relative cost of moving work between two SPEs. */

@@ -36,9 +36,8 @@ static void let_go(struct search *search, struct ce_task *task) {
         dispatch_announce(search->self->tm);
 }
 
-/* The path from `first` to `last` is closed by `edge`. */
-static void cut_cycle(struct search *search, const struct node *first, const struct node *last,
-                      struct ce_task **edge) {
+/* The path from `first` to `last` is closed by `slot`. */
+static void cut_cycle(struct search *search, const struct node *first, const struct node *last, edge *slot) {
     struct ce_task *nobody = task_create(search->self, NULL); /* never spawned, so it can take the edge */
     if (!nobody)
         return;
@@ -51,7 +50,7 @@ static void cut_cycle(struct search *search, const struct node *first, const str
             break;
     }
     failure_raise(first->task, CE_ERR_DEADLOCK);
-    *edge = nobody;
+    atomic_store_explicit(slot, nobody, memory_order_relaxed);
     search->has_found = true;
     if (!graph_unblock(first->task))
         return;
@@ -73,20 +72,20 @@ static struct node *enter(struct search *search, struct node *node, struct node 
 
 static void explore(struct search *search, struct node *root) {
     for (struct node *node = enter(search, root, NULL); node;) {
-        struct ce_task **edge = successor_next(&node->walk);
-        if (!edge) {
+        edge *slot = successor_next(&node->walk);
+        if (!slot) {
             node->mark = DONE;
             if (node->caller)
                 node->caller->leads_to_awaited |= node->leads_to_awaited;
             node = node->caller;
             continue;
         }
-        struct node *next =
-            bsearch(&(struct node){.task = *edge}, search->nodes, search->count, sizeof *next, by_task);
+        struct node *next = bsearch(&(struct node){.task = edge_target(slot)}, search->nodes, search->count,
+                                    sizeof *next, by_task);
         if (next && next->mark == UNSEEN)
             node = enter(search, next, node);
         else if (next && next->mark == ON_PATH)
-            cut_cycle(search, next, node, edge);
+            cut_cycle(search, next, node, slot);
         else if (next)
             node->leads_to_awaited |= next->leads_to_awaited;
     }

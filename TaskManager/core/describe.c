@@ -147,11 +147,11 @@ static ce_status set_slice(HTask t, int list, size_t i, const ce_slice *slice, c
     return CE_OK;
 }
 
-ce_status ce_slice_input(HTask t, size_t i, ce_slice slice) {
+HOT ce_status ce_slice_input(HTask t, size_t i, ce_slice slice) {
     return set_slice(t, INPUTS, i, &slice, __func__);
 }
 
-ce_status ce_slice_output(HTask t, size_t i, ce_slice slice) {
+HOT ce_status ce_slice_output(HTask t, size_t i, ce_slice slice) {
     return set_slice(t, OUTPUTS, i, &slice, __func__);
 }
 

@@ -9,9 +9,10 @@ APART void dispatch_to_inbox(TaskManager *tm, int seat, struct job *job) {
     idle_wake(worker);
 }
 
-APART void dispatch_past_policy(TaskManager *tm, struct job *job) {
+APART bool dispatch_past_policy(TaskManager *tm, struct job *job) {
     int any_cpu = tm->machine.spes ? SEAT_FIRST_SPE : SEAT_PPE;
     dispatch_to_inbox(tm, job_is_pinned(job) ? job->seat : any_cpu, job);
+    return false;
 }
 
 APART void dispatch_many(struct worker *self, struct job **jobs, int count) {

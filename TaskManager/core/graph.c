@@ -8,7 +8,7 @@
 #define MAX_SUCCESSORS (UINT32_MAX / ONE_SUCCESSOR)
 
 /* Where successor number `count` goes, past the inline ones; NULL if memory runs out. */
-static struct ce_task **overflow_slot(struct worker *self, struct ce_task *task, uint32_t count) {
+static edge *overflow_slot(struct worker *self, struct ce_task *task, uint32_t count) {
     uint32_t i = (count - INLINE_SUCCESSORS) % SUCCESSORS_PER_BLOCK;
     if (count == MAX_SUCCESSORS)
         return NULL;
@@ -28,8 +28,8 @@ APART void graph_add_any_edge(struct worker *self, struct ce_task *predecessor, 
         scope_break_at(self->scope, task);
     uint32_t state = task_state(predecessor), count = state / ONE_SUCCESSOR;
     if (!(state & TASK_ENDED)) {
-        struct ce_task **slot = count < INLINE_SUCCESSORS ? &predecessor->successors[count]
-                                                          : overflow_slot(self, predecessor, count);
+        edge *slot = count < INLINE_SUCCESSORS ? &predecessor->successors[count]
+                                               : overflow_slot(self, predecessor, count);
         if (!slot)
             scope_break_at(self->scope, task);
         if (!slot || graph_link(predecessor, state, slot, task))
@@ -72,8 +72,8 @@ static void prefetch_successors(struct successor_walk walk) {
     enum { MOST_IN_FLIGHT = 16 };
     if (walk.left > MOST_IN_FLIGHT)
         walk.left = MOST_IN_FLIGHT;
-    for (struct ce_task **edge; (edge = successor_next(&walk));)
-        cpu_prefetch_for_write(*edge);
+    for (edge *slot; (slot = successor_next(&walk));)
+        cpu_prefetch_for_write(edge_target(slot));
 }
 
 static void let_go(struct worker *self, struct ce_task *task, uint32_t state) {
@@ -91,11 +91,11 @@ static void unblock_successors(struct worker *self, struct ce_task *task, uint32
                                struct released *released, struct job **joins) {
     struct successor_walk walk = successors_of(task, state);
     prefetch_successors(walk);
-    for (struct ce_task **edge; (edge = successor_next(&walk));) {
-        struct job *job = &(*edge)->job;
+    for (edge *slot; (slot = successor_next(&walk));) {
+        struct job *job = &edge_target(slot)->job;
         if (UNLIKELY(task_failure(task)))
-            failure_pass_on(task, *edge);
-        if (!graph_unblock(*edge))
+            failure_pass_on(task, edge_target(slot));
+        if (!graph_unblock(edge_target(slot)))
             continue;
         if (job->kind == JOB_JOIN) {
             job->next = *joins;
@@ -135,9 +135,9 @@ struct job *graph_end(struct worker *self, struct ce_task *task) {
             return end_in_general(self, task, state, NULL);
         released.count = 0;
         for (uint32_t i = 1; i < count; i++)
-            cpu_prefetch_for_write(task->successors[i]);
+            cpu_prefetch_for_write(edge_target(&task->successors[i]));
         for (uint32_t i = 0; i < count; i++) {
-            struct ce_task *successor = task->successors[i];
+            struct ce_task *successor = edge_target(&task->successors[i]);
             if (!graph_unblock(successor))
                 continue;
             if (UNLIKELY(successor->job.kind == JOB_JOIN))

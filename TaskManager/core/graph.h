@@ -5,9 +5,8 @@
 #include "core/worker.h"
 
 /* Puts `task` in `slot`, the next of a predecessor that was in `state`. False if that has ended since. */
-static inline bool graph_link(struct ce_task *predecessor, uint32_t state, struct ce_task **slot,
-                              struct ce_task *task) {
-    *slot = task;
+static inline bool graph_link(struct ce_task *predecessor, uint32_t state, edge *slot, struct ce_task *task) {
+    atomic_store_explicit(slot, task, memory_order_relaxed);
     /* Pairs with graph_end, the only other writer: it sees this slot, or else this sees the end. */
     if (!atomic_compare_exchange_strong_explicit(&predecessor->state, &state, state + ONE_SUCCESSOR,
                                                  memory_order_acq_rel, memory_order_acquire))
@@ -26,7 +25,7 @@ static inline bool graph_try_edge(const struct worker *self, struct ce_task *pre
         return !task_failure(predecessor);
     if (UNLIKELY(count > INLINE_SUCCESSORS))
         return false;
-    if (count > 0 && predecessor->successors[count - 1] == task)
+    if (count > 0 && edge_target(&predecessor->successors[count - 1]) == task)
         return true;
     return LIKELY(count < INLINE_SUCCESSORS) &&
            graph_link(predecessor, state, &predecessor->successors[count], task);
@@ -51,12 +50,12 @@ struct job *graph_end(struct worker *self, struct ce_task *task);
 static inline void graph_prefetch_successors(const struct ce_task *task) {
     uint32_t count = task_state(task) / ONE_SUCCESSOR;
     for (uint32_t i = 0; i < count && i < INLINE_SUCCESSORS; i++)
-        __builtin_prefetch(&task->successors[i]->generation);
+        __builtin_prefetch(&edge_target(&task->successors[i])->generation);
 }
 
 /* Walks the successors of a task. */
 struct successor_walk {
-    struct ce_task **next, **end;
+    edge *next, *end;
     struct successor_block *const *block;
     uint32_t left;
 };
@@ -67,7 +66,7 @@ static inline struct successor_walk successors_of(struct ce_task *task, uint32_t
 }
 
 /* The place of the next edge, or NULL after the last. */
-static inline struct ce_task **successor_next(struct successor_walk *walk) {
+static inline edge *successor_next(struct successor_walk *walk) {
     if (walk->left == 0)
         return NULL;
     if (UNLIKELY(walk->next == walk->end)) {

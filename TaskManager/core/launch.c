@@ -13,7 +13,9 @@ enum { FIRST_CLAIM_DIVISOR = 8, CLAIM_DIVISOR = 3, CLAIM_GROWTH = 8 };
 struct part {
     _Alignas(FALSE_SHARING_BYTES) struct job job;
     struct ce_task *task;
-    const struct details *details; /* the task's, to fetch along with it */
+    /* The task's, to fetch along with it. */
+    const struct details *details;
+    const ce_slice *slices[LISTS];
     _Atomic int64_t next;
     int64_t start, end;
     _Atomic int crew; /* the threads at work here, and the job while it is queued */
@@ -106,6 +108,10 @@ static bool is_last_to_leave(_Atomic int *crew) {
 static void prefetch_description(const struct part *part) {
     for (size_t at = 0; at < offsetof(struct details, crew); at += 64)
         __builtin_prefetch((const char *)part->details + at);
+    for (size_t at = 0; at < 2 * sizeof(ce_slice) && part->slices[OUTPUTS]; at += 64) {
+        __builtin_prefetch((const char *)part->slices[INPUTS] + at);
+        __builtin_prefetch((const char *)part->slices[OUTPUTS] + at);
+    }
     for (size_t at = 0; at < sizeof *part->task; at += 64)
         __builtin_prefetch((const char *)part->task + at);
 }
@@ -161,15 +167,16 @@ static int divide(TaskManager *tm, struct ce_task *task) {
         cpu_prefetch_for_write(&details->parts[i]);
     for (int i = 0; i < count; i++) {
         int64_t end = i + 1 < count ? start + (each + (i < larger)) * unit : total;
-        details->parts[i] = (struct part){{.seat = task->job.seat, .kind = JOB_PART},
-                                          task,
-                                          details,
-                                          start,
-                                          start,
-                                          end,
-                                          1,
-                                          false,
-                                          count == 1};
+        details->parts[i] =
+            (struct part){.job = {.seat = task->job.seat, .kind = JOB_PART},
+                          .task = task,
+                          .details = details,
+                          .slices = {details->lists[INPUTS].slices, details->lists[OUTPUTS].slices},
+                          .next = start,
+                          .start = start,
+                          .end = end,
+                          .crew = 1,
+                          .is_whole = count == 1};
         start = end;
     }
     atomic_init(&details->crew, count);

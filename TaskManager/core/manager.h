@@ -64,6 +64,12 @@ static inline int first_device_seat(const TaskManager *tm) {
     return SEAT_FIRST_SPE + tm->machine.spes;
 }
 
+static inline void manager_follow_ppe(const struct worker *self) {
+    const struct machine *machine = &self->tm->machine;
+    if (self->role == ROLE_PPE && machine->follow_ppe)
+        machine->follow_ppe(machine->state);
+}
+
 static inline bool manager_has_work(const TaskManager *tm) {
     return tm->policy.has_work(tm->policy_state);
 }

@@ -1,11 +1,12 @@
 #include "core/range_map.h"
 
 #include "core/error.h"
+#include "os/cpu.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { FAN_OUT = 32 };
+enum { FAN_OUT = 32, CACHED_ITEMS = 16384 };
 
 /* A leaf's keys are its items' ends. An inner node's are upper bounds, and its last child takes all the
  * rest. Nodes are never rebalanced, only removed when empty. */
@@ -44,6 +45,12 @@ static void node_remove(struct range_node *node, size_t at) {
     memmove(node->slots + at, node->slots + at + 1, after * sizeof *node->slots);
 }
 
+/* A binary search would miss on one line after another. */
+static void prefetch_node(const struct range_node *node) {
+    for (size_t at = 0; at < sizeof *node; at += 64)
+        __builtin_prefetch((const char *)node + at);
+}
+
 static struct range_node *leaf_for(struct range_map *map, uintptr_t key) {
     if (map->finger && map->low < key && key <= map->high)
         return map->finger;
@@ -57,6 +64,8 @@ static struct range_node *leaf_for(struct range_map *map, uintptr_t key) {
         if (i + 1 < node->count)
             map->high = node->keys[i];
         node = node->slots[i];
+        if (map->count > CACHED_ITEMS)
+            prefetch_node(node);
     }
     return map->finger = node;
 }
@@ -116,7 +125,9 @@ static bool add_root(struct range_map *map) {
 /* Splits each full node on the way to `key`. */
 APART static bool make_room(struct range_map *map, uintptr_t key) {
     map->finger = NULL;
-    if ((!map->root || map->root->count == FAN_OUT) && !add_root(map))
+    if (!map->root)
+        return add_root(map);
+    if (map->root->count == FAN_OUT && !add_root(map))
         return false;
     struct range_node *node = map->root;
     for (int level = map->height; level > 0; level--) {
@@ -147,6 +158,7 @@ static struct range *insert(struct range_map *map, struct range range, struct ra
         memcpy(&map->spare_items, item, sizeof(void *));
     else if (!(item = malloc(map->item_bytes)))
         return NULL;
+    cpu_prefetch_for_write(map->spare_items);
     if (whole) {
         memcpy(item, whole, map->item_bytes);
         move_start(map, whole, range.end);
@@ -219,6 +231,8 @@ void range_map_absorb(struct range_map *map, void *left, void *right) {
 static void filter_below(struct range_map *map, struct range_node *node, int height,
                          bool (*keep)(void *item, void *context), void *context) {
     size_t kept = 0;
+    for (size_t i = 0; i < node->count; i++)
+        cpu_prefetch_for_write(node->slots[i]);
     for (size_t i = 0; i < node->count; i++) {
         void *slot = node->slots[i];
         if (height > 0) {

@@ -153,7 +153,8 @@ APART static bool prepare(struct worker *self, struct scope *scope, struct ce_ta
         task->details->options.claim = ++regions->latest_claim;
 
     } else if (regions->map.count >= regions->prune_at) {
-        range_map_filter(&regions->map, has_users, NULL);
+        if (regions->map.count > scope->count) /* or else they take less memory than the pending tasks */
+            range_map_filter(&regions->map, has_users, NULL);
         regions->prune_at = 2 * regions->map.count + MIN_RANGES_TO_PRUNE;
     }
     return true;

@@ -56,10 +56,8 @@ bool run_indices(struct worker *self, struct ce_task *task, ce_call_ *call, cons
         call_body(self, task, call, with);
         return !task_failure(task);
     }
-    for (int64_t end = call->end; call->x < end && !task_failure(task); call->x++) {
-        call->end = call->x + 1;
+    for (; call->x < call->end && !task_failure(task); call->x++)
         call_host_body(self, task, call, with);
-    }
     return !task_failure(task);
 }
 
@@ -137,14 +135,15 @@ APART static struct job *run_unusual(struct worker *self, struct job *job) {
  * slows both. So it lets the spawner get ahead, unless that has stopped. */
 APART static void keep_distance(struct worker *self, uint32_t sequence) {
     TaskManager *tm = self->tm;
-    self->next_distance_check = sequence + MIN_SPAWNER_LEAD / 2;
-    if (!self->steal_pause_ns || self->role != ROLE_SPE ||
-        spawn_log_has(tm->spawn_log, sequence + MIN_SPAWNER_LEAD))
-        return;
-    for (int64_t until = rough_clock_ns() + SPAWNER_HEAD_START_NS;
-         !atomic_load_explicit(&tm->idle.ppe_is_helping, memory_order_relaxed) && rough_clock_ns() < until;)
-        cpu_relax();
-    self->next_distance_check = sequence + MIN_SPAWNER_LEAD;
+    int64_t now = rough_clock_ns();
+    bool is_quick = now - self->distance_checked_ns < DISTANCE_CHECK_INTERVAL * MAX_WORTHWHILE_BODY_NS;
+    self->next_distance_check = sequence + DISTANCE_CHECK_INTERVAL;
+    if (is_quick && self->role == ROLE_SPE && !spawn_log_task(tm->spawn_log, sequence + MIN_SPAWNER_LEAD))
+        for (int64_t until = now + SPAWNER_HEAD_START_NS;
+             !atomic_load_explicit(&tm->idle.ppe_is_helping, memory_order_relaxed) && now < until;
+             now = rough_clock_ns())
+            cpu_relax();
+    self->distance_checked_ns = now;
 }
 
 static void prefetch_what_follows(struct worker *self, const struct ce_task *task) {
@@ -152,7 +151,7 @@ static void prefetch_what_follows(struct worker *self, const struct ce_task *tas
     uint32_t sequence = task->job.sequence, step = sequence - self->latest_sequence;
     self->latest_sequence = sequence;
     if (step + NEARLY_IN_ORDER > 2 * NEARLY_IN_ORDER || task_scope(task) != &self->tm->root) {
-        self->next_distance_check = sequence + MIN_SPAWNER_LEAD / 2;
+        self->next_distance_check = sequence + DISTANCE_CHECK_INTERVAL / 4;
         graph_prefetch_successors(task);
         return;
     }

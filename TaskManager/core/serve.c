@@ -139,6 +139,7 @@ static bool sleep_for(struct worker *self, const struct goal *goal) {
     else
         is_woken = idle_sleep(self, goal->patience_ns ? clock_ns() + goal->patience_ns : NO_DEADLINE);
     set_helping(self, is_nested(self));
+    manager_follow_ppe(self);
     return is_woken;
 }
 
@@ -210,6 +211,7 @@ RARE static bool serve_as_guest(struct worker *self, const struct goal *goal) {
 APART static bool seek(struct worker *self, struct goal *goal, bool has_worked, struct job **job) {
     if (self->seat == NO_SEAT && serve_as_guest(self, goal))
         return true;
+    manager_follow_ppe(self);
     bool takes_work = self->seat != NO_SEAT && may_take_work(self, goal);
     if (takes_work)
         *job = spin_to_steal(self, goal, has_worked && self->tm->machine.spes ? self->steal_pause_ns : 0);

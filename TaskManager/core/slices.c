@@ -189,6 +189,11 @@ APART static enum layout layout_by_painting(const struct footprint *footprint) {
 }
 
 enum layout footprint_layout(const struct footprint *footprint) {
+    const ce_slice *slice = &footprint->slice;
+    if (slice->stride_x == slice->bytes &&
+        !(slice->offset | slice->stride_y | slice->stride_z | slice->pitch))
+        return footprint->groups[0] * slice->bytes >= size_of(footprint) ? LAYOUT_DENSE
+                                                                         : LAYOUT_APART; /* elements */
     enum layout layout = layout_by_nesting(footprint);
     if (layout != LAYOUT_OVERLAP)
         return layout;

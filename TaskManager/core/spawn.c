@@ -19,38 +19,49 @@ static void check(struct worker *self, struct ce_task *task) {
         failure_refuse(task, status);
 }
 
-/* Needs the lock, and drops it. */
-static inline void admit(struct worker *self, struct scope *scope, struct ce_task *task, bool may_help) {
-    bool is_shared = scope_admit(scope, task) &&
-                     ((task->job.kind == JOB_DETAILED && launch_from_scope(self, scope, task)) ||
-                      dispatch_from_scope(self, scope, &task->job));
+/* Drops the lock, after the spawn of a task. */
+static inline ce_status conclude(struct worker *self, struct scope *scope, bool is_shared) {
     bool is_sweep_due = scope->count >= scope->sweep_at;
     scope_unlock(scope);
     if (is_shared)
         dispatch_announce(self->tm);
-    if (UNLIKELY(is_sweep_due) && may_help)
+    if (UNLIKELY(is_sweep_due))
         window_relieve(self, scope);
+    return CE_OK;
 }
 
-/* Needs the lock, and drops it. Other tasks must not run here, or they could change the error sentence. */
+/* These three need the lock and room in the list, and drop the lock. */
+
+static inline ce_status admit_ordinary(struct worker *self, struct scope *scope, struct ce_task *task) {
+    return conclude(self, scope,
+                    scope_admit(scope, task) && dispatch_to_policy(self->tm, scope->queue, &task->job));
+}
+
+/* Other tasks must not run here, or they could change the error sentence. */
 RARE static ce_status admit_refused(struct worker *self, struct scope *scope, struct ce_task *task) {
     TaskManager *tm = self->tm;
     /* It is only skipped, and a device does that even while nobody waits. */
     int anywhere = tm->machine.gpus ? first_device_seat(tm) : ANY_SEAT;
     task->job.seat = (int16_t)(worker_pins_children(self) ? self->seat : anywhere);
     ce_status status = failure_describe(tm, task);
-    admit(self, scope, task, false);
+    bool is_shared = scope_admit(scope, task) && dispatch_from_scope(self, scope, &task->job);
+    scope_unlock(scope);
+    if (is_shared)
+        dispatch_announce(tm);
     return status;
 }
 
-/* Needs the lock and room in the list, and drops the lock. */
 static inline ce_status submit(struct worker *self, struct scope *scope, struct ce_task *task) {
     if (has_entries(task))
         regions_infer(self, scope, task);
     if (UNLIKELY(task->job.is_refused))
         return admit_refused(self, scope, task);
-    admit(self, scope, task, true);
-    return CE_OK;
+    if (job_is_ordinary(&task->job))
+        return admit_ordinary(self, scope, task);
+    bool is_shared = scope_admit(scope, task) &&
+                     ((task->job.kind == JOB_DETAILED && launch_from_scope(self, scope, task)) ||
+                      dispatch_from_scope(self, scope, &task->job));
+    return conclude(self, scope, is_shared);
 }
 
 HOT APART static ce_status spawn_in_general(HTask t) {
@@ -90,7 +101,7 @@ HOT ce_status ce_spawn(HTask t) {
                  (has_entries(task) && !validate_plain_task(self, task)) || !scope_try_lock(scope)))
         return spawn_in_general(t);
     if (LIKELY(scope_has_room(scope) && !scope_is_broken(scope)))
-        return submit(self, scope, task);
+        return has_entries(task) ? submit(self, scope, task) : admit_ordinary(self, scope, task);
     scope_unlock(scope);
     return spawn_in_general(t);
 }

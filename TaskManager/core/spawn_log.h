@@ -15,26 +15,36 @@ static inline uintptr_t spawn_log_lap(uint32_t sequence) {
     return (sequence / SPAWN_LOG_ENTRIES + 1) % _Alignof(struct ce_task);
 }
 
-static inline uintptr_t spawn_log_at(const spawn_log_entry *log, uint32_t sequence) {
-    return atomic_load_explicit(&log[sequence % SPAWN_LOG_ENTRIES], memory_order_relaxed);
-}
-
 static inline void spawn_log_add(spawn_log_entry *log, uint32_t sequence, const struct ce_task *task) {
     atomic_store_explicit(&log[sequence % SPAWN_LOG_ENTRIES], (uintptr_t)task + spawn_log_lap(sequence),
-                          memory_order_relaxed);
+                          memory_order_release);
     cpu_prefetch_for_write(&log[(sequence + SPAWN_LOG_LEAD) % SPAWN_LOG_ENTRIES]);
 }
 
-static inline bool spawn_log_has(const spawn_log_entry *log, uint32_t sequence) {
-    return spawn_log_at(log, sequence) % _Alignof(struct ce_task) == spawn_log_lap(sequence);
+/* NULL for a task that is not spawned yet, whose entry is that of a slot which may be about to be reused. */
+static inline const struct ce_task *spawn_log_task(const spawn_log_entry *log, uint32_t sequence) {
+    uintptr_t entry = atomic_load_explicit(&log[sequence % SPAWN_LOG_ENTRIES], memory_order_acquire);
+    uintptr_t address = entry - spawn_log_lap(sequence);
+    return address % _Alignof(struct ce_task) ? NULL : (const struct ce_task *)address;
 }
 
 static inline void spawn_log_read_ahead(const spawn_log_entry *log, const struct ce_task *task) {
-    uintptr_t ahead = spawn_log_at(log, task->job.sequence + PREFETCH_DISTANCE);
-    __builtin_prefetch(&log[(task->job.sequence + SPAWN_LOG_LEAD) % SPAWN_LOG_ENTRIES]);
-    job_prefetch((const struct job *)ahead);
+    uint32_t sequence = task->job.sequence;
+    const struct ce_task *ahead = spawn_log_task(log, sequence + READ_AHEAD_DISTANCE);
+    if (!ahead)
+        return;
+    __builtin_prefetch(&log[(sequence + READ_AHEAD_DISTANCE + SPAWN_LOG_LEAD) % SPAWN_LOG_ENTRIES]);
+    job_prefetch(&ahead->job);
     if (task->counts[INPUTS] | task->counts[OUTPUTS])
-        __builtin_prefetch((const void *)(ahead + offsetof(struct ce_task, buffers)));
+        __builtin_prefetch(ahead->buffers);
+
+    /* A task fetched earlier tells of a successor that may be far off, as in the next row of a grid. */
+    if (task_state(task) < 2 * ONE_SUCCESSOR ||
+        !(ahead = spawn_log_task(log, sequence + READ_AHEAD_DISTANCE / 2)))
+        return;
+    uint32_t count = task_state(ahead) / ONE_SUCCESSOR;
+    if (count >= 2)
+        cpu_prefetch_for_write(edge_target(&ahead->successors[ce_least_(count, INLINE_SUCCESSORS) - 1]));
 }
 
 #endif

@@ -58,12 +58,19 @@ APART static void retire_attachments(struct worker *self, struct ce_task *task) 
     pool_give(&tm->details, &self->details, details);
 }
 
-void task_retire(struct worker *self, struct ce_task *task) {
-    if (UNLIKELY((uintptr_t)task->details | (uintptr_t)task->more_successors | (uintptr_t)task_failure(task)))
-        retire_attachments(self, task);
+void task_retire_bare(struct worker *self, struct ce_task *task) {
     /* Pairs with handle_has_ended, so that a stale handle also means that the outputs are visible. */
     atomic_store_explicit(&task->generation, (task_generation(task) | 1) + 1, memory_order_release);
     pool_give(&self->tm->tasks, &self->tasks, task);
+}
+
+void task_retire(struct worker *self, struct ce_task *task) {
+    if (UNLIKELY((uintptr_t)task->details | (uintptr_t)task->more_successors | (uintptr_t)task_failure(task)))
+        retire_attachments(self, task);
+    /* A store takes the line back from the worker now, among other misses, rather than in the next spawn. */
+    if (task->counts[INPUTS] | task->counts[OUTPUTS])
+        task->buffers[0].size = 0;
+    task_retire_bare(self, task);
 }
 
 struct details *task_details(struct worker *self, struct ce_task *task) {

@@ -69,10 +69,17 @@ enum {
 
 enum { INLINE_SUCCESSORS = 3, INLINE_INPUTS = 3, INLINE_OUTPUTS = 1, SUCCESSORS_PER_BLOCK = 14 };
 
+/* Atomic only so that any thread may look, to prefetch; a task's `state` orders the real uses. */
+typedef _Atomic(struct ce_task *) edge;
+
+static inline struct ce_task *edge_target(const edge *slot) {
+    return atomic_load_explicit(slot, memory_order_relaxed);
+}
+
 struct successor_block {
     struct successor_block *next;
     struct successor_block *last; /* kept in the first block */
-    struct ce_task *tasks[SUCCESSORS_PER_BLOCK];
+    edge tasks[SUCCESSORS_PER_BLOCK];
 };
 
 struct ce_task {
@@ -81,7 +88,7 @@ struct ce_task {
     _Atomic uint32_t state;
     _Atomic uint32_t blockers;
     _Atomic(struct failure *) failure; /* its own, or a predecessor's */
-    struct ce_task *successors[INLINE_SUCCESSORS];
+    edge successors[INLINE_SUCCESSORS];
     struct successor_block *more_successors;
 
     /* Workers only read these lines. */
@@ -243,6 +250,9 @@ struct ce_task *task_create(struct worker *self, const ce_definition *definition
 
 /* Frees the slot, which makes every handle to it stale. */
 void task_retire(struct worker *self, struct ce_task *task);
+
+/* The same for a task without details, successors or a failure. */
+void task_retire_bare(struct worker *self, struct ce_task *task);
 
 /* Each of these adds what is missing, and returns NULL or false if memory runs out. */
 struct details *task_details(struct worker *self, struct ce_task *task);

@@ -22,9 +22,9 @@
 #define MIN_WINDOW 16384
 #define WINDOW_PER_WORKER 1024
 /* Spawns between two sweeps for ended tasks: fewer keep the slots in the cache, more cost less. */
-#define SWEEP_INTERVAL 256
+#define SWEEP_INTERVAL 128
 /* Tasks to fetch ahead in a sweep: enough to hide a miss in another core's cache. */
-#define PREFETCH_DISTANCE 12
+#define PREFETCH_DISTANCE 8
 /* A full window in which nothing ends for this long grows, in case a task waits for the spawner. Each
  * growth adds this much patience, so memory grows with the square root of a slow task's time. */
 #define WINDOW_PATIENCE_NS 50000000
@@ -58,8 +58,11 @@
 #define MIN_FEED_INTERVAL_NS 500
 #define MAX_FEED_INTERVAL_NS 16000
 /* A worker that runs tiny tasks in order stays this many behind the spawner, by pausing this long. */
-#define MIN_SPAWNER_LEAD 128
-#define SPAWNER_HEAD_START_NS 12000
+#define MIN_SPAWNER_LEAD 96
+#define DISTANCE_CHECK_INTERVAL 64
+/* It fetches the task this many ahead. */
+#define READ_AHEAD_DISTANCE 16
+#define SPAWNER_HEAD_START_NS 8000
 /* Idle threads look this often for a job that was dealt to a thread without a CPU. */
 #define RESCUE_INTERVAL_NS 20000
 /* Timing a body costs four clock reads, so a thief that does well times one steal in this many. */

@@ -122,7 +122,7 @@ static bool run_newest_child(struct worker *self, struct scope *scope) {
         return false;
     }
     scope->count--;
-    task_retire(self, task);
+    task_retire_bare(self, task);
     return true;
 }
 
@@ -132,17 +132,22 @@ APART static ce_status wait_all_in_general(TaskManager *tm) {
     return self ? wait_for_scope(self) : status;
 }
 
-HOT ce_status ce_wait_all(TaskManager *tm) {
+HOT APART static ce_status run_children(struct worker *self, struct scope *scope) {
+    do {
+        if (UNLIKELY(!run_newest_child(self, scope)))
+            return wait_for_scope(self);
+    } while (scope->count > 0);
+    return CE_OK;
+}
+
+ce_status ce_wait_all(TaskManager *tm) {
     struct worker *self = current_worker.worker;
     if (UNLIKELY(!tm || current_worker.stamp != tm->stamp || !self->spawns_plainly))
         return wait_all_in_general(tm);
     struct scope *scope = self->scope;
-    if (!scope->parent)
+    if (!scope->parent || UNLIKELY(scope_is_broken(scope)))
         return wait_for_scope(self);
-    while (scope->count > 0)
-        if (UNLIKELY(!run_newest_child(self, scope)))
-            return wait_for_scope(self);
-    return UNLIKELY(scope_is_broken(scope)) ? wait_for_scope(self) : CE_OK;
+    return scope->count > 0 ? run_children(self, scope) : CE_OK;
 }
 
 /* Keeps the list short in a loop of spawning and waiting, so that the waiter may run its task itself. */

@@ -41,6 +41,7 @@ static size_t count_pending(struct worker *self, struct scope *scope) {
 
 APART void window_relieve(struct worker *self, struct scope *scope) {
     size_t usual = self->tm->window;
+    manager_follow_ppe(self);
     scope_lock(scope);
     size_t pending = count_pending(self, scope);
     if (pending < usual / 2)

@@ -44,6 +44,7 @@ struct worker {
     _Atomic uint64_t tasks_run; /* others read this now and then */
     uint32_t latest_sequence;   /* of the task that it ran last */
     uint32_t next_distance_check;
+    int64_t distance_checked_ns;
     int unrelated_frames;
     bool is_in_post;
     bool is_searching; /* counted in idle.searching */

@@ -147,7 +147,9 @@ static void write_file(FILE *text, const char *sources, const struct inclusion *
 }
 
 static void write_named(FILE *text, const char *sources, const char *path) {
-    const char *file = find_file(sources, (struct span){path, strlen(path)}, "");
+    const char *file = sources;
+    while (strcmp(file, path) != 0) /* the macro that named it also embedded it */
+        file = after(after(file));
     write_file(text, sources, &(struct inclusion){file, NULL});
 }
 

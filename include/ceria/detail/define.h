@@ -7,7 +7,8 @@ typedef struct ce_geometry_ {
     int64_t groups[3], items[3];
 } ce_geometry_;
 
-/* Groups `x` up to `end` of one row. After a failure, `x` is the group that failed. */
+/* Groups `x` up to `end` of one row; a host task runs `x` alone. After a failure, `x` is the group that
+ * failed. */
 typedef struct ce_call_ {
     const ce_slice *slices[2];
     int param_count, stride;
@@ -105,8 +106,8 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
     {                                                                                                        \
         SchedTask ce_s = ce_enter_(ce_call, ce_inputs, ce_outputs, ce_params, ce_counts, stride);            \
         ce_s.frame.manager = (is_host) ? ce_call->manager : NULL;                                            \
-        int64_t ce_end = ce_call->end;                                                                       \
-        hint for (int64_t ce_x = ce_call->x; ce_x < ce_end; ce_x++) {                                        \
+        int64_t ce_x = ce_call->x, ce_end = (is_host) ? ce_x + 1 : ce_call->end;                             \
+        hint for (; ce_x < ce_end; ce_x++) {                                                                 \
             ce_enter_group_(&ce_s, ce_x);                                                                    \
             int ce_code = body(&ce_s, (void *)(uintptr_t)ce_inputs, (void *)(uintptr_t)ce_outputs);          \
             if (ce_code != 0) {                                                                              \
