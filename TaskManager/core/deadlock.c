@@ -14,6 +14,7 @@ struct node {
     struct node *caller;
     enum mark mark;
     bool leads_to_awaited;
+    bool is_held; /* by an unspawned task */
 };
 
 struct search {
@@ -66,6 +67,7 @@ static struct node *enter(struct search *search, struct node *node, struct node 
     node->walk = successors_of(node->task, state & TASK_ENDED ? 0 : state);
     node->caller = caller;
     node->mark = ON_PATH;
+    node->is_held = caller ? caller->is_held : !task_is_spawned(node->task);
     node->leads_to_awaited = node->task == search->awaited;
     return node;
 }
@@ -89,6 +91,14 @@ static void explore(struct search *search, struct node *root) {
         else if (next)
             node->leads_to_awaited |= next->leads_to_awaited;
     }
+}
+
+/* A post may spawn what the waiting thread has created. */
+static bool has_post_to_come(const struct search *search) {
+    for (const struct node *node = search->nodes; node < search->nodes + search->count; node++)
+        if (!node->is_held && !(task_state(node->task) & TASK_ENDED) && task_has_post(node->task))
+            return true;
+    return false;
 }
 
 /* Another thread may yet spawn what it created, unless the manager is closing. */
@@ -115,10 +125,12 @@ RARE bool deadlock_resolve(struct worker *self, struct scope *scope, const struc
     for (size_t i = 0; i < count; i++)
         search.nodes[i].task = scope->tasks[i];
     qsort(search.nodes, count, sizeof *search.nodes, by_task);
-    for (size_t i = 0; i < count; i++)
-        if (search.nodes[i].mark == UNSEEN)
-            explore(&search, &search.nodes[i]);
-    for (size_t i = 0; i < count; i++)
+    for (int spawned = 0; spawned <= 1; spawned++)
+        for (size_t i = 0; i < count; i++)
+            if (search.nodes[i].mark == UNSEEN && task_is_spawned(search.nodes[i].task) == spawned)
+                explore(&search, &search.nodes[i]);
+    bool may_yet_be_spawned = has_post_to_come(&search);
+    for (size_t i = 0; i < count && !may_yet_be_spawned; i++)
         if (search.nodes[i].leads_to_awaited)
             fail_if_never_spawned(&search, search.nodes[i].task);
     free(search.nodes);

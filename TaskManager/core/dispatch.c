@@ -17,7 +17,12 @@ APART bool dispatch_past_policy(TaskManager *tm, struct job *job) {
 
 APART void dispatch_many(struct worker *self, struct job **jobs, int count) {
     TaskManager *tm = self->tm;
-    tm->policy.deal(self->queue, jobs, NULL, count);
+    if (count <= MAX_DEAL) {
+        tm->policy.deal(self->queue, jobs, NULL, count);
+    } else if (tm->policy.ready_in_bulk(self->queue, jobs, count)) {
+        dispatch_announce(tm);
+        return;
+    }
     bool is_shared = false;
     for (int i = 0; i < count; i++)
         is_shared |= jobs[i] && dispatch_from(tm, self->queue, jobs[i]);
@@ -44,8 +49,11 @@ static void sort_arrivals(struct worker *self) {
         jobs = job->next;
         bool is_child = job->kind == JOB_PART || task_scope((struct ce_task *)job) != &self->tm->root;
         if (is_child) {
-            job->next = inbox->children;
-            inbox->children = job;
+            struct job **link = &inbox->children;
+            while (*link && inbox_rank(*link) > inbox_rank(job))
+                link = &(*link)->next;
+            job->next = *link;
+            *link = job;
         } else {
             job->next = NULL;
             *(inbox->first ? &inbox->last->next : &inbox->first) = job;
@@ -58,8 +66,8 @@ APART struct job *inbox_take(struct worker *self) {
     struct inbox *inbox = &self->inbox;
     if (atomic_load_explicit(&inbox->arrivals, memory_order_relaxed))
         sort_arrivals(self);
-    struct job **list = inbox->children || worker_pins_children(self) ? &inbox->children : &inbox->first;
-    struct job *job = *list;
+    struct job **list = inbox_next_list(self);
+    struct job *job = list ? *list : NULL;
     if (job)
         *list = job->next;
     return job;

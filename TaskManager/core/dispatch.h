@@ -10,10 +10,24 @@ void dispatch_to_inbox(TaskManager *tm, int seat, struct job *job);
 /* The next job in the caller's inbox, or NULL. */
 struct job *inbox_take(struct worker *self);
 
-static inline bool inbox_may_have_jobs(const struct worker *self) {
-    const struct inbox *inbox = &self->inbox;
-    return atomic_load_explicit(&inbox->arrivals, memory_order_relaxed) || inbox->children ||
-           (inbox->first && !worker_pins_children(self));
+/* Children of younger parents go first, which keeps stacks shallow. A thread with a full stack runs only
+ * those of its own task or a younger one: the youngest waiting task can then always go on, so none hangs. */
+static inline int64_t inbox_rank(const struct job *job) {
+    bool never_waits = job->kind == JOB_PART || job->kind == JOB_POST;
+    return never_waits ? INT64_MAX : task_scope((const struct ce_task *)job)->pinned_since;
+}
+
+/* The list with the next job that the thread may run, or NULL. */
+static inline struct job **inbox_next_list(struct worker *self) {
+    struct inbox *inbox = &self->inbox;
+    bool is_full = worker_pins_children(self);
+    if (inbox->children && (!is_full || inbox_rank(inbox->children) >= self->scope->pinned_since))
+        return &inbox->children;
+    return inbox->first && !is_full ? &inbox->first : NULL;
+}
+
+static inline bool inbox_may_have_jobs(struct worker *self) {
+    return atomic_load_explicit(&self->inbox.arrivals, memory_order_relaxed) || inbox_next_list(self);
 }
 
 static inline bool dispatch_may_bypass(const struct worker *self, const struct job *job) {
@@ -44,7 +58,7 @@ static inline void dispatch(struct worker *self, struct job *job) {
         dispatch_announce(self->tm);
 }
 
-/* For up to MAX_DEAL jobs that are not pinned. Idle threads get them directly. */
+/* For up to MAX_STEAL_BATCH jobs that are not pinned. Idle threads get them directly, if they are few. */
 void dispatch_many(struct worker *self, struct job **jobs, int count);
 
 /* The queue for a job that a scope's owner found ready. The top-level lock is what holds the feeds. */

@@ -4,19 +4,45 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
-/* Needs the lock. */
+/* These four need the lock. */
+
+static struct failure *leader_of(const struct ce_task *task) {
+    struct failure *failure = task_failure(task);
+    while (failure && failure->leader)
+        failure = failure->leader;
+    return failure;
+}
+
+static void drop(struct failures *failures, struct failure *failure) {
+    while (failure && --failure->holders == 0 && failure != &failures->no_memory) {
+        struct failure *leader = failure->leader;
+        pool_give(&failures->pool, &failures->cache, failure);
+        failure = leader;
+    }
+}
+
 static void attach(struct failures *failures, struct ce_task *task, struct failure *failure) {
     struct failure *old = task_failure(task);
     if (failure)
         failure->holders++;
     atomic_store_explicit(&task->failure, failure, memory_order_relaxed);
-    if (!old)
-        return;
-    if (old->origin == task)
+    if (old && old->origin == task)
         old->origin = NULL; /* the slot may come back as a dependant */
-    if (--old->holders == 0 && old != &failures->no_memory)
-        pool_give(&failures->pool, &failures->cache, old);
+    drop(failures, old);
+}
+
+/* The one with more holders leads, which keeps the chains of leaders short. */
+static void unite(const struct failures *failures, struct failure *a, struct failure *b) {
+    if (a == &failures->no_memory || b == &failures->no_memory)
+        return;
+    struct failure *leader = a->holders >= b->holders ? a : b, *follower = leader == a ? b : a;
+    follower->leader = leader;
+    leader->holders++;
+    size_t used = strlen(leader->sentence);
+    if (used + strlen(follower->sentence) + sizeof "; " <= sizeof leader->sentence)
+        stpcpy(stpcpy(leader->sentence + used, "; "), follower->sentence);
 }
 
 static bool has_own_failure(const struct ce_task *task) {
@@ -73,14 +99,17 @@ static bool outlasts(const struct failure *failure, const struct failure *other)
 RARE void failure_pass_on(const struct ce_task *from, struct ce_task *to) {
     struct failures *failures = &pool_manager_of(from)->failures;
     lock_take(&failures->lock);
-    if (!task_failure(to) || (!has_own_failure(to) && outlasts(task_failure(from), task_failure(to))))
-        attach(failures, to, task_failure(from));
+    struct failure *coming = leader_of(from), *present = leader_of(to);
+    if (!present || (!has_own_failure(to) && outlasts(coming, present)))
+        attach(failures, to, coming);
+    else if (coming != present && !coming->is_reported && !present->is_reported)
+        unite(failures, present, coming);
     lock_give(&failures->lock);
 }
 
 RARE bool failure_applies(TaskManager *tm, struct ce_task *task) {
     lock_take(&tm->failures.lock);
-    const struct failure *failure = task_failure(task);
+    const struct failure *failure = leader_of(task);
     bool applies = task->job.is_refused || !failure->is_reported ||
                    !comes_after(task->job.sequence, failure->reported_after);
     if (!applies)
@@ -91,7 +120,7 @@ RARE bool failure_applies(TaskManager *tm, struct ce_task *task) {
 
 RARE bool failure_is_unreported(TaskManager *tm, const struct ce_task *task) {
     lock_take(&tm->failures.lock);
-    bool is_unreported = !task_failure(task)->is_reported;
+    bool is_unreported = !leader_of(task)->is_reported;
     lock_give(&tm->failures.lock);
     return is_unreported;
 }
@@ -104,9 +133,9 @@ RARE void failure_detach(TaskManager *tm, struct ce_task *task) {
 
 RARE ce_status failure_describe(TaskManager *tm, const struct ce_task *task) {
     lock_take(&tm->failures.lock);
-    const struct failure *failure = task_failure(task);
+    const struct failure *failure = leader_of(task);
     ce_status status = failure->status;
-    if (failure->origin == task || !task->definition)
+    if (has_own_failure(task) || !task->definition)
         error_format("%s", failure->sentence);
     else
         error_format("task '%s' was skipped: %s", task_name(task), failure->sentence);
@@ -125,7 +154,7 @@ static bool mark_reported(struct failure *failure, const struct scope *scope) {
 
 RARE ce_status failure_report(TaskManager *tm, const struct scope *scope, const struct ce_task *task) {
     lock_take(&tm->failures.lock);
-    mark_reported(task_failure(task), scope);
+    mark_reported(leader_of(task), scope);
     lock_give(&tm->failures.lock);
     return failure_describe(tm, task);
 }
@@ -137,7 +166,7 @@ RARE ce_status failure_report_all(TaskManager *tm, const struct scope *scope) {
     lock_take(&tm->failures.lock);
     for (size_t i = 0; i < scope->count; i++) {
         const struct ce_task *task = scope->tasks[i];
-        struct failure *failure = task_state(task) & TASK_ENDED ? task_failure(task) : NULL;
+        struct failure *failure = task_state(task) & TASK_ENDED ? leader_of(task) : NULL;
         if (!failure || !mark_reported(failure, scope))
             continue;
         if (++count == 1)
@@ -147,6 +176,6 @@ RARE ce_status failure_report_all(TaskManager *tm, const struct scope *scope) {
     }
     lock_give(&tm->failures.lock);
     if (count > MOST_NAMED)
-        error_format("%zu tasks failed, among them: %s", count, ce_error(tm));
+        error_format("%zu or more tasks failed, among them: %s", count, ce_error(tm));
     return status;
 }

@@ -8,6 +8,8 @@ struct failure {
     struct block link;
     size_t holders;
     const struct ce_task *origin;
+    /* Failures that meet in one dependant are reported together, by the record that they lead to. */
+    struct failure *leader;
     ce_status status;
     bool is_reported;
     uint32_t reported_after; /* the scope's latest spawn at the time */

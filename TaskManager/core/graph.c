@@ -49,7 +49,7 @@ void graph_admit_join(struct scope *scope, struct ce_task *join) {
 struct released {
     struct job *kept;
     int count;
-    struct job *others[MAX_DEAL];
+    struct job **others;
 };
 
 static void flush(struct worker *self, struct released *released) {
@@ -67,15 +67,6 @@ static void release(struct worker *self, struct job *job, struct released *relea
         released->others[released->count++] = job;
 }
 
-/* Starts the misses on all the successors' counters together, rather than one after another. */
-static void prefetch_successors(struct successor_walk walk) {
-    enum { MOST_IN_FLIGHT = 16 };
-    if (walk.left > MOST_IN_FLIGHT)
-        walk.left = MOST_IN_FLIGHT;
-    for (edge *slot; (slot = successor_next(&walk));)
-        cpu_prefetch_for_write(edge_target(slot));
-}
-
 static void let_go(struct worker *self, struct ce_task *task, uint32_t state) {
     /* Pairs with the sweep, which may reuse the slot from here on. */
     atomic_store_explicit(&task->state, TASK_ENDED | TASK_RELEASED, memory_order_release);
@@ -89,9 +80,14 @@ static uint32_t mark_ended(struct ce_task *task) {
 
 static void unblock_successors(struct worker *self, struct ce_task *task, uint32_t state,
                                struct released *released, struct job **joins) {
-    struct successor_walk walk = successors_of(task, state);
-    prefetch_successors(walk);
+    /* A second walk runs ahead, so that the misses on the successors' counters overlap. */
+    enum { MOST_IN_FLIGHT = 16 };
+    struct successor_walk walk = successors_of(task, state), ahead = walk;
+    for (int i = 0; i < MOST_IN_FLIGHT && ahead.left > 0; i++)
+        cpu_prefetch_for_write(edge_target(successor_next(&ahead)));
     for (edge *slot; (slot = successor_next(&walk));) {
+        if (ahead.left > 0)
+            cpu_prefetch_for_write(edge_target(successor_next(&ahead)));
         struct job *job = &edge_target(slot)->job;
         if (UNLIKELY(task_failure(task)))
             failure_pass_on(task, edge_target(slot));
@@ -103,7 +99,7 @@ static void unblock_successors(struct worker *self, struct ce_task *task, uint32
             continue;
         }
         release(self, job, released);
-        if (released->count == MAX_DEAL)
+        if (released->count == MAX_STEAL_BATCH)
             flush(self, released);
     }
 }
@@ -111,9 +107,8 @@ static void unblock_successors(struct worker *self, struct ce_task *task, uint32
 /* The rest of graph_end, for any task. Joins that become ready end here too. */
 HOT APART static struct job *end_in_general(struct worker *self, struct ce_task *task, uint32_t state,
                                             struct job *kept) {
-    struct released released;
-    released.kept = kept;
-    released.count = 0;
+    struct job *others[MAX_STEAL_BATCH];
+    struct released released = {kept, 0, others};
     for (struct job *joins = NULL;; state = mark_ended(task)) {
         unblock_successors(self, task, state, &released, &joins);
         let_go(self, task, state);
@@ -128,12 +123,11 @@ HOT APART static struct job *end_in_general(struct worker *self, struct ce_task 
 
 struct job *graph_end(struct worker *self, struct ce_task *task) {
     uint32_t state = mark_ended(task), count = state / ONE_SUCCESSOR;
-    struct released released;
-    released.kept = NULL;
+    struct job *others[INLINE_SUCCESSORS];
+    struct released released = {NULL, 0, others};
     if (count > 0) {
         if (UNLIKELY(count > INLINE_SUCCESSORS || task_failure(task)))
             return end_in_general(self, task, state, NULL);
-        released.count = 0;
         for (uint32_t i = 1; i < count; i++)
             cpu_prefetch_for_write(edge_target(&task->successors[i]));
         for (uint32_t i = 0; i < count; i++) {

@@ -71,6 +71,7 @@ static inline edge *successor_next(struct successor_walk *walk) {
         return NULL;
     if (UNLIKELY(walk->next == walk->end)) {
         struct successor_block *block = *walk->block;
+        __builtin_prefetch(walk->left > SUCCESSORS_PER_BLOCK ? block->next : block);
         *walk = (struct successor_walk){block->tasks, block->tasks + SUCCESSORS_PER_BLOCK, &block->next,
                                         walk->left};
     }

@@ -6,33 +6,41 @@
 #include "core/view.h"
 #include "os/clock.h"
 
+#include <string.h>
+
 /* A thread's first claim takes this fraction of what is left of a part, and later ones the second. A claim
  * of cheap indices may be larger, up to the third times all that the thread has timed. */
-enum { FIRST_CLAIM_DIVISOR = 8, CLAIM_DIVISOR = 3, CLAIM_GROWTH = 8 };
+enum { FIRST_CLAIM_DIVISOR = 8, CLAIM_DIVISOR = 3, CLAIM_GROWTH = 16 };
 
-struct part {
-    _Alignas(FALSE_SHARING_BYTES) struct job job;
+/* What a part is. Launches in a loop tend to repeat it, and then it stays in its worker's cache. */
+struct plan {
     struct ce_task *task;
     /* The task's, to fetch along with it. */
     const struct details *details;
     const ce_slice *slices[LISTS];
-    _Atomic int64_t next;
     int64_t start, end;
+    int64_t parts;
+};
+
+struct part {
+    _Alignas(FALSE_SHARING_BYTES) struct job job;
+    _Atomic int64_t next;
     _Atomic int crew; /* the threads at work here, and the job while it is queued */
     bool counts_task;
-    bool is_whole; /* the launch has no other part */
+    _Alignas(FALSE_SHARING_BYTES) struct plan plan;
 };
 
 /* One thread's turn at a part. */
 struct shift {
     struct part *part;
     bool holds_job;
+    bool is_alone; /* it came first, and still holds the job */
     int64_t done;
     int64_t timed, timed_ns; /* of those; without the first claim, which misses the cache, once it can */
 };
 
 static int64_t unclaimed(const struct part *part) {
-    return part->end - atomic_load_explicit(&part->next, memory_order_relaxed);
+    return part->plan.end - atomic_load_explicit(&part->next, memory_order_relaxed);
 }
 
 /* How many indices the thread has been running in `ns`. */
@@ -41,8 +49,10 @@ static int64_t indices_in(const struct shift *shift, int64_t ns) {
 }
 
 static int64_t claim_size(const struct shift *shift, int64_t left) {
-    int64_t size = left / (shift->done ? CLAIM_DIVISOR : FIRST_CLAIM_DIVISOR);
-    int64_t cheap = ce_least_(indices_in(shift, CHUNK_NS) / CLAIM_GROWTH, shift->done) * CLAIM_GROWTH;
+    int64_t size = shift->done ? left / CLAIM_DIVISOR : left / FIRST_CLAIM_DIVISOR;
+    /* While nobody else can claim, a claim only serves to time the indices again. */
+    int64_t worthwhile = indices_in(shift, shift->is_alone ? SHARED_PART_NS : CHUNK_NS);
+    int64_t cheap = ce_least_(worthwhile / CLAIM_GROWTH, shift->done) * CLAIM_GROWTH;
     if (size < cheap)
         size = cheap;
     return size >= left ? left : size >= CHUNK_ALIGNMENT ? size - size % CHUNK_ALIGNMENT : size ? size : 1;
@@ -51,10 +61,10 @@ static int64_t claim_size(const struct shift *shift, int64_t left) {
 static void share_if_long(struct worker *self, struct shift *shift, int64_t first, int64_t left) {
     struct part *part = shift->part;
     bool is_long = shift->done ? left > indices_in(shift, SHARED_PART_NS)
-                               : first != part->start || part->end - part->start < FEW_INDICES;
+                               : first != part->plan.start || part->plan.end - part->plan.start < FEW_INDICES;
     if (!shift->holds_job || left <= 0 || !is_long)
         return;
-    shift->holds_job = false;
+    shift->holds_job = shift->is_alone = false;
     atomic_fetch_add_explicit(&part->crew, 1, memory_order_relaxed);
     dispatch(self, &part->job);
 }
@@ -65,12 +75,16 @@ static void work(struct worker *self, struct shift *shift, struct view *view, bo
     int64_t start_ns = rough_clock_ns(), first_claim = 0;
     for (int64_t left; (left = unclaimed(part)) > 0;) {
         int64_t size = claim_size(shift, left);
-        int64_t first = atomic_fetch_add_explicit(&part->next, size, memory_order_relaxed);
-        int64_t end = ce_least_(first + size, part->end);
+        int64_t first = part->plan.end - left;
+        if (shift->is_alone)
+            atomic_store_explicit(&part->next, first + size, memory_order_relaxed);
+        else
+            first = atomic_fetch_add_explicit(&part->next, size, memory_order_relaxed);
+        int64_t end = ce_least_(first + size, part->plan.end);
         if (first >= end)
             return;
-        share_if_long(self, shift, first, part->end - end);
-        if (!view_run(view, self, first, end) || (end == part->end && !times_all))
+        share_if_long(self, shift, first, part->plan.end - end);
+        if (!view_run(view, self, first, end) || (end == part->plan.end && !times_all))
             return;
         shift->done += end - first;
         shift->timed = shift->done - first_claim;
@@ -92,11 +106,11 @@ static _Atomic int64_t *tiny_limit_of(TaskManager *tm, const struct ce_task *tas
 
 /* Notes whether such a launch is worth dividing. It writes only news, so the line stays in every cache. */
 static void remember_cost(TaskManager *tm, const struct shift *shift) {
-    const struct ce_task *task = shift->part->task;
+    const struct ce_task *task = shift->part->plan.task;
     int64_t total = geometry_groups(&task->details->options.geometry);
     int64_t limit = indices_in(shift, (int64_t)WORTHWHILE_PART_NS * (most_parts(tm) + 1));
     /* A first claim alone overstates the cost, so it takes more to change the verdict back. */
-    if (shift->part->is_whole ? total / 2 > limit : total <= limit)
+    if (shift->part->plan.parts == 1 ? total / 2 > limit : total <= limit)
         atomic_store_explicit(tiny_limit_of(tm, task), limit, memory_order_relaxed);
 }
 
@@ -107,43 +121,49 @@ static bool is_last_to_leave(_Atomic int *crew) {
 
 static void prefetch_description(const struct part *part) {
     for (size_t at = 0; at < offsetof(struct details, crew); at += 64)
-        __builtin_prefetch((const char *)part->details + at);
-    for (size_t at = 0; at < 2 * sizeof(ce_slice) && part->slices[OUTPUTS]; at += 64) {
-        __builtin_prefetch((const char *)part->slices[INPUTS] + at);
-        __builtin_prefetch((const char *)part->slices[OUTPUTS] + at);
+        __builtin_prefetch((const char *)part->plan.details + at);
+    for (size_t at = 0; at < 2 * sizeof(ce_slice) && part->plan.slices[OUTPUTS]; at += 64) {
+        __builtin_prefetch((const char *)part->plan.slices[INPUTS] + at);
+        __builtin_prefetch((const char *)part->plan.slices[OUTPUTS] + at);
     }
-    for (size_t at = 0; at < sizeof *part->task; at += 64)
-        __builtin_prefetch((const char *)part->task + at);
+    for (size_t at = 0; at < sizeof *part->plan.task; at += 64)
+        __builtin_prefetch((const char *)part->plan.task + at);
 }
 
 HOT APART struct job *launch_run_part(struct worker *self, struct job *job) {
     struct part *part = (struct part *)job;
-    struct ce_task *task = part->task;
+    struct ce_task *task = part->plan.task;
     prefetch_description(part);
-    bool is_first = unclaimed(part) == part->end - part->start, is_timed = self->times_next_body && is_first;
+    bool is_first = unclaimed(part) == part->plan.end - part->plan.start,
+         is_timed = self->times_next_body && is_first;
     self->times_next_body = false;
-    if (is_first && part->counts_task)
+    if (part->counts_task)
         worker_count_task(self);
+    part->counts_task = false;
+    bool is_alone = is_first;
     struct view view;
     if (unclaimed(part) > 0 && !task_failure(task) && view_open(&view, self, task, false)) {
-        struct shift shift = {.part = part, .holds_job = true};
+        struct shift shift = {.part = part, .holds_job = true, .is_alone = is_first};
         /* A tiny launch that has turned long shows at its first claim. */
-        bool learns = is_first && part->start == 0;
-        work(self, &shift, &view, is_timed || (learns && !part->is_whole));
+        bool learns = is_first && part->plan.start == 0;
+        work(self, &shift, &view, is_timed || (learns && part->plan.parts > 1));
         if (is_timed)
             serve_rate_steal(self, shift.done >= indices_in(&shift, WORTHWHILE_PART_NS));
         if (learns)
             remember_cost(self->tm, &shift);
         view_close(&view, self);
+        is_alone = shift.is_alone;
     }
-    return is_last_to_leave(&part->crew) && is_last_to_leave(&task->details->crew) ? run_finish(self, task)
-                                                                                   : NULL;
+    return (is_alone || is_last_to_leave(&part->crew)) &&
+                   (part->plan.parts == 1 || is_last_to_leave(&task->details->crew))
+               ? run_finish(self, task)
+               : NULL;
 }
 
 static bool reserve_parts(struct details *details, int count) {
     if (details->part_capacity < (size_t)count) {
         free(details->parts);
-        details->parts = memory_allocate((size_t)count * sizeof(struct part));
+        details->parts = memory_allocate_zeroed((size_t)count * sizeof(struct part));
         details->part_capacity = details->parts ? (size_t)count : 0;
     }
     return details->parts;
@@ -167,16 +187,15 @@ static int divide(TaskManager *tm, struct ce_task *task) {
         cpu_prefetch_for_write(&details->parts[i]);
     for (int i = 0; i < count; i++) {
         int64_t end = i + 1 < count ? start + (each + (i < larger)) * unit : total;
-        details->parts[i] =
-            (struct part){.job = {.seat = task->job.seat, .kind = JOB_PART},
-                          .task = task,
-                          .details = details,
-                          .slices = {details->lists[INPUTS].slices, details->lists[OUTPUTS].slices},
-                          .next = start,
-                          .start = start,
-                          .end = end,
-                          .crew = 1,
-                          .is_whole = count == 1};
+        struct part *part = &details->parts[i];
+        struct plan plan = {task,  details, {details->lists[INPUTS].slices, details->lists[OUTPUTS].slices},
+                            start, end,     count};
+        if (memcmp(&part->plan, &plan, sizeof plan) != 0)
+            part->plan = plan;
+        part->job = (struct job){.seat = task->job.seat, .kind = JOB_PART};
+        atomic_init(&part->next, start);
+        atomic_init(&part->crew, 1);
+        part->counts_task = false;
         start = end;
     }
     atomic_init(&details->crew, count);

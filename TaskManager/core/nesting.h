@@ -17,13 +17,15 @@ static inline struct scope *nesting_enter(struct worker *self, struct ce_task *t
         return NULL;
     struct scope *scope = self->next_scope;
     scope->parent = task;
+    scope->pinned_since = 0;
     self->scope = scope;
     self->next_scope = scope->inner;
     return scope;
 }
 
 static inline void nesting_leave(struct worker *self, struct scope *scope, struct scope *outer) {
-    if (UNLIKELY(scope->count > 0 || scope_is_broken(scope)))
+    /* With devices, even children that are all retired may have bytes to return. */
+    if (UNLIKELY(scope->count > 0 || !self->spawns_plainly || scope_is_broken(scope)))
         nesting_finish_children(self, scope);
     self->scope = outer;
     self->next_scope = scope;

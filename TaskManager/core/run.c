@@ -84,7 +84,7 @@ static struct job *run_post(struct worker *self, struct ce_task *task) {
 }
 
 HOT APART struct job *run_finish(struct worker *self, struct ce_task *task) {
-    if (!task->details->options.post || task_failure(task))
+    if (!task_has_post(task) || task_failure(task))
         return graph_end(self, task);
     task->job.kind = JOB_POST;
     task->job.seat = SEAT_PPE;

@@ -20,6 +20,7 @@ struct scope {
     bool has_forward_edges;    /* from an unspawned task: the only way to a deadlock */
     atomic_bool is_broken;     /* memory ran out, so dependencies may be missing until the next ce_wait_all */
     size_t window;
+    int64_t pinned_since; /* when it first spawned a pinned child, or 0; see inbox_rank */
 
     /* A thread keeps one scope for each depth of its stack, empty and ready for the next host task. */
     struct scope *inner;

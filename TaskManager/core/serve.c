@@ -45,7 +45,7 @@ void serve_rate_steal(struct worker *self, bool was_worthwhile) {
     self->steal_pause_ns = was_worthwhile ? 0 : ce_least_(longer, longest);
 }
 
-static bool has_own_business(const struct worker *self, const struct goal *goal) {
+static bool has_own_business(struct worker *self, const struct goal *goal) {
     return is_reached(self, goal) || inbox_may_have_jobs(self);
 }
 
@@ -90,7 +90,7 @@ static struct job *spin_to_steal(struct worker *self, const struct goal *goal, i
 }
 
 /* Spins for a thread that takes no work, unless a worker could use its CPU. */
-static void spin_to_wait(const struct worker *self, const struct goal *goal) {
+static void spin_to_wait(struct worker *self, const struct goal *goal) {
     TaskManager *tm = self->tm;
     if (goal->task.slot)
         tm->policy.hurry(tm->policy_state);

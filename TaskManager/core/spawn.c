@@ -6,6 +6,7 @@
 #include "core/regions.h"
 #include "core/validate.h"
 #include "core/window.h"
+#include "os/clock.h"
 
 static bool has_entries(const struct ce_task *task) {
     return task->counts[INPUTS] | task->counts[OUTPUTS];
@@ -64,6 +65,14 @@ static inline ce_status submit(struct worker *self, struct scope *scope, struct 
     return conclude(self, scope, is_shared);
 }
 
+/* The task has another owner, so it is the caller that fails, lest the mistake go unseen. */
+RARE static ce_status refuse_stranger(HTask t, const struct scope *scope) {
+    ce_status status = describe_wrong_scope(t, "ce_spawn");
+    if (scope->parent)
+        failure_raise_because(scope->parent, status, "");
+    return status;
+}
+
 HOT APART static ce_status spawn_in_general(HTask t) {
     if (!handle_is_unspawned(t))
         return describe_too_late(t, "ce_spawn");
@@ -73,11 +82,17 @@ HOT APART static ce_status spawn_in_general(HTask t) {
         return scope_break_at(&pool_manager_of(task)->root, task);
     struct scope *scope = self->scope;
     if (task_scope(task) != scope)
-        return describe_wrong_scope(t, "ce_spawn");
-    if (!task->job.is_refused)
-        check(self, task);
+        return refuse_stranger(t, scope);
 
     scope_lock(scope);
+    if (!handle_is_unspawned(t)) { /* another thread's wait has just given up on it */
+        scope_unlock(scope);
+        return describe_too_late(t, "ce_spawn");
+    }
+    if (!task->job.is_refused)
+        check(self, task);
+    if (scope->parent && !scope->pinned_since && (job_is_pinned(&task->job) || worker_pins_children(self)))
+        scope->pinned_since = clock_ns();
     bool has_room = scope_reserve(scope);
     if (self->is_in_post)
         self->tm->spawns_by_posts++;

@@ -232,6 +232,10 @@ static inline struct output_mode task_mode(const struct ce_task *task, uint32_t 
     return has_one ? task->details->lists[OUTPUTS].modes[i] : (struct output_mode){0};
 }
 
+static inline bool task_has_post(const struct ce_task *task) {
+    return task->details && task->details->options.post;
+}
+
 /* How many entries, from the first, are flipped. */
 static inline uint32_t task_flip_count(const struct ce_task *task) {
     if (!task->details || !task->details->options.flips)

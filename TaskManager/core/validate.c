@@ -33,12 +33,15 @@ static bool reduces(const struct ce_task *task, struct entry entry) {
     return entry.list == OUTPUTS && task_mode(task, entry.i).reduction != CE_NO_REDUCTION;
 }
 
+static bool is_copied_by_flip(struct ce_task *task, struct entry entry) {
+    return entry.i < task_flip_count(task) &&
+           task_range(task, INPUTS, entry.i).start != task_range(task, OUTPUTS, entry.i).start;
+}
+
 /* A reduction, and a flip to another address, touch the whole entry whatever its slices. */
 static struct footprint touched_by(struct ce_task *task, struct entry entry) {
     struct footprint footprint = footprint_of(task, entry);
-    if (reduces(task, entry) ||
-        (entry.i < task_flip_count(task) &&
-         task_range(task, INPUTS, entry.i).start != task_range(task, OUTPUTS, entry.i).start))
+    if (reduces(task, entry) || is_copied_by_flip(task, entry))
         footprint.slice = (ce_slice){0};
     return footprint;
 }
@@ -47,6 +50,7 @@ APART static ce_status check_shared_range(struct ce_task *task, struct entry out
     struct footprint written = touched_by(task, output), touched = touched_by(task, other);
     bool is_in_place = other.list == INPUTS && other.range.start == output.range.start &&
                        other.range.end == output.range.end && !reduces(task, output) &&
+                       !is_copied_by_flip(task, output) && !is_copied_by_flip(task, other) &&
                        slices_are_equal(&written.slice, &touched.slice);
     bool is_idle = geometry_groups(geometry_of(task)) == 0 && (written.slice.bytes || touched.slice.bytes);
     enum layout layout = is_in_place || is_idle ? LAYOUT_APART : footprints_compare(&written, &touched);

@@ -51,7 +51,9 @@ static bool drain(struct worker *self, struct scope *scope) {
     bool has_failures = false;
     for (size_t cursor = scope->count; cursor > 0;) {
         struct ce_task *task = scope->tasks[cursor - 1];
-        bool is_covered = task_is_spawned(task) && !comes_after(task->job.sequence, horizon);
+        /* Exact even for a task so old that the sequence has wrapped half way. */
+        bool is_covered =
+            task_is_spawned(task) && task->job.sequence - horizon - 1 >= scope_sequence(scope) - horizon;
         if (is_covered && !(task_state(task) & TASK_ENDED)) {
             await(self, scope, task_handle(task), true);
             cursor = cursor < scope->count ? cursor : scope->count;

@@ -16,7 +16,7 @@ enum role { ROLE_PPE, ROLE_GUEST, ROLE_SPE, ROLE_DEVICE };
 struct inbox {
     /* Any thread pushes here, newest first. */
     _Alignas(FALSE_SHARING_BYTES) _Atomic(struct job *) arrivals;
-    /* The owner sorts them here: children newest first, which keeps stacks shallow, and the rest in order. */
+    /* The owner sorts them here: children by inbox_rank, and top-level tasks in order. */
     struct job *children, *first, *last;
 };
 

@@ -29,7 +29,8 @@ static ce_status read_limits(struct gpu *gpu) {
     for (size_t i = 0; i < sizeof questions / sizeof *questions && error == CL_SUCCESS; i++)
         error = clGetDeviceInfo(gpu->id, questions[i].what, questions[i].bytes, questions[i].value, NULL);
     gpu->device.name = gpu->name;
-    gpu->device.memory_bytes = memory;
+    /* The driver needs some, and may tell of a shortage only when a command uses the storage. */
+    gpu->device.memory_bytes = memory - memory / 8;
     gpu->device.max_storage_bytes = storage;
     gpu->device.max_local_bytes = local > LOCAL_BYTES_FOR_DRIVER ? local - LOCAL_BYTES_FOR_DRIVER : 0;
     if (items[0] < gpu->device.max_group_items)

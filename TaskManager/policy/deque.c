@@ -37,6 +37,16 @@ APART bool deque_push_when_full(struct deque *deque, struct job *job) {
     return deque_reserve(deque, 1) && deque_push(deque, job);
 }
 
+bool deque_push_all(struct deque *deque, struct job *const *jobs, int count) {
+    if (deque->own_bottom + count > deque->full_at && !deque_reserve(deque, count))
+        return false;
+    for (int i = 0; i < count; i++)
+        atomic_store_explicit(ring_slot(deque->own_ring, deque->own_bottom + i), jobs[i],
+                              memory_order_relaxed);
+    deque_publish(deque, deque->own_bottom + count);
+    return true;
+}
+
 static struct job *steal_up_to(struct deque *victim, int64_t most, int64_t divisor, struct deque *own) {
     int64_t top = atomic_load(&victim->top);
     int64_t count = (atomic_load(&victim->bottom) - top + divisor - 1) / divisor;

@@ -27,6 +27,9 @@ struct deque {
     struct ring *own_ring;
 };
 
+/* Owner only, for up to MAX_STEAL_BATCH jobs. False if memory runs out. */
+bool deque_push_all(struct deque *deque, struct job *const *jobs, int count);
+
 bool deque_push_when_full(struct deque *deque, struct job *job);
 
 /* Takes the oldest job, or NULL. */

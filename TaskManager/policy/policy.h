@@ -52,6 +52,8 @@ struct policy {
     void *(*queue_of)(void *state, int seat);
     /* Takes a job that became ready at the seat. False if memory runs out. */
     bool (*ready)(void *queue, struct job *job);
+    /* The same for many jobs of a flood, which should reach other seats in bulk. Takes all or none. */
+    bool (*ready_in_bulk)(void *queue, struct job *const *jobs, int count);
     /* A job that is at hand for the seat, or NULL. */
     struct job *(*next)(void *queue);
     /* A job from further off, after `next` gave none, or NULL. */

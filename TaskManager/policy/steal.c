@@ -7,7 +7,7 @@
 
 struct queue {
     struct deque own;   /* what became ready here */
-    struct deque batch; /* what came from a feed; nobody pops it, so thieves can take half */
+    struct deque batch; /* what came in bulk; nobody pops it, so thieves can take half */
     struct mailbox mailbox;
     struct pace pace; /* if the seat is a feed */
 
@@ -76,6 +76,12 @@ static bool steal_ready(void *queue, struct job *job) {
     return deque_push(&((struct queue *)queue)->own, job);
 }
 
+static bool steal_ready_in_bulk(void *state, struct job *const *jobs, int count) {
+    struct queue *queue = state;
+    queue->has_batch = true;
+    return deque_push_all(&queue->batch, jobs, count);
+}
+
 APART static struct job *next_in_batch(struct queue *queue) {
     struct job *job = NULL;
     while (!job && (queue->has_batch = !deque_is_empty(&queue->batch)))
@@ -142,7 +148,7 @@ static struct job *steal_from_others(void *state, const struct look *look) {
     job = take_from_feeds(thief, look);
     if (!job && !look->is_choosy)
         job = take_from_workers(thief, look);
-    thief->has_batch = job;
+    thief->has_batch |= job != NULL;
     if (!job && !look->is_choosy && !look->is_last && !thief->has_open_mailbox) {
         thief->has_open_mailbox = true;
         mailbox_open(&thief->mailbox);
@@ -175,12 +181,13 @@ static void pick_mailboxes(const struct queue *dealer, const int *seats, int cou
 static void steal_deal(void *queue, struct job **jobs, const int *seats, int count) {
     struct mailbox *picked[MAX_DEAL];
     pick_mailboxes(queue, seats, count, picked);
-    for (int i = 0; i < count; i++) {
-        if (picked[i] && mailbox_claim(picked[i]))
-            cpu_prefetch_for_write(&picked[i]->delivery);
-        else
+    for (int i = 0; i < count; i++)
+        if (picked[i] && !mailbox_claim(picked[i]))
             picked[i] = NULL;
-    }
+    /* No sooner, or the owners' polling takes the lines back. */
+    for (int i = 0; i < count; i++)
+        if (picked[i])
+            cpu_prefetch_for_write(&picked[i]->delivery);
     for (int i = 0; i < count; i++) {
         if (picked[i]) {
             mailbox_deliver(picked[i], jobs[i]);
@@ -211,6 +218,7 @@ const struct policy steal_policy = {
     .close = steal_close,
     .queue_of = steal_queue_of,
     .ready = steal_ready,
+    .ready_in_bulk = steal_ready_in_bulk,
     .next = steal_next,
     .steal = steal_from_others,
     .stop_stealing = steal_stop,

@@ -176,7 +176,8 @@ CE_API ce_status ce_iterate_groups(HTask t, size_t groups_x, size_t groups_y, si
                                    size_t items_y, size_t items_z);
 
 /* Waits for `t` and so for all its predecessors. Bytes are the host's again once waits have covered every
- * task that declared them. Fails if `t` failed or was skipped, and names the task at fault. */
+ * task that declared them. Fails if `t` failed or was skipped, and names the task at fault; once
+ * a wait has reported that failure, later ones may succeed. */
 CE_API CE_MUST_CHECK ce_status ce_wait(HTask t);
 
 /* Waits for every task spawned so far or, inside a host task, for its children. Reports the failures that

@@ -50,11 +50,13 @@ static inline ce_shape ce_clip_(ce_slice slice, int64_t size, int64_t start) {
     shape.before = ce_least_(slice.halo, left);
     shape.after = ce_least_(slice.halo, right - shape.bytes);
     if (slice.pitch) {
-        int64_t rows_left = (size - start - shape.bytes - shape.after) / slice.pitch + 1;
+        int64_t rows_left = (size - start - shape.bytes) / slice.pitch + 1;
         shape.pitch = slice.pitch;
         shape.rows = ce_least_(slice.rows, rows_left);
         shape.above = ce_least_(slice.halo_rows, start / slice.pitch);
         shape.below = ce_least_(slice.halo_rows, rows_left - shape.rows);
+        int64_t last_row = start + (shape.rows + shape.below - 1) * slice.pitch;
+        shape.after = ce_least_(shape.after, size - last_row - shape.bytes);
     }
     return shape;
 }
