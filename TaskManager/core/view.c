@@ -78,7 +78,7 @@ bool view_open(struct view *view, struct worker *self, struct ce_task *task, boo
     call->stride = shared_stride(task);
     call->local_memory = view->workspace.memory + local_at;
     for (int list = 0; list < LISTS && options->is_sliced; list++)
-        call->slices[list] = task->details->lists[list].slices;
+        call->slices[list] = call->layouts[list] = task->details->lists[list].slices;
     return true;
 }
 

@@ -31,12 +31,14 @@ typedef enum ce_status {
 
 /* A field left at zero takes its environment variable, or else the default. */
 typedef struct ce_options {
-    const char *backend; /* CERIA_BACKEND: "ppe", "spe" or "gpu" */
-    int workers;         /* CERIA_WORKERS: SPE threads; one for each CPU that the process may use */
+    const char *backend; /* CERIA_BACKEND: "ppe", "spe", "cell" or "gpu" */
+    int workers;         /* CERIA_WORKERS: SPE threads; one for each usable CPU, or 6 on `cell` */
     const char *policy;  /* CERIA_POLICY: "steal" */
     const char *device;  /* CERIA_DEVICE: part of an OpenCL device's name, or its number from 0 */
     size_t window;       /* pending tasks before a spawner helps; 1,024 a worker, at least 16,384 */
     bool stats;          /* CERIA_STATS=1: print the statistics to standard error at close */
+    int store_kib;       /* CERIA_STORE_KIB: each emulated local store, from 16 to 65,536 KiB; 256 */
+    bool unchecked; /* CERIA_CHECK=0: no poison, and no checks but those that keep a transfer in bounds */
 } ce_options;
 
 /* Starts a manager; `options` may be NULL. The calling thread becomes its PPE. On failure *tm is NULL. */
@@ -61,6 +63,7 @@ typedef struct ce_info {
     size_t window;          /* see ce_options */
     size_t max_group_items; /* the limit on items_x * items_y * items_z */
     size_t max_local_bytes; /* the limit for ce_set_local */
+    size_t store_bytes;     /* on `cell`, what a task's entries must fit in; elsewhere 0 */
 } ce_info;
 
 /* Its strings live as long as the manager. */
@@ -70,6 +73,8 @@ typedef struct ce_stats {
     uint64_t ppe_tasks, spe_tasks, gpu_tasks; /* an index space counts once, where it started */
     uint64_t uploads, upload_bytes;           /* host to device */
     uint64_t downloads, download_bytes;       /* device to host */
+    uint64_t dma_gets, dma_get_bytes;         /* commands into local stores; a list counts once */
+    uint64_t dma_puts, dma_put_bytes;         /* and out of them */
 } ce_stats;
 
 /* Totals since ce_open; exact after ce_wait_all. */
@@ -210,6 +215,26 @@ CE_API ce_status ce_release(TaskManager *tm, const void *address);
 
 /* Waits like ce_acquire, and makes the buffer ordinary host memory again. Call it before freeing one. */
 CE_API ce_status ce_unkeep(TaskManager *tm, const void *address);
+
+/* ---- For tasks that use <ceria/cell.h> ---- */
+
+/* Leaves a declared entry in main memory: the body gets its address, and moves what it needs by DMA. */
+CE_API ce_status ce_remote_input(HTask t, size_t i);
+CE_API ce_status ce_remote_output(HTask t, size_t i);
+
+/* The rest is for the PPE, outside any task, on a backend with SPEs. A call that blocks fails with
+ * CE_ERR_DEADLOCK if nothing is left that could unblock it. */
+
+/* Puts a word in the SPE's inbound mailbox; blocks while it holds four. */
+CE_API CE_MUST_CHECK ce_status ce_spe_mail_write(TaskManager *tm, int spe, uint32_t word);
+/* Takes the word from the SPE's outbound mailbox; blocks while it is empty. */
+CE_API CE_MUST_CHECK ce_status ce_spe_mail_read(TaskManager *tm, int spe, uint32_t *word);
+
+typedef enum ce_signal_mode { CE_SIGNAL_OVERWRITE, CE_SIGNAL_OR } ce_signal_mode;
+
+/* Each SPE has signal registers 0 and 1, which start in CE_SIGNAL_OVERWRITE. */
+CE_API ce_status ce_spe_signal_mode(TaskManager *tm, int spe, int reg, ce_signal_mode mode);
+CE_API ce_status ce_spe_signal(TaskManager *tm, int spe, int reg, uint32_t word);
 
 #ifdef __cplusplus
 }

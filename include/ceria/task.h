@@ -63,10 +63,13 @@ static inline int ce_get_output_count(const SchedTask *s) {
 static inline ce_shape ce_shape_(const SchedTask *s, int list, int i) {
     ce_slice slice = ce_slice_(&s->frame, list, i);
     int64_t start = ce_slice_start_(slice, s->group_x, s->group_y, s->group_z);
-    return ce_clip_(slice, ce_size_(&s->frame, list, i), start);
+    ce_shape shape = ce_clip_(slice, ce_size_(&s->frame, list, i), start);
+    shape.pitch = ce_pitch_(&s->frame, list, i);
+    return shape;
 }
 
-/* How much there is at the pointer from ce_get_input or ce_get_output. A halo lies around that part. */
+/* How much there is at the pointer from ce_get_input or ce_get_output. A halo lies around that part.
+ * The pitch is that of the memory which the task runs in, and may differ from the host's. */
 static inline ce_shape ce_get_input_shape(const SchedTask *s, int i) {
     return ce_shape_(s, 0, i);
 }

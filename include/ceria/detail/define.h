@@ -10,7 +10,7 @@ typedef struct ce_geometry_ {
 /* Groups `x` up to `end` of one row; a host task runs `x` alone. After a failure, `x` is the group that
  * failed. */
 typedef struct ce_call_ {
-    const ce_slice *slices[2];
+    const ce_slice *slices[2], *layouts[2];
     int param_count, stride;
     void *local_memory;
     TaskManager *manager;
@@ -27,6 +27,7 @@ typedef int ce_loop_(ce_call_ *__restrict call, const ce_buffer_ *__restrict inp
                      const uint32_t *__restrict counts);
 
 #define CE_SIMD_LEVELS_ 3
+#define CE_NEEDS_STORE_ false
 
 typedef struct ce_gpu_body_ {
     const char *sources; /* "path\0text\0" for each embedded file, then "\0" */
@@ -36,6 +37,7 @@ typedef struct ce_gpu_body_ {
 struct ce_definition {
     const char *name;
     bool is_host;
+    bool needs_store;                 /* its file includes <ceria/cell.h> */
     ce_loop_ *loops[CE_SIMD_LEVELS_]; /* by vector width: 128, 256, 512 */
     ce_gpu_body_ gpu;
     const ce_definition *cpu_version, *gpu_version;
@@ -48,6 +50,8 @@ ce_enter_(const ce_call_ *call, const ce_buffer_ *inputs, const ce_buffer_ *outp
     SchedTask s;
     s.frame.slices[0] = call->slices[0];
     s.frame.slices[1] = call->slices[1];
+    s.frame.layouts[0] = call->layouts[0];
+    s.frame.layouts[1] = call->layouts[1];
     s.frame.counts[0] = (int)counts[0];
     s.frame.counts[1] = (int)counts[1];
     s.frame.param_count = call->param_count;
@@ -133,8 +137,8 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
 
 #define CE_DEFINE_(symbol, name, is_host, loop_128, loop_256, loop_512, sources, file, function, cpu, gpu)   \
     CE_EXTERN_ const ce_definition symbol;                                                                   \
-    const ce_definition symbol = {name, is_host, {loop_128, loop_256, loop_512}, {sources, file, function},  \
-                                  cpu,  gpu}
+    const ce_definition symbol = {                                                                           \
+        name, is_host, CE_NEEDS_STORE_, {loop_128, loop_256, loop_512}, {sources, file, function}, cpu, gpu}
 
 #define CE_DEFINE_FOR_CPU_(symbol, name, body, is_host)                                                      \
     CE_LOOP_HEAD_(symbol##_loop)                                                                             \

@@ -24,6 +24,7 @@ typedef struct ce_buffer_ {
 typedef struct ce_frame_ {
     const ce_buffer_ *buffers[2]; /* inputs, then outputs */
     const ce_slice *slices[2];    /* NULL if nothing is sliced */
+    const ce_slice *layouts[2];   /* the same, with the stride_x and pitch of this memory */
     const int64_t *params;
     int counts[2], param_count;
     int stride; /* the stride_x that all entries share: a constant, so that the loop over x vectorises */
@@ -44,10 +45,16 @@ static inline ce_slice ce_slice_(const ce_frame_ *frame, int list, int i) {
     return frame->slices[list] ? frame->slices[list][i] : whole;
 }
 
+static inline int64_t ce_pitch_(const ce_frame_ *frame, int list, int i) {
+    return frame->layouts[list] ? frame->layouts[list][i].pitch : 0;
+}
+
 static inline void *ce_address_(const ce_frame_ *frame, void *buffers, int list, int i, int64_t x, int64_t y,
                                 int64_t z) {
     (void)y, (void)z;
-    int64_t stride = frame->stride == CE_MIXED_STRIDES_ ? ce_slice_(frame, list, i).stride_x : frame->stride;
+    int64_t stride = frame->stride;
+    if (stride == CE_MIXED_STRIDES_)
+        stride = frame->layouts[list] ? frame->layouts[list][i].stride_x : 0;
     return ((const ce_buffer_ *)buffers)[i].base + x * stride;
 }
 

@@ -144,6 +144,10 @@ static inline ce_slice ce_slice_(const ce_frame_ *frame, int list, int i) {
     return slice;
 }
 
+static inline int64_t ce_pitch_(const ce_frame_ *frame, int list, int i) {
+    return ce_slice_(frame, list, i).pitch;
+}
+
 static inline __global void *ce_address_(const ce_frame_ *frame, void *buffers, int list, int i, int64_t x,
                                          int64_t y, int64_t z) {
     CE_WORDS_SPACE_ const int64_t *entry = ce_entry_(frame, list, i);
