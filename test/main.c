@@ -12,7 +12,7 @@ static const char usage[] =
     "usage: %s [OPTION]... [NAME]...\n"
     "Runs the tests whose name or file name holds one of the NAMEs, or else all of them.\n"
     "  -b, --backend B[:WORKERS]  run on this backend; may be repeated\n"
-    "                             (default: every backend, and spe:1 and spe:8)\n"
+    "                             (default: every backend, and spe:1, spe:8 and cell:1)\n"
     "  -s, --seed N               the first seed of the random graphs\n"
     "  -t, --timeout SECONDS      when a test counts as hung; 0 for never\n"
     "  -l, --list                 list the tests and run none\n"
@@ -50,6 +50,8 @@ static void add_default_targets(void) {
         if (strcmp(*backend, "spe") == 0) {
             add_target("spe:1");
             add_target("spe:8");
+        } else if (strcmp(*backend, "cell") == 0) {
+            add_target("cell:1");
         }
     }
 }

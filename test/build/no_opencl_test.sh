@@ -14,7 +14,7 @@ echo "$scratch/driver.so" >"$scratch/driver.icd"
 export OCL_ICD_VENDORS=$scratch
 unset OCL_ICD_FILENAMES
 
-for backend in ppe spe; do
+for backend in ppe spe cell; do
     has_backend $backend || continue
     CERIA_STATS=1 "$build/bin/twice" --backend $backend &>"$scratch/log" || fail "$(<"$scratch/log")"
     [[ ! -e $MARK ]] || fail "$backend loaded an OpenCL driver"

@@ -21,6 +21,9 @@ static HTask survey_task(TaskManager *tm, Survey *survey) {
     survey->sums = new_words(volume(survey->groups));
     HTask t = task_writing(tm, CE_TASK(survey_groups), survey->views, view_bytes);
     ce_set_output(t, 1, survey->sums, volume(survey->groups) * WORD);
+    size_t group_bytes = volume(survey->items) * sizeof *survey->views;
+    ce_slice_output(t, 0, slice_per_index(group_bytes, survey->groups[0], survey->groups[1]));
+    ce_slice_output(t, 1, slice_per_index(WORD, survey->groups[0], survey->groups[1]));
     ce_set_local(t, volume(survey->items) * WORD);
     return t;
 }
@@ -28,9 +31,9 @@ static HTask survey_task(TaskManager *tm, Survey *survey) {
 static ItemView expected_view(const Survey *survey, size_t place) {
     ItemView view = {.visits = 1};
     for (int axis = 0; axis < 3; axis++) {
-        int32_t groups = (int32_t)survey->groups[axis], items = (int32_t)survey->items[axis];
-        int32_t index = (int32_t)place % (groups * items);
-        view.axes[axis] = (AxisView){index, groups * items, index / items, groups, index % items, items};
+        int64_t groups = (int64_t)survey->groups[axis], items = (int64_t)survey->items[axis];
+        int64_t index = (int64_t)place % (groups * items);
+        view.axes[axis] = axis_view(index, groups * items, index / items, groups, index % items, items);
         place /= (size_t)(groups * items);
     }
     return view;
@@ -41,9 +44,12 @@ static void check_survey(TaskManager *tm, const Survey *survey) {
     ItemView *views = test_memory(count * sizeof *views);
     uint32_t *sums = new_words(volume(survey->groups));
     for (size_t place = 0; place < count; place++) {
-        views[place] = expected_view(survey, place);
-        const AxisView *x = &views[place].axes[0], *y = x + 1, *z = x + 2;
-        sums[(z->group * y->groups + y->group) * x->groups + x->group] += (uint32_t)place;
+        ItemView view = expected_view(survey, place);
+        const AxisView *x = &view.axes[0], *y = x + 1, *z = x + 2;
+        int group = (z->group * y->groups + y->group) * x->groups + x->group;
+        int item = (z->item * y->items + y->item) * x->items + x->item;
+        views[(size_t)group * volume(survey->items) + (size_t)item] = view;
+        sums[group] += (uint32_t)place;
     }
     EXPECT_OK(ce_wait_all(tm));
     EXPECT_BYTES(survey->views, views, count * sizeof *views);
@@ -123,7 +129,8 @@ TEST(slices_belong_to_groups_and_phases_synchronise) {
     check_reversal(tm, 50, 50);
 }
 
+/* In a local store, the slice has to fit into the little that the limit leaves. */
 TEST(local_memory_is_usable_up_to_the_stated_limit) {
     if (EXPECT(ce_get_info(tm).max_local_bytes >= 16384))
-        check_reversal(tm, 4096, ce_get_info(tm).max_local_bytes / WORD);
+        check_reversal(tm, has_stores(tm) ? 512 : 4096, ce_get_info(tm).max_local_bytes / WORD);
 }

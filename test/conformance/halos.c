@@ -57,6 +57,7 @@ static void check_shapes(TaskManager *tm, ce_slice slice, Axis across, Axis down
     for (size_t i = 0; i < nx * ny; i++) {
         SliceView expected =
             expected_view(bytes, slice.pitch, span_of(across, i % nx), span_of(down, i / nx));
+        expected.shape.pitch = expected_pitch(tm, slice.pitch, views[i].shape.pitch);
         set_context("index (%zu, %zu)", i % nx, i / nx);
         if (!EXPECT_BYTES(&views[i], &expected, sizeof expected))
             return;

@@ -166,7 +166,6 @@ static Verdict predict(Trial *trial, Trial *model) {
 }
 
 static ce_status launch(TaskManager *tm, Trial *trial) {
-    const int64_t probe = sizeof(Probe);
     const Entry *input = &trial->input, *output = &trial->output;
     HTask t = task_writing(tm, CE_TASK(probe_slices), trial->memory + output->at, (size_t)output->size);
     ce_slice_output(t, 0, output->slice);
@@ -174,23 +173,29 @@ static ce_status launch(TaskManager *tm, Trial *trial) {
     ce_set_input(t, 0, trial->memory + input->at, (size_t)input->size);
     ce_slice_input(t, 0, input->slice);
     ce_set_output(t, 1, trial->probes, sizeof trial->probes);
-    ce_slice_output(t, 1,
-                    (ce_slice){.stride_x = probe,
-                               .stride_y = probe * trial->nx,
-                               .stride_z = probe * trial->nx * trial->ny,
-                               .bytes = probe});
+    ce_slice_output(t, 1, slice_per_index(sizeof(Probe), (size_t)trial->nx, (size_t)trial->ny));
     ce_set_param(t, 0, UINT8_MAX);
     return ce_iterate(t, (size_t)trial->nx, (size_t)trial->ny, (size_t)trial->nz);
 }
 
-static bool check(TaskManager *tm, Trial *trial, const Trial *model, Verdict verdict) {
+static void predict_pitches(TaskManager *tm, const Trial *trial, Trial *model) {
+    for (int64_t index = 0; index < index_count(trial); index++) {
+        const Probe *seen = &trial->probes[index];
+        Probe *probe = &model->probes[index];
+        probe->input.pitch = expected_pitch(tm, probe->input.pitch, seen->input.pitch);
+        probe->output.pitch = expected_pitch(tm, probe->output.pitch, seen->output.pitch);
+    }
+}
+
+static bool check(TaskManager *tm, Trial *trial, Trial *model, Verdict verdict) {
     static const char *const causes[VERDICTS] = {
         [OUTSIDE] = "outside", [PARTLY_OVERLAPPING] = "partly overlap", [ENTRIES_OVERLAP] = "overlaps input"};
     if (verdict != ACCEPTED)
         return EXPECT_REFUSED(tm, launch(tm, trial), "probe_slices", causes[verdict]);
-    bool is_accepted = EXPECT_OK(launch(tm, trial));
-    return EXPECT_OK(ce_wait_all(tm)) && is_accepted &&
-           EXPECT_BYTES(trial->probes, model->probes, sizeof model->probes) &&
+    bool has_run = EXPECT_OK(launch(tm, trial));
+    has_run &= EXPECT_OK(ce_wait_all(tm));
+    predict_pitches(tm, trial, model);
+    return has_run && EXPECT_BYTES(trial->probes, model->probes, sizeof model->probes) &&
            EXPECT_BYTES(trial->memory, model->memory, SPACE);
 }
 

@@ -50,19 +50,21 @@ TEST(reductions_of_each_type_and_operation) {
         }
 }
 
-/* Counts the words 0, 1, 2 and so on, which fill all bins evenly. */
-static HTask histogram_task(TaskManager *tm, size_t words, uint32_t *bins, size_t bin_count) {
+/* Counts the words 0, 1, 2 and so on, which fill all bins evenly: one for each index, nx by ny. */
+static HTask histogram_task(TaskManager *tm, size_t nx, size_t ny, uint32_t *bins, size_t bin_count) {
+    size_t words = nx * ny;
     HTask t = task_writing(tm, CE_TASK(histogram), bins, bin_count * WORD);
     ce_set_input(t, 0, new_ramp(words, 0, 1), words * WORD);
+    ce_slice_input(t, 0, slice_per_index(WORD, nx, ny));
     ce_reduce(t, 0, CE_SUM, CE_UINT32);
-    return t;
+    return placed(t, where_it_fits(tm, bin_count * WORD));
 }
 
 TEST(histograms_small_and_large) {
-    const size_t words = 1 << 18, bin_counts[] = {1, 256, 1 << 16};
+    const size_t words = 1 << 18, bin_counts[] = {1, 256, 1 << 15, 1 << 16};
     for (size_t i = 0; i < COUNT_OF(bin_counts); i++) {
         uint32_t *bins = new_ramp(bin_counts[i], 0, 1);
-        ce_iterate(histogram_task(tm, words, bins, bin_counts[i]), words / 4, 4, 1);
+        ce_iterate(histogram_task(tm, words / 4, 4, bins, bin_counts[i]), words / 4, 4, 1);
         EXPECT_OK(ce_wait_all(tm));
         EXPECT_RAMP(bins, bin_counts[i], (uint32_t)(words / bin_counts[i]), 1);
     }
@@ -70,8 +72,8 @@ TEST(histograms_small_and_large) {
 
 TEST(reduction_over_no_index_or_one) {
     uint32_t count = 40;
-    ce_iterate(histogram_task(tm, 1, &count, 1), 0, 1, 1);
-    ce_spawn(histogram_task(tm, 1, &count, 1));
+    ce_iterate(histogram_task(tm, 1, 1, &count, 1), 0, 1, 1);
+    ce_spawn(histogram_task(tm, 1, 1, &count, 1));
     EXPECT_OK(ce_wait_all(tm));
     EXPECT_EQUAL(count, 41);
 }
@@ -79,10 +81,10 @@ TEST(reduction_over_no_index_or_one) {
 TEST(reductions_take_their_turn_among_other_tasks) {
     uint32_t count = 0, halfway = 0;
     ce_spawn(fill_task(tm, &count, 1, 5));
-    ce_iterate(histogram_task(tm, WORDS, &count, 1), WORDS, 1, 1);
+    ce_iterate(histogram_task(tm, WORDS, 1, &count, 1), WORDS, 1, 1);
     ce_spawn(copy_task(tm, &count, &halfway, 1));
-    ce_iterate(histogram_task(tm, WORDS, &count, 1), WORDS, 1, 1);
-    ce_iterate(histogram_task(tm, WORDS, &count, 1), WORDS, 1, 1);
+    ce_iterate(histogram_task(tm, WORDS, 1, &count, 1), WORDS, 1, 1);
+    ce_iterate(histogram_task(tm, WORDS, 1, &count, 1), WORDS, 1, 1);
     EXPECT_OK(ce_wait_all(tm));
     EXPECT_EQUAL(halfway, 5 + WORDS);
     EXPECT_EQUAL(count, 5 + 3 * WORDS);
@@ -91,7 +93,7 @@ TEST(reductions_take_their_turn_among_other_tasks) {
 TEST(sliced_reduction_gives_each_row_its_own_bins) {
     enum { ROWS = 5, ROW_BINS = 4, ALL_BINS = ROWS * ROW_BINS };
     uint32_t *bins = new_ramp(ALL_BINS, 0, 1);
-    HTask t = histogram_task(tm, ROWS * WORDS, bins, ALL_BINS);
+    HTask t = histogram_task(tm, WORDS, ROWS, bins, ALL_BINS);
     ce_slice_output(t, 0, ce_rows(ROW_BINS * WORD));
     EXPECT_OK(ce_iterate(t, WORDS, ROWS, 1));
     EXPECT_OK(ce_wait(t));
@@ -101,7 +103,9 @@ TEST(sliced_reduction_gives_each_row_its_own_bins) {
 TEST(every_item_of_a_grouped_launch_may_update_a_reduction) {
     enum { GROUPS = 33, ITEMS = 16, BIN_COUNT = 4 };
     uint32_t bins[BIN_COUNT] = {0, 1, 2, 3};
-    ce_iterate_groups(histogram_task(tm, GROUPS * ITEMS, bins, BIN_COUNT), GROUPS, 1, 1, ITEMS, 1, 1);
+    HTask t = histogram_task(tm, GROUPS * ITEMS, 1, bins, BIN_COUNT);
+    ce_slice_input(t, 0, ce_elements(ITEMS * WORD));
+    ce_iterate_groups(t, GROUPS, 1, 1, ITEMS, 1, 1);
     EXPECT_OK(ce_wait_all(tm));
     EXPECT_RAMP(bins, BIN_COUNT, GROUPS * ITEMS / BIN_COUNT, 1);
 }
@@ -113,9 +117,10 @@ TEST(list_data_declares_two_reductions_beside_a_plain_output) {
     const ListElement outputs[] = {
         {.addr = &sum, .size = sizeof sum, .reduction = CE_SUM, .type = CE_UINT64},
         {.addr = &maximum, .size = sizeof maximum, .reduction = CE_MAX, .type = CE_UINT32},
-        {.addr = copy, .size = count * WORD}};
+        {.addr = copy, .size = count * WORD, .slice = ce_elements(WORD)}};
     HTask t = ce_create_task(tm, CE_TASK(summarise));
     ce_set_input(t, 0, new_ramp(count, 1, 1), count * WORD);
+    ce_slice_input(t, 0, ce_elements(WORD));
     ce_set_outputs(t, &(ListData){COUNT_OF(outputs), outputs});
     EXPECT_OK(ce_iterate(t, count, 1, 1));
     EXPECT_OK(ce_wait(t));

@@ -25,7 +25,8 @@ static ce_options same_backend_as(TaskManager *tm) {
 TEST(info_describes_the_backend) {
     ce_info info = ce_get_info(tm);
     EXPECT(backend_is(info.backend));
-    EXPECT_EQUAL(info.spes > 0, backend_is("spe"));
+    EXPECT_EQUAL(info.spes > 0, backend_is("spe") || backend_is("cell"));
+    EXPECT_EQUAL(info.store_bytes, backend_is("cell") ? 256 * 1024 : 0);
     EXPECT_EQUAL(info.gpus > 0, backend_is("gpu"));
     EXPECT_EQUAL(strcmp(info.device, "CPU") != 0, backend_is("gpu"));
     EXPECT(info.simd_bits == 128 || info.simd_bits == 256 || info.simd_bits == 512);

@@ -9,6 +9,25 @@ bool has_gpu(TaskManager *tm) {
     return ce_get_info(tm).gpus > 0;
 }
 
+bool has_stores(TaskManager *tm) {
+    return ce_get_info(tm).store_bytes > 0;
+}
+
+int where_it_fits(TaskManager *tm, size_t bytes) {
+    return has_stores(tm) && bytes > ce_get_info(tm).max_local_bytes ? CE_PPE : CE_ANY;
+}
+
+int64_t expected_pitch(TaskManager *tm, int64_t declared, int64_t seen) {
+    return declared && has_stores(tm) ? seen : declared;
+}
+
+ce_slice slice_per_index(size_t bytes, size_t nx, size_t ny) {
+    ce_slice slice = ce_elements(bytes);
+    slice.stride_y = (int64_t)(bytes * nx);
+    slice.stride_z = (int64_t)(bytes * nx * ny);
+    return slice;
+}
+
 bool skip_without_spes(TaskManager *tm, int count) {
     return skip_if(ce_get_info(tm).spes < count, count == 1 ? "needs an SPE" : "needs more SPEs");
 }

@@ -20,6 +20,16 @@ CE_EXTERN_TASK(fill);
 bool skip_without_spes(TaskManager *tm, int count);
 bool skip_without_gpu(TaskManager *tm);
 bool has_gpu(TaskManager *tm);
+bool has_stores(TaskManager *tm);
+
+/* The place for a task with `bytes` of unsliced entries: CE_ANY, or CE_PPE if no local store holds them. */
+int where_it_fits(TaskManager *tm, size_t bytes);
+
+/* A local store lays tiles out its own way, so there the pitch is whichever one led to the right bytes. */
+int64_t expected_pitch(TaskManager *tm, int64_t declared, int64_t seen);
+
+/* Each index of a space nx by ny by any depth owns `bytes`, in the order x, y, z. */
+ce_slice slice_per_index(size_t bytes, size_t nx, size_t ny);
 
 /* Word i is first + i * step. An affine task turns one ramp into another, so results have a closed form. */
 void write_ramp(uint32_t *words, size_t count, uint32_t first, uint32_t step);

@@ -1,30 +1,24 @@
 #include "survey.h"
 
-static AxisView axis_view(int64_t index, int64_t size, int64_t group, int64_t groups, int64_t item,
-                          int64_t items) {
-    AxisView view = {(int32_t)index,  (int32_t)size, (int32_t)group,
-                     (int32_t)groups, (int32_t)item, (int32_t)items};
-    return view;
-}
-
 static int64_t item_number(const SchedTask *s) {
     return (s->item_z * s->items_y + s->item_y) * s->items_x + s->item_x;
 }
 
 /* Each item writes down what it sees. Each group sums its items' places in the index space, by halving in
- * local memory. */
+ * local memory. Both outputs are sliced by group. */
 static int survey_groups(SchedTask *s, void *rbuf, void *wbuf) {
     (void)rbuf;
     CE_GLOBAL ItemView *views = ce_get_output(s, wbuf, 0);
-    CE_GLOBAL uint32_t *sums = ce_get_output(s, wbuf, 1);
+    CE_GLOBAL uint32_t *sum = ce_get_output(s, wbuf, 1);
     CE_LOCAL uint32_t *partial = ce_get_local(s);
     int64_t items = s->items_x * s->items_y * s->items_z;
     CE_PHASE (s) {
         int64_t place = (s->z * s->ny + s->y) * s->nx + s->x;
-        views[place].axes[0] = axis_view(s->x, s->nx, s->group_x, s->groups_x, s->item_x, s->items_x);
-        views[place].axes[1] = axis_view(s->y, s->ny, s->group_y, s->groups_y, s->item_y, s->items_y);
-        views[place].axes[2] = axis_view(s->z, s->nz, s->group_z, s->groups_z, s->item_z, s->items_z);
-        ce_atomic_add(&views[place].visits, 1U);
+        CE_GLOBAL ItemView *view = views + item_number(s);
+        view->axes[0] = axis_view(s->x, s->nx, s->group_x, s->groups_x, s->item_x, s->items_x);
+        view->axes[1] = axis_view(s->y, s->ny, s->group_y, s->groups_y, s->item_y, s->items_y);
+        view->axes[2] = axis_view(s->z, s->nz, s->group_z, s->groups_z, s->item_z, s->items_z);
+        ce_atomic_add(&view->visits, 1U);
         partial[item_number(s)] = (uint32_t)place;
     }
     for (int64_t gap = 1; gap < items; gap *= 2) {
@@ -37,7 +31,7 @@ static int survey_groups(SchedTask *s, void *rbuf, void *wbuf) {
     }
     CE_PHASE (s) {
         if (item_number(s) == 0)
-            sums[(s->group_z * s->groups_y + s->group_y) * s->groups_x + s->group_x] = partial[0];
+            *sum = partial[0];
     }
     return 0;
 }

@@ -6,9 +6,17 @@
 
 CE_TASK_HEADER;
 
+/* In 16 bits, so that the views of the largest group fit a local store. */
 typedef struct AxisView {
-    int32_t index, size, group, groups, item, items;
+    int16_t index, size, group, groups, item, items;
 } AxisView;
+
+static inline AxisView axis_view(int64_t index, int64_t size, int64_t group, int64_t groups, int64_t item,
+                                 int64_t items) {
+    AxisView view = {(int16_t)index,  (int16_t)size, (int16_t)group,
+                     (int16_t)groups, (int16_t)item, (int16_t)items};
+    return view;
+}
 
 typedef struct ItemView {
     AxisView axes[3];

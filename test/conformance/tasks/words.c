@@ -57,6 +57,15 @@ static int count_visits(SchedTask *s, void *rbuf, void *wbuf) {
 }
 CE_DEFINE_TASK(count_visits);
 
+/* Adds one more than its place in the index space to its own slice. */
+static int sign_own_word(SchedTask *s, void *rbuf, void *wbuf) {
+    (void)rbuf;
+    CE_GLOBAL uint32_t *word = ce_get_output(s, wbuf, 0);
+    ce_atomic_add(word, (uint32_t)((s->z * s->ny + s->y) * s->nx + s->x + 1));
+    return 0;
+}
+CE_DEFINE_TASK(sign_own_word);
+
 static int report_worker(SchedTask *s, void *rbuf, void *wbuf) {
     (void)rbuf;
     CE_GLOBAL uint32_t *workers = ce_get_output(s, wbuf, 0);
