@@ -3,12 +3,17 @@
 
 #include <string.h>
 
-extern const struct backend ppe_backend, spe_backend, gpu_backend;
+extern const struct backend ppe_backend, spe_backend, cell_backend, gpu_backend;
 
 #ifdef CERIA_WITH_SPE
 #define SPE_BACKEND(entry) entry(spe)
 #else
 #define SPE_BACKEND(entry)
+#endif
+#ifdef CERIA_WITH_CELL
+#define CELL_BACKEND(entry) entry(cell)
+#else
+#define CELL_BACKEND(entry)
 #endif
 #ifdef CERIA_WITH_GPU
 #define GPU_BACKEND(entry) entry(gpu)
@@ -16,7 +21,7 @@ extern const struct backend ppe_backend, spe_backend, gpu_backend;
 #define GPU_BACKEND(entry)
 #endif
 /* The first is the default. */
-#define EACH_BACKEND(entry) SPE_BACKEND(entry) GPU_BACKEND(entry) entry(ppe)
+#define EACH_BACKEND(entry) SPE_BACKEND(entry) CELL_BACKEND(entry) GPU_BACKEND(entry) entry(ppe)
 
 #define NAME(backend) #backend,
 #define TABLE(backend) &backend##_backend,

@@ -1,11 +1,13 @@
 # libceria.a and libceria.so, both from one relocatable object.
 
 # A backend is a folder of TaskManager/, with these settings. The first in the list is the default.
-ALL_BACKENDS = spe ppe gpu
+ALL_BACKENDS = spe ppe cell gpu
 
 spe_FLAGS = -DCERIA_WITH_SPE
 spe_PACKAGES = libnuma-dev
 spe_LIBS = -lnuma
+
+cell_FLAGS = -DCERIA_WITH_CELL
 
 gpu_FLAGS = -DCERIA_WITH_GPU -DCL_TARGET_OPENCL_VERSION=120
 gpu_PACKAGES = ocl-icd-opencl-dev
@@ -24,7 +26,7 @@ SONAME = libceria.so.$(basename $(VERSION))
 STATIC_LIBRARY = $(BUILD)/lib/libceria.a
 SHARED_LIBRARY = $(BUILD)/lib/libceria.so.$(VERSION)
 
-LIBRARY_SOURCES := TaskManager/backends.c $(call under,$(addprefix TaskManager/,core policy os $(BACKENDS)),%.c)
+LIBRARY_SOURCES := TaskManager/backends.c $(call under,$(addprefix TaskManager/,core policy os spu $(BACKENDS)),%.c)
 LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES))
 LIBRARY_FLAGS = -ITaskManager $(call from_backends,FLAGS)
 LIBRARY_LIBS = $(call from_backends,LIBS) -lm

@@ -7,8 +7,12 @@
 
 enum { INPUTS, OUTPUTS, LISTS };
 
-struct output_mode {
+struct entry_mode {
+    bool is_remote;
+    /* The rest is for outputs. */
     bool overwrite;
+    bool replaces_all; /* it has that promise, and its slices cover it */
+    bool is_tangled; /* slices may coincide, or overlap, in other ways than along an axis without a stride */
     uint8_t reduction, type; /* a ce_reduction and a ce_type */
 };
 
@@ -22,7 +26,7 @@ struct device_entry {
     struct location at; /* no storage if the entry is empty */
     size_t size;
     ce_slice slice;
-    struct output_mode mode;
+    struct entry_mode mode;
 };
 
 /* A task as a device runs it. Its index space is not empty. */
@@ -63,6 +67,7 @@ enum { MAX_DEVICES = 16 };
 /* A backend leaves at zero what it does not have. */
 struct machine {
     bool accepts_every_place;
+    bool runs_in_stores; /* its SPEs are emulated processors, each awake whatever the host has */
     int spes, gpus;
     struct device *devices[MAX_DEVICES];
     void *state;
@@ -77,6 +82,7 @@ struct machine {
 };
 
 struct backend {
+    int default_workers; /* 0 for one for each CPU */
     /* `options` has the environment and the defaults filled in. Sets ce_error if it fails. */
     ce_status (*open)(struct machine *machine, const ce_options *options);
     /* Follows every `open`, also one that failed. May be NULL. */

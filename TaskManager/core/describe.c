@@ -162,13 +162,28 @@ ce_status ce_overwrite(HTask t, size_t i) {
     return status;
 }
 
+static ce_status set_remote(HTask t, int list, size_t i, const char *call) {
+    ce_status status = annotate(t, list, i, call);
+    if (status == CE_OK)
+        t.slot->details->lists[list].modes[i].is_remote = true;
+    return status;
+}
+
+ce_status ce_remote_input(HTask t, size_t i) {
+    return set_remote(t, INPUTS, i, __func__);
+}
+
+ce_status ce_remote_output(HTask t, size_t i) {
+    return set_remote(t, OUTPUTS, i, __func__);
+}
+
 ce_status ce_reduce(HTask t, size_t i, ce_reduction reduction, ce_type type) {
     ce_status status = annotate(t, OUTPUTS, i, __func__);
     if (status != CE_OK)
         return status;
     if ((unsigned)reduction > CE_MAX || (unsigned)type > CE_DOUBLE)
         return refuse(t.slot, "output %zu has an unknown reduction or type", i);
-    struct output_mode *mode = &t.slot->details->lists[OUTPUTS].modes[i];
+    struct entry_mode *mode = &t.slot->details->lists[OUTPUTS].modes[i];
     mode->reduction = (uint8_t)reduction;
     mode->type = (uint8_t)type;
     return CE_OK;

@@ -139,7 +139,7 @@ ce_status directory_prepare_host(struct directory *directory, struct ce_task *ta
     pthread_mutex_lock(&directory->mutex);
     for (uint32_t i = 0; i < task->counts[list] && status == CE_OK; i++)
         status = fetch_to_host(directory, task_range(task, list, i), list == INPUTS ? 0 : UINT32_MAX,
-                               list == INPUTS || has_run || !task_mode(task, i).overwrite);
+                               list == INPUTS || has_run || !task_mode(task, i).replaces_all);
     pthread_mutex_unlock(&directory->mutex);
     return status;
 }
@@ -149,7 +149,7 @@ static ce_status prepare_output(struct directory *directory, struct memory *memo
     struct range range = task_range(task, OUTPUTS, i);
     ce_status status = CE_OK;
     if (i >= task_flip_count(task)) {
-        if (!task_mode(task, i).overwrite)
+        if (!task_mode(task, i).replaces_all)
             status = fetch_to_device(directory, memory, range);
     } else if (task_range(task, INPUTS, i).start != range.start && !range_is_empty(range)) {
         status =

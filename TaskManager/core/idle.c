@@ -234,6 +234,10 @@ bool idle_sleep(struct worker *self, int64_t deadline) {
     return true;
 }
 
+bool idle_is_asleep(const struct worker *worker) {
+    return atomic_load(&worker->sleep) != AWAKE;
+}
+
 bool idle_all_others(struct worker *self) {
     struct idle *idle = &self->tm->idle;
     pthread_mutex_lock(&idle->mutex);

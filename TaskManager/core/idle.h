@@ -42,6 +42,8 @@ void idle_wake(struct worker *worker);
 void idle_wake_watchers(TaskManager *tm, const struct ce_task *task);
 void idle_find_taker(TaskManager *tm);
 
+bool idle_is_asleep(const struct worker *worker);
+
 /* Whether every SPE and device but the caller is asleep. */
 bool idle_all_others(struct worker *self);
 

@@ -1,6 +1,7 @@
 /* What a manager tells about itself. */
 #include "core/directory.h"
 #include "core/manager.h"
+#include "core/stores.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,6 +15,8 @@ size_t manager_max_group_items(const TaskManager *tm, int seat) {
 }
 
 size_t manager_max_local_bytes(const TaskManager *tm, int seat) {
+    if (tm->machine.runs_in_stores)
+        return tm->store_bytes - STORE_RESERVE_BYTES;
     return device_at(tm, seat) ? device_at(tm, seat)->max_local_bytes : CPU_MAX_LOCAL_BYTES;
 }
 
@@ -30,6 +33,7 @@ ce_info ce_get_info(const TaskManager *tm) {
         .window = tm->window,
         .max_group_items = manager_max_group_items(tm, seat),
         .max_local_bytes = manager_max_local_bytes(tm, seat),
+        .store_bytes = tm->machine.runs_in_stores ? tm->store_bytes : 0,
     };
 }
 
@@ -50,6 +54,7 @@ ce_stats ce_get_stats(TaskManager *tm) {
         return stats;
     if (tm->directory)
         directory_read_stats(tm->directory, &stats);
+    stores_read_stats(tm->stores, &stats);
     stats.ppe_tasks = tasks_run(tm, SEAT_PPE, SEAT_FIRST_SPE);
     stats.spe_tasks = tasks_run(tm, SEAT_FIRST_SPE, first_device_seat(tm));
     stats.gpu_tasks = tasks_run(tm, first_device_seat(tm), tm->seats);
@@ -72,4 +77,8 @@ void manager_print_stats(TaskManager *tm) {
             "ceria: moved: %" PRIu64 " bytes in %" PRIu64 " uploads, %" PRIu64 " bytes in %" PRIu64
             " downloads\n",
             stats.upload_bytes, stats.uploads, stats.download_bytes, stats.downloads);
+    if (stats.dma_gets + stats.dma_puts > 0)
+        fprintf(stderr,
+                "ceria: DMA: %" PRIu64 " bytes in %" PRIu64 " gets, %" PRIu64 " bytes in %" PRIu64 " puts\n",
+                stats.dma_get_bytes, stats.dma_gets, stats.dma_put_bytes, stats.dma_puts);
 }

@@ -13,7 +13,7 @@
 enum { FIRST_CLAIM_DIVISOR = 8, CLAIM_DIVISOR = 3, CLAIM_GROWTH = 16 };
 
 /* What a part is. Launches in a loop tend to repeat it, and then it stays in its worker's cache. */
-struct plan {
+struct part_plan {
     struct ce_task *task;
     /* The task's, to fetch along with it. */
     const struct details *details;
@@ -27,7 +27,7 @@ struct part {
     _Atomic int64_t next;
     _Atomic int crew; /* the threads at work here, and the job while it is queued */
     bool counts_task;
-    _Alignas(FALSE_SHARING_BYTES) struct plan plan;
+    _Alignas(FALSE_SHARING_BYTES) struct part_plan plan;
 };
 
 /* One thread's turn at a part. */
@@ -107,7 +107,7 @@ static _Atomic int64_t *tiny_limit_of(TaskManager *tm, const struct ce_task *tas
 /* Notes whether such a launch is worth dividing. It writes only news, so the line stays in every cache. */
 static void remember_cost(TaskManager *tm, const struct shift *shift) {
     const struct ce_task *task = shift->part->plan.task;
-    int64_t total = geometry_groups(&task->details->options.geometry);
+    int64_t total = task_units(task);
     int64_t limit = indices_in(shift, (int64_t)WORTHWHILE_PART_NS * (most_parts(tm) + 1));
     /* A first claim alone overstates the cost, so it takes more to change the verdict back. */
     if (shift->part->plan.parts == 1 ? total / 2 > limit : total <= limit)
@@ -173,7 +173,7 @@ static bool reserve_parts(struct details *details, int count) {
  * that is likely to be tiny is one part, which others can still join if it proves long. */
 static int divide(TaskManager *tm, struct ce_task *task) {
     struct details *details = task->details;
-    int64_t total = geometry_groups(&details->options.geometry);
+    int64_t total = task_units(task);
     if (total < 2 || tm->machine.spes < 2 || job_is_pinned(&task->job))
         return 0;
     bool is_tiny = total <= atomic_load_explicit(tiny_limit_of(tm, task), memory_order_relaxed);
@@ -188,8 +188,9 @@ static int divide(TaskManager *tm, struct ce_task *task) {
     for (int i = 0; i < count; i++) {
         int64_t end = i + 1 < count ? start + (each + (i < larger)) * unit : total;
         struct part *part = &details->parts[i];
-        struct plan plan = {task,  details, {details->lists[INPUTS].slices, details->lists[OUTPUTS].slices},
-                            start, end,     count};
+        struct part_plan plan = {
+            task,  details, {details->lists[INPUTS].slices, details->lists[OUTPUTS].slices},
+            start, end,     count};
         if (memcmp(&part->plan, &plan, sizeof plan) != 0)
             part->plan = plan;
         part->job = (struct job){.seat = task->job.seat, .kind = JOB_PART};
@@ -238,7 +239,7 @@ HOT APART bool launch_from_scope(struct worker *self, const struct scope *scope,
 }
 
 static void run_alone(struct worker *self, struct ce_task *task) {
-    int64_t total = geometry_groups(&task->details->options.geometry);
+    int64_t total = task_units(task);
     bool is_timed = self->times_next_body;
     self->times_next_body = false;
     struct view view;

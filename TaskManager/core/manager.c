@@ -6,6 +6,7 @@
 #include "core/serve.h"
 #include "core/settings.h"
 
+#include "core/stores.h"
 #include "core/wait.h"
 #include "os/clock.h"
 #include "os/thread.h"
@@ -103,7 +104,13 @@ static ce_status start(TaskManager *tm, ce_options *options) {
     status = tm->backend->open(&tm->machine, options);
     if (status != CE_OK)
         return status;
-    if ((tm->machine.gpus && !(tm->directory = directory_open(&tm->machine))) || !create_seats(tm))
+    if (tm->machine.runs_in_stores) {
+        tm->is_crowded = tm->machine.spes >= tm->cpus;
+        tm->cpus = tm->is_crowded ? tm->machine.spes + 1 : tm->cpus;
+    }
+    tm->stores = stores_open(tm, tm->store_bytes, !options->unchecked);
+    if (!tm->stores || (tm->machine.gpus && !(tm->directory = directory_open(&tm->machine))) ||
+        !create_seats(tm))
         return error_no_memory();
     return start_threads(tm);
 }
@@ -122,6 +129,7 @@ static ce_status destroy(TaskManager *tm, bool prints_stats) {
     if (prints_stats)
         manager_print_stats(tm);
     directory_close(tm->directory);
+    stores_close(tm->stores);
     if (tm->backend && tm->backend->close)
         tm->backend->close(&tm->machine);
     if (tm->policy_state)

@@ -15,10 +15,13 @@ struct TaskManager {
     void *spe_feed;
     spawn_log_entry *spawn_log;
     struct directory *directory; /* NULL without devices */
-    struct worker **seated;      /* by seat */
+    struct stores *stores;
+    size_t store_bytes;
+    struct worker **seated; /* by seat */
     int seats;
-    int cpus;
-    int simd_level; /* an index into a definition's loops */
+    int cpus;        /* how many threads may be awake at once */
+    bool is_crowded; /* that is more than the host has */
+    int simd_level;  /* an index into a definition's loops */
     size_t window;
     bool prints_stats;
     const char *backend_name;

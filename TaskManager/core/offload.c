@@ -3,19 +3,16 @@
 #include "core/directory.h"
 #include "core/manager.h"
 
-static void describe_entries(struct ce_task *task, struct device_entry *entry) {
+struct device_call offload_describe(const struct worker *self, struct ce_task *task,
+                                    struct device_entry *entries) {
+    struct device_entry *entry = entries;
     for (int list = 0; list < LISTS; list++)
         for (uint32_t i = 0; i < task->counts[list]; i++)
-            *entry++ =
-                (struct device_entry){.size = range_bytes(task_range(task, list, i)),
-                                      .slice = task_slice(task, list, i),
-                                      .mode = list == OUTPUTS ? task_mode(task, i) : (struct output_mode){0}};
-}
-
-static ce_status run_on_device(struct worker *self, struct ce_task *task,
-                               const struct device_entry *entries) {
+            *entry++ = (struct device_entry){.size = range_bytes(task_range(task, list, i)),
+                                             .slice = task_slice(task, list, i),
+                                             .mode = task_entry_mode(task, list, i)};
     const struct task_options *options = &task->details->options;
-    struct device_call call = {
+    return (struct device_call){
         .definition = task->definition,
         .geometry = options->geometry,
         .is_grouped = options->is_grouped,
@@ -26,11 +23,6 @@ static ce_status run_on_device(struct worker *self, struct ce_task *task,
         .local_bytes = options->local_bytes,
         .worker = self->plain_call.worker,
     };
-    struct outcome outcome = {0};
-    ce_status status = self->device->run(self->device, &call, &outcome);
-    if (status == CE_OK && outcome.code != 0)
-        failure_raise_outcome(task, &outcome);
-    return status;
 }
 
 ce_status offload_task(struct worker *self, struct ce_task *task) {
@@ -40,11 +32,14 @@ ce_status offload_task(struct worker *self, struct ce_task *task) {
     if (!workspace.memory)
         return error_no_memory();
     struct device_entry *entries = (void *)workspace.memory;
-    describe_entries(task, entries);
+    struct device_call call = offload_describe(self, task, entries);
+    struct outcome outcome = {0};
     ce_status status =
         directory_prepare_device(tm->directory, self->seat - first_device_seat(tm), task, entries);
     if (status == CE_OK && geometry_groups(&task->details->options.geometry) > 0)
-        status = run_on_device(self, task, entries);
+        status = self->device->run(self->device, &call, &outcome);
+    if (status == CE_OK && outcome.code != 0)
+        failure_raise_outcome(task, &outcome);
     workspace_give(self, workspace);
     return status;
 }

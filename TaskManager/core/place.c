@@ -34,13 +34,30 @@ static int cpu_seat(const struct worker *self, int place) {
     return needs_spe ? ANY_SPE_SEAT : ANY_SEAT;
 }
 
+static ce_status place_on_cpu(struct worker *self, struct ce_task *task, int place) {
+    const ce_definition *definition =
+        task->definition->cpu_version ? task->definition->cpu_version : task->definition;
+    bool runs_in_store = definition->needs_store ||
+                         (self->tm->machine.runs_in_stores && !definition->is_host && place != CE_PPE);
+    if (runs_in_store && place != CE_PPE && !is_exact(place))
+        place = CE_SPE_ANY;
+    task->job.seat = (int16_t)cpu_seat(self, place);
+    task->definition = definition;
+    if (!runs_in_store)
+        return CE_OK;
+    if (!task_details(self, task))
+        return error_no_memory();
+    task->details->options.runs_in_store = true;
+    return CE_OK;
+}
+
 static bool belongs_on_gpu(const TaskManager *tm, const ce_definition *definition, int place) {
     if (tm->machine.gpus == 0 || place == CE_PPE)
         return false;
     return definition->gpu.function || (is_exact(place) && is_gpu(place));
 }
 
-ce_status place_task(const struct worker *self, struct ce_task *task) {
+ce_status place_task(struct worker *self, struct ce_task *task) {
     const TaskManager *tm = self->tm;
     const ce_definition *definition = task->definition;
     int place = task->job.place != CE_PPE && tm->machine.accepts_every_place ? CE_ANY : task->job.place;
@@ -57,8 +74,7 @@ ce_status place_task(const struct worker *self, struct ce_task *task) {
         if (!definition->loops[0])
             return error_set(CE_ERR_USAGE, "it needs a GPU, but is placed on a CPU of the %s backend",
                              tm->backend_name);
-        task->job.seat = (int16_t)cpu_seat(self, place);
-        task->definition = definition->cpu_version ? definition->cpu_version : definition;
+        return place_on_cpu(self, task, place);
     }
     return CE_OK;
 }

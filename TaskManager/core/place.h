@@ -5,11 +5,11 @@
 
 /* Turns the place that a task asked for into a seat, and picks the version of it that runs there. Sets
  * ce_error if it fails. */
-ce_status place_task(const struct worker *self, struct ce_task *task);
+ce_status place_task(struct worker *self, struct ce_task *task);
 
 /* Whether a task with the default place, on a backend without devices, runs just as it is. */
 static inline bool runs_as_defined(const ce_definition *definition) {
-    return !definition->cpu_version && definition->loops[0];
+    return !definition->cpu_version && definition->loops[0] && !definition->needs_store;
 }
 
 #endif

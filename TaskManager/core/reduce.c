@@ -25,18 +25,18 @@ static const struct {
     [CE_DOUBLE] = {8, {.f64 = -(double)INFINITY}, {.f64 = (double)INFINITY}},
 };
 
-size_t reduction_element_bytes(struct output_mode mode) {
+size_t reduction_element_bytes(struct entry_mode mode) {
     return types[mode.type].bytes;
 }
 
-void reduction_identity(struct output_mode mode, void *element) {
+void reduction_identity(struct entry_mode mode, void *element) {
     union element identity = {.u64 = 0};
     if (mode.reduction != CE_SUM)
         identity = mode.reduction == CE_MIN ? types[mode.type].highest : types[mode.type].lowest;
     memcpy(element, &identity, reduction_element_bytes(mode));
 }
 
-void reduction_start_copy(struct output_mode mode, ce_buffer_ copy) {
+void reduction_start_copy(struct entry_mode mode, ce_buffer_ copy) {
     if (copy.size == 0)
         return;
     reduction_identity(mode, copy.base);
@@ -44,8 +44,7 @@ void reduction_start_copy(struct output_mode mode, ce_buffer_ copy) {
         memcpy(copy.base + filled, copy.base, (size_t)ce_least_(filled, copy.size - filled));
 }
 
-void reduction_merge_copy(const TaskManager *tm, struct output_mode mode, ce_buffer_ output,
-                          ce_buffer_ copy) {
+void reduction_merge_copy(const TaskManager *tm, struct entry_mode mode, ce_buffer_ output, ce_buffer_ copy) {
     int64_t params[COMBINE_PARAMS] = {
         [COMBINE_REDUCTION] = mode.reduction, [COMBINE_TYPE] = mode.type, [COMBINE_INPUT_LANES] = 1};
     ce_geometry_ geometry = single_index;

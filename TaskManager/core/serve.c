@@ -49,8 +49,8 @@ static bool has_own_business(struct worker *self, const struct goal *goal) {
     return is_reached(self, goal) || inbox_may_have_jobs(self);
 }
 
-static void pause_briefly(int64_t idle_ns) {
-    if (idle_ns > SPIN_POLITELY_NS)
+static void pause_briefly(const struct worker *self, int64_t idle_ns) {
+    if (idle_ns > SPIN_POLITELY_NS || self->tm->is_crowded)
         sched_yield();
     else
         cpu_relax();
@@ -80,7 +80,7 @@ static struct job *spin_to_steal(struct worker *self, const struct goal *goal, i
             break;
         if (look.idle_ns > ANNOUNCE_SEARCH_NS && self->role == ROLE_SPE)
             idle_keep_searching(self);
-        pause_briefly(look.idle_ns - pause_ns);
+        pause_briefly(self, look.idle_ns - pause_ns);
     }
     struct job *dealt = policy->stop_stealing(self->queue);
     if (job && dealt)
@@ -103,7 +103,7 @@ static void spin_to_wait(struct worker *self, const struct goal *goal) {
          idle_ns = clock_ns() - start) {
         if (idle_ns > SPIN_NS || (shares_cpu && idle_ns > LEND_CPU_NS && manager_has_work(tm)))
             return;
-        pause_briefly(idle_ns);
+        pause_briefly(self, idle_ns);
     }
 }
 

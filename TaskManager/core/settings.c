@@ -67,7 +67,8 @@ static ce_status resolve_workers(TaskManager *tm, ce_options *options) {
                          options->workers, MAX_WORKERS);
     if (options->workers > 0)
         return CE_OK;
-    options->workers = (int)ce_least_(tm->cpus, MAX_WORKERS);
+    int usual = backend_named(tm->backend_name)->default_workers;
+    options->workers = usual ? usual : (int)ce_least_(tm->cpus, MAX_WORKERS);
     return read_number("CERIA_WORKERS", 1, MAX_WORKERS, &options->workers);
 }
 
@@ -80,6 +81,20 @@ static ce_status resolve_simd(TaskManager *tm) {
     return CE_OK;
 }
 
+static ce_status resolve_stores(TaskManager *tm, ce_options *options) {
+    int kib = options->store_kib ? options->store_kib : DEFAULT_STORE_KIB, checks = 1;
+    if (kib < MIN_STORE_KIB || kib > MAX_STORE_KIB)
+        return error_set(CE_ERR_USAGE, "a local store of %d KiB is outside the range from %d to %d", kib,
+                         MIN_STORE_KIB, MAX_STORE_KIB);
+    ce_status status =
+        options->store_kib ? CE_OK : read_number("CERIA_STORE_KIB", MIN_STORE_KIB, MAX_STORE_KIB, &kib);
+    if (status == CE_OK)
+        status = read_number("CERIA_CHECK", 0, 1, &checks);
+    tm->store_bytes = (size_t)kib << 10;
+    options->unchecked |= !checks;
+    return status;
+}
+
 ce_status settings_resolve(TaskManager *tm, ce_options *options) {
     int stats = 0;
     ce_status status = resolve_names(tm, options);
@@ -87,6 +102,8 @@ ce_status settings_resolve(TaskManager *tm, ce_options *options) {
         status = resolve_workers(tm, options);
     if (status == CE_OK)
         status = resolve_simd(tm);
+    if (status == CE_OK)
+        status = resolve_stores(tm, options);
     if (status == CE_OK)
         status = read_number("CERIA_STATS", 0, 1, &stats);
     tm->prints_stats = options->stats || stats;

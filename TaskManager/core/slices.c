@@ -68,6 +68,13 @@ bool footprint_is_inside(const struct footprint *footprint) {
     return find_starts(footprint, &lowest, &highest) && lowest >= 0 && highest < size_of(footprint);
 }
 
+unsigned footprint_shared_axes(const struct footprint *footprint) {
+    unsigned axes = 0;
+    for (int axis = 0; axis < 3; axis++)
+        axes |= stride_of(&footprint->slice, axis) ? 0 : 1U << axis;
+    return axes;
+}
+
 /* One direction in which a run of bytes repeats. */
 struct repeat {
     int64_t stride, count;
@@ -185,7 +192,7 @@ APART static enum layout layout_by_painting(const struct footprint *footprint) {
     struct canvas canvas = canvas_over(footprint->range);
     enum layout layout = stroke_footprint(&canvas, footprint, TEST_AND_PAINT);
     free(canvas.bits);
-    return layout;
+    return layout == LAYOUT_APART ? LAYOUT_TANGLED : layout;
 }
 
 enum layout footprint_layout(const struct footprint *footprint) {

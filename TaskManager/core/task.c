@@ -144,7 +144,7 @@ bool task_annotate(struct worker *self, struct ce_task *task, int list) {
     struct list_details *entries = &details->lists[list];
     for (; entries->annotated < task->counts[list]; entries->annotated++) {
         entries->slices[entries->annotated] = (ce_slice){0};
-        entries->modes[entries->annotated] = (struct output_mode){0};
+        entries->modes[entries->annotated] = (struct entry_mode){0};
     }
     details->options.is_annotated = true;
     return true;

@@ -109,7 +109,7 @@ _Static_assert(offsetof(struct ce_task, buffers) == 128, "two lines for a task w
 struct list_details {
     ce_buffer_ *buffers;
     ce_slice *slices;
-    struct output_mode *modes;
+    struct entry_mode *modes;
     size_t capacity;
     uint32_t annotated; /* how many slices and modes are initialised */
 };
@@ -133,7 +133,8 @@ struct details {
         uint32_t param_count;
         bool is_annotated, is_grouped, flips;
         /* Found at the spawn. */
-        bool is_sliced, reduces;
+        bool is_sliced, reduces, runs_in_store;
+        uint8_t shared_axes; /* in a store: a bit for each axis along which groups must stay in one memory */
         /* The rest is only for backends with devices. */
         bool is_covered;
         size_t predecessor_count;
@@ -227,9 +228,13 @@ static inline ce_slice task_slice(const struct ce_task *task, int list, uint32_t
     return has_one ? task->details->lists[list].slices[i] : (ce_slice){0};
 }
 
-static inline struct output_mode task_mode(const struct ce_task *task, uint32_t i) {
-    bool has_one = task->details && i < task->details->lists[OUTPUTS].annotated;
-    return has_one ? task->details->lists[OUTPUTS].modes[i] : (struct output_mode){0};
+static inline struct entry_mode task_entry_mode(const struct ce_task *task, int list, uint32_t i) {
+    bool has_one = task->details && i < task->details->lists[list].annotated;
+    return has_one ? task->details->lists[list].modes[i] : (struct entry_mode){0};
+}
+
+static inline struct entry_mode task_mode(const struct ce_task *task, uint32_t output) {
+    return task_entry_mode(task, OUTPUTS, output);
 }
 
 static inline bool task_has_post(const struct ce_task *task) {
@@ -245,6 +250,15 @@ static inline uint32_t task_flip_count(const struct ce_task *task) {
 
 static inline int64_t geometry_groups(const ce_geometry_ *geometry) {
     return geometry->groups[0] * geometry->groups[1] * geometry->groups[2];
+}
+
+/* How many pieces the index space of a task with details can be cut into. */
+static inline int64_t task_units(const struct ce_task *task) {
+    const struct task_options *options = &task->details->options;
+    int64_t units = geometry_groups(&options->geometry);
+    for (int axis = 0; UNLIKELY(options->shared_axes) && units > 0 && axis < 3; axis++)
+        units /= options->shared_axes & 1U << axis ? options->geometry.groups[axis] : 1;
+    return units;
 }
 
 extern const ce_geometry_ single_index;

@@ -16,6 +16,12 @@
 #define CPU_MAX_GROUP_ITEMS 4096
 #define CPU_MAX_LOCAL_BYTES ((size_t)64 << 20)
 
+#define DEFAULT_STORE_KIB 256
+#define MIN_STORE_KIB 16
+#define MAX_STORE_KIB 65536
+/* What ce_set_local must leave of a local store, for a few small entries. */
+#define STORE_RESERVE_BYTES 4096
+
 /* ---- Pending tasks ---- */
 
 /* A larger window shows more of the graph to the workers; a smaller one stays in the cache. */

@@ -10,6 +10,7 @@
 
 /* Up to this many entries, trying each pair beats sorting. */
 enum { FEW_ENTRIES = 24 };
+enum { ALL_AXES = 7 };
 
 struct entry {
     struct range range;
@@ -135,7 +136,7 @@ static ce_status check_gaps(struct ce_task *task) {
     return CE_OK;
 }
 
-static ce_status check_reduction(struct entry output, struct output_mode mode) {
+static ce_status check_reduction(struct entry output, struct entry_mode mode) {
     size_t bytes = reduction_element_bytes(mode);
     if (mode.overwrite)
         return mistake("output %" PRIu32 " is a reduction, so it cannot promise an overwrite", output.i);
@@ -146,21 +147,26 @@ static ce_status check_reduction(struct entry output, struct output_mode mode) {
     return CE_OK;
 }
 
-/* Also drops an overwrite promise that leaves some of the entry's bytes to keep. */
 static ce_status check_output(struct ce_task *task, struct entry output) {
-    struct output_mode *mode = &task->details->lists[OUTPUTS].modes[output.i];
-    if (mode->reduction != CE_NO_REDUCTION) {
-        task->details->options.reduces = true;
-        return check_reduction(output, *mode);
-    }
+    struct task_options *options = &task->details->options;
+    struct entry_mode *mode = &task->details->lists[OUTPUTS].modes[output.i];
+    bool is_reduction = mode->reduction != CE_NO_REDUCTION;
     struct footprint footprint = footprint_of(task, output);
     enum layout layout = LAYOUT_APART;
-    if (geometry_groups(geometry_of(task)) > 0)
+    if (geometry_groups(&options->geometry) > 0 && (!is_reduction || options->runs_in_store))
         layout = footprint.slice.bytes ? footprint_layout(&footprint) : LAYOUT_DENSE;
-    if (layout == LAYOUT_OVERLAP)
-        return mistake("the slices of output %" PRIu32 " partly overlap", output.i);
-    mode->overwrite &= layout == LAYOUT_DENSE;
-    return layout == LAYOUT_NO_MEMORY ? error_no_memory() : CE_OK;
+    if (layout == LAYOUT_NO_MEMORY)
+        return error_no_memory();
+    mode->replaces_all = mode->overwrite && layout == LAYOUT_DENSE;
+    mode->is_tangled = layout == LAYOUT_TANGLED || layout == LAYOUT_OVERLAP;
+    options->reduces |= is_reduction;
+    if (is_reduction)
+        return check_reduction(output, *mode);
+    if (options->runs_in_store && !range_is_empty(output.range) &&
+        !(mode->is_remote && task->definition->needs_store))
+        options->shared_axes |= mode->is_tangled ? ALL_AXES : footprint_shared_axes(&footprint);
+    return layout == LAYOUT_OVERLAP ? mistake("the slices of output %" PRIu32 " partly overlap", output.i)
+                                    : CE_OK;
 }
 
 static ce_status check_annotated_entry(struct ce_task *task, struct entry entry) {
@@ -217,7 +223,7 @@ APART static ce_status check_group(const TaskManager *tm, const struct ce_task *
 static ce_status check_details(struct worker *self, struct ce_task *task) {
     const struct task_options *options = &task->details->options;
     ce_status status = options->is_grouped || options->local_bytes ? check_group(self->tm, task) : CE_OK;
-    if (status == CE_OK && options->is_annotated)
+    if (status == CE_OK && (options->is_annotated || options->runs_in_store))
         status = check_annotations(self, task);
     if (status == CE_OK && options->flips)
         status = check_flips(task);

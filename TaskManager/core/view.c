@@ -1,8 +1,10 @@
 #include "core/view.h"
 
 #include "core/manager.h"
+#include "core/offload.h"
 #include "core/reduce.h"
 #include "core/run.h"
+#include "core/stores.h"
 
 static size_t aligned(size_t bytes) {
     return round_up(bytes, MEMORY_ALIGNMENT);
@@ -54,13 +56,16 @@ static void find_origins(struct view *view, char *copies) {
     }
 }
 
-/* The workspace holds the origins, the same moved to the current row, local memory and private copies. */
+/* The workspace holds the origins, the same moved to the current row, local memory and private copies.
+ * A local store has its own local memory, and that room then holds the entries for it. */
 bool view_open(struct view *view, struct worker *self, struct ce_task *task, bool is_alone) {
     const struct task_options *options = &task->details->options;
     view->task = task;
     view->has_private_copies = options->reduces && !is_alone;
     size_t local_at = aligned(2 * entry_count(task) * sizeof(ce_buffer_));
-    size_t copies_at = local_at + aligned(options->local_bytes);
+    size_t local_bytes = UNLIKELY(options->runs_in_store) ? entry_count(task) * sizeof(struct device_entry)
+                                                          : options->local_bytes;
+    size_t copies_at = local_at + aligned(local_bytes);
     view->workspace = workspace_take(self, copies_at + (view->has_private_copies ? private_bytes(task) : 0));
     if (!view->workspace.memory) {
         failure_raise(task, error_set(CE_ERR_MEMORY, "task '%s' failed: out of memory", task_name(task)));
@@ -94,7 +99,26 @@ static void move_to_row(struct view *view) {
     }
 }
 
+APART static bool run_in_store(struct view *view, struct worker *self, int64_t first, int64_t end) {
+    struct ce_task *task = view->task;
+    struct device_entry *entries = view->call.local_memory;
+    struct store_call call = {offload_describe(self, task, entries),
+                              task->definition->loops[self->simd_level], view->call.stride,
+                              task->details->options.shared_axes};
+    for (size_t i = 0; i < entry_count(task); i++)
+        entries[i].at.offset = (uintptr_t)view->origins[i].base;
+    struct outcome outcome = {0};
+    ce_status status = stores_run(self->tm->stores, self->seat, &call, first, end, &outcome);
+    if (status != CE_OK)
+        failure_raise_because(task, status, "");
+    else if (outcome.code != 0)
+        failure_raise_outcome(task, &outcome);
+    return !task_failure(task);
+}
+
 bool view_run(struct view *view, struct worker *self, int64_t first, int64_t end) {
+    if (UNLIKELY(view->task->details->options.runs_in_store))
+        return run_in_store(view, self, first, end);
     ce_call_ *call = &view->call;
     const int64_t *groups = call->geometry->groups;
     int64_t row = first < groups[0] ? 0 : first / groups[0];

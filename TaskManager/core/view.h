@@ -16,7 +16,8 @@ struct view {
 /* False, with the task failed, if memory runs out. A thread that `is_alone` reduces in place. */
 bool view_open(struct view *view, struct worker *self, struct ce_task *task, bool is_alone);
 
-/* Runs the groups from `first` up to `end`, counted along x, then y, then z. False if one fails. */
+/* Runs the units (see task_units) from `first` up to `end`, counted along x, then y, then z. False if one
+ * fails. */
 bool view_run(struct view *view, struct worker *self, int64_t first, int64_t end);
 
 /* Merges the private copies into the outputs. */

@@ -9,7 +9,8 @@
 _Thread_local struct current_worker current_worker;
 
 void worker_update_mode(struct worker *self) {
-    self->spawns_plainly = !self->tm->directory && !self->is_in_post && !worker_pins_children(self);
+    self->spawns_plainly = !self->tm->directory && !self->tm->machine.runs_in_stores && !self->is_in_post &&
+                           !worker_pins_children(self);
 }
 
 struct worker *worker_create(TaskManager *tm, enum role role, int seat, int place) {

@@ -40,7 +40,7 @@ struct worker {
     ce_call_ plain_call; /* what every plain task is called with */
     int simd_level;
     bool may_bypass;            /* it may run an ordinary successor at once */
-    bool spawns_plainly;        /* no devices, no post, no pinning of children */
+    bool spawns_plainly;        /* no devices or stores, no post, no pinning of children */
     _Atomic uint64_t tasks_run; /* others read this now and then */
     uint32_t latest_sequence;   /* of the task that it ran last */
     uint32_t next_distance_check;
