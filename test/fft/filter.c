@@ -115,6 +115,14 @@ static void compare(const Case *c, const uint8_t *result) {
         }
 }
 
+/* Past this side, a row or a column need not fit a local store. */
+static bool is_rightly_too_large(const Case *c, ce_status status) {
+    enum { LARGEST_SIDE_FOR_A_STORE = 4096 };
+    bool is_large = c->format.width > LARGEST_SIDE_FOR_A_STORE || c->format.height > LARGEST_SIDE_FOR_A_STORE;
+    return is_large && ce_get_info(manager).store_bytes > 0 && status == CE_ERR_MEMORY &&
+           strstr(ce_error(manager), "store");
+}
+
 /* Loud noise goes through the filter first, so that anything which a run leaves behind shows. */
 static void check_case(Case *c) {
     if (!c->expected)
@@ -123,12 +131,12 @@ static void check_case(Case *c) {
     uint8_t *result = allocate(pixel_count(c));
     Filter *filter = filter_create(manager, stages, c->format, c->cutoff);
     draw(&(Case){.format = c->format, .pattern = noise}, pixels);
-    bool has_run = filter && filter_run(filter, pixels, result) == CE_OK;
+    ce_status status = filter ? filter_run(filter, pixels, result) : CE_ERR_MEMORY;
     draw(c, pixels);
     memset(result, 0xA5, pixel_count(c));
-    if (has_run && filter_run(filter, pixels, result) == CE_OK)
+    if (status == CE_OK && filter_run(filter, pixels, result) == CE_OK)
         compare(c, result);
-    else
+    else if (!is_rightly_too_large(c, status))
         fail_case(c, ce_error(manager));
     filter_destroy(filter);
     free(pixels);
@@ -155,6 +163,15 @@ static void thin_pictures(void) {
         BYTES(37, 1, 0.125, noise),   BYTES(1, 37, 0.125, noise),  BYTES(4100, 1, 0.125, noise),
         BYTES(1, 4100, 0.125, noise), FLOATS(2048, 3, 0.3, noise), FLOATS(3, 2048, 0.3, noise),
         BYTES(1025, 2, 0.4, noise),   BYTES(2, 1000, 0.4, noise),
+    };
+    check_cases(cases, COUNT(cases));
+}
+
+/* In a local store these need each of the sets in cell/; the last takes the most room that a row can. */
+static void pictures_that_fill_a_local_store(void) {
+    static Case cases[] = {
+        BYTES(4096, 9, 0.125, noise), BYTES(2500, 3, 0.2, noise), BYTES(9, 4096, 0.125, noise),
+        FLOATS(5, 2500, 0.4, noise),  BYTES(3001, 5, 0.6, noise), FLOATS(4096, 5, 0.6, noise),
     };
     check_cases(cases, COUNT(cases));
 }
@@ -203,6 +220,7 @@ static void flat_and_nearly_flat_pictures(void) {
 const CU_TestInfo filter_tests[] = {
     {"tiny pictures", tiny_pictures},
     {"thin pictures", thin_pictures},
+    {"pictures that fill a local store", pictures_that_fill_a_local_store},
     {"pictures with and without margins", pictures_with_and_without_margins},
     {"cutoffs from zero to huge", cutoffs_from_zero_to_huge},
     {"bins on the circle stay", bins_on_the_circle_stay},

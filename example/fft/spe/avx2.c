@@ -3,8 +3,8 @@
 
 #ifdef __x86_64__
 #define LANES 8
-#define TARGET __attribute__((target("avx2,fma")))
+#define TARGET FOR_AVX2
 #include "simd/define.h"
 
-DEFINE_TUNED_TASKS(avx2);
+DEFINE_TUNED_TASKS(avx2, 256);
 #endif

@@ -6,5 +6,5 @@
 #define TARGET __attribute__((target("avx512f,avx512dq,fma")))
 #include "simd/define.h"
 
-DEFINE_TUNED_TASKS(avx512);
+DEFINE_TUNED_TASKS(avx512, 512);
 #endif

@@ -3,8 +3,6 @@
 #include "tables.h"
 #include "tasks.h"
 
-#include <limits.h>
-
 typedef struct Buffer {
     void *address;
     size_t bytes;
@@ -94,6 +92,8 @@ static void spawn_inverse_rows(const TunedFilter *f, const void *pixels) {
     declare_output(f, t, 2, PEAKS, ce_elements(sizeof(float)));
     for (size_t i = 0; i < 3; i++)
         ce_overwrite(t, i);
+    if (f->tasks->puts_magnitudes)
+        ce_remote_output(t, 0);
     ce_iterate(t, f->bands, 1, 1);
 }
 
@@ -123,7 +123,8 @@ static ce_status run(Filter *filter, const void *pixels, uint8_t *result) {
 }
 
 static void lay_out(TunedFilter *f) {
-    size_t lanes = f->tasks->lanes, point_bytes = 2 * lanes * sizeof(float), height = f->base.padded_height;
+    size_t lanes = f->tasks->lanes, strip_lanes = f->tasks->strip_lanes, height = f->base.padded_height;
+    size_t strip_point_bytes = 2 * strip_lanes * sizeof(float);
     size_t run_pixels = PIXELS_PER_WORD * lanes;
     /* The first level needs a whole run in each part of a row. A narrower picture repeats, which leaves its
      * result as it is. */
@@ -131,17 +132,18 @@ static void lay_out(TunedFilter *f) {
     f->row_points = row_pixels / 2;
     f->stop_band = stop_band(row_pixels, height, f->base.cutoff);
     f->bands = round_up(f->base.format.height, lanes) / lanes;
-    f->strips = count_strips(f->stop_band, row_pixels, lanes);
-    f->tile_bytes = lanes * point_bytes;
+    size_t columns = round_up(count_stop_band_columns(f->stop_band, row_pixels), lanes);
+    f->strips = columns / strip_lanes;
+    f->tile_bytes = lanes * strip_point_bytes;
     /* One tile more, or a band's tiles would all compete for the same cache sets. */
-    f->strip_bytes = round_up(height, lanes) * point_bytes + f->tile_bytes;
+    f->strip_bytes = round_up(height, lanes) * strip_point_bytes + f->tile_bytes;
     f->band_magnitude_bytes = round_up(f->base.format.width, run_pixels) * lanes * sizeof(uint16_t);
     f->band_peak_bytes = f->row_points / first_radix(f->row_points, lanes) * sizeof(float);
-    f->workspace_bytes = f->row_points * point_bytes;
+    f->workspace_bytes = f->row_points * 2 * lanes * sizeof(float);
 
     f->buffers[ROW_PLAN].bytes = plan_bytes(f->row_points);
     f->buffers[COLUMN_PLAN].bytes = plan_bytes(height);
-    f->buffers[COLUMNS].bytes = f->strips * lanes * sizeof(Column);
+    f->buffers[COLUMNS].bytes = columns * sizeof(Column);
     f->buffers[MASKS].bytes = f->strips * sizeof(StripMask);
     f->buffers[DISTANCES].bytes = height * sizeof(int32_t);
     f->buffers[SPECTRUM].bytes = f->strips * f->strip_bytes;
@@ -153,39 +155,38 @@ static void lay_out(TunedFilter *f) {
 /* What one index of the hungriest task has in use at once: inverse_rows or filter_columns. */
 static size_t footprint(const TunedFilter *f) {
     size_t pixels = f->tasks->lanes * f->base.format.width * pixel_bytes(f->base.format.type);
+    size_t magnitudes = f->tasks->puts_magnitudes ? 0 : f->band_magnitude_bytes;
     size_t band = pixels + f->buffers[ROW_PLAN].bytes + f->buffers[COLUMNS].bytes +
-                  f->strips * f->tile_bytes + f->workspace_bytes + f->band_magnitude_bytes +
-                  f->band_peak_bytes;
+                  f->strips * f->tile_bytes + f->workspace_bytes + magnitudes + f->band_peak_bytes;
     size_t strip =
         f->buffers[COLUMN_PLAN].bytes + f->buffers[DISTANCES].bytes + sizeof(StripMask) + f->strip_bytes;
     return band > strip ? band : strip;
 }
 
-/* The widest vectors that the CPU has. Narrower ones make smaller blocks, where local memory is scarce. */
+/* The fastest tasks that the CPU can run and whose blocks fit. If none does, the runtime will say so. */
 static void choose_tasks(TunedFilter *f) {
-    static const TunedTasks *const widest_first[] = {
+    static const TunedTasks *const fastest_first[] = {
 #ifdef __x86_64__
-        &avx512_tasks, &avx2_tasks,
+        &avx512_tasks,   &avx2_tasks,         &cell_avx2_tasks, &cell_fma_tasks,
 #endif
-        &portable_tasks};
+        &portable_tasks, &cell_portable_tasks};
     ce_info info = ce_get_info(f->base.tm);
-    for (size_t i = 0; i < sizeof widest_first / sizeof *widest_first; i++) {
-        f->tasks = widest_first[i];
+    for (size_t i = 0; i < sizeof fastest_first / sizeof *fastest_first; i++) {
+        f->tasks = fastest_first[i];
         lay_out(f);
-        if (f->tasks->lanes * sizeof(float) * CHAR_BIT <= (size_t)info.simd_bits &&
-            footprint(f) <= info.max_local_bytes)
+        if (f->tasks->simd_bits <= info.simd_bits && footprint(f) <= info.max_local_bytes)
             return;
     }
 }
 
 static void fill_tables(const TunedFilter *f) {
-    size_t lanes = f->tasks->lanes, height = f->base.padded_height;
+    size_t strip_lanes = f->tasks->strip_lanes, height = f->base.padded_height;
     uint16_t frequencies[LARGEST_SIDE];
-    make_plan(f->buffers[ROW_PLAN].address, frequencies, f->row_points, lanes);
-    make_strips(f->buffers[COLUMNS].address, f->buffers[MASKS].address, f->stop_band, frequencies,
-                2 * f->row_points, height, lanes);
+    make_plan(f->buffers[ROW_PLAN].address, frequencies, f->row_points, f->tasks->lanes);
+    make_strips(f->buffers[COLUMNS].address, f->buffers[MASKS].address, f->strips, f->stop_band, frequencies,
+                2 * f->row_points, height, strip_lanes);
 
-    make_plan(f->buffers[COLUMN_PLAN].address, frequencies, height, lanes);
+    make_plan(f->buffers[COLUMN_PLAN].address, frequencies, height, strip_lanes);
     int32_t *distances = f->buffers[DISTANCES].address;
     for (size_t i = 0; i < height; i++)
         distances[i] = (int32_t)(frequencies[i] <= height / 2 ? frequencies[i] : height - frequencies[i]);

@@ -3,4 +3,4 @@
 #define TARGET
 #include "simd/define.h"
 
-DEFINE_TUNED_TASKS(portable);
+DEFINE_TUNED_TASKS(portable, 128);

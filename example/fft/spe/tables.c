@@ -50,15 +50,11 @@ void make_plan(Plan *plan, uint16_t *frequencies, size_t points, size_t lanes) {
     }
 }
 
-size_t count_strips(StopBand band, size_t padded_width, size_t lanes) {
-    return (count_stop_band_columns(band, padded_width) + lanes - 1) / lanes;
-}
-
 /* Any columns may share a strip, so they are listed in the scrambled order, which walks memory forwards.
  * Lanes that are left over keep a reach of 0. */
-void make_strips(Column *columns, StripMask *masks, StopBand band, const uint16_t *frequencies,
+void make_strips(Column *columns, StripMask *masks, size_t strips, StopBand band, const uint16_t *frequencies,
                  size_t padded_width, size_t padded_height, size_t lanes) {
-    size_t points = padded_width / 2, strips = count_strips(band, padded_width, lanes), count = 0;
+    size_t points = padded_width / 2, count = 0;
     memset(columns, 0, strips * lanes * sizeof *columns);
     memset(masks, 0, strips * sizeof *masks);
     uint16_t positions[LARGEST_SIDE / 2 + 1] = {0}; /* bin `points` is bin 0 again, at position 0 */

@@ -50,11 +50,9 @@ size_t first_radix(size_t points, size_t lanes);
 /* Also stores the frequency that the forward transform leaves at each position. */
 void make_plan(Plan *plan, uint16_t *frequencies, size_t points, size_t lanes);
 
-/* How many strips hold the columns that the stop band touches. At least one. */
-size_t count_strips(StopBand band, size_t padded_width, size_t lanes);
-
-/* Fills count_strips() masks, and `lanes` columns for each. `frequencies` is that of the rows' plan. */
-void make_strips(Column *columns, StripMask *masks, StopBand band, const uint16_t *frequencies,
+/* Fills `strips` masks, and `lanes` columns for each: at least those that the stop band touches.
+ * `frequencies` is that of the rows' plan. */
+void make_strips(Column *columns, StripMask *masks, size_t strips, StopBand band, const uint16_t *frequencies,
                  size_t padded_width, size_t padded_height, size_t lanes);
 
 #endif

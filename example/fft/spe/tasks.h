@@ -5,11 +5,17 @@
 #include <ceria/ceria.h>
 
 typedef struct TunedTasks {
-    size_t lanes; /* floats in a vector */
+    size_t lanes, strip_lanes; /* the rows of a band and the columns of a strip: floats in their vectors */
+    int simd_bits;             /* what ce_get_info must allow */
+    bool puts_magnitudes;      /* see simd/delivery.h */
     const ce_definition *forward_rows, *filter_columns, *inverse_rows, *stretch_rows;
 } TunedTasks;
 
-/* The wider two exist on x86-64 alone. */
-extern const TunedTasks portable_tasks, avx2_tasks, avx512_tasks;
+extern const TunedTasks portable_tasks, cell_portable_tasks;
+
+#ifdef __x86_64__
+#define FOR_AVX2 __attribute__((target("avx2,fma")))
+extern const TunedTasks avx2_tasks, avx512_tasks, cell_avx2_tasks, cell_fma_tasks;
+#endif
 
 #endif

@@ -1,5 +1,5 @@
-/* The tuned tasks for one vector width. The including file defines LANES and TARGET first, and then uses
- * DEFINE_TUNED_TASKS. */
+/* The tuned tasks for one vector width. The including file defines LANES and TARGET first, with STRIP_LANES
+ * and PUTS_MAGNITUDES if it needs them, and then uses one of the last two macros. */
 #ifndef FFT_SPE_SIMD_DEFINE_H
 #define FFT_SPE_SIMD_DEFINE_H
 
@@ -10,10 +10,19 @@
 #pragma GCC optimize("O3", "fp-contract=fast")
 #endif
 
+#ifndef STRIP_LANES
+#define STRIP_LANES LANES
+#endif
+#ifndef PUTS_MAGNITUDES
+#define PUTS_MAGNITUDES 0
+#endif
+
 #include "../tasks.h"
-#include "columns.h"
 #include "rows.h"
 #include "stretch.h"
+#if STRIP_LANES == LANES
+#include "columns.h"
+#endif
 
 #define DEFINE_NAMED_TASK(name, body)                                                                        \
     static int name(SchedTask *s, void *rbuf, void *wbuf) {                                                  \
@@ -21,12 +30,22 @@
     }                                                                                                        \
     CE_DEFINE_CPU_TASK(name)
 
-#define DEFINE_TUNED_TASKS(set)                                                                              \
+/* For a file whose strips are narrower than its vectors, and so are another file's to filter. */
+#define DEFINE_BAND_TASKS(set, simd_bits, column_task)                                                       \
     DEFINE_NAMED_TASK(set##_forward_rows, forward_rows);                                                     \
-    DEFINE_NAMED_TASK(set##_filter_columns, filter_columns);                                                 \
     DEFINE_NAMED_TASK(set##_inverse_rows, inverse_rows);                                                     \
     DEFINE_NAMED_TASK(set##_stretch_rows, stretch_rows);                                                     \
-    const TunedTasks set##_tasks = {LANES, CE_TASK(set##_forward_rows), CE_TASK(set##_filter_columns),       \
-                                    CE_TASK(set##_inverse_rows), CE_TASK(set##_stretch_rows)}
+    const TunedTasks set##_tasks = {LANES,                                                                   \
+                                    STRIP_LANES,                                                             \
+                                    simd_bits,                                                               \
+                                    PUTS_MAGNITUDES,                                                         \
+                                    CE_TASK(set##_forward_rows),                                             \
+                                    CE_TASK(column_task),                                                    \
+                                    CE_TASK(set##_inverse_rows),                                             \
+                                    CE_TASK(set##_stretch_rows)}
+
+#define DEFINE_TUNED_TASKS(set, simd_bits)                                                                   \
+    DEFINE_NAMED_TASK(set##_filter_columns, filter_columns);                                                 \
+    DEFINE_BAND_TASKS(set, simd_bits, set##_filter_columns)
 
 #endif

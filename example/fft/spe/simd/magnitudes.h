@@ -7,7 +7,7 @@
 #define FFT_SPE_SIMD_MAGNITUDES_H
 
 #include "band.h"
-#include "transform.h"
+#include "delivery.h"
 
 enum { GROUP_POINTS = LANES, GROUP_PIXELS = 2 * GROUP_POINTS, GROUP_QUADS = GROUP_PIXELS / PIXELS_PER_WORD };
 
@@ -74,7 +74,7 @@ INLINE Floats finish_group(Words *pairs, const Complex *points, const Runs *runs
     }
     Floats scale = UINT16_MAX / (peak + 0x1p-100f); /* finite where the peak is 0 */
     for (size_t k = 0; k < runs->parts; k++)
-        pack_piece(pairs + k * stride + first, pieces[k], scale);
+        pack_piece(pairs + k * stride * PAIR_ROOM + first, pieces[k], scale);
     return peak;
 }
 

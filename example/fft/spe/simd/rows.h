@@ -17,7 +17,7 @@
 #include "magnitudes.h"
 #include "tiles.h"
 
-/* A narrower picture is mostly in cache, and prefetching only slows it. */
+/* A narrower picture is mostly in cache, as is a local store, and prefetching only slows them. */
 enum { LEAST_POINTS_TO_LOOK_AHEAD = 1024 };
 
 INLINE Band band_of(const SchedTask *s, void *rbuf) {
@@ -73,8 +73,10 @@ OUT_OF_LINE void forward_first_level(Complex *points, const Plan *plan, const Ba
 
 /* Spreads the fetching of `bytes` over the steps of a row's transform. */
 INLINE Stream stream_of(uintptr_t address, size_t bytes, const Plan *plan) {
+    if (PUTS_MAGNITUDES || plan->points < LEAST_POINTS_TO_LOOK_AHEAD)
+        return (Stream){0};
     size_t steps = plan->points / plan->chunk_points * (plan->level_count - 1);
-    return (Stream){address, plan->points < LEAST_POINTS_TO_LOOK_AHEAD ? 0 : bytes / steps};
+    return (Stream){address, bytes / steps};
 }
 
 static TARGET int forward_rows(SchedTask *s, void *rbuf, void *wbuf) {
@@ -96,7 +98,7 @@ static TARGET int inverse_rows(SchedTask *s, void *rbuf, void *wbuf) {
     Band band = band_of(s, rbuf);
     const Plan *plan = ce_get_input(s, rbuf, 1);
     Complex *points = ce_get_local(s);
-    Words *pairs = ce_get_output(s, wbuf, 0);
+    Words *pairs = place_for_pairs(s, wbuf);
     float *peak = ce_get_output(s, wbuf, 2);
     Lookahead ahead = {{stream_of((uintptr_t)band.pixels, band.rows * band.pitch, plan),
                         stream_of((uintptr_t)pairs, (size_t)ce_get_output_size(s, 0), plan)}};
@@ -106,6 +108,7 @@ static TARGET int inverse_rows(SchedTask *s, void *rbuf, void *wbuf) {
     for (size_t start = 0; start < plan->points; start += plan->chunk_points)
         inverse_chunk(plan, 1, points, start, &ahead);
     *peak = inverse_first_level(pairs, ce_get_output(s, wbuf, 1), points, plan, &band);
+    deliver_pairs(s, pairs, plan);
     return 0;
 }
 
