@@ -4,7 +4,7 @@
 #ifdef __x86_64__
 #define LANES 8
 #define STRIP_LANES 4
-#define PUTS_MAGNITUDES 1
+#define USES_DMA 1
 #define TARGET FOR_AVX2
 #include "spe/simd/define.h"
 

@@ -3,7 +3,7 @@
 
 #ifdef __x86_64__
 #define LANES 4
-#define PUTS_MAGNITUDES 1
+#define USES_DMA 1
 #define TARGET FOR_AVX2
 #include "spe/simd/define.h"
 

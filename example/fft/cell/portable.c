@@ -1,6 +1,6 @@
 /* The tuned tasks for a local store, on any CPU. */
 #define LANES 4
-#define PUTS_MAGNITUDES 1
+#define USES_DMA 1
 #define TARGET
 #include "spe/simd/define.h"
 

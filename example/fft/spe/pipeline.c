@@ -69,6 +69,8 @@ static void spawn_forward_rows(const TunedFilter *f, const void *pixels) {
     HTask t = create_row_task(f, f->tasks->forward_rows, pixels);
     declare_output(f, t, 0, SPECTRUM, band_tiles(f));
     ce_overwrite(t, 0);
+    if (f->tasks->uses_dma)
+        ce_remote_output(t, 0);
     ce_iterate(t, f->bands, 1, 1);
 }
 
@@ -92,8 +94,10 @@ static void spawn_inverse_rows(const TunedFilter *f, const void *pixels) {
     declare_output(f, t, 2, PEAKS, ce_elements(sizeof(float)));
     for (size_t i = 0; i < 3; i++)
         ce_overwrite(t, i);
-    if (f->tasks->puts_magnitudes)
+    if (f->tasks->uses_dma) {
+        ce_remote_input(t, 3);
         ce_remote_output(t, 0);
+    }
     ce_iterate(t, f->bands, 1, 1);
 }
 
@@ -140,6 +144,8 @@ static void lay_out(TunedFilter *f) {
     f->band_magnitude_bytes = round_up(f->base.format.width, run_pixels) * lanes * sizeof(uint16_t);
     f->band_peak_bytes = f->row_points / first_radix(f->row_points, lanes) * sizeof(float);
     f->workspace_bytes = f->row_points * 2 * lanes * sizeof(float);
+    if (f->tasks->uses_dma)
+        f->workspace_bytes += TILES_A_BATCH * f->tile_bytes;
 
     f->buffers[ROW_PLAN].bytes = plan_bytes(f->row_points);
     f->buffers[COLUMN_PLAN].bytes = plan_bytes(height);
@@ -155,9 +161,10 @@ static void lay_out(TunedFilter *f) {
 /* What one index of the hungriest task has in use at once: inverse_rows or filter_columns. */
 static size_t footprint(const TunedFilter *f) {
     size_t pixels = f->tasks->lanes * f->base.format.width * pixel_bytes(f->base.format.type);
-    size_t magnitudes = f->tasks->puts_magnitudes ? 0 : f->band_magnitude_bytes;
-    size_t band = pixels + f->buffers[ROW_PLAN].bytes + f->buffers[COLUMNS].bytes +
-                  f->strips * f->tile_bytes + f->workspace_bytes + magnitudes + f->band_peak_bytes;
+    size_t tiles_and_magnitudes =
+        f->tasks->uses_dma ? 0 : f->strips * f->tile_bytes + f->band_magnitude_bytes;
+    size_t band = pixels + f->buffers[ROW_PLAN].bytes + f->buffers[COLUMNS].bytes + f->workspace_bytes +
+                  tiles_and_magnitudes + f->band_peak_bytes;
     size_t strip =
         f->buffers[COLUMN_PLAN].bytes + f->buffers[DISTANCES].bytes + sizeof(StripMask) + f->strip_bytes;
     return band > strip ? band : strip;

@@ -9,6 +9,9 @@
 
 enum { MOST_LANES = 16, MOST_LEVELS = 8, LARGEST_RADIX = 8, PIXELS_PER_WORD = 4 };
 
+/* How many tiles one DMA list moves, for the tasks that use such lists. */
+enum { TILES_A_BATCH = 32 };
+
 typedef struct Twiddle {
     float re, im;
 } Twiddle;

@@ -7,7 +7,7 @@
 typedef struct TunedTasks {
     size_t lanes, strip_lanes; /* the rows of a band and the columns of a strip: floats in their vectors */
     int simd_bits;             /* what ce_get_info must allow */
-    bool puts_magnitudes;      /* see simd/delivery.h */
+    bool uses_dma;             /* for tiles and magnitudes: see cell/by_dma.h */
     const ce_definition *forward_rows, *filter_columns, *inverse_rows, *stretch_rows;
 } TunedTasks;
 

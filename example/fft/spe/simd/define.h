@@ -1,5 +1,5 @@
 /* The tuned tasks for one vector width. The including file defines LANES and TARGET first, with STRIP_LANES
- * and PUTS_MAGNITUDES if it needs them, and then uses one of the last two macros. */
+ * and USES_DMA if it needs them, and then uses one of the last two macros. */
 #ifndef FFT_SPE_SIMD_DEFINE_H
 #define FFT_SPE_SIMD_DEFINE_H
 
@@ -13,8 +13,8 @@
 #ifndef STRIP_LANES
 #define STRIP_LANES LANES
 #endif
-#ifndef PUTS_MAGNITUDES
-#define PUTS_MAGNITUDES 0
+#ifndef USES_DMA
+#define USES_DMA 0
 #endif
 
 #include "../tasks.h"
@@ -38,7 +38,7 @@
     const TunedTasks set##_tasks = {LANES,                                                                   \
                                     STRIP_LANES,                                                             \
                                     simd_bits,                                                               \
-                                    PUTS_MAGNITUDES,                                                         \
+                                    USES_DMA,                                                                \
                                     CE_TASK(set##_forward_rows),                                             \
                                     CE_TASK(column_task),                                                    \
                                     CE_TASK(set##_inverse_rows),                                             \

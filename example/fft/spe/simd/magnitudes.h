@@ -7,9 +7,13 @@
 #define FFT_SPE_SIMD_MAGNITUDES_H
 
 #include "band.h"
-#include "delivery.h"
+#include "transform.h"
 
 enum { GROUP_POINTS = LANES, GROUP_PIXELS = 2 * GROUP_POINTS, GROUP_QUADS = GROUP_PIXELS / PIXELS_PER_WORD };
+
+/* The room that a part of the row has for each pair of magnitudes, in pairs: a point's, if they replace it.
+ */
+enum { PAIR_ROOM = USES_DMA ? sizeof(Complex) / sizeof(Words) : 1 };
 
 /* A group's pixels in one of the row's parts. */
 typedef Floats Piece[GROUP_PIXELS];

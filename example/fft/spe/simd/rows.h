@@ -15,7 +15,11 @@
 
 #include "band.h"
 #include "magnitudes.h"
-#include "tiles.h"
+#if USES_DMA
+#include "cell/by_dma.h"
+#else
+#include "direct.h"
+#endif
 
 /* A narrower picture is mostly in cache, as is a local store, and prefetching only slows them. */
 enum { LEAST_POINTS_TO_LOOK_AHEAD = 1024 };
@@ -73,7 +77,7 @@ OUT_OF_LINE void forward_first_level(Complex *points, const Plan *plan, const Ba
 
 /* Spreads the fetching of `bytes` over the steps of a row's transform. */
 INLINE Stream stream_of(uintptr_t address, size_t bytes, const Plan *plan) {
-    if (PUTS_MAGNITUDES || plan->points < LEAST_POINTS_TO_LOOK_AHEAD)
+    if (USES_DMA || plan->points < LEAST_POINTS_TO_LOOK_AHEAD)
         return (Stream){0};
     size_t steps = plan->points / plan->chunk_points * (plan->level_count - 1);
     return (Stream){address, bytes / steps};
@@ -90,7 +94,7 @@ static TARGET int forward_rows(SchedTask *s, void *rbuf, void *wbuf) {
     forward_first_level(points, plan, &band);
     for (size_t start = 0; start < plan->points; start += plan->chunk_points)
         forward_chunk(plan, 1, points, start, &next_band);
-    gather_tiles(ce_get_output(s, wbuf, 0), ce_get_output_shape(s, 0), points, ce_get_input(s, rbuf, 2));
+    write_tiles(s, wbuf, points, plan, ce_get_input(s, rbuf, 2));
     return 0;
 }
 
@@ -103,8 +107,7 @@ static TARGET int inverse_rows(SchedTask *s, void *rbuf, void *wbuf) {
     Lookahead ahead = {{stream_of((uintptr_t)band.pixels, band.rows * band.pitch, plan),
                         stream_of((uintptr_t)pairs, (size_t)ce_get_output_size(s, 0), plan)}};
 
-    scatter_tiles(points, plan->points, ce_get_input(s, rbuf, 3), ce_get_input_shape(s, 3),
-                  ce_get_input(s, rbuf, 2));
+    read_tiles(s, rbuf, points, plan, ce_get_input(s, rbuf, 2));
     for (size_t start = 0; start < plan->points; start += plan->chunk_points)
         inverse_chunk(plan, 1, points, start, &ahead);
     *peak = inverse_first_level(pairs, ce_get_output(s, wbuf, 1), points, plan, &band);

@@ -38,7 +38,7 @@ INLINE Complex load_row(const char *tile, int64_t pitch, int row) {
 #endif
 
 INLINE void prefetch_tile(const char *tiles, ce_shape shape, int64_t strip) {
-    if (PUTS_MAGNITUDES || strip >= shape.rows)
+    if (USES_DMA || strip >= shape.rows)
         return;
     UNROLLED
     for (size_t offset = 0; offset < LANES * sizeof(Complex); offset += LINE_BYTES)
@@ -96,11 +96,7 @@ INLINE void gather_tiles(char *tiles, ce_shape shape, const Complex *points, con
     }
 }
 
-INLINE void scatter_tiles(Complex *points, size_t count, const char *tiles, ce_shape shape,
-                          const Column *columns) {
-    for (int64_t strip = 0; strip < TILES_AHEAD; strip++)
-        prefetch_tile(tiles, shape, strip);
-    memset(points, 0, count * sizeof *points);
+INLINE void scatter_tiles(Complex *points, const char *tiles, ce_shape shape, const Column *columns) {
     for (int64_t strip = 0; strip < shape.rows; strip += STRIPS_A_SQUARE) {
         prefetch_tile(tiles, shape, strip + TILES_AHEAD);
         scatter_tile(points, tiles + strip * shape.pitch, shape.pitch, columns + strip * STRIP_LANES);
