@@ -8,22 +8,30 @@ BENCH_FLAGS =
 bench: bench-programs
 	$(BUILD)/bin/bench_tasks $(BENCH_FLAGS)
 	$(BUILD)/bin/bench_fft
+	$(BUILD)/bin/bench_cell
 
 # Shows that every case still runs and gives the right result. Its figures mean nothing.
 bench-check: bench-programs
 	$(BUILD)/bin/bench_tasks --shrink 100 --rounds 1 --seconds 0
+	$(BUILD)/bin/bench_cell --mib 4 --side 512 --rounds 1
 
-bench-programs: bench-tasks-programs $(BUILD)/bin/bench_fft
+bench-programs: bench-tasks-programs $(BUILD)/bin/bench_fft $(BUILD)/bin/bench_cell
 
-# ---- The FFT filter against FFTW ----
+# ---- The FFT filter against FFTW, and the cell backend against memcpy and spe ----
 
+TURN_OBJECTS := $(call objects,$(wildcard tools/bench/common/*.c))
+CELL_BENCH_OBJECTS := $(call objects,$(wildcard tools/bench/cell/*.c))
 FFT_BENCH_OBJECTS := $(call objects,$(wildcard tools/bench/fft/*.c))
+TURN_FLAGS = $(call example_flags,fft) -Itools/bench -fopenmp
 
-$(FFT_BENCH_OBJECTS): private OWN_FLAGS = $(call example_flags,fft) -fopenmp
+$(TURN_OBJECTS) $(CELL_BENCH_OBJECTS) $(FFT_BENCH_OBJECTS): private OWN_FLAGS = $(TURN_FLAGS)
 $(FFT_BENCH_OBJECTS): | $(call packages,libfftw3-dev)
 
-$(BUILD)/bin/bench_fft: $(FFT_BENCH_OBJECTS) $(call example_parts,fft)
+$(BUILD)/bin/bench_fft: $(FFT_BENCH_OBJECTS) $(TURN_OBJECTS) $(call example_parts,fft)
 	$(link) -fopenmp -lfftw3f_omp -lfftw3f $(fft_LIBS) $(LIBRARY_LIBS)
+
+$(BUILD)/bin/bench_cell: $(CELL_BENCH_OBJECTS) $(TURN_OBJECTS) $(call example_parts,fft)
+	$(link) -fopenmp $(fft_LIBS) $(LIBRARY_LIBS)
 
 # ---- The cost of a task: a driver, and one program for each runtime that is installed ----
 

@@ -1,5 +1,6 @@
 /* The filter on FFTW, for 8-bit pixels, in two forms. Both use measured single-precision real-to-complex
- * plans, and memory from ce_allocate, so that they get the same pages as Ceria's stages. */
+ * plans, and memory from ce_allocate, so that they get the same pages as Ceria's stages.
+ * They must be prepared and run inside a peer's turn. */
 #ifndef BENCH_FFT_PEER_H
 #define BENCH_FFT_PEER_H
 
@@ -10,12 +11,5 @@ extern const FilterStages fftw_whole_stages;
 
 /* FFTW's one-dimensional plans inside the tuned stages' own method, with every shortcut that they take. */
 extern const FilterStages fftw_pruned_stages;
-
-/* Until end_peer_turn, OpenMP has this many threads, each pinned to a CPU; the caller is the first. The
- * two pipelines must be prepared and run inside such turns. */
-void begin_peer_turn(int threads);
-
-/* Unpins the caller, and returns once OpenMP's threads are gone, so that none spins in Ceria's turn. */
-void end_peer_turn(void);
 
 #endif

@@ -2,9 +2,8 @@
 #ifndef BENCH_FFT_RACE_H
 #define BENCH_FFT_RACE_H
 
+#include "common/turns.h"
 #include "filter.h"
-
-enum { MOST_ROUNDS = 100 };
 
 typedef enum Entrant { CERIA, FFTW_WHOLE, FFTW_PRUNED, ENTRANT_COUNT } Entrant;
 

@@ -1,4 +1,4 @@
-#include "peer.h"
+#include "team.h"
 
 #include <omp.h>
 #include <sched.h>
