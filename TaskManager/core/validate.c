@@ -215,8 +215,9 @@ APART static ce_status check_group(const TaskManager *tm, const struct ce_task *
     if (count > most_items)
         return mistake("a group of %zu items is past the limit of %zu", count, most_items);
     if (options->local_bytes > most_bytes)
-        return mistake("%zu bytes of local memory are past the limit of %zu", options->local_bytes,
-                       most_bytes);
+        return mistake("%zu bytes of local memory are past the limit of %zu%s", options->local_bytes,
+                       most_bytes,
+                       tm->machine.runs_in_stores ? "; ask for less, or raise CERIA_STORE_KIB" : "");
     return CE_OK;
 }
 

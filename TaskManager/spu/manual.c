@@ -167,7 +167,10 @@ static void check_line(struct spu *spu, int kind, const void *local, ce_addr rem
     if (((uintptr_t)local | remote.bits) % LINE_BYTES)
         spu_broke_rule(spu, here, "illegal alignment: both addresses of an atomic %s must be multiples of %d",
                        verb_of(kind), LINE_BYTES);
-    check_bounds(spu, kind, (struct transfer){{(uintptr_t)local, remote.bits}, LINE_BYTES}, here);
+    struct transfer line = {{(uintptr_t)local, remote.bits}, LINE_BYTES};
+    check_bounds(spu, kind, line, here);
+    if (spu->stores->checks)
+        watch_compare(spu, &(struct command){.kind = kind, .count = 1, .single = line, .here = here});
     traffic_count(&spu->traffic, kind & CE_PUT_, LINE_BYTES);
 }
 

@@ -96,7 +96,10 @@ static _Noreturn void fail_to_fit(struct spu *spu, const struct plan *plan, size
     error_format("it needs %zu bytes of the local store, and %zu are available; ", needed, heap_room(spu));
     if (largest && (size_t)largest->span > spu->call->task.local_bytes)
         error_format("%sgive %s %d %s, ", ce_error(NULL), largest->list == INPUTS ? "input" : "output",
-                     largest->number, largest->slice.bytes ? "smaller slices" : "slices, or make it remote");
+                     largest->number,
+                     largest->slice.bytes                      ? "smaller slices"
+                     : spu->call->task.definition->needs_store ? "slices, or make it remote"
+                                                               : "slices");
     else
         error_format("%sask for less local memory, ", ce_error(NULL));
     spu_fail(spu, CE_ERR_MEMORY, NULL, "%sor raise CERIA_STORE_KIB", ce_error(NULL));

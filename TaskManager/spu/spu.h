@@ -110,7 +110,9 @@ void manual_end_index(struct spu *spu);
 
 /* ---- watch.c: the checker of the body's commands ---- */
 
-/* Checks the latest command against the pending ones, and starts to guard its local bytes. */
+/* Checks a command against the other pending ones. */
+void watch_compare(struct spu *spu, const struct command *command);
+/* Does that for the latest command, and starts to guard its local bytes. */
 void watch_command(struct spu *spu);
 void watch_inspect(void *spu, struct command *command, bool is_waited_for);
 

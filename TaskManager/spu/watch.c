@@ -75,10 +75,15 @@ static void compare(struct spu *spu, struct command *earlier, const struct comma
     earlier->is_watched &= !conflicts_here;
 }
 
+void watch_compare(struct spu *spu, const struct command *command) {
+    for (size_t i = 0; i < spu->manual.count; i++)
+        if (&spu->manual.commands[i] != command)
+            compare(spu, &spu->manual.commands[i], command);
+}
+
 void watch_command(struct spu *spu) {
     struct command *command = &spu->manual.commands[spu->manual.count - 1];
-    for (struct command *earlier = spu->manual.commands; earlier < command; earlier++)
-        compare(spu, earlier, command);
+    watch_compare(spu, command);
     const struct transfer *transfer = command_transfers(command);
     for (size_t left = command->count; left > 0; left--, transfer++) {
         void *local = (void *)transfer->at[LOCAL];

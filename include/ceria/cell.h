@@ -29,7 +29,7 @@ static inline ce_addr ce_addr_add(ce_addr address, int64_t bytes) {
 /* ---- The local store ----
  *
  * Memory from these calls is aligned to 128 bytes. It counts as the store; the body's stack does not. If
- * there is no room, the task fails with CE_ERR_MEMORY. */
+ * there is no room, or it has 128 allocations, the task fails with CE_ERR_MEMORY. */
 
 /* Uninitialised memory, until the body returns. */
 #define ce_ls_alloc(s, bytes) ce_ls_alloc_(bytes, CE_HERE_)
@@ -93,7 +93,8 @@ static inline ce_addr ce_addr_add(ce_addr address, int64_t bytes) {
 
 /* ---- Atomic updates of 128 bytes ----
  *
- * Both addresses are 128-aligned, and `remote` is in a remote output. Each call has ended when it returns. */
+ * Both addresses are 128-aligned, and a line that is stored is in a remote output. Each call has ended when
+ * it returns. */
 
 /* Copies the line to `local`, and reserves it in place of any earlier one. */
 #define ce_load_reserve(s, local, remote) ce_load_reserve_(local, remote, CE_HERE_)
@@ -103,7 +104,8 @@ static inline ce_addr ce_addr_add(ce_addr address, int64_t bytes) {
 /* ---- A software cache, for gathers ---- */
 
 /* A cache of `segments` pieces of main memory, each of `segment_bytes`, a power of two from 16 to 16,384. It
- * evicts the one used least recently. The indices of a task that run in a row on one SPE share it. */
+ * evicts the one used least recently. A task has one, which its indices that run in a row on one SPE share.
+ */
 #define ce_cache_open(s, segment_bytes, segments) ce_cache_open_(segment_bytes, segments, CE_HERE_)
 
 /* A pointer to a copy of `bytes` of a remote input, which must not cross a segment's edge. It holds until

@@ -38,7 +38,7 @@ typedef struct ce_options {
     size_t window;       /* pending tasks before a spawner helps; 1,024 a worker, at least 16,384 */
     bool stats;          /* CERIA_STATS=1: print the statistics to standard error at close */
     int store_kib;       /* CERIA_STORE_KIB: each emulated local store, from 16 to 65,536 KiB; 256 */
-    bool unchecked; /* CERIA_CHECK=0: no poison, and no checks but those that keep a transfer in bounds */
+    bool unchecked;      /* CERIA_CHECK=0: no poison, and only the checks that cost nothing per byte */
 } ce_options;
 
 /* Starts a manager; `options` may be NULL. The calling thread becomes its PPE. On failure *tm is NULL. */
