@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FAN_OUT = 32, CACHED_ITEMS = 16384 };
+enum { FAN_OUT = 32, CACHED_ITEMS = 16384, LEAF_HASH_BITS = 9, TREE_HASH_BITS = 12 };
 
 /* A leaf's keys are its items' ends. An inner node's are upper bounds, and its last child takes all the
  * rest. Nodes are never rebalanced, only removed when empty. */
@@ -100,20 +100,21 @@ static bool split_child(struct range_node *parent, size_t at, uintptr_t key) {
 }
 
 /* The hash is only a shortcut, so the map goes on without a new one. */
-static void resize_hash(struct range_map *map, size_t slots) {
-    struct range **by_start = slots > map->hash_mask + 1 ? calloc(slots, sizeof(struct range *)) : NULL;
+static void resize_hash(struct range_map *map, int bits) {
+    bool is_larger = !map->by_start || 64 - bits < map->hash_shift;
+    struct range **by_start = is_larger ? calloc((size_t)1 << bits, sizeof(struct range *)) : NULL;
     if (!by_start)
         return;
     free(map->by_start);
     map->by_start = by_start;
-    map->hash_mask = slots - 1;
+    map->hash_shift = 64 - bits;
 }
 
 static bool add_root(struct range_map *map) {
     struct range_node *root = calloc(1, sizeof *root);
     if (!root)
         return false;
-    resize_hash(map, map->root ? (size_t)1 << RANGE_HASH_BITS : 4 * FAN_OUT);
+    resize_hash(map, map->root ? TREE_HASH_BITS : LEAF_HASH_BITS);
     if (map->root) {
         node_insert(root, 0, UINTPTR_MAX, map->root);
         map->height++;

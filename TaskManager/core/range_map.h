@@ -33,13 +33,11 @@ static inline struct range range_hull(struct range a, struct range b) {
 
 #define ALL_BYTES ((struct range){0, UINTPTR_MAX})
 
-#define RANGE_HASH_BITS 12
-
 /* Zeroed, with `item_bytes` set, it is an empty map. */
 struct range_map {
     size_t item_bytes, count;
     struct range **by_start; /* recent items; NULL until the first */
-    size_t hash_mask;
+    int hash_shift;
     struct range_node *root;
     int height;
     /* The leaf last visited, which holds the items that end in (low, high]. */
@@ -49,8 +47,7 @@ struct range_map {
 };
 
 static inline struct range **range_hash_slot(const struct range_map *map, uintptr_t start) {
-    return &map->by_start[((uint64_t)start * UINT64_C(0x9E3779B97F4A7C15)) >> (64 - RANGE_HASH_BITS) &
-                          map->hash_mask];
+    return &map->by_start[((uint64_t)start * UINT64_C(0x9E3779B97F4A7C15)) >> map->hash_shift];
 }
 
 /* The item with just this range, if range_map_piece has lately returned it; or else NULL. */
