@@ -31,14 +31,16 @@ typedef enum ce_status {
 
 /* A field left at zero takes its environment variable, or else the default. */
 typedef struct ce_options {
-    const char *backend; /* CERIA_BACKEND: "ppe", "spe", "cell" or "gpu" */
+    const char *backend; /* CERIA_BACKEND: "ppe", "spe", "cell", "gpu" or "any" */
     int workers;         /* CERIA_WORKERS: SPE threads; one for each usable CPU, or 6 on `cell` */
     const char *policy;  /* CERIA_POLICY: "steal" */
-    const char *device;  /* CERIA_DEVICE: part of an OpenCL device's name, or its number from 0 */
-    size_t window;       /* pending tasks before a spawner helps; 1,024 a worker, at least 16,384 */
-    bool stats;          /* CERIA_STATS=1: print the statistics to standard error at close */
-    int store_kib;       /* CERIA_STORE_KIB: each emulated local store, from 16 to 65,536 KiB; 256 */
-    bool unchecked;      /* CERIA_CHECK=0: no poison, and only the checks that cost nothing per byte */
+    const char
+        *device;   /* CERIA_DEVICE: OpenCL devices, by part of the name or by number, with commas; or "all" */
+    size_t window; /* pending tasks before a spawner helps; 1,024 a worker, at least 16,384 */
+    bool stats;    /* CERIA_STATS=1: print the statistics to standard error at close */
+    int store_kib; /* CERIA_STORE_KIB: each emulated local store, from 16 to 65,536 KiB; 256 */
+    bool unchecked; /* CERIA_CHECK=0: no poison, and only the checks that cost nothing per byte */
+    int device_mib; /* CERIA_DEVICE_MIB: the most memory for buffers on each device; 7/8 of what it has */
 } ce_options;
 
 /* Starts a manager; `options` may be NULL. The calling thread becomes its PPE. On failure *tm is NULL. */
@@ -57,7 +59,7 @@ CE_API const char *const *ce_backends(void);
 
 typedef struct ce_info {
     const char *backend;
-    const char *device;     /* the OpenCL device's name, or "CPU" */
+    const char *device;     /* the first OpenCL device's name, or "CPU" */
     int spes, gpus;         /* CE_SPE(n) and CE_GPU(n) exist below these */
     int simd_bits;          /* widest CPU vectors in use: 128, 256 or 512; CERIA_SIMD lowers it */
     size_t window;          /* see ce_options */
@@ -71,10 +73,11 @@ CE_API ce_info ce_get_info(const TaskManager *tm);
 
 typedef struct ce_stats {
     uint64_t ppe_tasks, spe_tasks, gpu_tasks; /* an index space counts once, where it started */
-    uint64_t uploads, upload_bytes;           /* host to device */
-    uint64_t downloads, download_bytes;       /* device to host */
-    uint64_t dma_gets, dma_get_bytes;         /* commands into local stores; a list counts once */
-    uint64_t dma_puts, dma_put_bytes;         /* and out of them */
+    uint64_t split_tasks;               /* of the GPU's tasks, those whose indices it shared with the SPEs */
+    uint64_t uploads, upload_bytes;     /* host to device */
+    uint64_t downloads, download_bytes; /* device to host */
+    uint64_t dma_gets, dma_get_bytes;   /* commands into local stores; a list counts once */
+    uint64_t dma_puts, dma_put_bytes;   /* and out of them */
 } ce_stats;
 
 /* Totals since ce_open; exact after ce_wait_all. */
@@ -191,7 +194,8 @@ CE_API CE_MUST_CHECK ce_status ce_wait_all(TaskManager *tm);
 
 /* ---- Memory ---- */
 
-/* Uninitialised memory, aligned to 128 bytes, or NULL with ce_error set. Any other memory serves too. */
+/* Uninitialised memory, aligned to 128 bytes, or NULL with ce_error set. With a GPU, 64 KiB or more
+ * are pinned, which makes transfers faster and lets them overlap. Any other memory serves too. */
 CE_API void *ce_allocate(TaskManager *tm, size_t bytes);
 
 /* The same, for tasks alone: its contents pass from task to task, also across waits, and are never copied
