@@ -20,8 +20,28 @@ extern const struct backend ppe_backend, spe_backend, cell_backend, gpu_backend;
 #else
 #define GPU_BACKEND(entry)
 #endif
+#if defined(CERIA_WITH_SPE) && defined(CERIA_WITH_GPU)
+#define ANY_BACKEND(entry) entry(any)
+
+/* SPEs and devices fill different parts of a machine, and the core does the rest. */
+static ce_status any_open(struct machine *machine, const ce_options *options) {
+    ce_status status = spe_backend.open(machine, options);
+    return status == CE_OK ? gpu_backend.open(machine, options) : status;
+}
+
+static void any_close(struct machine *machine) {
+    gpu_backend.close(machine);
+    spe_backend.close(machine);
+}
+
+static const struct backend any_backend = {.open = any_open, .close = any_close};
+#else
+#define ANY_BACKEND(entry)
+#endif
+
 /* The first is the default. */
-#define EACH_BACKEND(entry) SPE_BACKEND(entry) CELL_BACKEND(entry) GPU_BACKEND(entry) entry(ppe)
+#define EACH_BACKEND(entry)                                                                                  \
+    SPE_BACKEND(entry) CELL_BACKEND(entry) GPU_BACKEND(entry) ANY_BACKEND(entry) entry(ppe)
 
 #define NAME(backend) #backend,
 #define TABLE(backend) &backend##_backend,

@@ -41,7 +41,7 @@ library: $(STATIC_LIBRARY) $(SHARED_LIBRARY)
 
 # Tells scripts which backends this build has.
 $(BUILD)/backends.txt: $(OBJ)/settings
-	@printf '%s\n' $(BACKENDS) >$@
+	@printf '%s\n' $(BACKENDS) $(if $(ARCH),,any) >$@
 
 $(LIBRARY_OBJECTS): private OWN_FLAGS = $(LIBRARY_FLAGS) $(LIBRARY_CODE)
 $(LIBRARY_OBJECTS): | $(call packages,$(call from_backends,PACKAGES))

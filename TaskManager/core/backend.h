@@ -40,29 +40,49 @@ struct device_call {
     int param_count;
     size_t local_bytes;
     int worker;
+    /* On a device: the groups to run are from[axis] up to until[axis], and a failure is known by the ticket.
+     */
+    int64_t from[3], until[3];
+    int ticket;
+    bool is_behind; /* other tasks are queued before it, so one of them may halt it */
 };
 
 /* What a body returned, and in which group if that is not 0. */
 struct outcome {
     int code;
     int64_t group[3];
+    int ticket;
 };
 
-/* A worker with a memory of its own. Calls take effect in order, and set ce_error if they fail.
- * `download` may come from any thread, at any time; the others come from the device's own thread. */
+enum { MAX_MARKS = 32 };
+
+/* A worker with a memory and a queue of its own. Calls come from the device's thread unless they say
+ * otherwise, take effect in order without waiting for that, and set ce_error if they fail. */
 struct device {
     const char *name;
     size_t max_group_items, max_local_bytes;
     size_t memory_bytes, max_storage_bytes;
     ce_status (*allocate)(struct device *device, size_t bytes, void **storage);
     void (*release)(struct device *device, void *storage);
+    /* It may pass queued tasks, which must not use those bytes. `from` must stay until a later mark ends. */
     ce_status (*upload)(struct device *device, struct location to, const void *from, size_t bytes);
+    /* Any one thread at a time, for bytes that no queued task writes. It has ended when it returns. */
     ce_status (*download)(struct device *device, void *to, struct location from, size_t bytes);
     ce_status (*copy)(struct device *device, struct location to, struct location from, size_t bytes);
-    ce_status (*run)(struct device *device, const struct device_call *call, struct outcome *outcome);
+    /* After a body has failed, those of other tickets do nothing until `restart`. */
+    ce_status (*run)(struct device *device, const struct device_call *call);
+    /* Queues mark number `mark`, below MAX_MARKS. If that fails, `poll` says so. */
+    void (*mark)(struct device *device, int mark);
+    /* Once *has_ended, `outcome` has the first failure before the mark. */
+    ce_status (*poll)(struct device *device, int mark, bool *has_ended, struct outcome *outcome);
+    /* Waits for the whole queue, and forgets its marks and any failure. */
+    void (*restart)(struct device *device);
+    /* Any thread. Host memory that it moves faster, or NULL; and whether it freed such memory. */
+    void *(*allocate_pinned)(struct device *device, size_t bytes);
+    bool (*free_pinned)(struct device *device, void *address);
 };
 
-enum { MAX_DEVICES = 16 };
+enum { MAX_DEVICES = 8 };
 
 /* A backend leaves at zero what it does not have. */
 struct machine {

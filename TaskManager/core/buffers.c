@@ -65,15 +65,23 @@ static bool record_allocation(TaskManager *tm, struct range range, bool is_scrat
     return fits;
 }
 
+static void give_back(const TaskManager *tm, void *memory) {
+    if (!tm->machine.gpus || !tm->machine.devices[0]->free_pinned(tm->machine.devices[0], memory))
+        free(memory);
+}
+
 static void *allocate(TaskManager *tm, size_t bytes, bool is_scratch) {
     if (!tm)
         return error_format("cannot allocate: the manager is NULL"), NULL;
-    void *memory = memory_allocate(bytes);
-    if (memory && bytes >= HUGE_PAGE_BYTES && tm->machine.place_memory)
+    struct device *device =
+        tm->machine.gpus && !is_scratch && bytes >= MIN_PINNED_BYTES ? tm->machine.devices[0] : NULL;
+    void *pinned = device ? device->allocate_pinned(device, bytes) : NULL;
+    void *memory = pinned ? pinned : memory_allocate(bytes);
+    if (memory && !pinned && bytes >= HUGE_PAGE_BYTES && tm->machine.place_memory)
         tm->machine.place_memory(tm->machine.state, memory, bytes);
     if (memory && record_allocation(tm, range_of(memory, bytes ? bytes : 1), is_scratch))
         return memory;
-    free(memory);
+    give_back(tm, memory);
     return error_format("out of memory: cannot allocate %zu bytes", bytes), NULL;
 }
 
@@ -110,7 +118,7 @@ ce_status ce_free(TaskManager *tm, void *address) {
     forget_kept(buffers, range);
     range_map_erase(&buffers->allocations, item_at(&buffers->allocations, address));
     pthread_mutex_unlock(&buffers->mutex);
-    free(address);
+    give_back(tm, address);
     return CE_OK;
 }
 
@@ -223,22 +231,28 @@ RARE ce_status buffers_check_released(struct buffers *buffers, struct ce_task *t
     return status;
 }
 
+bool buffers_is_kept(struct buffers *buffers, struct range range) {
+    pthread_mutex_lock(&buffers->mutex);
+    bool is_kept = range_map_first(&buffers->kept, range);
+    pthread_mutex_unlock(&buffers->mutex);
+    return is_kept;
+}
+
 ce_status buffers_return_unkept(TaskManager *tm, struct range range) {
     ce_status status = CE_OK;
-    pthread_mutex_lock(&tm->buffers.mutex);
-    while (status == CE_OK && !range_is_empty(range)) {
+    while (status == CE_OK && !range_is_empty(range) && !directory_is_all_home(tm->directory)) {
+        pthread_mutex_lock(&tm->buffers.mutex);
         const struct kept *kept = range_map_first(&tm->buffers.kept, range);
-        status =
-            bring_home(tm, (struct range){range.start, kept ? kept->range.start : range.end}, CE_READ_WRITE);
-        range.start = kept ? kept->range.end : range.end;
+        struct range spared = kept ? kept->range : (struct range){range.end, range.end};
+        pthread_mutex_unlock(&tm->buffers.mutex);
+        status = bring_home(tm, (struct range){range.start, spared.start}, CE_READ_WRITE);
+        range.start = spared.end;
     }
-    pthread_mutex_unlock(&tm->buffers.mutex);
     return status;
 }
 
 static bool free_allocation(void *item, void *context) {
-    (void)context;
-    free((void *)((struct range *)item)->start);
+    give_back(context, (void *)((struct range *)item)->start);
     return false;
 }
 
@@ -251,7 +265,7 @@ ce_status buffers_close(TaskManager *tm) {
         if (!range_map_first(&buffers->allocations, kept->range))
             status = bring_home(tm, kept->range, CE_READ);
     }
-    range_map_filter(&buffers->allocations, free_allocation, NULL);
+    range_map_filter(&buffers->allocations, free_allocation, tm);
     range_map_close(&buffers->allocations);
     range_map_close(&buffers->kept);
     pthread_mutex_destroy(&buffers->mutex);

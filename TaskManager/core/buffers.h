@@ -24,6 +24,9 @@ static inline bool buffers_are_acquired(const struct buffers *buffers) {
 /* Fails if the task declares bytes that the host has acquired. */
 ce_status buffers_check_released(struct buffers *buffers, struct ce_task *task);
 
+/* Whether any of `range` is kept or scratch. */
+bool buffers_is_kept(struct buffers *buffers, struct range range);
+
 /* Gives `range` back to the host, except what is kept or scratch. */
 ce_status buffers_return_unkept(TaskManager *tm, struct range range);
 

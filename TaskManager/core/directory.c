@@ -1,14 +1,18 @@
 #include "core/directory.h"
 
 #include "core/directory_state.h"
+#include "core/failure.h"
+#include "os/clock.h"
 
 #include <stdlib.h>
 
-struct directory *directory_open(const struct machine *machine) {
+struct directory *directory_open(const struct machine *machine, struct costs *costs) {
     struct directory *directory = calloc(1, sizeof *directory);
     if (!directory)
         return NULL;
     pthread_mutex_init(&directory->mutex, NULL);
+    pthread_mutex_init(&directory->downloading, NULL);
+    directory->costs = costs;
     directory->segments.item_bytes = sizeof(struct segment);
     directory->memory_count = machine->gpus;
     for (int i = 0; i < machine->gpus; i++)
@@ -25,35 +29,39 @@ void directory_close(struct directory *directory) {
         storage_close(&directory->memories[i]);
     range_map_close(&directory->segments);
     pthread_mutex_destroy(&directory->mutex);
+    pthread_mutex_destroy(&directory->downloading);
     free(directory);
 }
 
-static ce_status make_valid_on_host(struct directory *directory, struct segment *segment) {
-    if (segment->host_is_stale && segment->devices) {
-        struct memory *from = &directory->memories[__builtin_ctz(segment->devices)];
-        size_t bytes = range_bytes(segment->range);
-        ce_status status = from->device->download(from->device, (void *)segment->range.start,
-                                                  storage_locate(from, segment->range), bytes);
-        if (status != CE_OK)
-            return status;
-        directory->transfers.downloads++;
-        directory->transfers.download_bytes += bytes;
-    }
-    segment->host_is_stale = false;
-    return CE_OK;
+void directory_unlock(struct directory *directory) {
+    atomic_store_explicit(&directory->has_segments, directory->segments.count > 0, memory_order_release);
+    pthread_mutex_unlock(&directory->mutex);
 }
 
-/* Brings `range` to the host, and forgets its copies in the devices of `dropped`. */
-static ce_status fetch_to_host(struct directory *directory, struct range range, uint32_t dropped,
-                               bool needs_bytes) {
-    for (struct segment *segment; (segment = range_map_first(&directory->segments, range));) {
-        segment = range_map_piece(&directory->segments, range_intersection(range, segment->range));
+bool directory_is_all_home(const struct directory *directory) {
+    return !atomic_load_explicit(&directory->has_segments, memory_order_acquire);
+}
+
+struct segment *directory_next(struct directory *directory, struct range *rest, struct range *clipped) {
+    struct segment *segment = range_map_first(&directory->segments, *rest);
+    if (segment) {
+        *clipped = range_intersection(*rest, segment->range);
+        rest->start = segment->range.end;
+    }
+    return segment;
+}
+
+static bool needs_download(const struct segment *segment, uint32_t spared) {
+    return segment->host_is_stale && segment->devices && !(segment->devices & spared);
+}
+
+/* Calls the host's copy valid, and forgets the copies in the devices of `dropped`. */
+static ce_status validate_host(struct directory *directory, struct range rest, uint32_t dropped) {
+    for (struct range range; directory_next(directory, &rest, &range);) {
+        struct segment *segment = range_map_piece(&directory->segments, range);
         if (!segment)
             return error_no_memory();
-        ce_status status = needs_bytes ? make_valid_on_host(directory, segment) : CE_OK;
-        if (status != CE_OK)
-            return status;
-        range.start = segment->range.end;
+        segment->host_is_stale = false;
         segment->devices &= ~dropped;
         if (!segment->devices)
             range_map_erase(&directory->segments, segment);
@@ -61,50 +69,65 @@ static ce_status fetch_to_host(struct directory *directory, struct range range, 
     return CE_OK;
 }
 
-ce_status directory_evict(struct directory *directory, struct memory *memory) {
-    struct range rest = ALL_BYTES;
-    ce_status status = CE_OK;
-    for (struct segment *segment;
-         status == CE_OK && (segment = range_map_first(&directory->segments, rest));) {
-        rest.start = segment->range.end;
-        if (segment->devices & memory->bit)
-            status = fetch_to_host(directory, segment->range, memory->bit, true);
-    }
-    return status;
-}
-
-static ce_status make_valid_on_device(struct directory *directory, struct memory *to,
-                                      struct segment *segment) {
-    bool has_no_copy = segment->host_is_stale && !segment->devices;
-    if (segment->devices & to->bit || has_no_copy)
-        return CE_OK;
-    size_t bytes = range_bytes(segment->range);
-    ce_status status = make_valid_on_host(directory, segment);
-    if (status == CE_OK)
-        status = to->device->upload(to->device, storage_locate(to, segment->range),
-                                    (const void *)segment->range.start, bytes);
+/* Needs `downloading`. The mutex may go only if no task can start to write those bytes. */
+static ce_status download_from(struct directory *directory, int device, struct range range,
+                               bool drops_mutex) {
+    struct memory *from = &directory->memories[device];
+    struct location location = storage_locate(from, range);
+    if (drops_mutex)
+        pthread_mutex_unlock(&directory->mutex);
+    int64_t start = clock_ns();
+    ce_status status =
+        from->device->download(from->device, (void *)range.start, location, range_bytes(range));
+    costs_record_transfer(directory->costs, device, DOWNLOAD, range_bytes(range), clock_ns() - start);
+    if (drops_mutex)
+        pthread_mutex_lock(&directory->mutex);
     if (status != CE_OK)
         return status;
-    segment->devices |= to->bit;
-    directory->transfers.uploads++;
-    directory->transfers.upload_bytes += bytes;
-    return CE_OK;
+    directory->transfers.downloads++;
+    directory->transfers.download_bytes += range_bytes(range);
+    return validate_host(directory, range, 0);
 }
 
-static ce_status fetch_to_device(struct directory *directory, struct memory *to, struct range range) {
+ce_status directory_download(struct directory *directory, struct range rest, uint32_t spared) {
     ce_status status = CE_OK;
-    while (status == CE_OK && !range_is_empty(range)) {
-        struct segment *segment = range_map_piece(&directory->segments, range);
-        if (!segment)
-            return error_no_memory();
-        status = make_valid_on_device(directory, to, segment);
-        range.start = segment->range.end;
+    bool is_downloading = false;
+    struct range range;
+    for (const struct segment *segment;
+         status == CE_OK && (segment = directory_next(directory, &rest, &range));) {
+        if (!needs_download(segment, spared))
+            continue;
+        if (is_downloading) {
+            status = download_from(directory, __builtin_ctz(segment->devices), range, true);
+            continue;
+        }
+        pthread_mutex_unlock(&directory->mutex);
+        pthread_mutex_lock(&directory->downloading);
+        pthread_mutex_lock(&directory->mutex);
+        is_downloading = true;
+        rest.start = range.start; /* another thread may have fetched it meanwhile */
+    }
+    if (is_downloading)
+        pthread_mutex_unlock(&directory->downloading);
+    return status;
+}
+
+ce_status directory_evict(struct directory *directory, struct memory *memory) {
+    struct range rest = ALL_BYTES, range;
+    ce_status status = CE_OK;
+    for (const struct segment *segment;
+         status == CE_OK && (segment = directory_next(directory, &rest, &range));) {
+        if (!(segment->devices & memory->bit))
+            continue;
+        if (segment->host_is_stale)
+            status = download_from(directory, __builtin_ctz(memory->bit), range, false);
+        if (status == CE_OK)
+            status = validate_host(directory, range, memory->bit);
     }
     return status;
 }
 
-/* Makes the copies in `devices` the only valid ones. */
-static ce_status assign(struct directory *directory, struct range range, uint32_t devices) {
+ce_status directory_assign(struct directory *directory, struct range range, uint32_t devices) {
     for (struct segment *previous = NULL; !range_is_empty(range);) {
         struct segment *segment = range_map_piece(&directory->segments, range);
         if (!segment)
@@ -119,68 +142,61 @@ static ce_status assign(struct directory *directory, struct range range, uint32_
     return CE_OK;
 }
 
-ce_status directory_bring_home(struct directory *directory, struct range range, ce_access access) {
+static ce_status fetch_to_host(struct directory *directory, struct range range, uint32_t dropped,
+                               bool needs_bytes) {
+    if (directory_is_all_home(directory))
+        return CE_OK;
     pthread_mutex_lock(&directory->mutex);
-    ce_status status = fetch_to_host(directory, range, access == CE_READ ? 0 : UINT32_MAX, true);
-    pthread_mutex_unlock(&directory->mutex);
+    ce_status status = needs_bytes ? directory_download(directory, range, 0) : CE_OK;
+    if (status == CE_OK)
+        status = validate_host(directory, range, dropped);
+    directory_unlock(directory);
     return status;
+}
+
+ce_status directory_bring_home(struct directory *directory, struct range range, ce_access access) {
+    return fetch_to_host(directory, range, access == CE_READ ? 0 : UINT32_MAX, true);
 }
 
 ce_status directory_discard(struct directory *directory, struct range range) {
     pthread_mutex_lock(&directory->mutex);
-    ce_status status = assign(directory, range, 0);
-    pthread_mutex_unlock(&directory->mutex);
+    ce_status status = directory_assign(directory, range, 0);
+    directory_unlock(directory);
     return status;
 }
 
-ce_status directory_prepare_host(struct directory *directory, struct ce_task *task, int list) {
+ce_status directory_prepare_host(struct directory *directory, struct ce_task *task, int list,
+                                 struct piece piece) {
     bool has_run = task->job.kind == JOB_POST;
     ce_status status = CE_OK;
-    pthread_mutex_lock(&directory->mutex);
     for (uint32_t i = 0; i < task->counts[list] && status == CE_OK; i++)
-        status = fetch_to_host(directory, task_range(task, list, i), list == INPUTS ? 0 : UINT32_MAX,
+        status = fetch_to_host(directory, piece_range(task, list, i, piece), list == INPUTS ? 0 : UINT32_MAX,
                                list == INPUTS || has_run || !task_mode(task, i).replaces_all);
-    pthread_mutex_unlock(&directory->mutex);
     return status;
 }
 
-static ce_status prepare_output(struct directory *directory, struct memory *memory, struct ce_task *task,
-                                uint32_t i) {
-    struct range range = task_range(task, OUTPUTS, i);
-    ce_status status = CE_OK;
-    if (i >= task_flip_count(task)) {
-        if (!task_mode(task, i).replaces_all)
-            status = fetch_to_device(directory, memory, range);
-    } else if (task_range(task, INPUTS, i).start != range.start && !range_is_empty(range)) {
-        status =
-            memory->device->copy(memory->device, storage_locate(memory, range),
-                                 storage_locate(memory, task_range(task, INPUTS, i)), range_bytes(range));
+void directory_take_back(struct directory *directory, struct ce_task *task, uint64_t replaced) {
+    for (; replaced; replaced &= replaced - 1) {
+        struct range range = task_range(task, OUTPUTS, (uint32_t)__builtin_ctzll(replaced));
+        ce_status status = fetch_to_host(directory, range, UINT32_MAX, false);
+        if (status != CE_OK)
+            failure_raise_because(task, status, "");
     }
-    return status;
 }
 
-static ce_status prepare_device(struct directory *directory, struct memory *memory, struct ce_task *task) {
-    ce_status status = storage_map_task(directory, memory, task);
-    for (uint32_t i = 0; i < task->counts[INPUTS] && status == CE_OK; i++)
-        status = fetch_to_device(directory, memory, task_range(task, INPUTS, i));
-    for (uint32_t i = 0; i < task->counts[OUTPUTS] && status == CE_OK; i++)
-        status = prepare_output(directory, memory, task, i);
-    for (uint32_t i = 0; i < task->counts[OUTPUTS] && status == CE_OK; i++)
-        status = assign(directory, task_range(task, OUTPUTS, i), memory->bit);
-    return status;
-}
-
-ce_status directory_prepare_device(struct directory *directory, int device, struct ce_task *task,
-                                   struct device_entry *entries) {
-    struct memory *memory = &directory->memories[device];
+size_t directory_missing_bytes(struct directory *directory, struct range rest, int device) {
+    size_t all = range_bytes(rest), at_hand = 0, stale = 0;
+    struct range range;
     pthread_mutex_lock(&directory->mutex);
-    ce_status status = prepare_device(directory, memory, task);
-    for (int list = 0; list < LISTS && status == CE_OK; list++)
-        for (uint32_t i = 0; i < task->counts[list]; i++, entries++)
-            entries->at =
-                storage_locate(memory, task_range(task, i < task_flip_count(task) ? OUTPUTS : list, i));
+    for (const struct segment *segment; (segment = directory_next(directory, &rest, &range));) {
+        bool has_no_copy = segment->host_is_stale && !segment->devices;
+        stale += needs_download(segment, 0) ? range_bytes(range) : 0;
+        at_hand += device != HOST_MEMORY && (has_no_copy || segment->devices & UINT32_C(1) << device)
+                       ? range_bytes(range)
+                       : 0;
+    }
     pthread_mutex_unlock(&directory->mutex);
-    return status;
+    return device == HOST_MEMORY ? stale : all - at_hand;
 }
 
 void directory_read_stats(struct directory *directory, ce_stats *stats) {

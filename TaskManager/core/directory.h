@@ -3,10 +3,11 @@
 #ifndef CORE_DIRECTORY_H
 #define CORE_DIRECTORY_H
 
-#include "core/task.h"
+#include "core/costs.h"
+#include "core/piece.h"
 
-/* NULL if memory runs out. */
-struct directory *directory_open(const struct machine *machine);
+/* It times its downloads into `costs`, which may be NULL. NULL if memory runs out. */
+struct directory *directory_open(const struct machine *machine, struct costs *costs);
 void directory_close(struct directory *directory);
 
 /* Makes the host's copy valid and, for CE_READ_WRITE, the only one. */
@@ -16,12 +17,39 @@ ce_status directory_bring_home(struct directory *directory, struct range range, 
 ce_status directory_discard(struct directory *directory, struct range range);
 
 /* Readies one list of a task that is about to run on a CPU. */
-ce_status directory_prepare_host(struct directory *directory, struct ce_task *task, int list);
+ce_status directory_prepare_host(struct directory *directory, struct ce_task *task, int list,
+                                 struct piece piece);
+
+struct preparation {
+    struct piece piece;
+    bool is_alone; /* the device's queue is empty, so its memory may be rearranged */
+    bool is_early; /* the task may yet be skipped, so its outputs must survive directory_take_back */
+    void (*before_upload)(void *context); /* may be NULL */
+    void *context;
+
+    /* The results. */
+    bool must_wait;    /* nothing was done: it takes `is_alone` */
+    bool is_too_large; /* the reason for a failure */
+    uint64_t replaced; /* a bit for each output that was valid on the host alone, and was not uploaded */
+    size_t uploaded;
+    int64_t first_upload_ns;
+};
 
 /* Readies a task for device number `device`, whose own thread calls this, and fills in each entry's
  * location. They hold until its next call. */
 ce_status directory_prepare_device(struct directory *directory, int device, struct ce_task *task,
-                                   struct device_entry *entries);
+                                   struct preparation *preparation, struct device_entry *entries);
+
+/* For a task that was prepared but has not run: the host's copies of the `replaced` outputs count again. */
+void directory_take_back(struct directory *directory, struct ce_task *task, uint64_t replaced);
+
+enum { HOST_MEMORY = -1 };
+
+/* How many bytes of `range` a task in that memory would have to fetch. */
+size_t directory_missing_bytes(struct directory *directory, struct range range, int device);
+
+/* A hint: whether no device holds anything. */
+bool directory_is_all_home(const struct directory *directory);
 
 /* Fills in the transfers. */
 void directory_read_stats(struct directory *directory, ce_stats *stats);

@@ -1,5 +1,7 @@
 #include "core/dispatch.h"
 
+#include "core/choose.h"
+
 APART void dispatch_to_inbox(TaskManager *tm, int seat, struct job *job) {
     struct worker *worker = tm->seated[seat];
     job->next = atomic_load_explicit(&worker->inbox.arrivals, memory_order_relaxed);
@@ -9,7 +11,11 @@ APART void dispatch_to_inbox(TaskManager *tm, int seat, struct job *job) {
     idle_wake(worker);
 }
 
-APART bool dispatch_past_policy(TaskManager *tm, struct job *job) {
+APART bool dispatch_past_policy(TaskManager *tm, void *queue, struct job *job) {
+    if (job->seat == UNCHOSEN_SEAT) {
+        choose_seat(tm, (struct ce_task *)job);
+        return dispatch_from(tm, queue, job);
+    }
     int any_cpu = tm->machine.spes ? SEAT_FIRST_SPE : SEAT_PPE;
     dispatch_to_inbox(tm, job_is_pinned(job) ? job->seat : any_cpu, job);
     return false;

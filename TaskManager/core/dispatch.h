@@ -36,17 +36,18 @@ static inline bool dispatch_may_bypass(const struct worker *self, const struct j
     return job->seat == ANY_SPE_SEAT ? self->may_bypass && self->role == ROLE_SPE : job->seat == self->seat;
 }
 
-/* For a job that is pinned, or for which the policy has no memory. Returns false. */
-bool dispatch_past_policy(TaskManager *tm, struct job *job);
+/* For a job that is pinned, or for which the policy has no memory. The result is as below. */
+bool dispatch_past_policy(TaskManager *tm, void *queue, struct job *job);
 
 /* These dispatch through a queue that the caller holds. True if dispatch_announce must follow. */
 
 static inline bool dispatch_to_policy(TaskManager *tm, void *queue, struct job *job) {
-    return LIKELY(tm->policy.ready(queue, job)) || dispatch_past_policy(tm, job);
+    return LIKELY(tm->policy.ready(queue, job)) || dispatch_past_policy(tm, queue, job);
 }
 
 static inline bool dispatch_from(TaskManager *tm, void *queue, struct job *job) {
-    return UNLIKELY(job_is_pinned(job)) ? dispatch_past_policy(tm, job) : dispatch_to_policy(tm, queue, job);
+    return UNLIKELY(job_is_pinned(job)) ? dispatch_past_policy(tm, queue, job)
+                                        : dispatch_to_policy(tm, queue, job);
 }
 
 static inline void dispatch_announce(TaskManager *tm) {

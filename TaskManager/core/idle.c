@@ -234,6 +234,13 @@ bool idle_sleep(struct worker *self, int64_t deadline) {
     return true;
 }
 
+void idle_nap(struct worker *self, int64_t deadline) {
+    self->tm->idle.awake_devices++;
+    idle_prepare(self, NULL, false);
+    idle_sleep(self, deadline);
+    self->tm->idle.awake_devices--;
+}
+
 bool idle_is_asleep(const struct worker *worker) {
     return atomic_load(&worker->sleep) != AWAKE;
 }

@@ -23,7 +23,8 @@ struct idle {
     _Alignas(FALSE_SHARING_BYTES) pthread_mutex_t mutex;
     struct worker *sleepers;
     struct worker *watcher;
-    int sleeping_hosts, awake_devices;
+    int sleeping_hosts;
+    atomic_int awake_devices; /* or napping while their queues run */
 };
 
 void idle_open(TaskManager *tm);
@@ -37,6 +38,9 @@ void idle_prepare(struct worker *self, const struct ce_task *awaited, bool takes
 void idle_cancel(struct worker *self);
 /* False if the deadline passed first. */
 bool idle_sleep(struct worker *self, int64_t deadline);
+
+/* For a device's thread: sleeps until `deadline` or a new job, but counts as awake. */
+void idle_nap(struct worker *self, int64_t deadline);
 
 void idle_wake(struct worker *worker);
 void idle_wake_watchers(TaskManager *tm, const struct ce_task *task);

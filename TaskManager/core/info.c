@@ -7,6 +7,8 @@
 #include <stdio.h>
 
 static const struct device *device_at(const TaskManager *tm, int seat) {
+    if (seat == UNCHOSEN_SEAT) /* the first device's limits are the ones that ce_get_info gives */
+        seat = first_device_seat(tm);
     return seat >= first_device_seat(tm) && seat < tm->seats ? tm->seated[seat]->device : NULL;
 }
 
@@ -55,6 +57,7 @@ ce_stats ce_get_stats(TaskManager *tm) {
     if (tm->directory)
         directory_read_stats(tm->directory, &stats);
     stores_read_stats(tm->stores, &stats);
+    stats.split_tasks = tm->split_tasks;
     stats.ppe_tasks = tasks_run(tm, SEAT_PPE, SEAT_FIRST_SPE);
     stats.spe_tasks = tasks_run(tm, SEAT_FIRST_SPE, first_device_seat(tm));
     stats.gpu_tasks = tasks_run(tm, first_device_seat(tm), tm->seats);
@@ -67,6 +70,11 @@ void manager_print_stats(TaskManager *tm) {
     fprintf(stderr, "ceria: backend %s, device %s, %d SPEs\n", info.backend, info.device, info.spes);
     fprintf(stderr, "ceria: tasks: %" PRIu64 " on the PPE, %" PRIu64 " on SPEs, %" PRIu64 " on GPUs\n",
             stats.ppe_tasks, stats.spe_tasks, stats.gpu_tasks);
+    for (int gpu = 0; info.gpus > 1 && gpu < info.gpus; gpu++)
+        fprintf(stderr, "ceria: GPU %d, %s: %" PRIu64 " tasks\n", gpu, tm->machine.devices[gpu]->name,
+                tasks_run(tm, first_device_seat(tm) + gpu, first_device_seat(tm) + gpu + 1));
+    if (stats.split_tasks > 0)
+        fprintf(stderr, "ceria: split between SPEs and a GPU: %" PRIu64 " tasks\n", stats.split_tasks);
     if (info.spes > 0) {
         fputs("ceria: tasks by SPE:", stderr);
         for (int seat = SEAT_FIRST_SPE; seat < first_device_seat(tm); seat++)

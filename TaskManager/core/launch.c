@@ -120,7 +120,7 @@ static bool is_last_to_leave(_Atomic int *crew) {
 }
 
 static void prefetch_description(const struct part *part) {
-    for (size_t at = 0; at < offsetof(struct details, crew); at += 64)
+    for (size_t at = 0; at < offsetof(struct details, devices); at += 64)
         __builtin_prefetch((const char *)part->plan.details + at);
     for (size_t at = 0; at < 2 * sizeof(ce_slice) && part->plan.slices[OUTPUTS]; at += 64) {
         __builtin_prefetch((const char *)part->plan.slices[INPUTS] + at);
@@ -169,17 +169,11 @@ static bool reserve_parts(struct details *details, int count) {
     return details->parts;
 }
 
-/* Cuts the task into parts, and returns their number, or 0 for a task that one thread must run. A launch
- * that is likely to be tiny is one part, which others can still join if it proves long. */
-static int divide(TaskManager *tm, struct ce_task *task) {
+/* Makes parts of the first `total` units. False if memory runs out. */
+static bool cut(struct ce_task *task, int64_t total, int count, int16_t seat) {
     struct details *details = task->details;
-    int64_t total = task_units(task);
-    if (total < 2 || tm->machine.spes < 2 || job_is_pinned(&task->job))
-        return 0;
-    bool is_tiny = total <= atomic_load_explicit(tiny_limit_of(tm, task), memory_order_relaxed);
-    int count = is_tiny ? 1 : (int)ce_least_(total, most_parts(tm));
     if (!reserve_parts(details, count))
-        return 0;
+        return false;
     int64_t unit = total >= (int64_t)count * FIRST_CLAIM_DIVISOR * CHUNK_ALIGNMENT ? CHUNK_ALIGNMENT : 1;
     int64_t units = unit > 1 ? total / CHUNK_ALIGNMENT : total;
     int64_t each = units / count, larger = units % count, start = 0;
@@ -193,14 +187,25 @@ static int divide(TaskManager *tm, struct ce_task *task) {
             start, end,     count};
         if (memcmp(&part->plan, &plan, sizeof plan) != 0)
             part->plan = plan;
-        part->job = (struct job){.seat = task->job.seat, .kind = JOB_PART};
+        part->job = (struct job){.seat = seat, .kind = JOB_PART};
         atomic_init(&part->next, start);
         atomic_init(&part->crew, 1);
         part->counts_task = false;
         start = end;
     }
     atomic_init(&details->crew, count);
-    return count;
+    return true;
+}
+
+/* Cuts the task into parts, and returns their number, or 0 for a task that one thread must run. A launch
+ * that is likely to be tiny is one part, which others can still join if it proves long. */
+static int divide(TaskManager *tm, struct ce_task *task) {
+    int64_t total = task_units(task);
+    if (total < 2 || tm->machine.spes < 2 || job_is_pinned(&task->job))
+        return 0;
+    bool is_tiny = total <= atomic_load_explicit(tiny_limit_of(tm, task), memory_order_relaxed);
+    int count = is_tiny ? 1 : (int)ce_least_(total, most_parts(tm));
+    return cut(task, total, count, task->job.seat) ? count : 0;
 }
 
 /* Offers each part but `own` to its worker, and queues the rest. The task may end as the last one goes. */
@@ -264,4 +269,20 @@ struct job *launch_start(struct worker *self, struct ce_task *task) {
         dispatch_announce(self->tm);
     }
     return launch_run_part(self, &task->details->parts[own].job);
+}
+
+bool launch_beside_device(struct worker *self, struct ce_task *task, int64_t units) {
+    int count = (int)ce_least_(units, most_parts(self->tm));
+    if (!cut(task, units, count, ANY_SEAT))
+        return false;
+    atomic_init(&task->details->crew, count + 1);
+    for (int i = 0; i < count; i++)
+        task->details->parts[i].plan.parts = count + 1;
+    hand_out(self, self->queue, task->details->parts, count, -1);
+    dispatch_announce(self->tm);
+    return true;
+}
+
+bool launch_leave(struct ce_task *task) {
+    return is_last_to_leave(&task->details->crew);
 }

@@ -14,4 +14,10 @@ struct job *launch_run_part(struct worker *self, struct job *job);
  * the scope's lock. False if the task must be dispatched as usual; or else dispatch_announce must follow. */
 bool launch_from_scope(struct worker *self, const struct scope *scope, struct ce_task *task);
 
+/* Gives the first `units` to the SPEs, while the calling device runs the rest. False if memory runs out. */
+bool launch_beside_device(struct worker *self, struct ce_task *task, int64_t units);
+
+/* For that device, when it is done. True if the SPEs are too, so that the caller must finish the task. */
+bool launch_leave(struct ce_task *task);
+
 #endif

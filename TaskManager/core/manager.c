@@ -1,7 +1,9 @@
 /* Opens and closes a manager. */
 #include "core/manager.h"
 
+#include "core/choose.h"
 #include "core/directory.h"
+#include "core/driver.h"
 
 #include "core/serve.h"
 #include "core/settings.h"
@@ -19,7 +21,10 @@ static void *thread_main(void *argument) {
     if (self->role == ROLE_SPE && machine->place_thread)
         machine->place_thread(machine->state, self->seat - SEAT_FIRST_SPE);
     worker_adopt(self);
-    serve(self, &(struct goal){.runs_unrelated = true, .is_retry = true});
+    if (self->device)
+        driver_serve(self);
+    else
+        serve(self, &(struct goal){.runs_unrelated = true, .is_retry = true});
     return NULL;
 }
 
@@ -71,7 +76,7 @@ static ce_status start_threads(TaskManager *tm) {
     idle_open(tm);
     for (int seat = SEAT_FIRST_SPE; seat < tm->seats; seat++) {
         struct worker *worker = tm->seated[seat];
-        int error = thread_start(&worker->thread, WORKER_STACK_BYTES, thread_main, worker);
+        int error = thread_start(&worker->thread, NULL, WORKER_STACK_BYTES, thread_main, worker);
         if (error)
             return error_set(CE_ERR_BACKEND, "cannot start a worker thread: %s", strerror(error));
         worker->has_thread = true;
@@ -95,6 +100,16 @@ static void initialise(TaskManager *tm) {
     buffers_open(&tm->buffers);
 }
 
+static bool open_memories(TaskManager *tm, const ce_options *options) {
+    const struct machine *machine = &tm->machine;
+    for (int i = 0; options->device_mib && i < machine->gpus; i++)
+        if (machine->devices[i]->memory_bytes > (size_t)options->device_mib << 20)
+            machine->devices[i]->memory_bytes = (size_t)options->device_mib << 20;
+    if (machine->gpus > (machine->spes ? 0 : 1) && !(tm->chooser = chooser_open()))
+        return false;
+    return machine->gpus == 0 || (tm->directory = directory_open(machine, chooser_costs(tm->chooser)));
+}
+
 static ce_status start(TaskManager *tm, ce_options *options) {
     ce_status status = settings_resolve(tm, options);
     if (status != CE_OK)
@@ -109,8 +124,7 @@ static ce_status start(TaskManager *tm, ce_options *options) {
         tm->cpus = tm->is_crowded ? tm->machine.spes + 1 : tm->cpus;
     }
     tm->stores = stores_open(tm, tm->store_bytes, !options->unchecked);
-    if (!tm->stores || (tm->machine.gpus && !(tm->directory = directory_open(&tm->machine))) ||
-        !create_seats(tm))
+    if (!tm->stores || !open_memories(tm, options) || !create_seats(tm))
         return error_no_memory();
     return start_threads(tm);
 }
@@ -146,6 +160,7 @@ static ce_status destroy(TaskManager *tm, bool prints_stats) {
     pthread_mutex_destroy(&tm->idle.mutex);
 
     free(tm->seated);
+    free(tm->chooser);
     free(tm->spawn_log);
     free(tm);
     return status;

@@ -15,6 +15,7 @@ struct TaskManager {
     void *spe_feed;
     spawn_log_entry *spawn_log;
     struct directory *directory; /* NULL without devices */
+    struct chooser *chooser;     /* NULL unless some tasks have a choice of memories */
     struct stores *stores;
     size_t store_bytes;
     struct worker **seated; /* by seat */
@@ -46,6 +47,7 @@ struct TaskManager {
     struct lock workers_lock;
     struct worker *workers;
     struct lock guest_seat;
+    _Atomic uint64_t split_tasks;
     bool is_closing;
 };
 

@@ -1,7 +1,12 @@
 #include "core/offload.h"
 
-#include "core/directory.h"
+#include "core/choose.h"
+#include "core/costs.h"
+#include "core/launch.h"
 #include "core/manager.h"
+#include "core/place.h"
+#include "core/serve.h"
+#include "os/clock.h"
 
 struct device_call offload_describe(const struct worker *self, struct ce_task *task,
                                     struct device_entry *entries) {
@@ -13,7 +18,7 @@ struct device_call offload_describe(const struct worker *self, struct ce_task *t
                                              .mode = task_entry_mode(task, list, i)};
     const struct task_options *options = &task->details->options;
     return (struct device_call){
-        .definition = task->definition,
+        .definition = self->device ? gpu_version_of(task->definition) : task->definition,
         .geometry = options->geometry,
         .is_grouped = options->is_grouped,
         .counts = {(int)task->counts[INPUTS], (int)task->counts[OUTPUTS]},
@@ -25,21 +30,119 @@ struct device_call offload_describe(const struct worker *self, struct ce_task *t
     };
 }
 
-ce_status offload_task(struct worker *self, struct ce_task *task) {
-    TaskManager *tm = self->tm;
+static int device_number(const struct worker *self) {
+    return self->seat - first_device_seat(self->tm);
+}
+
+void offload_pause(struct worker *self, int64_t idle_ns) {
+    if (idle_ns < DEVICE_SPIN_NS)
+        serve_pause(self, idle_ns);
+    else
+        idle_nap(self, clock_ns() + ce_least_(idle_ns / DEVICE_NAP_DIVISOR, MAX_DEVICE_NAP_NS));
+}
+
+/* Waits until the queue is empty, and restarts it after a failure. */
+static ce_status await_queue(struct worker *self, struct outcome *outcome) {
+    struct device *device = self->device;
+    bool has_ended = false;
+    ce_status status = CE_OK;
+    device->mark(device, 0);
+    for (int64_t start = clock_ns();
+         (status = device->poll(device, 0, &has_ended, outcome)) == CE_OK && !has_ended;)
+        offload_pause(self, clock_ns() - start);
+    if (status != CE_OK || outcome->code != 0)
+        device->restart(device);
+    return status;
+}
+
+/* The uploads and the body are timed apart, since the next such task may find its bytes in place. */
+static ce_status time_uploads(struct worker *self, struct ce_task *task,
+                              const struct preparation *preparation) {
+    ce_status status = preparation->uploaded ? await_queue(self, &(struct outcome){0}) : CE_OK;
+    int64_t now = task->details->devices.choice.started_ns = clock_ns();
+    costs_record_transfer(chooser_costs(self->tm->chooser), device_number(self), UPLOAD,
+                          preparation->uploaded, now - preparation->first_upload_ns);
+    return status;
+}
+
+static ce_status submit(struct worker *self, struct ce_task *task, struct preparation *preparation,
+                        int ticket, bool is_behind) {
     size_t count = (size_t)task->counts[INPUTS] + task->counts[OUTPUTS];
     struct workspace workspace = workspace_take(self, count * sizeof(struct device_entry));
     if (!workspace.memory)
         return error_no_memory();
     struct device_entry *entries = (void *)workspace.memory;
     struct device_call call = offload_describe(self, task, entries);
-    struct outcome outcome = {0};
+    call.ticket = ticket;
+    call.is_behind = is_behind;
+    for (int axis = 0; axis < 3; axis++) {
+        bool is_cut = preparation->piece.end > 0 && axis == piece_axis(&call.geometry);
+        call.from[axis] = is_cut ? preparation->piece.first : 0;
+        call.until[axis] = is_cut ? preparation->piece.end : call.geometry.groups[axis];
+    }
     ce_status status =
-        directory_prepare_device(tm->directory, self->seat - first_device_seat(tm), task, entries);
-    if (status == CE_OK && geometry_groups(&task->details->options.geometry) > 0)
-        status = self->device->run(self->device, &call, &outcome);
-    if (status == CE_OK && outcome.code != 0)
-        failure_raise_outcome(task, &outcome);
+        directory_prepare_device(self->tm->directory, device_number(self), task, preparation, entries);
+    if (status == CE_OK && task->details->devices.choice.is_timed && preparation->piece.end == 0)
+        status = time_uploads(self, task, preparation);
+    if (status == CE_OK && !preparation->must_wait && geometry_groups(&call.geometry) > 0)
+        status = self->device->run(self->device, &call);
     workspace_give(self, workspace);
     return status;
+}
+
+bool offload_enqueue(struct worker *self, struct ce_task *task, struct preparation *preparation, int ticket,
+                     bool is_behind) {
+    ce_status status = submit(self, task, preparation, ticket, is_behind);
+    if (status != CE_OK)
+        failure_raise_because(task, status, "");
+    return !preparation->must_wait;
+}
+
+/* Runs the groups of `rest`, in pieces as large as fit. */
+static ce_status run_pieces(struct worker *self, struct ce_task *task, struct piece rest, bool is_whole) {
+    for (int64_t length = rest.end - rest.first; !task_failure(task);) {
+        struct piece piece = {rest.first, ce_least_(rest.first + length, rest.end)};
+        struct preparation preparation = {.piece = is_whole ? WHOLE_TASK : piece, .is_alone = true};
+        struct outcome outcome = {0};
+        ce_status status = submit(self, task, &preparation, 1, false), awaited = await_queue(self, &outcome);
+        if (preparation.is_too_large && length > 1 && piece_can_cut(task)) {
+            length = (length + 1) / 2;
+            is_whole = false;
+            continue;
+        }
+        if (status != CE_OK || awaited != CE_OK)
+            return awaited != CE_OK ? awaited : status;
+        if (outcome.code != 0)
+            failure_raise_outcome(task, &outcome);
+        if ((rest.first = piece.end) == rest.end)
+            break;
+    }
+    return CE_OK;
+}
+
+static ce_status start_cpu_share(struct worker *self, struct ce_task *task, struct piece piece,
+                                 int64_t length) {
+    TaskManager *tm = self->tm;
+    ce_status status = CE_OK;
+    for (int list = 0; list < LISTS && status == CE_OK; list++)
+        status = directory_prepare_host(tm->directory, task, list, piece);
+    task->details->devices.choice.started_ns = clock_ns();
+    if (status == CE_OK && !launch_beside_device(self, task, task_units(task) / length * piece.end))
+        return error_no_memory();
+    tm->split_tasks += status == CE_OK;
+    return status;
+}
+
+bool offload_alone(struct worker *self, struct ce_task *task) {
+    const ce_geometry_ *geometry = &task->details->options.geometry;
+    struct piece rest = {task->details->devices.choice.cpu_groups, geometry->groups[piece_axis(geometry)]};
+    worker_count_task(self);
+    ce_status status =
+        rest.first > 0 ? start_cpu_share(self, task, (struct piece){0, rest.first}, rest.end) : CE_OK;
+    bool is_shared = rest.first > 0 && status == CE_OK;
+    if (status == CE_OK)
+        status = run_pieces(self, task, rest, !is_shared);
+    if (status != CE_OK)
+        failure_raise_because(task, status, "");
+    return !is_shared || launch_leave(task);
 }

@@ -8,7 +8,7 @@ APART bool ownership_note_edge(struct worker *self, struct ce_task *predecessor,
     struct details *details = task_details(self, task);
     if (!details)
         return false;
-    size_t count = details->options.predecessor_count;
+    size_t count = details->devices.predecessor_count;
     if (count > 0 && details->predecessors[count - 1].slot == predecessor &&
         handle_is_live(details->predecessors[count - 1]))
         return true;
@@ -17,7 +17,7 @@ APART bool ownership_note_edge(struct worker *self, struct ce_task *predecessor,
     if (!handles)
         return false;
     details->predecessors = handles;
-    handles[details->options.predecessor_count++] = task_handle(predecessor);
+    handles[details->devices.predecessor_count++] = task_handle(predecessor);
     return true;
 }
 
@@ -63,10 +63,10 @@ static void withdraw_claim(struct covering *covering, struct range range, uint64
 }
 
 static void push_uncovered(struct covering *covering, struct ce_task *task) {
-    if (!task->details || task->details->options.is_covered || !(task_state(task) & TASK_ENDED))
+    if (!task->details || task->details->devices.is_covered || !(task_state(task) & TASK_ENDED))
         return;
-    task->details->options.is_covered = true;
-    task->details->options.next_to_cover = covering->stack;
+    task->details->devices.is_covered = true;
+    task->details->devices.next_to_cover = covering->stack;
     covering->stack = task;
 }
 
@@ -74,13 +74,13 @@ static void cover(struct covering *covering, struct ce_task *task) {
     push_uncovered(covering, task);
     while ((task = covering->stack)) {
         const struct details *details = task->details;
-        covering->stack = details->options.next_to_cover;
-        for (size_t i = 0; i < details->options.predecessor_count; i++)
+        covering->stack = details->devices.next_to_cover;
+        for (size_t i = 0; i < details->devices.predecessor_count; i++)
             if (handle_is_live(details->predecessors[i]))
                 push_uncovered(covering, details->predecessors[i].slot);
-        for (int list = 0; list < LISTS && details->options.claim; list++)
+        for (int list = 0; list < LISTS && details->devices.claim; list++)
             for (uint32_t i = 0; i < task->counts[list]; i++)
-                withdraw_claim(covering, task_range(task, list, i), details->options.claim);
+                withdraw_claim(covering, task_range(task, list, i), details->devices.claim);
     }
 }
 

@@ -28,22 +28,17 @@ static int cpu_seat(const struct worker *self, int place) {
         return SEAT_PPE;
     if (is_exact(place))
         return SEAT_FIRST_SPE + worker_number(place);
-    bool needs_spe = place == CE_SPE_ANY && self->tm->machine.spes > 0;
+    bool is_for_spes = place == CE_SPE_ANY && self->tm->machine.spes > 0;
     if (worker_pins_children(self))
-        return needs_spe && self->role != ROLE_SPE ? SEAT_FIRST_SPE : self->seat;
-    return needs_spe ? ANY_SPE_SEAT : ANY_SEAT;
+        return is_for_spes && self->role != ROLE_SPE ? SEAT_FIRST_SPE : self->seat;
+    return is_for_spes ? ANY_SPE_SEAT : ANY_SEAT;
 }
 
-static ce_status place_on_cpu(struct worker *self, struct ce_task *task, int place) {
-    const ce_definition *definition =
-        task->definition->cpu_version ? task->definition->cpu_version : task->definition;
-    bool runs_in_store = definition->needs_store ||
-                         (self->tm->machine.runs_in_stores && !definition->is_host && place != CE_PPE);
-    if (runs_in_store && place != CE_PPE && !is_exact(place))
-        place = CE_SPE_ANY;
-    task->job.seat = (int16_t)cpu_seat(self, place);
-    task->definition = definition;
-    if (!runs_in_store)
+/* Readies the task for a local store, if the version of it for CPUs needs one. */
+static ce_status prepare_for_cpu(struct worker *self, struct ce_task *task, int place) {
+    const ce_definition *definition = cpu_version_of(task->definition);
+    if (!definition->needs_store &&
+        !(self->tm->machine.runs_in_stores && !definition->is_host && place != CE_PPE))
         return CE_OK;
     if (!task_details(self, task))
         return error_no_memory();
@@ -51,30 +46,64 @@ static ce_status place_on_cpu(struct worker *self, struct ce_task *task, int pla
     return CE_OK;
 }
 
-static bool belongs_on_gpu(const TaskManager *tm, const ce_definition *definition, int place) {
-    if (tm->machine.gpus == 0 || place == CE_PPE)
-        return false;
-    return definition->gpu.function || (is_exact(place) && is_gpu(place));
+static bool needs_spe(const struct ce_task *task) {
+    return task->details && task->details->options.runs_in_store;
+}
+
+static ce_status place_on_cpu(struct worker *self, struct ce_task *task, int place) {
+    if (!task->definition->loops[0])
+        return error_set(CE_ERR_USAGE, "it needs a GPU, but is placed on a CPU of the %s backend",
+                         self->tm->backend_name);
+    ce_status status = prepare_for_cpu(self, task, place);
+    task->job.seat =
+        (int16_t)cpu_seat(self, needs_spe(task) && place != CE_PPE && !is_exact(place) ? CE_SPE_ANY : place);
+    task->definition = cpu_version_of(task->definition);
+    return status;
+}
+
+void place_chosen_on_cpu(struct ce_task *task) {
+    task->job.seat = needs_spe(task) ? ANY_SPE_SEAT : ANY_SEAT;
+    task->definition = cpu_version_of(task->definition);
+}
+
+bool place_fits_device(const struct ce_task *task, const struct device *device) {
+    const struct task_options *options = &task->details->options;
+    const int64_t *items = options->geometry.items;
+    return (size_t)(items[0] * items[1] * items[2]) <= device->max_group_items &&
+           options->local_bytes <= device->max_local_bytes;
+}
+
+/* The task keeps its portable definition, since a CPU may yet run some or all of it. */
+static ce_status place_on_gpu(struct worker *self, struct ce_task *task, int place) {
+    const TaskManager *tm = self->tm;
+    if (!task->definition->gpu.function)
+        return error_set(CE_ERR_USAGE, "it is placed on a GPU, but is a host or CPU task");
+    if (!task_details(self, task))
+        return error_no_memory();
+    bool may_use_cpu =
+        place == CE_ANY && tm->machine.spes > 0 && task->definition->loops[0] && !worker_pins_children(self);
+    task->details->devices.may_go_early = true;
+    task->details->devices.choice.may_use_cpu = may_use_cpu;
+    if (is_exact(place) || !(may_use_cpu || tm->machine.gpus > 1))
+        task->job.seat = (int16_t)(first_device_seat(tm) + (is_exact(place) ? worker_number(place) : 0));
+    else
+        task->job.seat = UNCHOSEN_SEAT;
+    return may_use_cpu ? prepare_for_cpu(self, task, place) : CE_OK;
+}
+
+static bool may_go_to_gpu(const TaskManager *tm, const ce_definition *definition, int place) {
+    if (is_exact(place) || place == CE_PPE)
+        return is_gpu(place);
+    bool stays_on_spes = place == CE_SPE_ANY && tm->machine.spes > 0 && definition->loops[0];
+    return tm->machine.gpus > 0 && definition->gpu.function && !stays_on_spes;
 }
 
 ce_status place_task(struct worker *self, struct ce_task *task) {
     const TaskManager *tm = self->tm;
-    const ce_definition *definition = task->definition;
     int place = task->job.place != CE_PPE && tm->machine.accepts_every_place ? CE_ANY : task->job.place;
     ce_status status = is_exact(place) ? check_exists(tm, place) : CE_OK;
     if (status != CE_OK)
         return status;
-
-    if (belongs_on_gpu(tm, definition, place)) {
-        if (!definition->gpu.function)
-            return error_set(CE_ERR_USAGE, "it is placed on a GPU, but is a host or CPU task");
-        task->job.seat = (int16_t)(first_device_seat(tm) + (is_exact(place) ? worker_number(place) : 0));
-        task->definition = definition->gpu_version ? definition->gpu_version : definition;
-    } else {
-        if (!definition->loops[0])
-            return error_set(CE_ERR_USAGE, "it needs a GPU, but is placed on a CPU of the %s backend",
-                             tm->backend_name);
-        return place_on_cpu(self, task, place);
-    }
-    return CE_OK;
+    return may_go_to_gpu(tm, task->definition, place) ? place_on_gpu(self, task, place)
+                                                      : place_on_cpu(self, task, place);
 }

@@ -150,7 +150,7 @@ APART static bool prepare(struct worker *self, struct scope *scope, struct ce_ta
         return false;
     struct regions *regions = scope->regions;
     if (self->tm->directory) {
-        task->details->options.claim = ++regions->latest_claim;
+        task->details->devices.claim = ++regions->latest_claim;
 
     } else if (regions->map.count >= regions->prune_at) {
         if (regions->map.count > scope->count) /* or else they take less memory than the pending tasks */

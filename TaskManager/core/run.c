@@ -1,11 +1,13 @@
 #include "core/run.h"
 
+#include "core/choose.h"
 #include "core/directory.h"
 #include "core/dispatch.h"
 #include "core/graph.h"
 #include "core/launch.h"
 #include "core/nesting.h"
-#include "core/offload.h"
+
+#include "core/place.h"
 #include "core/serve.h"
 
 #include "os/clock.h"
@@ -19,13 +21,13 @@ struct arguments {
 };
 
 RARE static void fail_at(struct ce_task *task, const ce_call_ *call, int code) {
-    failure_raise_outcome(task, &(struct outcome){code, {call->x, call->y, call->z}});
+    failure_raise_outcome(task, &(struct outcome){.code = code, .group = {call->x, call->y, call->z}});
 }
 
-static inline void call_body(const struct worker *self, struct ce_task *task, ce_call_ *call,
-                             struct arguments with) {
+static inline void call_body(const struct worker *self, struct ce_task *task, const ce_definition *definition,
+                             ce_call_ *call, struct arguments with) {
     int code =
-        task->definition->loops[self->simd_level](call, with.inputs, with.outputs, with.params, task->counts);
+        definition->loops[self->simd_level](call, with.inputs, with.outputs, with.params, task->counts);
     if (UNLIKELY(code != 0))
         fail_at(task, call, code);
 }
@@ -36,7 +38,7 @@ static inline void call_host_body(struct worker *self, struct ce_task *task, ce_
     struct scope *outer = self->scope, *scope = nesting_enter(self, task);
     if (UNLIKELY(!scope))
         return;
-    call_body(self, task, call, with);
+    call_body(self, task, task->definition, call, with);
     nesting_leave(self, scope, outer);
 }
 
@@ -47,13 +49,14 @@ void run_plain_body(struct worker *self, struct ce_task *task) {
     if (task->definition->is_host)
         call_host_body(self, task, &self->plain_call, with);
     else
-        call_body(self, task, &self->plain_call, with);
+        call_body(self, task, task->definition, &self->plain_call, with);
 }
 
 bool run_indices(struct worker *self, struct ce_task *task, ce_call_ *call, const ce_buffer_ *buffers) {
     struct arguments with = {buffers, buffers + task->counts[INPUTS], task_params(task)};
     if (!task->definition->is_host) {
-        call_body(self, task, call, with);
+        /* A task that is split with a device has kept its portable definition. */
+        call_body(self, task, cpu_version_of(task->definition), call, with);
         return !task_failure(task);
     }
     for (; call->x < call->end && !task_failure(task); call->x++)
@@ -62,7 +65,7 @@ bool run_indices(struct worker *self, struct ce_task *task, ce_call_ *call, cons
 }
 
 static bool prepare_host(TaskManager *tm, struct ce_task *task, int list) {
-    ce_status status = tm->directory ? directory_prepare_host(tm->directory, task, list) : CE_OK;
+    ce_status status = tm->directory ? directory_prepare_host(tm->directory, task, list, WHOLE_TASK) : CE_OK;
     if (status != CE_OK)
         failure_raise_because(task, status, "");
     return status == CE_OK;
@@ -84,6 +87,8 @@ static struct job *run_post(struct worker *self, struct ce_task *task) {
 }
 
 HOT APART struct job *run_finish(struct worker *self, struct ce_task *task) {
+    if (UNLIKELY(task->details->options.has_choice))
+        choose_note_end(self->tm, task);
     if (!task_has_post(task) || task_failure(task))
         return graph_end(self, task);
     task->job.kind = JOB_POST;
@@ -101,14 +106,10 @@ static void copy_flipped_inputs(struct ce_task *task) {
 }
 
 static struct job *run_detailed(struct worker *self, struct ce_task *task) {
-    if (self->device) {
-        ce_status status = offload_task(self, task);
-        if (status != CE_OK)
-            failure_raise_because(task, status, "");
-        return run_finish(self, task);
-    }
     if (!prepare_host(self->tm, task, INPUTS) || !prepare_host(self->tm, task, OUTPUTS))
-        return graph_end(self, task);
+        return run_finish(self, task);
+    if (task->details->options.has_choice && task->details->devices.choice.is_timed)
+        task->details->devices.choice.started_ns = clock_ns();
     copy_flipped_inputs(task);
     return launch_start(self, task);
 }
@@ -124,7 +125,7 @@ APART static struct job *run_unusual(struct worker *self, struct job *job) {
     if (job->kind == JOB_POST)
         return run_post(self, task);
     if (task_failure(task) && failure_applies(self->tm, task))
-        return graph_end(self, task);
+        return task->details ? run_finish(self, task) : graph_end(self, task);
     if (is_plain(job))
         return job;
     worker_count_task(self);

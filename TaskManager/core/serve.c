@@ -25,8 +25,8 @@ static bool may_take_work(const struct worker *self, const struct goal *goal) {
     const TaskManager *tm = self->tm;
     if (is_nested(self))
         return !worker_pins_children(self);
-    if (self->role == ROLE_SPE || self->role == ROLE_DEVICE)
-        return self->role == ROLE_SPE;
+    if (self->role == ROLE_SPE)
+        return true;
     if (tm->machine.spes == 0)
         return true;
     return self->role == ROLE_PPE && goal->runs_unrelated && tm->machine.spes >= tm->cpus &&
@@ -49,17 +49,24 @@ static bool has_own_business(struct worker *self, const struct goal *goal) {
     return is_reached(self, goal) || inbox_may_have_jobs(self);
 }
 
-static void pause_briefly(const struct worker *self, int64_t idle_ns) {
+void serve_pause(const struct worker *self, int64_t idle_ns) {
     if (idle_ns > SPIN_POLITELY_NS || self->tm->is_crowded)
         sched_yield();
     else
         cpu_relax();
 }
 
+/* A waiter spins for a device as long as the device's own thread does. */
+static bool has_spun_enough(const struct worker *self, int64_t idle_ns) {
+    return idle_ns > SPIN_NS &&
+           (idle_ns > DEVICE_SPIN_NS || self->role != ROLE_PPE ||
+            atomic_load_explicit(&self->tm->idle.awake_devices, memory_order_relaxed) == 0);
+}
+
 /* Whether the next look should be the last before sleep. A waiting PPE that sees work which it cannot get,
  * because it is for SPEs only, gives them its CPU. */
 static bool should_give_up(const struct worker *self, const struct goal *goal, const struct look *look) {
-    if (look->idle_ns > SPIN_NS || stands_by(self) || goal->is_retry)
+    if (has_spun_enough(self, look->idle_ns) || stands_by(self) || goal->is_retry)
         return true;
     return self->role == ROLE_PPE && !look->is_choosy && look->idle_ns > LEND_CPU_NS && !is_nested(self) &&
            manager_has_work(self->tm);
@@ -80,7 +87,7 @@ static struct job *spin_to_steal(struct worker *self, const struct goal *goal, i
             break;
         if (look.idle_ns > ANNOUNCE_SEARCH_NS && self->role == ROLE_SPE)
             idle_keep_searching(self);
-        pause_briefly(self, look.idle_ns - pause_ns);
+        serve_pause(self, look.idle_ns - pause_ns);
     }
     struct job *dealt = policy->stop_stealing(self->queue);
     if (job && dealt)
@@ -94,16 +101,16 @@ static void spin_to_wait(struct worker *self, const struct goal *goal) {
     TaskManager *tm = self->tm;
     if (goal->task.slot)
         tm->policy.hurry(tm->policy_state);
-    bool shares_cpu = self->role != ROLE_DEVICE && tm->machine.spes >= tm->cpus;
+    bool shares_cpu = tm->machine.spes >= tm->cpus;
     if (tm->cpus == 1 || goal->is_retry ||
         (shares_cpu && atomic_load_explicit(&tm->idle.awake_spes, memory_order_relaxed) >= tm->cpus))
         return;
 
     for (int64_t start = clock_ns(), idle_ns = 0; !has_own_business(self, goal);
          idle_ns = clock_ns() - start) {
-        if (idle_ns > SPIN_NS || (shares_cpu && idle_ns > LEND_CPU_NS && manager_has_work(tm)))
+        if (has_spun_enough(self, idle_ns) || (shares_cpu && idle_ns > LEND_CPU_NS && manager_has_work(tm)))
             return;
-        pause_briefly(self, idle_ns);
+        serve_pause(self, idle_ns);
     }
 }
 

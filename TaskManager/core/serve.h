@@ -15,6 +15,9 @@ struct goal {
 /* False if it gave up. */
 bool serve(struct worker *self, struct goal *goal);
 
+/* One step of a spin that has lasted `idle_ns`. */
+void serve_pause(const struct worker *self, int64_t idle_ns);
+
 /* Tells a thief whether the work that it stole, and timed, was worth moving. */
 void serve_rate_steal(struct worker *self, bool was_worthwhile);
 

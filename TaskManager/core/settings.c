@@ -95,6 +95,12 @@ static ce_status resolve_stores(TaskManager *tm, ce_options *options) {
     return status;
 }
 
+static ce_status resolve_device_memory(ce_options *options) {
+    if (options->device_mib < 0)
+        return error_set(CE_ERR_USAGE, "a device cannot have %d MiB", options->device_mib);
+    return options->device_mib ? CE_OK : read_number("CERIA_DEVICE_MIB", 1, INT32_MAX, &options->device_mib);
+}
+
 ce_status settings_resolve(TaskManager *tm, ce_options *options) {
     int stats = 0;
     ce_status status = resolve_names(tm, options);
@@ -104,6 +110,8 @@ ce_status settings_resolve(TaskManager *tm, ce_options *options) {
         status = resolve_simd(tm);
     if (status == CE_OK)
         status = resolve_stores(tm, options);
+    if (status == CE_OK)
+        status = resolve_device_memory(options);
     if (status == CE_OK)
         status = read_number("CERIA_STATS", 0, 1, &stats);
     tm->prints_stats = options->stats || stats;

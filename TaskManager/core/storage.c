@@ -90,6 +90,7 @@ static ce_status move_valid_bytes(struct directory *directory, struct memory *me
     for (const struct segment *segment; status == CE_OK && (segment = next_valid(directory, memory, &rest));)
         status = memory->device->copy(memory->device, locate_in(to, segment->range.start),
                                       storage_locate(memory, segment->range), range_bytes(segment->range));
+    memory->device->restart(memory->device); /* a download may come for these bytes at once */
     return status;
 }
 
@@ -124,16 +125,16 @@ static bool replace_mappings(struct memory *memory, const struct mapping *fresh)
 static ce_status allocate(struct memory *memory, size_t bytes, void **storage) {
     struct device *device = memory->device;
     if (bytes > device->max_storage_bytes)
-        return error_set(CE_ERR_MEMORY, "a buffer of %zu bytes is past the limit of %zu on %s", bytes,
-                         device->max_storage_bytes, device->name);
+        return error_set(CE_ERR_MEMORY, "%s allows %zu in one buffer", device->name,
+                         device->max_storage_bytes);
     if (memory->mapped_bytes + bytes > device->memory_bytes)
-        return error_set(CE_ERR_MEMORY, "its buffers need at least %zu bytes, and %s has %zu",
-                         memory->mapped_bytes + bytes, device->name, device->memory_bytes);
+        return error_set(CE_ERR_MEMORY, "%s has %zu; give them slices, or use smaller tasks", device->name,
+                         device->memory_bytes);
     return device->allocate(device, bytes, storage);
 }
 
 static ce_status map_range(struct directory *directory, struct memory *memory, struct range range,
-                           bool leaves_room) {
+                           struct preparation *preparation, bool leaves_room) {
     struct mapping *mapping = range_map_first(&memory->mappings, range);
     if (mapping && mapping->range.start <= range.start && range.end <= mapping->range.end)
         mapping->last_use = memory->uses;
@@ -143,11 +144,15 @@ static ce_status map_range(struct directory *directory, struct memory *memory, s
         return CE_OK;
 
     unmap_unused(directory, memory, range);
+    bool moves_bytes = range_map_first(&memory->mappings, range);
+    if (moves_bytes && !preparation->is_alone)
+        return CE_ERR_MEMORY;
     struct mapping fresh = {range_to_map(memory, range, leaves_room), NULL, memory->uses};
     ce_status status = allocate(memory, storage_bytes(fresh.range), &fresh.storage);
     if (status != CE_OK)
         return status;
-    status = move_valid_bytes(directory, memory, &fresh);
+    if (moves_bytes)
+        status = move_valid_bytes(directory, memory, &fresh);
     if (status == CE_OK && !replace_mappings(memory, &fresh))
         status = error_no_memory();
     if (status != CE_OK)
@@ -156,21 +161,44 @@ static ce_status map_range(struct directory *directory, struct memory *memory, s
 }
 
 static ce_status map_entries(struct directory *directory, struct memory *memory, struct ce_task *task,
-                             bool leaves_room) {
+                             struct preparation *preparation, bool leaves_room) {
     ce_status status = CE_OK;
     for (int list = 0; list < LISTS; list++)
         for (uint32_t i = 0; i < task->counts[list] && status == CE_OK; i++)
-            status = map_range(directory, memory, task_range(task, list, i), leaves_room);
+            status = map_range(directory, memory, piece_range(task, list, i, preparation->piece), preparation,
+                               leaves_room);
     return status;
 }
 
-ce_status storage_map_task(struct directory *directory, struct memory *memory, struct ce_task *task) {
+/* The bytes that the task needs together, counting those that entries share more than once. */
+static size_t bytes_needed(struct ce_task *task, struct piece piece) {
+    size_t bytes = 0;
+    for (int list = 0; list < LISTS; list++)
+        for (uint32_t i = 0; i < task->counts[list]; i++)
+            bytes += range_bytes(piece_range(task, list, i, piece));
+    return bytes;
+}
+
+ce_status storage_map_task(struct directory *directory, struct memory *memory, struct ce_task *task,
+                           struct preparation *preparation) {
     memory->uses++;
-    ce_status status = map_entries(directory, memory, task, true);
+    ce_status status = map_entries(directory, memory, task, preparation, true);
+    if (status == CE_ERR_MEMORY && !preparation->is_alone) {
+        preparation->must_wait = true;
+        return CE_OK;
+    }
+    if (status == CE_ERR_MEMORY) {
+        unmap_unused(directory, memory, ALL_BYTES);
+        status = map_entries(directory, memory, task, preparation, false);
+    }
     if (status == CE_ERR_MEMORY && (status = directory_evict(directory, memory)) == CE_OK) {
         unmap_unused(NULL, memory, ALL_BYTES);
-        status = map_entries(directory, memory, task, false);
+        status = map_entries(directory, memory, task, preparation, false);
+        preparation->is_too_large = status == CE_ERR_MEMORY;
     }
+    if (preparation->is_too_large)
+        error_format("its buffers take %zu bytes, and %s", bytes_needed(task, preparation->piece),
+                     ce_error(NULL));
     collect_now_and_then(directory, memory);
     return status;
 }

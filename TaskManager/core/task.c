@@ -80,6 +80,8 @@ struct details *task_details(struct worker *self, struct ce_task *task) {
     if (details) {
         details->options = (struct task_options){.geometry = single_index};
         task->job.kind = JOB_DETAILED;
+        if (self->tm->directory)
+            details->devices = (struct device_options){0};
         details->lists[INPUTS].annotated = details->lists[OUTPUTS].annotated = 0;
     }
     return task->details = details;

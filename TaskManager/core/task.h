@@ -21,6 +21,8 @@ enum job_kind {
 
 /* A job that is not pinned to a worker's seat has the seat of its feed. */
 enum { ANY_SEAT = SEAT_FEED, ANY_SPE_SEAT = SEAT_SPE_FEED };
+/* It counts as pinned, to a seat that is chosen when it is ready. */
+enum { UNCHOSEN_SEAT = INT16_MAX };
 _Static_assert(ANY_SEAT == CE_ANY, "a task with the default place needs no placing");
 
 /* What the queues hold. */
@@ -114,6 +116,15 @@ struct list_details {
     uint32_t annotated; /* how many slices and modes are initialised */
 };
 
+/* How a task with UNCHOSEN_SEAT came by its seat. */
+struct choice {
+    uint64_t key; /* of its cost */
+    int64_t busy_ns, started_ns;
+    int64_t cpu_groups; /* of a split: those along the outermost axis, from 0, that stay on the CPU */
+    int side;
+    bool may_use_cpu, is_timed;
+};
+
 /* What only some tasks need. The arrays outlive a task, so that the next one allocates nothing. */
 struct details {
     struct block link;
@@ -135,12 +146,19 @@ struct details {
         /* Found at the spawn. */
         bool is_sliced, reduces, runs_in_store;
         uint8_t shared_axes; /* in a store: a bit for each axis along which groups must stay in one memory */
-        /* The rest is only for backends with devices. */
+        bool has_choice;     /* `devices.choice` counts */
+    } options;
+
+    /* Set only on backends with devices. */
+    struct device_options {
         bool is_covered;
+        bool may_go_early, is_early; /* into a device's queue, before the graph has released it */
         size_t predecessor_count;
         uint64_t claim;
         struct ce_task *next_to_cover;
-    } options;
+        struct choice choice;
+        uint32_t credits[MAX_DEVICES];
+    } devices;
 
     /* The threads that share an index space. */
 

@@ -103,6 +103,40 @@
 /* A worker keeps a workspace up to this size for its next task. */
 #define MAX_KEPT_WORKSPACE_BYTES ((size_t)16 << 20)
 
+/* ---- Devices ---- */
+
+/* Tasks in a device's queue, and in a batch of it. A mark costs about as much as a launch, and a task ends
+ * only with its batch. */
+#define MAX_FLIGHTS 512
+#define TASKS_PER_MARK 64
+/* Waiting for a device by spinning: a nap would add a tenth of a millisecond. Then naps of this fraction
+ * of the time so far follow, since drivers' own waits spin. */
+#define DEVICE_SPIN_NS 2000000
+#define DEVICE_NAP_DIVISOR 32
+#define MAX_DEVICE_NAP_NS 2000000
+/* Pinning smaller allocations costs more than it saves. */
+#define MIN_PINNED_BYTES ((size_t)64 << 10)
+
+/* ---- Choosing between CPUs and devices ---- */
+
+/* Rough figures for what cannot be told from a task's own time, or has not been measured yet. */
+#define DEVICE_LAUNCH_NS 4000
+#define DEVICE_ROUND_TRIP_NS 10000
+#define GUESSED_LINK_BYTES_PER_NS 40
+/* How many tasks may share the cost of moving their bytes: a chain's, and a kept buffer's. */
+#define CHAIN_LOOK_AHEAD 64
+#define KEPT_BUFFER_USES 256
+/* A device is tried if its transfers alone take less than this many times the CPU's run. */
+#define TRIAL_FACTOR 2
+/* A side within this factor of the best is measured once more. */
+#define CLOSE_CALL_FACTOR 4
+/* Once its cost is known, one run in this many is timed. */
+#define DEVICE_RUNS_PER_SAMPLE 256
+#define TINY_RUNS_PER_SAMPLE 16
+/* A launch is split if it is this long, and that should save this fraction of it. */
+#define MIN_SPLIT_NS 500000
+#define SPLIT_GAIN_DIVISOR 6
+
 /* ---- Device memory ---- */
 
 /* Storage that holds no valid bytes stays for reuse until there is this much, or this many pieces. */

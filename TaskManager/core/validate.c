@@ -1,6 +1,7 @@
 #include "core/validate.h"
 
 #include "core/manager.h"
+#include "core/place.h"
 #include "core/reduce.h"
 #include "core/slices.h"
 
@@ -163,7 +164,7 @@ static ce_status check_output(struct ce_task *task, struct entry output) {
     if (is_reduction)
         return check_reduction(output, *mode);
     if (options->runs_in_store && !range_is_empty(output.range) &&
-        !(mode->is_remote && task->definition->needs_store))
+        !(mode->is_remote && cpu_version_of(task->definition)->needs_store))
         options->shared_axes |= mode->is_tangled ? ALL_AXES : footprint_shared_axes(&footprint);
     return layout == LAYOUT_OVERLAP ? mistake("the slices of output %" PRIu32 " partly overlap", output.i)
                                     : CE_OK;

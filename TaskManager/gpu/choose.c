@@ -44,7 +44,23 @@ static ce_status find_wanted(const struct candidates *candidates, const char *wa
                      list);
 }
 
-ce_status gpu_choose(const char *wanted, cl_device_id *id) {
+static ce_status find_listed(const struct candidates *candidates, const char *list, cl_device_id *ids,
+                             int *count) {
+    for (*count = 0; *list; ++*count) {
+        char wanted[256];
+        size_t length = strcspn(list, ",");
+        snprintf(wanted, sizeof wanted, "%.*s", (int)ce_least_((int64_t)length, sizeof wanted - 1), list);
+        list += length + (list[length] == ',');
+        if (*count == MAX_DEVICES)
+            return error_set(CE_ERR_USAGE, "CERIA_DEVICE lists more than %d devices", MAX_DEVICES);
+        ce_status status = find_wanted(candidates, wanted, &ids[*count]);
+        if (status != CE_OK)
+            return status;
+    }
+    return CE_OK;
+}
+
+ce_status gpu_choose(const char *wanted, cl_device_id ids[MAX_DEVICES], int *chosen) {
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
     cl_int error = clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
@@ -57,6 +73,10 @@ ce_status gpu_choose(const char *wanted, cl_device_id *id) {
         return error_set(
             CE_ERR_BACKEND,
             "there is no OpenCL device; install the GPU's driver, or pocl-opencl-icd to use the CPU");
-    *id = candidates.ids[0];
-    return wanted && *wanted ? find_wanted(&candidates, wanted, id) : CE_OK;
+    bool wants_all = wanted && strcmp(wanted, "all") == 0;
+    if (wanted && *wanted && !wants_all)
+        return find_listed(&candidates, wanted, ids, chosen);
+    *chosen = wants_all ? (int)ce_least_(candidates.count, MAX_DEVICES) : 1;
+    memcpy(ids, candidates.ids, (size_t)*chosen * sizeof(cl_device_id));
+    return CE_OK;
 }

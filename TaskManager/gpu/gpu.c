@@ -1,9 +1,8 @@
-/* The gpu backend: one OpenCL device, and no SPEs. */
+/* The gpu backend: OpenCL devices, and no SPEs. */
 #include "gpu/gpu.h"
 
 #include "gpu/program.h"
 
-#include <ceria/detail/gpu_words.h>
 #include <stdlib.h>
 
 /* A driver may take a little of the local memory, and aligns the rest. */
@@ -11,6 +10,8 @@ enum { LOCAL_BYTES_FOR_DRIVER = 128, MAX_AXES = 16 };
 
 static ce_status read_limits(struct gpu *gpu) {
     cl_ulong memory = 0, storage = 0, local = 0;
+    cl_device_fp_config doubles = 0;
+    cl_bool shares_memory = CL_FALSE;
     size_t items[MAX_AXES] = {0};
     const struct {
         cl_device_info what;
@@ -23,12 +24,16 @@ static ce_status read_limits(struct gpu *gpu) {
         {CL_DEVICE_LOCAL_MEM_SIZE, sizeof local, &local},
         {CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof(size_t), &gpu->device.max_group_items},
         {CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof items, items},
+        {CL_DEVICE_DOUBLE_FP_CONFIG, sizeof doubles, &doubles},
+        {CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof shares_memory, &shares_memory},
         {CL_DEVICE_MAX_PARAMETER_SIZE, sizeof(size_t), &gpu->max_argument_bytes},
     };
     cl_int error = CL_SUCCESS;
     for (size_t i = 0; i < sizeof questions / sizeof *questions && error == CL_SUCCESS; i++)
         error = clGetDeviceInfo(gpu->id, questions[i].what, questions[i].bytes, questions[i].value, NULL);
     gpu->device.name = gpu->name;
+    gpu->has_fp64 = doubles != 0;
+    gpu->shares_host_memory = shares_memory;
     /* The driver needs some, and may tell of a shortage only when a command uses the storage. */
     gpu->device.memory_bytes = memory - memory / 8;
     gpu->device.max_storage_bytes = storage;
@@ -45,46 +50,64 @@ static ce_status connect_to_device(struct gpu *gpu) {
     gpu->context = clCreateContext(NULL, 1, &gpu->id, NULL, NULL, &error);
     if (error != CL_SUCCESS)
         return gpu_check(error, "clCreateContext");
-    gpu->queue = clCreateCommandQueue(gpu->context, gpu->id, 0, &error);
+    cl_command_queue *queues[] = {&gpu->queue, &gpu->uploads, &gpu->downloads};
+    for (size_t i = 0; i < sizeof queues / sizeof *queues && error == CL_SUCCESS; i++)
+        *queues[i] = clCreateCommandQueue(gpu->context, gpu->id, 0, &error);
     if (error != CL_SUCCESS)
         return gpu_check(error, "clCreateCommandQueue");
     int64_t success[CE_OUTCOME_WORDS_] = {0};
     gpu->outcome = clCreateBuffer(gpu->context, CL_MEM_COPY_HOST_PTR, sizeof success, success, &error);
-    return gpu_check(error, "clCreateBuffer");
+    if (error != CL_SUCCESS)
+        return gpu_check(error, "clCreateBuffer");
+    gpu->outcomes = gpu_pin(gpu, MAX_MARKS * sizeof *gpu->outcomes);
+    return gpu->outcomes ? CE_OK : error_set(CE_ERR_MEMORY, "it has no pinned memory");
+}
+
+static ce_status add_device(struct machine *machine, cl_device_id id) {
+    struct gpu *gpu = calloc(1, sizeof *gpu);
+    if (!gpu)
+        return error_no_memory();
+    machine->devices[machine->gpus++] = &gpu->device;
+    gpu->id = id;
+    sched_getaffinity(0, sizeof gpu->cpus, &gpu->cpus);
+    gpu->device.run = gpu_run;
+    gpu_offer_memory(&gpu->device);
+    gpu_offer_queue(&gpu->device);
+    gpu_offer_pinning(&gpu->device);
+    ce_status status = read_limits(gpu);
+    return status == CE_OK ? connect_to_device(gpu) : status;
 }
 
 static ce_status gpu_open(struct machine *machine, const ce_options *options) {
-    struct gpu *gpu = calloc(1, sizeof *gpu);
-    machine->state = gpu;
-    if (!gpu)
-        return error_no_memory();
-    ce_status status = gpu_choose(options->device, &gpu->id);
-    if (status == CE_OK)
-        status = read_limits(gpu);
-    if (status == CE_OK)
-        status = connect_to_device(gpu);
-    if (status != CE_OK)
-        return error_set(status, "the gpu backend cannot start: %s", ce_error(NULL));
-    gpu_offer_memory(&gpu->device);
-    gpu->device.run = gpu_run;
-    machine->devices[machine->gpus++] = &gpu->device;
-    return CE_OK;
+    cl_device_id ids[MAX_DEVICES];
+    int count = 0;
+    ce_status status = gpu_choose(options->device, ids, &count);
+    for (int i = 0; i < count && status == CE_OK; i++)
+        status = add_device(machine, ids[i]);
+    return status == CE_OK ? CE_OK : error_set(status, "the gpu backend cannot start: %s", ce_error(NULL));
 }
 
-static void gpu_close(struct machine *machine) {
-    struct gpu *gpu = machine->state;
-    if (!gpu)
-        return;
-    if (gpu->queue) {
-        clFinish(gpu->queue);
-        clReleaseCommandQueue(gpu->queue);
-    }
+static void close_device(struct gpu *gpu) {
+    if (gpu->outcomes)
+        gpu->device.restart(&gpu->device);
+    gpu_unpin_all(gpu);
     program_release_all(gpu);
+    for (int i = 0; i < MAX_TEMPORARIES; i++)
+        if (gpu->temporaries[i].storage)
+            clReleaseMemObject(gpu->temporaries[i].storage);
+    cl_command_queue queues[] = {gpu->queue, gpu->uploads, gpu->downloads};
+    for (size_t i = 0; i < sizeof queues / sizeof *queues && queues[i]; i++)
+        clReleaseCommandQueue(queues[i]);
     if (gpu->outcome)
         clReleaseMemObject(gpu->outcome);
     if (gpu->context)
         clReleaseContext(gpu->context);
     free(gpu);
+}
+
+static void gpu_close(struct machine *machine) {
+    for (int i = 0; i < machine->gpus; i++)
+        close_device(gpu_of(machine->devices[i]));
 }
 
 const struct backend gpu_backend = {.open = gpu_open, .close = gpu_close};

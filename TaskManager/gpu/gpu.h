@@ -1,18 +1,43 @@
-/* One OpenCL device, with one in-order queue. */
+/* One OpenCL device. Its kernels have one in-order queue, and each direction of transfer has another. */
 #ifndef GPU_GPU_H
 #define GPU_GPU_H
 
 #include "core/backend.h"
 #include "core/error.h"
 
+#include "core/range_map.h"
+
 #include <CL/cl.h>
+#include <ceria/detail/gpu_words.h>
+#include <pthread.h>
+#include <sched.h>
+
+enum { MAX_TEMPORARIES = 4 };
 
 struct gpu {
     struct device device;
     cl_device_id id;
     cl_context context;
-    cl_command_queue queue;
+    cl_command_queue queue, uploads, downloads;
+    cl_event latest_upload; /* the next command in `queue` must wait for it; or NULL */
+    bool shares_host_memory, has_fp64;
+
     cl_mem outcome;
+    int64_t (*outcomes)[CE_OUTCOME_WORDS_]; /* a copy for each mark, in pinned memory */
+    struct mark {
+        cl_event event;
+        cl_int error;
+    } marks[MAX_MARKS];
+
+    pthread_mutex_t pinned_mutex;
+    struct range_map pinned;
+    cpu_set_t cpus;   /* the opener's, for threads that a pinned one starts */
+    char *staging[2]; /* pinned, for each direction; NULL until it is needed */
+    struct temporary {
+        cl_mem storage;
+        size_t bytes;
+    } temporaries[MAX_TEMPORARIES]; /* that are free */
+
     size_t max_argument_bytes;
     size_t max_items_by_axis[3];
     struct kernel *kernels;
@@ -26,12 +51,31 @@ static inline struct gpu *gpu_of(struct device *device) {
 /* Turns the result of OpenCL's `call` into a status and a sentence. */
 ce_status gpu_check(cl_int error, const char *call);
 
-/* Finds the device that `wanted` names or numbers, or else the best one. */
-ce_status gpu_choose(const char *wanted, cl_device_id *id);
+/* Finds the devices that `wanted` lists, or else the best one. */
+ce_status gpu_choose(const char *wanted, cl_device_id ids[MAX_DEVICES], int *count);
 
-/* Fills in the device's functions that manage memory and move bytes. */
+/* These fill in the device's functions, each its own. */
 void gpu_offer_memory(struct device *device);
+void gpu_offer_queue(struct device *device);
+void gpu_offer_pinning(struct device *device);
 
-ce_status gpu_run(struct device *device, const struct device_call *call, struct outcome *outcome);
+/* Makes the next command in the kernels' queue wait for the uploads so far. */
+cl_int gpu_join_uploads(struct gpu *gpu);
+
+/* Storage for commands in the kernels' queue alone, so it may be given back as soon as they are queued. */
+ce_status gpu_take_temporary(struct gpu *gpu, size_t bytes, void **storage);
+void gpu_give_temporary(struct gpu *gpu, void *storage);
+
+/* Memory that the device can reach by DMA, or NULL. It lasts until gpu_unpin_all at the latest. */
+void *gpu_pin(struct gpu *gpu, size_t bytes);
+void gpu_unpin_all(struct gpu *gpu);
+bool gpu_is_pinned(struct gpu *gpu, const void *address, size_t bytes);
+
+/* Moves pageable memory through pinned memory, on several threads, and waits for that. False if it has not
+ * started, because it would not pay or could not be set up. */
+bool gpu_stage(struct gpu *gpu, bool is_upload, struct location there, void *here, size_t bytes,
+               cl_int *error);
+
+ce_status gpu_run(struct device *device, const struct device_call *call);
 
 #endif

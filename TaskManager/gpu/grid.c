@@ -34,7 +34,9 @@ static struct tiling tile_indices(const struct launch *launch, size_t room) {
 
 static ce_status enqueue(const struct launch *launch, cl_kernel kernel, const size_t origin[3],
                          const size_t total[3], const size_t items[3]) {
-    cl_long4 first = {{(cl_long)origin[0], (cl_long)origin[1], (cl_long)origin[2], 0}};
+    const struct device_call *call = launch->call;
+    cl_long8 first = {{(cl_long)origin[0], (cl_long)origin[1], (cl_long)origin[2], call->ticket,
+                       call->until[0], call->until[1], call->until[2], call->is_behind}};
     cl_int error = clSetKernelArg(kernel, ORIGIN_ARGUMENT, sizeof first, &first);
     if (error == CL_SUCCESS)
         error = clEnqueueNDRangeKernel(launch->gpu->queue, kernel, 3, NULL, total, items, 0, NULL, NULL);
@@ -42,11 +44,11 @@ static ce_status enqueue(const struct launch *launch, cl_kernel kernel, const si
 }
 
 static ce_status enqueue_in_pieces(const struct launch *launch, cl_kernel kernel, struct tiling tiling) {
-    const int64_t *groups = launch->call->geometry.groups;
+    const int64_t *from = launch->call->from, *groups = launch->call->until;
     size_t step[3] = {MAX_ITEMS_ALONG_X / tiling.items[0] * tiling.groups[0],
                       MAX_WORK_GROUPS_ALONG_Y_OR_Z * tiling.groups[1],
                       MAX_WORK_GROUPS_ALONG_Y_OR_Z * tiling.groups[2]};
-    size_t origin[3] = {0};
+    size_t origin[3] = {(size_t)from[0], (size_t)from[1], (size_t)from[2]};
     for (int axis = 0; axis < 3;) {
         size_t total[3];
         for (axis = 0; axis < 3; axis++) {
@@ -57,7 +59,7 @@ static ce_status enqueue_in_pieces(const struct launch *launch, cl_kernel kernel
         if (status != CE_OK)
             return status;
         for (axis = 0; axis < 3 && (origin[axis] += step[axis]) >= (size_t)groups[axis]; axis++)
-            origin[axis] = 0;
+            origin[axis] = (size_t)from[axis];
     }
     return CE_OK;
 }
@@ -65,11 +67,7 @@ static ce_status enqueue_in_pieces(const struct launch *launch, cl_kernel kernel
 ce_status grid_enqueue(const struct launch *launch, cl_kernel kernel) {
     struct tiling tiling = {{call_group_items(launch->call), 1, 1}, {1, 1, 1}};
     if (!call_has_groups(launch->call)) {
-        size_t room = 1;
-        cl_int error = clGetKernelWorkGroupInfo(kernel, launch->gpu->id, CL_KERNEL_WORK_GROUP_SIZE,
-                                                sizeof room, &room, NULL);
-        if (error != CL_SUCCESS)
-            return gpu_check(error, "clGetKernelWorkGroupInfo");
+        size_t room = program_most_items(launch->gpu);
         if (!launch->lanes)
             tiling = tile_indices(launch, room < ITEMS_PER_WORK_GROUP ? room : ITEMS_PER_WORK_GROUP);
         else if (launch->lanes % LANES_PER_WORK_GROUP == 0 && room >= LANES_PER_WORK_GROUP)

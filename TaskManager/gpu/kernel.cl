@@ -5,7 +5,8 @@ typedef struct {
 } ce_words_;
 
 /* Axes past CE_AXES_ have one group, and constants there save arithmetic in every item. */
-static inline __attribute__((always_inline)) void ce_run_group_(SchedTask *s, int64_t x, int64_t y, int64_t z, __global int64_t *outcome) {
+static inline __attribute__((always_inline)) void ce_run_group_(SchedTask *s, int64_t x, int64_t y, int64_t z,
+                                                                int ticket, __global int64_t *outcome) {
     s->group_x = x;
     s->group_y = CE_AXES_ > 1 ? y : 0;
     s->group_z = CE_AXES_ > 2 ? z : 0;
@@ -13,7 +14,8 @@ static inline __attribute__((always_inline)) void ce_run_group_(SchedTask *s, in
     s->y = s->group_y * CE_ITEMS_Y_ + s->item_y;
     s->z = s->group_z * CE_ITEMS_Z_ + s->item_z;
     int code = CE_BODY_(s, 0, 0);
-    if (code != 0 && atomic_cmpxchg((__global int *)outcome, 0, code) == 0) {
+    if (code != 0 && atomic_cmpxchg((__global int *)outcome, 0, ticket) == 0) {
+        ((__global int *)outcome)[1] = code;
         outcome[1] = x;
         outcome[2] = y;
         outcome[3] = z;
@@ -30,13 +32,19 @@ __attribute__((reqd_work_group_size(CE_ITEMS_X_ * CE_ITEMS_Y_ * CE_ITEMS_Z_, 1, 
 #define CE_ID_COUNT_ ((int64_t)get_global_size(0))
 #endif
 __kernel void
-ce_kernel_(long4 ce_origin, __global int64_t *ce_outcome,
+ce_kernel_(long8 ce_range, __global int64_t *ce_outcome,
 #if CE_PACKED_
            __global const int64_t *ce_words
 #else
            const ce_words_ ce_words
 #endif
                CE_FURTHER_ARGUMENTS_) {
+    /* The range is the first group, the ticket, the end of the groups, and whether tasks are queued ahead.
+     * Only an earlier task's failure counts, so all the items of a group agree. */
+    int ce_ticket = (int)ce_range.s3, ce_failed = ce_range.s7 ? *(__global const int *)ce_outcome : 0;
+    if (ce_failed != 0 && ce_failed != ce_ticket)
+        return;
+
     SchedTask ce_s;
 #if CE_PACKED_
     ce_s.frame.words = ce_words;
@@ -66,13 +74,14 @@ ce_kernel_(long4 ce_origin, __global int64_t *ce_outcome,
     for (int64_t ce_i = CE_ID_(0); ce_i < ce_total; ce_i += CE_ID_COUNT_) {
         int64_t ce_row = CE_AXES_ > 1 ? ce_i / ce_s.groups_x : 0;
         ce_run_group_(&ce_s, ce_i - ce_row * ce_s.groups_x, ce_row % ce_s.groups_y, ce_row / ce_s.groups_y,
-                      ce_outcome);
+                      ce_ticket, ce_outcome);
     }
 #else
-    int64_t ce_x = ce_origin.x + CE_ID_(0);
-    int64_t ce_y = CE_AXES_ > 1 ? ce_origin.y + CE_ID_(1) : 0;
-    int64_t ce_z = CE_AXES_ > 2 ? ce_origin.z + CE_ID_(2) : 0;
-    if (CE_GROUPED_ || (ce_x < ce_s.groups_x && ce_y < ce_s.groups_y && ce_z < ce_s.groups_z))
-        ce_run_group_(&ce_s, ce_x, ce_y, ce_z, ce_outcome);
+    int64_t ce_x = ce_range.s0 + CE_ID_(0);
+    int64_t ce_y = CE_AXES_ > 1 ? ce_range.s1 + CE_ID_(1) : 0;
+    int64_t ce_z = CE_AXES_ > 2 ? ce_range.s2 + CE_ID_(2) : 0;
+    if (CE_GROUPED_ ||
+        (ce_x < ce_range.s4 && (CE_AXES_ < 2 || ce_y < ce_range.s5) && (CE_AXES_ < 3 || ce_z < ce_range.s6)))
+        ce_run_group_(&ce_s, ce_x, ce_y, ce_z, ce_ticket, ce_outcome);
 #endif
 }

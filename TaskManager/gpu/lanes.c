@@ -32,9 +32,9 @@ static size_t count_lanes(const struct launch *launch) {
 
 static ce_status open_copies(const struct launch *launch, const struct device_entry *entry,
                              struct binding *binding) {
-    struct device *device = &launch->gpu->device;
+
     struct binding copies = {.bytes = entry->size * launch->lanes, .lane_bytes = entry->size};
-    ce_status status = device->allocate(device, copies.bytes, &copies.at.storage);
+    ce_status status = gpu_take_temporary(launch->gpu, copies.bytes, &copies.at.storage);
     if (status != CE_OK)
         return status;
     *binding = copies;
@@ -55,7 +55,7 @@ ce_status lanes_open(struct launch *launch) {
     return status;
 }
 
-static ce_status merge(struct gpu *gpu, const struct device_entry *output, struct location to,
+static ce_status merge(const struct launch *launch, const struct device_entry *output, struct location to,
                        size_t to_lanes, struct location from, size_t from_lanes) {
     int64_t params[COMBINE_PARAMS] = {[COMBINE_REDUCTION] = output->mode.reduction,
                                       [COMBINE_TYPE] = output->mode.type,
@@ -63,13 +63,16 @@ static ce_status merge(struct gpu *gpu, const struct device_entry *output, struc
     int64_t elements = (int64_t)(output->size / reduction_element_bytes(output->mode));
     struct device_entry entries[] = {{.at = from, .size = from_lanes * output->size},
                                      {.at = to, .size = to_lanes * output->size}};
-    return launch_enqueue(gpu,
+    return launch_enqueue(launch->gpu,
                           &(struct device_call){.definition = CE_TASK(combine),
                                                 .geometry = {{elements, (int64_t)to_lanes, 1}, {1, 1, 1}},
                                                 .counts = {1, 1},
                                                 .entries = entries,
                                                 .params = params,
-                                                .param_count = COMBINE_PARAMS});
+                                                .param_count = COMBINE_PARAMS,
+                                                .until = {elements, (int64_t)to_lanes, 1},
+                                                .ticket = launch->call->ticket,
+                                                .is_behind = launch->call->is_behind});
 }
 
 static ce_status merge_copies(const struct launch *launch, const struct device_entry *output,
@@ -77,12 +80,12 @@ static ce_status merge_copies(const struct launch *launch, const struct device_e
     size_t lanes = launch->lanes;
     if (lanes > MERGED_LANES) {
         struct location rest = {copies.storage, MERGED_LANES * output->size};
-        ce_status status = merge(launch->gpu, output, copies, MERGED_LANES, rest, lanes - MERGED_LANES);
+        ce_status status = merge(launch, output, copies, MERGED_LANES, rest, lanes - MERGED_LANES);
         if (status != CE_OK)
             return status;
         lanes = MERGED_LANES;
     }
-    return merge(launch->gpu, output, output->at, 1, copies, lanes);
+    return merge(launch, output, output->at, 1, copies, lanes);
 }
 
 ce_status lanes_close(const struct launch *launch, ce_status status) {
@@ -91,7 +94,7 @@ ce_status lanes_close(const struct launch *launch, ce_status status) {
             continue;
         if (status == CE_OK)
             status = merge_copies(launch, &launch->call->entries[i], launch->bindings[i].at);
-        clReleaseMemObject(launch->bindings[i].at.storage);
+        gpu_give_temporary(launch->gpu, launch->bindings[i].at.storage);
     }
     return status;
 }

@@ -2,12 +2,11 @@
 
 #include "gpu/program.h"
 
-#include <ceria/detail/gpu_words.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* With more entries, the time to compile for each new count outweighs the copies of packing. */
-enum { MAX_FLAT_ENTRIES = 32, FIXED_ARGUMENT_BYTES = 64 };
+enum { MAX_FLAT_ENTRIES = 32, FIXED_ARGUMENT_BYTES = 96 };
 
 _Static_assert(sizeof(ce_slice) == CE_SLICE_WORDS_ * sizeof(int64_t), "a slice is copied as words");
 
@@ -123,7 +122,7 @@ static ce_status enqueue_packed(const struct launch *launch, cl_kernel kernel, b
     if (status == CE_OK)
         status = pack_close(launch, packed);
     if (storage)
-        clReleaseMemObject(storage);
+        gpu_give_temporary(launch->gpu, storage);
     free(packed);
     return status;
 }
@@ -153,15 +152,7 @@ ce_status launch_enqueue(struct gpu *gpu, const struct device_call *call) {
     return status;
 }
 
-ce_status gpu_run(struct device *device, const struct device_call *call, struct outcome *outcome) {
-    struct location where = {gpu_of(device)->outcome, 0};
-    int64_t words[CE_OUTCOME_WORDS_] = {0};
-    ce_status enqueued = launch_enqueue(gpu_of(device), call);
-    /* Even after an error, some of the kernels may have run and left a failure. */
-    ce_status status = device->download(device, words, where, sizeof words);
-    memcpy(&outcome->code, words, sizeof outcome->code);
-    memcpy(outcome->group, words + 1, sizeof outcome->group);
-    if (status == CE_OK && outcome->code != 0)
-        status = device->upload(device, where, &(int64_t){0}, sizeof(int64_t));
-    return status != CE_OK ? status : enqueued;
+ce_status gpu_run(struct device *device, const struct device_call *call) {
+    cl_int error = gpu_join_uploads(gpu_of(device));
+    return error == CL_SUCCESS ? launch_enqueue(gpu_of(device), call) : gpu_check(error, "an upload");
 }

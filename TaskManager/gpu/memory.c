@@ -1,5 +1,8 @@
-/* Device storage and transfers. The queue is in order, so a copy on the device need not be waited for. */
+/* Device storage and transfers. */
 #include "gpu/gpu.h"
+
+/* A shorter upload gains less by overlapping than it costs to join two queues. */
+enum { MIN_OVERLAPPED_BYTES = 128 << 10 };
 
 static ce_status allocate(struct device *device, size_t bytes, void **storage) {
     cl_int error = CL_SUCCESS;
@@ -16,23 +19,78 @@ static void release(struct device *device, void *storage) {
     clReleaseMemObject(storage);
 }
 
-/* A blocking write may return once it has taken a copy, which is all that the caller needs. */
 static ce_status upload(struct device *device, struct location to, const void *from, size_t bytes) {
-    return gpu_check(clEnqueueWriteBuffer(gpu_of(device)->queue, to.storage, CL_TRUE, to.offset, bytes, from,
-                                          0, NULL, NULL),
-                     "clEnqueueWriteBuffer");
+    struct gpu *gpu = gpu_of(device);
+    cl_int error = CL_SUCCESS;
+    cl_event event = NULL;
+    if (bytes < MIN_OVERLAPPED_BYTES)
+        error = clEnqueueWriteBuffer(gpu->queue, to.storage, CL_FALSE, to.offset, bytes, from, 0, NULL, NULL);
+    else if (!gpu_stage(gpu, true, to, (void *)(uintptr_t)from, bytes, &error))
+        error =
+            clEnqueueWriteBuffer(gpu->uploads, to.storage, CL_FALSE, to.offset, bytes, from, 0, NULL, &event);
+    if (error == CL_SUCCESS && event) {
+        if (gpu->latest_upload)
+            clReleaseEvent(gpu->latest_upload);
+        gpu->latest_upload = event;
+        error = clFlush(gpu->uploads);
+    }
+    return gpu_check(error, "clEnqueueWriteBuffer");
+}
+
+cl_int gpu_join_uploads(struct gpu *gpu) {
+    if (!gpu->latest_upload)
+        return CL_SUCCESS;
+    cl_int error = clEnqueueBarrierWithWaitList(gpu->queue, 1, &gpu->latest_upload, NULL);
+    if (error != CL_SUCCESS)
+        error = clWaitForEvents(1, &gpu->latest_upload);
+    clReleaseEvent(gpu->latest_upload);
+    gpu->latest_upload = NULL;
+    return error;
 }
 
 static ce_status download(struct device *device, void *to, struct location from, size_t bytes) {
-    return gpu_check(clEnqueueReadBuffer(gpu_of(device)->queue, from.storage, CL_TRUE, from.offset, bytes, to,
-                                         0, NULL, NULL),
-                     "clEnqueueReadBuffer");
+    struct gpu *gpu = gpu_of(device);
+    cl_int error = CL_SUCCESS;
+    if (!gpu_stage(gpu, false, from, to, bytes, &error))
+        error =
+            clEnqueueReadBuffer(gpu->downloads, from.storage, CL_TRUE, from.offset, bytes, to, 0, NULL, NULL);
+    return gpu_check(error, "clEnqueueReadBuffer");
 }
 
 static ce_status copy(struct device *device, struct location to, struct location from, size_t bytes) {
-    return gpu_check(clEnqueueCopyBuffer(gpu_of(device)->queue, from.storage, to.storage, from.offset,
-                                         to.offset, bytes, 0, NULL, NULL),
-                     "clEnqueueCopyBuffer");
+    struct gpu *gpu = gpu_of(device);
+    cl_int error = gpu_join_uploads(gpu);
+    if (error == CL_SUCCESS)
+        error = clEnqueueCopyBuffer(gpu->queue, from.storage, to.storage, from.offset, to.offset, bytes, 0,
+                                    NULL, NULL);
+    return gpu_check(error, "clEnqueueCopyBuffer");
+}
+
+ce_status gpu_take_temporary(struct gpu *gpu, size_t bytes, void **storage) {
+    for (struct temporary *spare = gpu->temporaries; spare < gpu->temporaries + MAX_TEMPORARIES; spare++) {
+        if (spare->storage && spare->bytes >= bytes) {
+            *storage = spare->storage;
+            *spare = (struct temporary){0};
+            return CE_OK;
+        }
+    }
+    return allocate(&gpu->device, bytes, storage);
+}
+
+/* It keeps the largest few, unless they are huge. */
+void gpu_give_temporary(struct gpu *gpu, void *storage) {
+    enum { MAX_KEPT_BYTES = 64 << 20 };
+    struct temporary given = {storage, SIZE_MAX};
+    clGetMemObjectInfo(storage, CL_MEM_SIZE, sizeof given.bytes, &given.bytes, NULL);
+    for (struct temporary *spare = gpu->temporaries; spare < gpu->temporaries + MAX_TEMPORARIES; spare++) {
+        if (spare->bytes < given.bytes && given.bytes <= MAX_KEPT_BYTES) {
+            struct temporary smaller = *spare;
+            *spare = given;
+            given = smaller;
+        }
+    }
+    if (given.storage)
+        clReleaseMemObject(given.storage);
 }
 
 void gpu_offer_memory(struct device *device) {

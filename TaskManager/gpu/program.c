@@ -2,7 +2,6 @@
 
 #include "gpu/source.h"
 
-#include <ceria/detail/gpu_words.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +9,7 @@ struct kernel {
     struct kernel *next;
     struct variant variant;
     cl_kernel handle;
+    size_t most_items;
     char *complaint; /* if it does not compile, so that its other tasks fail at once */
 };
 
@@ -27,13 +27,14 @@ static void write_arguments(FILE *text, const struct variant *variant) {
     fputc('\n', text);
 }
 
-static void write_constants(FILE *text, const struct variant *variant) {
+static void write_constants(FILE *text, const struct gpu *gpu, const struct variant *variant) {
     int entries = variant->counts[INPUTS] + variant->counts[OUTPUTS];
     const struct {
         const char *name;
         int value;
     } constants[] = {
         {"GPU_CODE", 1},
+        {"HAS_DOUBLE", gpu->has_fp64},
         {"GROUPED_", variant->is_grouped},
         {"SLICED_", variant->is_sliced},
         {"PACKED_", variant->is_packed},
@@ -62,13 +63,13 @@ static void finish_text(FILE *text, char **string) {
 }
 
 /* For free(), or NULL if memory runs out. */
-static char *source_of(const struct variant *variant) {
+static char *source_of(const struct gpu *gpu, const struct variant *variant) {
     char *source = NULL;
     size_t length = 0;
     FILE *text = open_memstream(&source, &length);
     if (!text)
         return NULL;
-    write_constants(text, variant);
+    write_constants(text, gpu, variant);
     write_arguments(text, variant);
     source_write(text, &variant->definition->gpu);
     finish_text(text, &source);
@@ -102,6 +103,10 @@ static ce_status compile(const struct gpu *gpu, const char *source, struct kerne
                                                          : gpu_check(error, "clBuildProgram");
     if (error == CL_SUCCESS) {
         kernel->handle = clCreateKernel(program, "ce_kernel_", &error);
+        kernel->most_items = 1;
+        if (error == CL_SUCCESS)
+            clGetKernelWorkGroupInfo(kernel->handle, gpu->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof(size_t),
+                                     &kernel->most_items, NULL);
         status = gpu_check(error, "clCreateKernel");
     }
     clReleaseProgram(program);
@@ -113,7 +118,7 @@ static ce_status add_kernel(struct gpu *gpu, const struct variant *variant) {
     if (!kernel)
         return error_no_memory();
     *kernel = (struct kernel){.next = gpu->kernels, .variant = *variant};
-    char *source = source_of(variant);
+    char *source = source_of(gpu, variant);
     ce_status status = source ? compile(gpu, source, kernel) : error_no_memory();
     free(source);
     if (status == CE_OK)
@@ -141,11 +146,18 @@ ce_status program_find(struct gpu *gpu, const struct variant *variant, cl_kernel
     ce_status status = promote(gpu, variant) ? CE_OK : add_kernel(gpu, variant);
     if (status != CE_OK)
         return status;
+    if (gpu->kernels->complaint && strstr(gpu->kernels->complaint, "ce_double_needs_fp64"))
+        return error_set(CE_ERR_BACKEND, "it uses double, and %s has no fp64: %s", gpu->name,
+                         gpu->kernels->complaint);
     if (gpu->kernels->complaint)
         return error_set(CE_ERR_BACKEND, "it does not compile for %s: %s", gpu->name,
                          gpu->kernels->complaint);
     *kernel = gpu->kernels->handle;
     return CE_OK;
+}
+
+size_t program_most_items(const struct gpu *gpu) {
+    return gpu->kernels->most_items;
 }
 
 void program_release_all(struct gpu *gpu) {

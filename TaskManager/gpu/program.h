@@ -19,6 +19,9 @@ _Static_assert(sizeof(struct variant) == sizeof(void *) + 12 * sizeof(int), "no 
 enum { ORIGIN_ARGUMENT, OUTCOME_ARGUMENT, WORDS_ARGUMENT, FURTHER_ARGUMENTS };
 
 ce_status program_find(struct gpu *gpu, const struct variant *variant, cl_kernel *kernel);
+/* The largest work-group of the kernel that was found last. */
+size_t program_most_items(const struct gpu *gpu);
+
 void program_release_all(struct gpu *gpu);
 
 #endif

@@ -2,7 +2,8 @@
 
 #include <signal.h>
 
-int thread_start(pthread_t *thread, size_t stack_bytes, void *(*main)(void *), void *argument) {
+int thread_start(pthread_t *thread, const cpu_set_t *cpus, size_t stack_bytes, void *(*main)(void *),
+                 void *argument) {
     static const int own_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGSYS, SIGPROF};
     sigset_t blocked;
     sigfillset(&blocked);
@@ -16,6 +17,8 @@ int thread_start(pthread_t *thread, size_t stack_bytes, void *(*main)(void *), v
     sigset_t previous;
     pthread_sigmask(SIG_BLOCK, &blocked, &previous);
     error = pthread_attr_setstacksize(&attributes, stack_bytes);
+    if (!error && cpus)
+        error = pthread_attr_setaffinity_np(&attributes, sizeof *cpus, cpus);
     if (!error)
         error = pthread_create(thread, &attributes, main, argument);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);

@@ -172,7 +172,8 @@ void pipeline_run(struct spu *spu, int64_t first, int64_t end, struct outcome *o
             read_strip(&pipeline, next, tag ^ 1);
         int code = run_strip(&pipeline);
         if (code != 0) {
-            *outcome = (struct outcome){code, {pipeline.call.x, pipeline.call.y, pipeline.call.z}};
+            *outcome =
+                (struct outcome){.code = code, .group = {pipeline.call.x, pipeline.call.y, pipeline.call.z}};
             return;
         }
         if (spu->stores->checks)

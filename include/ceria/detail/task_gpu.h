@@ -40,12 +40,14 @@ typedef ulong uint64_t;
 #define CE_LOCAL __local
 #define CE_CONSTANT __constant
 
-#ifdef cl_khr_fp64
+#if CE_HAS_DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#define CE_HAS_DOUBLE 1
+
 #define ce_double_of_bits_ as_double
 #else
-#define CE_HAS_DOUBLE 0
+/* So that the compiler's message tells the runtime why. */
+#define double ce_double_needs_fp64
+#define ce_get_param_double ce_double_needs_fp64
 #endif
 
 /* OpenCL C overloads the plain names, and lacks those of C's float functions. */

@@ -1,0 +1,22 @@
+/* Places a ready task that several kinds of worker could run: where it is likely to end first, by what
+ * tasks like it and their transfers have cost so far. */
+#ifndef CORE_CHOOSE_H
+#define CORE_CHOOSE_H
+
+#include "core/worker.h"
+
+/* NULL if memory runs out. */
+struct chooser *chooser_open(void);
+struct costs *chooser_costs(struct chooser *chooser);
+
+/* Gives a task with UNCHOSEN_SEAT its seat. */
+void choose_seat(TaskManager *tm, struct ce_task *task);
+
+/* The same for a task whose predecessors are still queued at `seat`; but if it would go elsewhere, it stays
+ * unplaced, and the result is false. */
+bool choose_seat_early(TaskManager *tm, struct ce_task *task, int seat);
+
+/* For a task with a choice, once its body has run or been skipped. */
+void choose_note_end(TaskManager *tm, struct ce_task *task);
+
+#endif

@@ -1,0 +1,79 @@
+#include "core/costs.h"
+
+#include "core/tuning.h"
+
+#include <string.h>
+
+uint64_t cost_key(uint64_t key, uint64_t more) {
+    key = (key ^ more) * UINT64_C(0x9E3779B97F4A7C15);
+    return (key ^ key >> 29) + 1;
+}
+
+uint64_t cost_class(uint64_t size) {
+    if (size < 2)
+        return size;
+    int top = 63 - __builtin_clzll(size);
+    return 2 * (uint64_t)top + (size >> (top - 1) & 1);
+}
+
+/* Takes the lock. A key has two slots; a newcomer takes the one that knows less. */
+static struct cost *lock_slot(struct costs *costs, uint64_t key) {
+    struct cost *slot = &costs->slots[key % COST_SLOTS], *other = &costs->slots[(key >> 32) % COST_SLOTS];
+    lock_take(&costs->lock);
+    if (slot->key != key && (other->key == key || other->sample_count < slot->sample_count))
+        slot = other;
+    if (slot->key != key)
+        *slot = (struct cost){.key = key};
+    return slot;
+}
+
+static float typical(const struct cost *cost) {
+    float a = cost->samples[0], b = cost->sample_count > 1 ? cost->samples[1] : a, c = cost->samples[2];
+    float low = a < b ? a : b, high = a < b ? b : a;
+    return cost->sample_count < COST_SAMPLES || c < low ? low : c < high ? c : high;
+}
+
+struct estimate costs_estimate(struct costs *costs, uint64_t key, int64_t units) {
+    const struct cost *cost = lock_slot(costs, key);
+    struct estimate estimate = {cost->sample_count, cost->awaited, cost->untimed_runs,
+                                (int64_t)(typical(cost) * (float)units)};
+    lock_give(&costs->lock);
+    return estimate;
+}
+
+void costs_expect(struct costs *costs, uint64_t key, bool is_timed) {
+    struct cost *cost = lock_slot(costs, key);
+    cost->awaited += is_timed && cost->awaited < UINT8_MAX;
+    cost->untimed_runs = is_timed ? 0 : cost->untimed_runs + 1;
+    lock_give(&costs->lock);
+}
+
+void costs_record(struct costs *costs, uint64_t key, int64_t units, int64_t ns) {
+    struct cost *cost = lock_slot(costs, key);
+    cost->awaited -= cost->awaited > 0;
+    if (ns > 0) {
+        memmove(cost->samples + 1, cost->samples, (COST_SAMPLES - 1) * sizeof *cost->samples);
+        cost->samples[0] = (float)ns / (float)units;
+        cost->sample_count += cost->sample_count < COST_SAMPLES;
+    }
+    lock_give(&costs->lock);
+}
+
+static uint64_t transfer_key(int device, enum direction direction, size_t bytes) {
+    return cost_key(cost_key(cost_key(1, (uint64_t)device), direction), cost_class(bytes));
+}
+
+void costs_record_transfer(struct costs *costs, int device, enum direction direction, size_t bytes,
+                           int64_t ns) {
+    if (costs && bytes > 0)
+        costs_record(costs, transfer_key(device, direction, bytes), (int64_t)bytes, ns);
+}
+
+/* A first transfer also sets things up, so until there are two it is the guess that counts. */
+int64_t costs_of_transfer(struct costs *costs, int device, enum direction direction, size_t bytes) {
+    if (bytes == 0)
+        return 0;
+    struct estimate estimate = costs_estimate(costs, transfer_key(device, direction, bytes), (int64_t)bytes);
+    return estimate.samples > 1 ? estimate.ns
+                                : DEVICE_ROUND_TRIP_NS + (int64_t)(bytes / GUESSED_LINK_BYTES_PER_NS);
+}

@@ -1,0 +1,47 @@
+/* What work has cost during this run, by a key that the caller makes. Any thread may call these. */
+#ifndef CORE_COSTS_H
+#define CORE_COSTS_H
+
+#include "core/backend.h"
+#include "os/lock.h"
+
+enum { COST_SAMPLES = 3, COST_SLOTS = 4096 };
+
+struct cost {
+    uint64_t key;
+    float samples[COST_SAMPLES];   /* nanoseconds for each unit, the latest first */
+    uint8_t sample_count, awaited; /* those that are being measured */
+    uint16_t untimed_runs;
+};
+
+/* Zeroed, it knows nothing. It forgets a key when another needs its slot. */
+struct costs {
+    struct lock lock;
+    struct cost slots[COST_SLOTS];
+};
+
+struct estimate {
+    int samples, awaited, untimed_runs;
+    int64_t ns; /* 0 without samples */
+};
+
+/* Adds one more thing that the cost depends on to a key. */
+uint64_t cost_key(uint64_t key, uint64_t more);
+
+/* Sizes in one class differ by half at most. */
+uint64_t cost_class(uint64_t size);
+
+/* The median of three samples or the lesser of two, so that one outlier does not count. */
+struct estimate costs_estimate(struct costs *costs, uint64_t key, int64_t units);
+
+/* Notes a run that begins. If it is timed, costs_record must follow; 0 ns there means no sample. */
+void costs_expect(struct costs *costs, uint64_t key, bool is_timed);
+void costs_record(struct costs *costs, uint64_t key, int64_t units, int64_t ns);
+
+enum direction { UPLOAD, DOWNLOAD };
+
+void costs_record_transfer(struct costs *costs, int device, enum direction direction, size_t bytes,
+                           int64_t ns);
+int64_t costs_of_transfer(struct costs *costs, int device, enum direction direction, size_t bytes);
+
+#endif
