@@ -19,4 +19,5 @@ include mk/examples.mk
 include mk/install.mk
 include mk/test.mk
 include mk/bench.mk
+include mk/bench_gpu.mk
 include mk/lint.mk

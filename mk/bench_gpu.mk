@@ -1,0 +1,26 @@
+# bench_gpu: the gpu and any backends beside raw OpenCL, and beside StarPU if it is installed.
+
+GPU_BENCH = tools/bench/gpu
+HAS_STARPU = $(filter starpu,$(PEERS))
+GPU_BENCH_OBJECTS := $(call objects,example/fft/timing.c \
+    $(filter-out %/$(if $(HAS_STARPU),no_starpu,starpu).c,$(wildcard $(GPU_BENCH)/*.c)))
+ABSENT_PEER_SOURCES += $(if $(HAS_STARPU),,$(GPU_BENCH)/starpu.c)
+
+$(OBJ)/$(GPU_BENCH)/%.o: private OWN_FLAGS = $(TURN_FLAGS) -DCL_TARGET_OPENCL_VERSION=120 $(STARPU_FLAGS)
+tidy/$(GPU_BENCH)/%: TIDY_FLAGS += $(STARPU_FLAGS)
+
+$(BUILD)/bin/bench_gpu: $(GPU_BENCH_OBJECTS) $(filter-out %/scene.o,$(TURN_OBJECTS)) $(COMMON_OBJECTS) \
+    $(STATIC_LIBRARY)
+	$(link) -fopenmp $(if $(HAS_STARPU),$(starpu_LIBS)) $(LIBRARY_LIBS)
+
+.PHONY: bench-gpu bench-gpu-check
+bench-gpu: $(BUILD)/bin/bench_gpu
+	$<
+
+bench-gpu-check: $(BUILD)/bin/bench_gpu
+	STARPU_HOME=$(abspath $(BUILD))/bench $< --shrink 1024 --rounds 1
+
+ifneq ($(filter any,$(BACKENDS)),)
+bench-programs: $(BUILD)/bin/bench_gpu
+bench-check: bench-gpu-check
+endif

@@ -1,0 +1,40 @@
+/* Times entrants in interleaved rounds, and prints how they compare. Each entrant's runs build on one
+ * another, so one check after the race covers them all. */
+#ifndef BENCH_GPU_RACE_H
+#define BENCH_GPU_RACE_H
+
+#include "common/turns.h"
+
+enum { MOST_ENTRANTS = 5 };
+
+typedef struct Entrant {
+    void (*run)(void *state);
+    void *state;
+    void (*prepare)(void *state);  /* before each run, untimed; may be NULL */
+    void (*set_awake)(bool awake); /* around each turn; may be NULL */
+    bool learns;                   /* and so gets a longer warm-up */
+    Timing wall, processor;        /* the results: elapsed time, and the CPU time of the process */
+} Entrant;
+
+void race(Entrant *entrants, size_t count, int rounds);
+
+typedef struct Figure {
+    double value, spread;
+} Figure;
+
+Figure microseconds_each(Timing timing, size_t count);
+Figure gigabytes_a_second(Timing timing, size_t bytes);
+
+/* On a ratio. With both at zero there is none. */
+typedef struct Target {
+    double least, most;
+} Target;
+
+/* A table has a column of figures for each name up to the NULL, then a ratio and its verdict. */
+void print_heading(const char *title, const char *const *names);
+void print_row(const char *label, const Figure *figures, size_t count, double ratio, Target target);
+
+/* The ratio is Ceria's figure over the baseline's. */
+void print_pair(const char *label, Figure baseline, Figure ceria, Target target);
+
+#endif

@@ -1,0 +1,137 @@
+/* Moving bytes between the host and the device: one way at a time, and both ways beside kernels. */
+#include "cases.h"
+
+/* On an H100, so many steps take about as long as the words' upload. */
+enum { MOVED_WORDS = 64 << 20, CHUNKS = 16, CHUNK_STEPS = 1024 };
+
+/* The words go round: up, one step on the device, and down. One leg is timed, and the rest prepares it. */
+static void upload_by_hand(void *state) {
+    RawWords *words = state;
+    upload_raw(words, words->raw->queues[0]);
+    finish_raw(words->raw);
+}
+
+static void step_by_hand(RawWords *words) {
+    set_raw_arguments(words->raw->step_word, words->buffer, 1);
+    launch_raw(words->raw->queues[0], words->raw->step_word, words->count);
+    finish_raw(words->raw);
+    words->steps++;
+}
+
+static void download_by_hand(void *state) {
+    RawWords *words = state;
+    download_raw(words, words->raw->queues[0]);
+    finish_raw(words->raw);
+}
+
+static void before_upload_by_hand(void *state) {
+    step_by_hand(state);
+    download_by_hand(state);
+}
+
+static void before_download_by_hand(void *state) {
+    upload_by_hand(state);
+    step_by_hand(state);
+}
+
+static void upload(void *state) {
+    Words *words = state;
+    HTask t = ce_create_task(words->tm, CE_TASK(do_nothing));
+    ce_set_input(t, 0, words->at, words->count * WORD);
+    ce_spawn(t);
+    wait_for_all(words->tm);
+}
+
+static void step_on_device(void *state) {
+    Words *words = state;
+    step_words(words, (Body){CE_TASK(step_at_x), 0, 1}, 1);
+    wait_for_all(words->tm);
+}
+
+/* Write access drops the device's copy, so the next task uploads. */
+static void download(void *state) {
+    Words *words = state;
+    must_succeed(words->tm, ce_acquire(words->tm, words->at, CE_READ_WRITE));
+    must_succeed(words->tm, ce_release(words->tm, words->at));
+}
+
+static void before_upload(void *state) {
+    step_on_device(state);
+    download(state);
+}
+
+static void time_both_ways(const Bench *bench, Memory memory, const char *const labels[2], double least) {
+    size_t count = MOVED_WORDS / bench->shrink;
+    RawWords raw_words = create_raw_words(&bench->raw, count, memory);
+    Words words = create_words(bench->gpu, count, memory | KEPT);
+    Entrant ways[2][2] = {{{.run = upload_by_hand, .state = &raw_words, .prepare = before_upload_by_hand},
+                           {.run = upload, .state = &words, .prepare = before_upload}},
+                          {{.run = download_by_hand, .state = &raw_words, .prepare = before_download_by_hand},
+                           {.run = download, .state = &words, .prepare = step_on_device}}};
+    for (size_t i = 0; i < 2; i++)
+        race(ways[i], 2, bench->rounds);
+    check_and_free_raw_words(&raw_words);
+    check_and_free_words(&words);
+    for (size_t i = 0; i < 2; i++)
+        print_pair(labels[i], gigabytes_a_second(ways[i][0].wall, count * WORD),
+                   gigabytes_a_second(ways[i][1].wall, count * WORD), (Target){.least = least});
+}
+
+void case_transfer(const Bench *bench) {
+    print_heading("Transfers, GB/s", (const char *[]){"raw OpenCL", "Ceria", NULL});
+    time_both_ways(bench, ALLOCATED, (const char *[]){"pinned, upload", "pinned, download"}, 0.9);
+    time_both_ways(bench, MALLOCED, (const char *[]){"malloc, upload", "malloc, download"}, 2);
+}
+
+/* Each chunk has its own buffer, since a driver may order commands that name the same one. */
+static void stream_by_hand(RawWords chunks[CHUNKS], size_t queues) {
+    const Raw *raw = chunks[0].raw;
+    for (size_t i = 0; i < CHUNKS; i++) {
+        RawWords *chunk = &chunks[i];
+        cl_command_queue queue = raw->queues[i % queues];
+        upload_raw(chunk, queue);
+        set_raw_arguments(raw->step_many, chunk->buffer, CHUNK_STEPS);
+        launch_raw(queue, raw->step_many, chunk->count);
+        download_raw(chunk, queue);
+        CL_MUST(clFlush(queue));
+        chunk->steps += CHUNK_STEPS;
+    }
+    for (size_t i = 0; i < queues; i++)
+        CL_MUST(clFinish(raw->queues[i]));
+}
+
+static void stream_in_one_queue(void *state) {
+    stream_by_hand(state, 1);
+}
+
+static void stream_in_all_queues(void *state) {
+    stream_by_hand(state, RAW_QUEUES);
+}
+
+static void stream_as_tasks(void *state) {
+    Words *words = state;
+    step_words(words, (Body){CE_TASK(step_many), WORD, CHUNK_STEPS}, CHUNKS);
+    wait_for_all(words->tm);
+}
+
+void case_overlap(const Bench *bench) {
+    size_t count = MOVED_WORDS / bench->shrink;
+    RawWords chunks[CHUNKS];
+    for (size_t i = 0; i < CHUNKS; i++)
+        chunks[i] = create_raw_words(&bench->raw, count / CHUNKS, ALLOCATED);
+    Words words = create_words(bench->gpu, count, ALLOCATED);
+    Entrant entrants[] = {{.run = stream_in_one_queue, .state = chunks},
+                          {.run = stream_in_all_queues, .state = chunks},
+                          {.run = stream_as_tasks, .state = &words}};
+    race(entrants, 3, bench->rounds);
+    for (size_t i = 0; i < CHUNKS; i++)
+        check_and_free_raw_words(&chunks[i]);
+    check_and_free_words(&words);
+
+    Figure rates[3];
+    for (size_t i = 0; i < 3; i++)
+        rates[i] = gigabytes_a_second(entrants[i].wall, count * WORD);
+    print_heading("Up, kernel and down, GB/s", (const char *[]){"raw OpenCL", "Ceria", NULL});
+    print_pair("against one queue", rates[0], rates[2], (Target){.least = 1.5});
+    print_pair("against three queues", rates[1], rates[2], (Target){0});
+}
