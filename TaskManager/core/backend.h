@@ -60,6 +60,7 @@ enum { MAX_MARKS = 32 };
  * otherwise, take effect in order without waiting for that, and set ce_error if they fail. */
 struct device {
     const char *name;
+    bool is_cpu;
     size_t max_group_items, max_local_bytes;
     size_t memory_bytes, max_storage_bytes;
     ce_status (*allocate)(struct device *device, size_t bytes, void **storage);

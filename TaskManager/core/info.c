@@ -29,6 +29,7 @@ ce_info ce_get_info(const TaskManager *tm) {
     return (ce_info){
         .backend = tm->backend_name,
         .device = device_at(tm, seat) ? device_at(tm, seat)->name : "CPU",
+        .device_is_cpu = device_at(tm, seat) && device_at(tm, seat)->is_cpu,
         .spes = tm->machine.spes,
         .gpus = tm->machine.gpus,
         .simd_bits = 128 << tm->simd_level,

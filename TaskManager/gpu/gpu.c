@@ -12,6 +12,7 @@ static ce_status read_limits(struct gpu *gpu) {
     cl_ulong memory = 0, storage = 0, local = 0;
     cl_device_fp_config doubles = 0;
     cl_bool shares_memory = CL_FALSE;
+    cl_device_type type = 0;
     size_t items[MAX_AXES] = {0};
     const struct {
         cl_device_info what;
@@ -24,6 +25,7 @@ static ce_status read_limits(struct gpu *gpu) {
         {CL_DEVICE_LOCAL_MEM_SIZE, sizeof local, &local},
         {CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof(size_t), &gpu->device.max_group_items},
         {CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof items, items},
+        {CL_DEVICE_TYPE, sizeof type, &type},
         {CL_DEVICE_DOUBLE_FP_CONFIG, sizeof doubles, &doubles},
         {CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof shares_memory, &shares_memory},
         {CL_DEVICE_MAX_PARAMETER_SIZE, sizeof(size_t), &gpu->max_argument_bytes},
@@ -32,6 +34,7 @@ static ce_status read_limits(struct gpu *gpu) {
     for (size_t i = 0; i < sizeof questions / sizeof *questions && error == CL_SUCCESS; i++)
         error = clGetDeviceInfo(gpu->id, questions[i].what, questions[i].bytes, questions[i].value, NULL);
     gpu->device.name = gpu->name;
+    gpu->device.is_cpu = type & CL_DEVICE_TYPE_CPU;
     gpu->has_fp64 = doubles != 0;
     gpu->shares_host_memory = shares_memory;
     /* The driver needs some, and may tell of a shortage only when a command uses the storage. */

@@ -65,6 +65,7 @@ typedef struct ce_info {
     size_t window;          /* see ce_options */
     size_t max_group_items; /* the limit on items_x * items_y * items_z */
     size_t max_local_bytes; /* the limit for ce_set_local */
+    bool device_is_cpu;     /* that device is one that runs OpenCL on the host's own CPUs, such as PoCL */
     size_t store_bytes;     /* on `cell`, what a task's entries must fit in; elsewhere 0 */
 } ce_info;
 
