@@ -138,3 +138,14 @@ TEST(checker_finds_a_write_just_past_an_allocation) {
     check_twin_variant(tm, CE_TASK(overrun_an_allocation), 3, CE_ERR_TASK, "past");
     check_twin_variant(tm, CE_TASK(overrun_an_allocation), LINE, CE_ERR_TASK, "past");
 }
+
+static int allocate_many(SchedTask *s, void *rbuf, void *wbuf) {
+    for (int i = 0; i < (is_wrong(s) ? 129 : 120); i++)
+        AT_FAULT(ce_ls_alloc(s, 1));
+    return copy_first_line(s);
+}
+CE_DEFINE_CPU_TASK(allocate_many);
+
+TEST(a_store_holds_at_most_128_allocations) {
+    check_twin_variant(tm, CE_TASK(allocate_many), 0, CE_ERR_MEMORY, "128 allocations");
+}

@@ -80,3 +80,17 @@ TEST(a_reserved_line_is_aligned_and_in_an_output) {
     check_twin_variant(tm, CE_TASK(reserve_wrongly), REMOTE_ASKEW, CE_ERR_TASK, "128");
     check_twin_variant(tm, CE_TASK(reserve_wrongly), ON_AN_INPUT, CE_ERR_TASK, "input");
 }
+
+static int reserve_under_a_put(SchedTask *s, void *rbuf, void *wbuf) {
+    void *source = ce_ls_alloc(s, LINE), *line = ce_ls_alloc(s, LINE);
+    get_now(s, source, in_at(s, 0), LINE);
+    ce_dma_put(s, source, out_at(s, 0), LINE, 0);
+    AT_FAULT(ce_load_reserve(s, line, out_at(s, is_wrong(s) ? 0 : LINE)));
+    ce_dma_wait_all(s, CE_TAG(0));
+    return 0;
+}
+CE_DEFINE_CPU_TASK(reserve_under_a_put);
+
+TEST(checker_finds_a_reservation_that_overlaps_a_pending_transfer) {
+    check_twins(tm, CE_TASK(reserve_under_a_put), "overlap");
+}
