@@ -100,8 +100,8 @@ static void add_option(option_table *table, example_option option) {
 static void add_runtime_options(option_table *table, ce_options *runtime) {
     add_option(table, (example_option){"backend", "NAME", "where tasks run, by default the first of",
                                        .choices = ce_backends(), .text = &runtime->backend});
-    add_option(table, (example_option){"workers", "N", "SPE threads (default: one for each CPU)", .least = 1,
-                                       .most = INT_MAX, .integer = &runtime->workers});
+    add_option(table, (example_option){"workers", "N", "SPE threads (default: one a CPU; 6 on cell)",
+                                       .least = 1, .most = INT_MAX, .integer = &runtime->workers});
 }
 
 static void read_options(int argc, char **argv, const option_table *table) {
