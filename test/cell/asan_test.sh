@@ -27,7 +27,7 @@ if has_backend gpu; then libraries+=(-lOpenCL); fi
 line=$(grep -n 'the read \*/' "$source" | cut -d: -f1)
 for backend in "${backends[@]}"; do
     # An OpenCL driver's own leaks would fail the clean run.
-    [[ $backend != gpu ]] || continue
+    [[ $backend != gpu && $backend != any ]] || continue
     export CERIA_BACKEND=$backend
     "$scratch/early_read" || fail "$backend: the read after the wait failed"
     if "$scratch/early_read" early 2>"$scratch/report"; then fail "$backend: the early read passed"; fi

@@ -25,7 +25,7 @@ static int fill_then_free(SchedTask *s, void *rbuf, void *wbuf) {
     uint32_t *words = pointer_param(s);
     uint64_t goal = ce_get_stats(tm).gpu_tasks + SWEPT_CHILDREN;
     for (size_t i = 0; i < SWEPT_CHILDREN; i++)
-        ce_spawn(fill_task(tm, words + i, 1, 7));
+        ce_spawn(on_gpu(fill_task(tm, words + i, 1, 7)));
     while (ce_get_stats(tm).gpu_tasks < goal)
         nap_ms(1);
     nap_ms(50);

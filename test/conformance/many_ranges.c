@@ -44,6 +44,7 @@ static bool run_round(TaskManager *tm, Arena *arena) {
     size_t spot = draw(&arena->random, ARENA_WORDS);
     for (size_t i = 0; i < TASKS; i++) {
         HTask t = add_move(tm, arena, draw_move(&arena->random, spot));
+        ce_set_cpu(t, place_by_choice(tm, draw(&arena->random, INT32_MAX)));
         arena->tasks[i] = spawned(draw(&arena->random, 3) ? t : after(t, gate));
     }
     bool is_well = EXPECT_OK(ce_wait(spawned(gate)));

@@ -77,9 +77,9 @@ static int delegate(SchedTask *s, void *rbuf, void *wbuf) {
     (void)rbuf;
     uint32_t *words = ce_get_output(s, wbuf, 0);
     size_t count = (size_t)ce_get_output_size(s, 0) / WORD;
-    ce_spawn(add_task(ce_manager(s), words, count / 2, 1));
-    ce_spawn(add_task(ce_manager(s), words + count / 2, count - count / 2, 1));
-    ce_spawn(affine_task(ce_manager(s), words, words, count, 2, 3));
+    ce_spawn(on_gpu(add_task(ce_manager(s), words, count / 2, 1)));
+    ce_spawn(on_gpu(add_task(ce_manager(s), words + count / 2, count - count / 2, 1)));
+    ce_spawn(on_gpu(affine_task(ce_manager(s), words, words, count, 2, 3)));
     return 0;
 }
 CE_DEFINE_HOST_TASK(delegate);
@@ -87,9 +87,9 @@ CE_DEFINE_HOST_TASK(delegate);
 TEST(parent_ends_only_after_its_children) {
     uint32_t *words = new_ramp(WORDS, 0, 1), *copy = new_words(WORDS);
     uint64_t gpu_tasks_before = ce_get_stats(tm).gpu_tasks;
-    ce_spawn(add_task(tm, words, WORDS, 10));
+    ce_spawn(on_gpu(add_task(tm, words, WORDS, 10)));
     ce_spawn(task_writing(tm, CE_TASK(delegate), words, WORDS * WORD));
-    ce_spawn(copy_task(tm, words, copy, WORDS));
+    ce_spawn(on_gpu(copy_task(tm, words, copy, WORDS)));
     EXPECT_OK(ce_wait_all(tm));
     EXPECT_RAMP(copy, WORDS, 25, 2);
     EXPECT_RAMP(words, WORDS, 25, 2);

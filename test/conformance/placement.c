@@ -17,6 +17,13 @@ static const uint32_t *workers_for(TaskManager *tm, int where) {
     return workers;
 }
 
+static bool is_gpu(TaskManager *tm, uint32_t worker) {
+    for (int n = 0; n < ce_get_info(tm).gpus; n++)
+        if (worker == (uint32_t)CE_GPU(n))
+            return true;
+    return false;
+}
+
 static bool is_spe(TaskManager *tm, uint32_t worker) {
     for (int n = 0; n < ce_get_info(tm).spes; n++)
         if (worker == (uint32_t)CE_SPE(n))
@@ -59,10 +66,12 @@ TEST(any_spe_holds_where_there_are_spes) {
 
 TEST(any_gpu_holds_where_there_is_a_gpu) {
     const uint32_t *workers = workers_for(tm, CE_GPU_ANY);
-    if (has_gpu(tm))
-        EXPECT_RAMP(workers, WORDS, CE_GPU(0), 0);
-    else
+    if (has_gpu(tm)) {
+        EXPECT(is_gpu(tm, workers[0]));
+        EXPECT_RAMP(workers, WORDS, workers[0], 0);
+    } else {
         EXPECT(workers[0] == CE_PPE || is_spe(tm, workers[0]));
+    }
 }
 
 TEST(missing_place_is_an_error_except_on_ppe) {

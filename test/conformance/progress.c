@@ -46,7 +46,7 @@ TEST(gpu_task_starts_with_no_wait) {
     if (skip_without_gpu(tm))
         return;
     uint64_t before = ce_get_stats(tm).gpu_tasks;
-    ce_spawn(fill_task(tm, new_words(1), 1, 1));
+    ce_spawn(on_gpu(fill_task(tm, new_words(1), 1, 1)));
     while (ce_get_stats(tm).gpu_tasks == before)
         sched_yield();
     EXPECT_OK(ce_wait_all(tm));

@@ -33,6 +33,7 @@ Step draw_step(uint64_t *random, uint8_t *arena) {
     Step step = {.arena = arena, .outputs = {draw_range(random)}};
     step.salt = (uint32_t)draw(random, INT32_MAX);
     step.runner = draw(random, 2) ? RUN_ANYWHERE : (Runner)draw(random, RUN_AS_CHILD + 1);
+    step.place = draw(random, INT32_MAX);
     step.in_place = draw(random, 4) == 0;
     step.overwrite = !step.in_place && draw(random, 3) == 0;
     step.has_post = draw(random, 8) == 0;
@@ -43,6 +44,14 @@ Step draw_step(uint64_t *random, uint8_t *arena) {
     step.inputs[0] = step.in_place ? step.outputs[0] : draw_range_beside_outputs(random, &step);
     step.inputs[1] = draw_range_beside_outputs(random, &step);
     return step;
+}
+
+int place_by_choice(TaskManager *tm, size_t choice) {
+    const int loose[] = {CE_ANY, CE_SPE_ANY, CE_GPU_ANY};
+    size_t pick = choice % (COUNT_OF(loose) + (size_t)ce_get_info(tm).gpus);
+    if (!has_gpu(tm))
+        return CE_ANY;
+    return pick < COUNT_OF(loose) ? loose[pick] : CE_GPU((int)(pick - COUNT_OF(loose)));
 }
 
 static size_t index_count(const Step *step) {
@@ -70,6 +79,11 @@ static HTask mixing_task(TaskManager *tm, const ce_definition *definition, const
     return t;
 }
 
+static HTask portable_task(TaskManager *tm, const Step *step) {
+    return placed(mixing_task(tm, CE_TASK(mix), step),
+                  step->runner == RUN_ON_PPE ? CE_PPE : place_by_choice(tm, step->place));
+}
+
 static int mix_on_host(SchedTask *s, void *rbuf, void *wbuf) {
     return mix_entries(s, rbuf, wbuf);
 }
@@ -78,7 +92,7 @@ CE_DEFINE_HOST_TASK(mix_on_host);
 static int mix_in_child(SchedTask *s, void *rbuf, void *wbuf) {
     (void)rbuf, (void)wbuf;
     const Step *step = pointer_param(s);
-    return (int)ce_iterate(mixing_task(ce_manager(s), CE_TASK(mix), step), index_count(step), 1, 1);
+    return (int)ce_iterate(portable_task(ce_manager(s), step), index_count(step), 1, 1);
 }
 CE_DEFINE_HOST_TASK(mix_in_child);
 
@@ -88,8 +102,8 @@ static HTask task_of_step(TaskManager *tm, Step *step) {
         declare_entries(parent, step);
         return parent;
     }
-    HTask t = mixing_task(tm, step->runner == RUN_AS_HOST_TASK ? CE_TASK(mix_on_host) : CE_TASK(mix), step);
-    return placed(t, step->runner == RUN_ON_PPE ? CE_PPE : CE_ANY);
+    return step->runner == RUN_AS_HOST_TASK ? mixing_task(tm, CE_TASK(mix_on_host), step)
+                                            : portable_task(tm, step);
 }
 
 uint32_t digest_outputs(const Step *step, const uint8_t *arena) {

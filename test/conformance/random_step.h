@@ -17,6 +17,7 @@ typedef struct Step {
     Range inputs[ENTRIES], outputs[ENTRIES];
     uint32_t salt;
     Runner runner;
+    size_t place;       /* picks one of the backend's places for a portable task */
     bool in_place;      /* input 0 is output 0 */
     bool overwrite;     /* of output 0 */
     size_t slice_bytes; /* if not 0, each index owns this much of output 0 */
@@ -28,6 +29,9 @@ typedef struct Step {
 size_t draw(uint64_t *random, size_t limit);
 Range draw_range(uint64_t *random);
 Step draw_step(uint64_t *random, uint8_t *arena);
+
+/* CE_ANY, or on a backend with a GPU, the place that `choice` picks among either side and each device. */
+int place_by_choice(TaskManager *tm, size_t choice);
 
 /* Spawns the step, after `predecessor` unless that is NULL. The step must outlive its task. */
 HTask spawn_step(TaskManager *tm, Step *step, const HTask *predecessor);

@@ -25,10 +25,10 @@ static ce_options same_backend_as(TaskManager *tm) {
 TEST(info_describes_the_backend) {
     ce_info info = ce_get_info(tm);
     EXPECT(backend_is(info.backend));
-    EXPECT_EQUAL(info.spes > 0, backend_is("spe") || backend_is("cell"));
+    EXPECT_EQUAL(info.spes > 0, backend_is("spe") || backend_is("cell") || backend_is("any"));
     EXPECT_EQUAL(info.store_bytes, backend_is("cell") ? 256 * 1024 : 0);
-    EXPECT_EQUAL(info.gpus > 0, backend_is("gpu"));
-    EXPECT_EQUAL(strcmp(info.device, "CPU") != 0, backend_is("gpu"));
+    EXPECT_EQUAL(info.gpus > 0, backend_is("gpu") || backend_is("any"));
+    EXPECT_EQUAL(strcmp(info.device, "CPU") != 0, backend_is("gpu") || backend_is("any"));
     EXPECT(info.simd_bits == 128 || info.simd_bits == 256 || info.simd_bits == 512);
     EXPECT(info.window >= 16384 && info.window >= 1024 * (size_t)info.spes);
 }
@@ -134,7 +134,7 @@ static void live_and_close(ce_options options, const char *stats_variable) {
     TaskManager *opened = NULL;
     if (!EXPECT_OK(open_with_variable(&opened, &options, "CERIA_STATS", stats_variable)))
         return;
-    ce_spawn(add_task(opened, new_words(MOVED_WORDS), MOVED_WORDS, 1));
+    ce_spawn(on_gpu(add_task(opened, new_words(MOVED_WORDS), MOVED_WORDS, 1)));
     ce_spawn(fill_task(opened, NULL, 1, 0));
     EXPECT_ERROR(ce_close(opened), CE_ERR_USAGE, "fill", NULL);
 }

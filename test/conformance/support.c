@@ -145,6 +145,15 @@ HTask placed(HTask t, int where) {
     return t;
 }
 
+HTask on_gpu(HTask t) {
+    return placed(t, CE_GPU_ANY);
+}
+
+HTask overwriting(HTask t) {
+    EXPECT_OK(ce_overwrite(t, 0));
+    return t;
+}
+
 HTask after(HTask t, HTask other) {
     ce_wait_for(t, other);
     return t;

@@ -66,7 +66,11 @@ bool await_count(atomic_int *count, int goal);
 
 /* These return `t`. They ignore the status, since the next wait reports a refusal. */
 HTask placed(HTask t, int where);
+HTask on_gpu(HTask t); /* if there is one; `any` would keep a small task on the CPU */
 HTask after(HTask t, HTask other);
 HTask spawned(HTask t);
+
+/* Promises to overwrite output 0, and returns `t`. */
+HTask overwriting(HTask t);
 
 #endif

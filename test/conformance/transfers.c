@@ -19,15 +19,10 @@ static void expect_moved(Site site, TaskManager *tm, ce_stats *mark, int uploads
 #define EXPECT_MOVED(tm, mark, uploads, downloads) expect_moved(SITE(""), tm, mark, uploads, downloads)
 
 static HTask spawn_chain(TaskManager *tm, uint32_t *words, int links) {
-    HTask last = spawned(add_task(tm, words, WORDS, 1));
+    HTask last = spawned(on_gpu(add_task(tm, words, WORDS, 1)));
     for (int i = 1; i < links; i++)
-        last = spawned(add_task(tm, words, WORDS, 1));
+        last = spawned(on_gpu(add_task(tm, words, WORDS, 1)));
     return last;
-}
-
-static HTask overwriting(HTask t) {
-    EXPECT_OK(ce_overwrite(t, 0));
-    return t;
 }
 
 TEST(hundred_chained_tasks_make_one_upload_and_one_download) {
@@ -42,10 +37,10 @@ TEST(hundred_chained_tasks_make_one_upload_and_one_download) {
 TEST(overwrite_saves_the_upload) {
     uint32_t *words = new_words(WORDS);
     ce_stats mark = ce_get_stats(tm);
-    ce_spawn(fill_task(tm, words, WORDS, 1));
+    ce_spawn(on_gpu(fill_task(tm, words, WORDS, 1)));
     EXPECT_OK(ce_wait_all(tm));
     EXPECT_MOVED(tm, &mark, 1, 1);
-    ce_spawn(overwriting(fill_task(tm, words, WORDS, 2)));
+    ce_spawn(on_gpu(overwriting(fill_task(tm, words, WORDS, 2))));
     EXPECT_OK(ce_wait_all(tm));
     EXPECT_MOVED(tm, &mark, 0, 1);
     EXPECT_RAMP(words, WORDS, 2, 0);
@@ -54,7 +49,7 @@ TEST(overwrite_saves_the_upload) {
 TEST(overwrite_of_slices_that_cover_the_buffer_saves_the_upload) {
     uint32_t *words = new_words(WORDS);
     ce_stats mark = ce_get_stats(tm);
-    HTask t = overwriting(fill_task(tm, words, WORDS, 2));
+    HTask t = on_gpu(overwriting(fill_task(tm, words, WORDS, 2)));
     ce_slice_output(t, 0, ce_elements(WORD));
     ce_iterate(t, WORDS, 1, 1);
     EXPECT_OK(ce_wait_all(tm));
@@ -66,7 +61,7 @@ TEST(shared_input_goes_up_once_and_never_comes_back) {
     uint32_t *in = new_ramp(WORDS, 0, 1), *out = new_words(WORDS);
     ce_stats mark = ce_get_stats(tm);
     for (uint32_t term = 1; term <= 10; term++)
-        ce_spawn(overwriting(affine_task(tm, in, out, WORDS, 1, term)));
+        ce_spawn(on_gpu(overwriting(affine_task(tm, in, out, WORDS, 1, term))));
     EXPECT_OK(ce_wait_all(tm));
     EXPECT_MOVED(tm, &mark, 1, 1);
     EXPECT_RAMP(out, WORDS, 10, 1);
@@ -99,10 +94,10 @@ TEST(cpu_reader_in_a_chain_leaves_the_device_copy_valid) {
 TEST(scratch_never_moves) {
     uint32_t *scratch = ce_allocate_scratch(tm, BYTES), *out = new_words(WORDS);
     ce_stats mark = ce_get_stats(tm);
-    ce_spawn(overwriting(fill_task(tm, scratch, WORDS, 1)));
+    ce_spawn(on_gpu(overwriting(fill_task(tm, scratch, WORDS, 1))));
     EXPECT_OK(ce_wait_all(tm));
     EXPECT_OK(ce_wait(spawn_chain(tm, scratch, 3)));
-    ce_spawn(overwriting(copy_task(tm, scratch, out, WORDS)));
+    ce_spawn(on_gpu(overwriting(copy_task(tm, scratch, out, WORDS))));
     EXPECT_OK(ce_wait_all(tm));
     EXPECT_OK(ce_free(tm, scratch));
     EXPECT_MOVED(tm, &mark, 0, 1);

@@ -26,13 +26,20 @@ static void check_signature(TaskManager *tm, const ce_definition *definition, in
     EXPECT_RAMP(out, WORDS, signature, 0);
 }
 
+/* The default place on a backend with one kind of worker. On `any` it could be either kind. */
+static int gpu_if_there_is_one(void) {
+    return backend_is("any") ? CE_GPU_ANY : CE_ANY;
+}
+
 TEST(cpus_prefer_a_cpu_version) {
-    check_signature(tm, CE_TASK(has_cpu_version), CE_ANY, has_gpu(tm) ? BY_PORTABLE_BODY : BY_CPU_BODY);
+    check_signature(tm, CE_TASK(has_cpu_version), gpu_if_there_is_one(),
+                    has_gpu(tm) ? BY_PORTABLE_BODY : BY_CPU_BODY);
     check_signature(tm, CE_TASK(has_cpu_version), CE_PPE, BY_CPU_BODY);
 }
 
 TEST(gpus_prefer_a_gpu_version) {
-    check_signature(tm, CE_TASK(has_gpu_version), CE_ANY, has_gpu(tm) ? BY_GPU_BODY : BY_PORTABLE_BODY);
+    check_signature(tm, CE_TASK(has_gpu_version), gpu_if_there_is_one(),
+                    has_gpu(tm) ? BY_GPU_BODY : BY_PORTABLE_BODY);
     check_signature(tm, CE_TASK(has_gpu_version), CE_PPE, BY_PORTABLE_BODY);
 }
 
@@ -65,7 +72,7 @@ TEST(kernel_that_does_not_compile_names_the_file_and_line) {
     char place[64];
     (void)snprintf(place, sizeof place, "tasks/broken.c:%u:", (unsigned)line);
     for (int attempt = 0; attempt < 2; attempt++) {
-        ce_spawn(task_writing(tm, CE_TASK(broken_on_gpu), &unspecified, WORD));
+        ce_spawn(placed(task_writing(tm, CE_TASK(broken_on_gpu), &unspecified, WORD), gpu_if_there_is_one()));
         EXPECT_ERROR(ce_wait_all(tm), CE_ERR_BACKEND, "broken_on_gpu", place);
     }
 }
