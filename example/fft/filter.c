@@ -3,8 +3,18 @@
 #include <math.h>
 #include <string.h>
 
+enum { FEWEST_PIXELS_FOR_A_GPU = 512 * 512 };
+
+/* Where the OpenCL device is the CPU itself, the SIMD stages are faster. */
 const FilterStages *tuned_stages(const TaskManager *tm) {
-    return ce_get_info(tm).gpus > 0 ? &tuned_gpu_stages : &tuned_cpu_stages;
+    ce_info info = ce_get_info(tm);
+    bool prefers_gpu = info.gpus > 0 && (info.spes == 0 || !info.device_is_cpu);
+    return prefers_gpu ? &tuned_gpu_stages : &tuned_cpu_stages;
+}
+
+const FilterStages *tuned_stages_for(const TaskManager *tm, PixelFormat format) {
+    bool is_small = format.width * format.height < FEWEST_PIXELS_FOR_A_GPU;
+    return is_small && ce_get_info(tm).spes > 0 ? &tuned_cpu_stages : tuned_stages(tm);
 }
 
 Filter *filter_create(TaskManager *tm, const FilterStages *stages, PixelFormat format, double cutoff) {
@@ -12,7 +22,8 @@ Filter *filter_create(TaskManager *tm, const FilterStages *stages, PixelFormat f
     if (!filter)
         return NULL;
     memset(filter, 0, stages->state_bytes);
-    *filter = (Filter){stages, tm, format, cutoff, padded_side(format.width), padded_side(format.height)};
+    *filter =
+        (Filter){stages, tm, format, cutoff, padded_side(format.width), padded_side(format.height), {0}};
     if (stages->prepare(filter) == CE_OK)
         return filter;
     filter_destroy(filter);
@@ -20,7 +31,14 @@ Filter *filter_create(TaskManager *tm, const FilterStages *stages, PixelFormat f
 }
 
 ce_status filter_run(Filter *filter, const void *pixels, uint8_t *result) {
-    return filter->stages->run(filter, pixels, result);
+    ce_status status = filter->stages->start(filter, pixels, result);
+    return status == CE_OK ? ce_wait_all(filter->tm) : status;
+}
+
+ce_status filter_start(Filter *filter, const void *pixels, uint8_t *result, HTask *last_task) {
+    ce_status status = filter->stages->start(filter, pixels, result);
+    *last_task = filter->last_task;
+    return status;
 }
 
 void filter_destroy(Filter *filter) {

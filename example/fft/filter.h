@@ -25,26 +25,37 @@ typedef struct Filter {
     PixelFormat format;
     double cutoff;
     size_t padded_width, padded_height;
+    HTask last_task; /* of the latest run; the others are its predecessors */
 } Filter;
 
 /* One pipeline. After a failure, ce_error(filter->tm) has the reason. */
 typedef struct FilterStages {
     size_t state_bytes; /* of the struct that starts with a Filter; the rest of it starts as zeros */
     ce_status (*prepare)(Filter *filter);
-    ce_status (*run)(Filter *filter, const void *pixels, uint8_t *result);
+    ce_status (*start)(Filter *filter, const void *pixels, uint8_t *result); /* need not wait */
     void (*destroy)(Filter *filter); /* also follows a `prepare` that failed half way */
 } FilterStages;
 
 extern const FilterStages plain_stages, tuned_cpu_stages, tuned_gpu_stages;
 
-/* The tuned pipeline for this manager's backend. */
+/* For benchmarks: also transforms the columns that the stop band misses, as a library would. */
+extern const FilterStages unpruned_gpu_stages;
+
+/* The tuned pipeline for this manager's backend; where it has both kinds of worker, for large pictures. */
 const FilterStages *tuned_stages(const TaskManager *tm);
+
+/* The same, but a picture too small to repay the trip to a GPU stays on the SPEs, if there are any. */
+const FilterStages *tuned_stages_for(const TaskManager *tm, PixelFormat format);
 
 /* Makes the tables and buffers for one format and cutoff. Returns NULL with ce_error set if it cannot. */
 Filter *filter_create(TaskManager *tm, const FilterStages *stages, PixelFormat format, double cutoff);
 
 /* Fills `result`, width x height bytes, and waits until it is in host memory. */
 ce_status filter_run(Filter *filter, const void *pixels, uint8_t *result);
+
+/* The same without the wait: both buffers are the runtime's until ce_wait(*last_task). More pictures may be
+ * started meanwhile, in other buffers. After a failure here, there is nothing to wait for. */
+ce_status filter_start(Filter *filter, const void *pixels, uint8_t *result, HTask *last_task);
 
 /* `filter` may be NULL. */
 void filter_destroy(Filter *filter);

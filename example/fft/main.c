@@ -1,10 +1,9 @@
-/* fft INPUT OUTPUT: a two-dimensional high-pass filter, which leaves the edges of a picture. */
+/* fft: a two-dimensional high-pass filter, which leaves the edges of a picture. */
 #include "common/options.h"
-#include "files/picture.h"
-#include "files/replace.h"
-#include "timing.h"
+#include "stream.h"
 
 #include <float.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,95 +11,48 @@
 
 enum { MOST_REPEATS = 1000000 };
 
-typedef struct Job {
-    const char *input, *output, *stages;
-    double cutoff;
-    int repeats; /* 0: one run, not timed */
+typedef struct Request {
+    JobList list;
+    StreamSettings settings;
     ce_options runtime;
-} Job;
+} Request;
 
-static Job parse_job(int argc, char **argv) {
-    static const char *const stage_names[] = {"tuned", "plain", NULL};
-    Job job = {.stages = stage_names[0], .cutoff = 0.125};
+static Request parse_request(int argc, char **argv) {
+    static const char *const stage_names[] = {"tuned", "plain", NULL}, *const formats[] = {"png", "pgm",
+                                                                                           NULL};
+    Request request = {.settings.cutoff = 0.125};
+    const char *stages = stage_names[0], *format = NULL;
     const example_option options[] = {
         {"stages", "KIND", "which stages run, by default the first of", .choices = stage_names,
-         .text = &job.stages},
+         .text = &stages},
         {"cutoff", "C", "removes frequencies under C cycles a pixel (default: 0.125)", .most = DBL_MAX,
-         .real = &job.cutoff},
-        {"repeat", "R", "filters R more times, and prints their median time", .least = 1,
-         .most = MOST_REPEATS, .integer = &job.repeats},
+         .real = &request.settings.cutoff},
+        {"format", "KIND", "of the files written to a folder, by default the first of", .choices = formats,
+         .text = &format},
+        {"repeat", "R", "filters one picture R more times, and prints their median time", .least = 1,
+         .most = MOST_REPEATS, .integer = &request.settings.repeats},
         {0},
     };
-    const example_command command = {"INPUT OUTPUT",
-                                     "High-pass filters a PNM, PNG or JPEG picture into a grey .pgm or .png.",
-                                     2, 2, options};
-    char **operands = parse_command_line(argc, argv, &command, &job.runtime);
-    job.input = operands[0];
-    job.output = operands[1];
-    if (!is_output_name(job.output))
-        usage_error("the output's name must end in .pgm or .png, and '%s' does not", job.output);
-    return job;
-}
-
-static bool report_file(const char *path, const Problem *problem) {
-    fprintf(stderr, "fft: %s: %s\n", path, problem->text);
-    return false;
-}
-
-static bool report_runtime(const TaskManager *tm) {
-    fprintf(stderr, "fft: %s\n", ce_error(tm));
-    return false;
-}
-
-static bool time_runs(Filter *filter, const void *pixels, uint8_t *result, size_t repeats) {
-    double *times = ce_allocate(filter->tm, repeats * sizeof *times);
-    if (!times)
-        return false;
-    for (size_t i = 0; i < repeats; i++) {
-        double start = now_ms();
-        if (filter_run(filter, pixels, result) != CE_OK)
-            return false;
-        times[i] = now_ms() - start;
-    }
-    printf("median %.3f ms\n", median(times, repeats));
-    return true;
-}
-
-/* The first run is never timed: it compiles kernels and touches pages, which is set-up. */
-static bool filter_picture(TaskManager *tm, const Job *job, const Picture *input, uint8_t *result) {
-    const FilterStages *stages = strcmp(job->stages, "plain") == 0 ? &plain_stages : tuned_stages(tm);
-    Filter *filter = filter_create(tm, stages, input->format, job->cutoff);
-    bool is_done = filter && filter_run(filter, input->pixels, result) == CE_OK &&
-                   (job->repeats == 0 || time_runs(filter, input->pixels, result, (size_t)job->repeats));
-    if (!is_done)
-        report_runtime(tm);
-    filter_destroy(filter);
-    return is_done;
-}
-
-/* What this allocates goes with the manager. */
-static bool run_job(TaskManager *tm, const Job *job) {
-    Problem problem;
-    Picture input;
-    if (!can_replace_file(job->output, &problem))
-        return report_file(job->output, &problem);
-    if (!read_picture(tm, job->input, &input, &problem))
-        return report_file(job->input, &problem);
-
-    size_t width = input.format.width, height = input.format.height;
-    Picture output = {{width, height, PIXEL_UINT8, UINT8_MAX}, ce_allocate(tm, width * height)};
-    if (!output.pixels)
-        return report_runtime(tm);
-    if (!filter_picture(tm, job, &input, output.pixels))
-        return false;
-    return write_picture(job->output, &output, &problem) || report_file(job->output, &problem);
+    const example_command command = {
+        "INPUT OUTPUT, or INPUT... FOLDER",
+        "High-pass filters PNM, PNG or JPEG pictures into grey .pgm or .png files.", 2, INT_MAX, options};
+    char **operands = parse_command_line(argc, argv, &command, &request.runtime);
+    if (request.settings.repeats > 0 && operands[2])
+        usage_error("--repeat times one picture, not several");
+    request.settings.is_plain = strcmp(stages, "plain") == 0;
+    request.list = list_jobs(operands, format);
+    return request;
 }
 
 int main(int argc, char **argv) {
-    Job job = parse_job(argc, argv);
+    Request request = parse_request(argc, argv);
     signal(SIGXFSZ, SIG_IGN); /* a file size limit then fails the write, which cleans up */
     TaskManager *tm;
-    bool is_done = ce_open(&tm, &job.runtime) == CE_OK ? run_job(tm, &job) : report_runtime(NULL);
+    bool is_open = ce_open(&tm, &request.runtime) == CE_OK;
+    if (!is_open)
+        fprintf(stderr, "fft: %s\n", ce_error(NULL));
+    bool is_done = is_open && run_stream(tm, request.list, request.settings);
     ce_close(tm);
+    free_jobs(request.list);
     return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -162,7 +162,7 @@ static void thin_pictures(void) {
     static Case cases[] = {
         BYTES(37, 1, 0.125, noise),   BYTES(1, 37, 0.125, noise),  BYTES(4100, 1, 0.125, noise),
         BYTES(1, 4100, 0.125, noise), FLOATS(2048, 3, 0.3, noise), FLOATS(3, 2048, 0.3, noise),
-        BYTES(1025, 2, 0.4, noise),   BYTES(2, 1000, 0.4, noise),
+        BYTES(1025, 2, 0.4, noise),   BYTES(2, 1000, 0.4, noise),  BYTES(LARGEST_SIDE, 1, 0.125, noise),
     };
     check_cases(cases, COUNT(cases));
 }

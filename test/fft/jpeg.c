@@ -40,7 +40,7 @@ static double grey_read_from(Sample sample) {
     write_one_pixel(file, sample);
     fclose(file);
 
-    Picture picture;
+    Picture picture = {0};
     Problem problem;
     double grey = -1;
     if (read_picture(manager, path, &picture, &problem))

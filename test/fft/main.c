@@ -33,7 +33,11 @@ static bool run_filter_suite(const char *place, const char *kind, const FilterSt
 
 static bool run_both_kinds(const char *place) {
     bool plain_passes = run_filter_suite(place, "plain", &plain_stages);
-    return run_filter_suite(place, "tuned", tuned_stages(manager)) && plain_passes;
+    ce_info info = ce_get_info(manager);
+    if (info.gpus == 0 || info.spes == 0)
+        return run_filter_suite(place, "tuned", tuned_stages(manager)) && plain_passes;
+    bool cpu_passes = run_filter_suite(place, "tuned for SPEs", &tuned_cpu_stages);
+    return run_filter_suite(place, "tuned for GPUs", &tuned_gpu_stages) && cpu_passes && plain_passes;
 }
 
 static ce_info open_manager(const char *backend, int simd_bits) {

@@ -9,6 +9,17 @@ enum { PNM_FIRST_BYTE = 'P', PNG_FIRST_BYTE = 0x89, JPEG_FIRST_BYTE = 0xFF };
 
 typedef bool Encoder(FILE *file, const Picture *picture, Problem *problem);
 
+bool reshape_picture(TaskManager *tm, Picture *picture, PixelFormat format, Problem *problem) {
+    size_t bytes = format.width * format.height * pixel_bytes(format.type);
+    if (bytes > picture->capacity) {
+        ce_free(tm, picture->pixels);
+        picture->pixels = ce_allocate(tm, bytes);
+        picture->capacity = picture->pixels ? bytes : 0;
+    }
+    picture->format = format;
+    return picture->pixels || fail(problem, "%s", ce_error(tm));
+}
+
 bool start_picture(const Decoding *decoding, size_t width, size_t height, unsigned white, bool is_colour) {
     if (width == 0 || height == 0)
         return fail(decoding->problem, "the picture has no pixels");
@@ -16,10 +27,8 @@ bool start_picture(const Decoding *decoding, size_t width, size_t height, unsign
         return fail(decoding->problem, "the picture is too large: %zu x %zu, and the limit is %d a side",
                     width, height, LARGEST_SIDE);
     PixelType type = is_colour || white > UINT8_MAX ? PIXEL_FLOAT : PIXEL_UINT8;
-    Picture *picture = decoding->picture;
-    picture->format = (PixelFormat){width, height, type, (float)white};
-    picture->pixels = ce_allocate(decoding->tm, width * height * pixel_bytes(type));
-    return picture->pixels || fail(decoding->problem, "%s", ce_error(decoding->tm));
+    PixelFormat format = {width, height, type, (float)white};
+    return reshape_picture(decoding->tm, decoding->picture, format, decoding->problem);
 }
 
 bool fail_decoding(const Decoding *decoding, const char *format_name, const char *complaint) {
@@ -47,16 +56,11 @@ static bool decode(const Decoding *decoding) {
 }
 
 bool read_picture(TaskManager *tm, const char *path, Picture *picture, Problem *problem) {
-    picture->pixels = NULL;
     FILE *file = fopen(path, "rb");
     if (!file)
         return fail_with_errno(problem, "cannot open");
     bool is_read = decode(&(Decoding){tm, file, picture, problem});
     fclose(file);
-    if (!is_read) {
-        ce_free(tm, picture->pixels);
-        picture->pixels = NULL;
-    }
     return is_read;
 }
 

@@ -7,10 +7,16 @@
 
 typedef struct Picture {
     PixelFormat format;
-    void *pixels; /* from ce_allocate */
+    void *pixels;    /* from ce_allocate */
+    size_t capacity; /* in bytes */
 } Picture;
 
-/* Tells the format by the contents, not the name. Grey of up to 8 bits stays in bytes; the rest is floats. */
+/* A picture starts as zeros, and keeps its memory for the next format that fits, since pinning is slow.
+ * The pixels are unspecified afterwards. */
+bool reshape_picture(TaskManager *tm, Picture *picture, PixelFormat format, Problem *problem);
+
+/* Reshapes `picture`. Tells the format by the contents, not the name. Grey of up to 8 bits stays in bytes;
+ * the rest is floats. */
 bool read_picture(TaskManager *tm, const char *path, Picture *picture, Problem *problem);
 
 /* Whether write_picture knows the extension of `path`. */

@@ -5,6 +5,13 @@ INLINE void load_column(const SchedTask *s, const Line *line, __global const flo
                         float2 *points) {
     uint u = min(line->number, parameter(s, PARAM_STOP_COLUMNS) - 1);
     uint height = parameter(s, PARAM_HEIGHT), padded_height = parameter(s, PARAM_PADDED_HEIGHT);
+    if (height == line_length(line)) { /* one address and constant offsets */
+        __global const float2 *first = spectrum + bin_index(s, u, line->item);
+#pragma unroll
+        for (uint k = 0; k < SLOTS; k++)
+            points[k] = first[row_distance(k * line->items)];
+        return;
+    }
 #pragma unroll
     for (uint k = 0; k < SLOTS; k++)
         points[k] = spectrum[bin_index(s, u, mirrored(point_in_slot(line, k), height, padded_height))];
@@ -24,12 +31,11 @@ INLINE void zero_stop_band(const SchedTask *s, const Line *line, float2 *points)
 INLINE void store_column(const SchedTask *s, const Line *line, const float2 *points,
                          __global float2 *spectrum) {
     uint rows = line->number < parameter(s, PARAM_STOP_COLUMNS) ? parameter(s, PARAM_HEIGHT) : 0;
+    __global float2 *first = spectrum + bin_index(s, line->number, line->item);
 #pragma unroll
-    for (uint k = 0; k < SLOTS; k++) {
-        uint y = point_in_slot(line, k);
-        if (y < rows)
-            spectrum[bin_index(s, line->number, y)] = points[k].yx;
-    }
+    for (uint k = 0; k < SLOTS; k++)
+        if (point_in_slot(line, k) < rows)
+            first[row_distance(k * line->items)] = points[k].yx;
 }
 
 INLINE int WITH_SLOTS(filter_columns)(SchedTask *s, void *rbuf, void *wbuf) {

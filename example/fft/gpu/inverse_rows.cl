@@ -21,48 +21,66 @@ INLINE void load_bins(const SchedTask *s, const Line *line, __global const float
         opposites[0] = joined_bin(spectrum[bin_pair_index(s, line_length(line) / 2, line->number)]);
 }
 
-/* Returns the largest that this item stored. The upper row is in the swapped points' imaginary parts. */
-INLINE float store_magnitudes(const SchedTask *s, const Line *line, const float2 *points, bool is_upper,
-                              __global float *magnitudes) {
-    uint y = 2 * line->number + !is_upper;
-    uint width = y < parameter(s, PARAM_HEIGHT) ? parameter(s, PARAM_WIDTH) : 0;
-    __global float *row = magnitudes + y * width;
-    float scale = 0.5f / (float)line_length(line), largest = 0;
+/* Of this item's points, in the picture. The upper row is in the swapped points' imaginary parts. */
+INLINE float largest_magnitude(const SchedTask *s, const Line *line, const float2 *points) {
+    float upper = 0, lower = 0;
 #pragma unroll
-    for (uint k = 0; k < SLOTS; k++) {
-        uint x = point_in_slot(line, k);
-        float magnitude = fabs(is_upper ? points[k].y : points[k].x) * scale;
-        if (x < width) {
-            row[x] = magnitude;
-            largest = fmax(largest, magnitude);
+    for (uint k = 0; k < SLOTS; k++)
+        if (point_in_slot(line, k) < parameter(s, PARAM_WIDTH)) {
+            upper = fmax(upper, fabs(points[k].y));
+            lower = fmax(lower, fabs(points[k].x));
         }
-    }
-    return largest;
+    uint y = 2 * line->number, height = parameter(s, PARAM_HEIGHT);
+    return fmax(y < height ? upper : 0, y + 1 < height ? lower : 0);
 }
 
-/* Floats that are not negative are ordered like their bits. Only one item of a group goes to the buffer. */
-INLINE void raise_peak(const SchedTask *s, float magnitude, __global uint *peak) {
-    __local uint *group_peak = ce_get_local(s);
-    bool is_first = s->item_x == 0 && s->item_y == 0;
+INLINE bool is_first_of_group(const Line *line) {
+    return line->item == 0 && line->lane == 0;
+}
+
+/* Floats that are not negative are ordered like their bits. */
+INLINE float largest_in_group(const Line *line, float magnitude) {
+    __local uint *largest = (__local uint *)line->window;
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (is_first)
-        *group_peak = 0;
+    if (is_first_of_group(line))
+        *largest = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
-    atomic_max(group_peak, as_uint(magnitude));
+    atomic_max(largest, as_uint(magnitude));
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (is_first)
-        atomic_max(peak, *group_peak);
+    return as_float(*largest);
+}
+
+/* Adding 2^23 leaves the rounded product in a float's low bits, which is cheaper than a conversion. */
+INLINE uint to_16_bits(float value, float gain) {
+    return as_uint(fabs(value) * gain + 0x1p23f) & FULL_SCALE;
+}
+
+INLINE void store_magnitudes(const SchedTask *s, const Line *line, const float2 *points, float largest,
+                             __global uint *magnitudes) {
+    uint words = parameter(s, PARAM_ROW_RUNS) * RUN_PIXELS;
+    __global uint *first = magnitudes + (line->number * words + line->item);
+    float gain = FULL_SCALE / fmax(largest, FULL_SCALE * FLT_MIN);
+#pragma unroll
+    for (uint k = 0; k < SLOTS; k++)
+        if (point_in_slot(line, k) < words)
+            first[k * line->items] = to_16_bits(points[k].y, gain) | to_16_bits(points[k].x, gain) << 16;
 }
 
 INLINE int WITH_SLOTS(inverse_rows)(SchedTask *s, void *rbuf, void *wbuf) {
-    __global float *magnitudes = ce_get_output(s, wbuf, 0);
+    __global float *scales = ce_get_output(s, wbuf, 1);
+    __global uint *peak = ce_get_output(s, wbuf, 2);
     Line line = line_of(s);
     float2 points[SLOTS];
     load_bins(s, &line, ce_get_input(s, rbuf, 1), points);
     reverse_upper_half(&line, points);
     transform(&line, ce_get_input(s, rbuf, 0), points);
-    float upper = store_magnitudes(s, &line, points, true, magnitudes);
-    float lower = store_magnitudes(s, &line, points, false, magnitudes);
-    raise_peak(s, fmax(upper, lower), ce_get_output(s, wbuf, 1));
+
+    float largest = largest_in_group(&line, largest_magnitude(s, &line, points));
+    store_magnitudes(s, &line, points, largest, ce_get_output(s, wbuf, 0));
+    float scale = largest * (0.5f / (float)line_length(&line));
+    if (line.item == 0)
+        scales[line.number] = scale;
+    if (is_first_of_group(&line))
+        atomic_max(peak, as_uint(scale));
     return 0;
 }

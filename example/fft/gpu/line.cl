@@ -1,23 +1,24 @@
 /* A line of complex points, spread over the registers of some items, and the ways to move them between
- * those items. Slot k of an item holds point `item + k * items`. */
-
-/* Only once everything is inlined and unrolled are the indices constants, and the arrays registers. */
-#define INLINE static inline __attribute__((always_inline))
+ * those items. Slot k of an item holds point `item + k * items`. The lines of a group alternate,
+ * item by item and in local memory, so that neighbouring items reach for neighbouring lines' bins. */
 
 enum { ROUNDS = SLOTS / ROUND_POINTS, LOCAL_BANKS = 32 };
 
 typedef struct Line {
     uint number; /* among all the lines of the launch */
     uint item, items;
+    uint lane, lanes; /* among the lines of the group */
     __local float *window;
 } Line;
 
 INLINE Line line_of(const SchedTask *s) {
     Line line;
-    line.number = (uint)(s->group_x * s->items_y + s->item_y);
-    line.item = (uint)s->item_x;
-    line.items = (uint)s->items_x;
-    line.window = (__local float *)ce_get_local(s) + (uint)s->item_y * line.items * LOCAL_FLOATS_PER_ITEM;
+    line.number = (uint)s->x;
+    line.item = (uint)s->item_y;
+    line.items = (uint)s->items_y;
+    line.lane = (uint)s->item_x;
+    line.lanes = (uint)s->items_x;
+    line.window = ce_get_local(s);
     return line;
 }
 
@@ -31,28 +32,29 @@ INLINE uint point_in_slot(const Line *line, uint slot) {
 
 /* Shifts each block that `run` items write by `run` banks. It distributes over a sum of terms that share no
  * bits, which lets the callers split off a constant offset. */
-INLINE uint skewed(uint run, uint index) {
-    uint block = run * SLOTS;
-    return index + index / (block > LOCAL_BANKS ? block : LOCAL_BANKS) * run;
+INLINE uint skewed(const Line *line, uint run, uint index) {
+    uint block = run * SLOTS, banks = LOCAL_BANKS / line->lanes;
+    return (index + index / (block > banks ? block : banks) * run) * line->lanes;
 }
 
 /* Real and imaginary parts go one after the other, which halves the local memory. */
 INLINE void regroup_part(const Line *line, uint run, const float *sent, float *received) {
     uint senders = line->items / ROUNDS, sender = line->item % senders; /* in one round */
-    __local float *to = line->window + skewed(run, sender / run * run * SLOTS + sender % run);
-    __local const float *from = line->window + skewed(run, line->item);
+    __local float *to =
+        line->window + line->lane + skewed(line, run, sender / run * run * SLOTS + sender % run);
+    __local const float *from = line->window + line->lane + skewed(line, run, line->item);
 #pragma unroll
     for (uint round = 0; round < ROUNDS; round++) {
         barrier(CLK_LOCAL_MEM_FENCE);
         if (round == line->item / senders) {
 #pragma unroll
             for (uint k = 0; k < SLOTS; k++)
-                to[skewed(run, k * run)] = sent[k];
+                to[skewed(line, run, k * run)] = sent[k];
         }
         barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
         for (uint k = 0; k < ROUND_POINTS; k++)
-            received[round * ROUND_POINTS + k] = from[skewed(run, k * line->items)];
+            received[round * ROUND_POINTS + k] = from[skewed(line, run, k * line->items)];
     }
 }
 
@@ -78,7 +80,7 @@ INLINE void regroup(const Line *line, uint run, float2 *points) {
 INLINE void reverse_upper_half(const Line *line, float2 *points) {
     const uint count = SLOTS / 2, batch = ROUND_POINTS / 2;
     uint partner = (line->items - line->item) % line->items;
-    __local float2 *window = (__local float2 *)line->window;
+    __local float2 *window = (__local float2 *)line->window + line->lane;
     float2 *upper = points + count, sent[SLOTS / 2];
 #pragma unroll
     for (uint k = 0; k < count; k++) {
@@ -90,10 +92,10 @@ INLINE void reverse_upper_half(const Line *line, float2 *points) {
         barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
         for (uint k = 0; k < batch; k++)
-            window[k * line->items + partner] = sent[first + k];
+            window[(k * line->items + partner) * line->lanes] = sent[first + k];
         barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
         for (uint k = 0; k < batch; k++)
-            upper[first + k] = window[point_in_slot(line, k)];
+            upper[first + k] = window[point_in_slot(line, k) * line->lanes];
     }
 }

@@ -1,5 +1,8 @@
 /* Where the stages find pixels and bins. */
 
+/* Only once everything is inlined and unrolled are the indices constants, and the arrays registers. */
+#define INLINE static inline __attribute__((always_inline))
+
 INLINE uint parameter(const SchedTask *s, int which) {
     return (uint)ce_get_param(s, which);
 }
@@ -18,4 +21,9 @@ INLINE uint bin_pair_index(const SchedTask *s, uint u, uint pair) {
 /* In float2s. */
 INLINE uint bin_index(const SchedTask *s, uint u, uint y) {
     return 2 * bin_pair_index(s, u, y / 2) + y % 2;
+}
+
+/* How far bin_index moves for an even number of rows. */
+INLINE uint row_distance(uint rows) {
+    return rows * STRIP_COLUMNS;
 }

@@ -8,7 +8,7 @@ enum {
      * kernel for each small size. */
     SHORTEST_LINE = 256,
     FEWEST_GROUP_ITEMS = 64, /* short lines share a group, to fill a wavefront */
-    STRETCH_ITEMS = 256,
+    STRETCH_ITEMS = 128,
 };
 
 /* How a group is laid over lines of one length; see layout.h. */
@@ -20,9 +20,9 @@ typedef struct LineShape {
 typedef struct GpuFilter {
     Filter base;
     LineShape row, column;
-    size_t row_pairs, stop_columns, stretch_items;
+    size_t row_pairs, row_runs, stop_columns, stretch_items;
     StopBand band;
-    void *factors, *spectrum, *magnitudes, *peak;
+    void *factors, *spectrum, *magnitudes, *scales, *peak;
 } GpuFilter;
 
 static size_t larger(size_t a, size_t b) {
@@ -69,18 +69,27 @@ static size_t pixel_count(const GpuFilter *f) {
     return f->base.format.width * f->base.format.height;
 }
 
+static size_t magnitude_bytes(const GpuFilter *f) {
+    return f->row_pairs * f->row_runs * RUN_PIXELS * sizeof(uint32_t);
+}
+
+static size_t scale_bytes(const GpuFilter *f) {
+    return f->row_pairs * sizeof(float);
+}
+
 static void overwrite(HTask t, size_t i, void *address, size_t bytes) {
     ce_set_output(t, i, address, bytes);
     ce_overwrite(t, i);
 }
 
-static HTask create_line_task(const GpuFilter *f, const ce_definition *definition) {
+static HTask create_stage(const GpuFilter *f, const ce_definition *definition) {
     const int64_t params[PARAM_COUNT] = {
         [PARAM_WIDTH] = (int64_t)f->base.format.width,
         [PARAM_HEIGHT] = (int64_t)f->base.format.height,
         [PARAM_PADDED_WIDTH] = (int64_t)f->base.padded_width,
         [PARAM_PADDED_HEIGHT] = (int64_t)f->base.padded_height,
         [PARAM_ROW_PAIRS] = (int64_t)f->row_pairs,
+        [PARAM_ROW_RUNS] = (int64_t)f->row_runs,
         [PARAM_HAS_FLOATS] = f->base.format.type == PIXEL_FLOAT,
         [PARAM_STOP_COLUMNS] = (int64_t)f->stop_columns,
         [PARAM_U_SCALE] = f->band.u_scale,
@@ -90,13 +99,18 @@ static HTask create_line_task(const GpuFilter *f, const ce_definition *definitio
     HTask t = ce_create_task(f->base.tm, definition);
     for (size_t i = 0; i < PARAM_COUNT; i++)
         ce_set_param(t, i, params[i]);
+    return t;
+}
+
+static HTask create_line_task(const GpuFilter *f, const ce_definition *definition) {
+    HTask t = create_stage(f, definition);
     ce_set_input(t, 0, f->factors, factor_count(f) * sizeof(float2));
     return t;
 }
 
 static void iterate_lines(HTask t, LineShape shape, size_t count) {
     ce_set_local(t, local_bytes(shape.items * shape.lines));
-    ce_iterate_groups(t, groups_for(count, shape.lines), 1, 1, shape.items, shape.lines, 1);
+    ce_iterate_groups(t, groups_for(count, shape.lines), 1, 1, shape.lines, shape.items, 1);
 }
 
 static void spawn_spin_factors(const GpuFilter *f) {
@@ -123,28 +137,31 @@ static void spawn_filter_columns(const GpuFilter *f) {
 static void spawn_inverse_rows(const GpuFilter *f) {
     HTask t = create_line_task(f, f->row.tasks->inverse_rows);
     ce_set_input(t, 1, f->spectrum, spectrum_bytes(f));
-    overwrite(t, 0, f->magnitudes, pixel_count(f) * sizeof(float));
-    ce_set_output(t, 1, f->peak, sizeof(float));
+    overwrite(t, 0, f->magnitudes, magnitude_bytes(f));
+    overwrite(t, 1, f->scales, scale_bytes(f));
+    ce_set_output(t, 2, f->peak, sizeof(float));
     iterate_lines(t, f->row, f->row_pairs);
 }
 
-static void spawn_stretch_pixels(const GpuFilter *f, uint8_t *result) {
-    HTask t = ce_create_task(f->base.tm, CE_TASK(stretch_pixels));
-    ce_set_input(t, 0, f->magnitudes, pixel_count(f) * sizeof(float));
-    ce_set_input(t, 1, f->peak, sizeof(float));
+static HTask spawn_stretch_pixels(const GpuFilter *f, uint8_t *result) {
+    HTask t = create_stage(f, CE_TASK(stretch_pixels));
+    ce_set_input(t, 0, f->magnitudes, magnitude_bytes(f));
+    ce_set_input(t, 1, f->scales, scale_bytes(f));
+    ce_set_input(t, 2, f->peak, sizeof(float));
     overwrite(t, 0, result, pixel_count(f));
-    ce_set_param_float(t, 0, (float)(FLAT_SHARE * f->base.format.white));
-    size_t groups = groups_for(pixel_count(f), f->stretch_items * STRETCH_PIXELS_PER_ITEM);
-    ce_iterate_groups(t, groups, 1, 1, f->stretch_items, 1, 1);
+    ce_set_param_float(t, PARAM_FLAT_LIMIT, (float)(FLAT_SHARE * f->base.format.white));
+    size_t groups = groups_for(f->row_runs, f->stretch_items * STRETCH_RUNS_PER_ITEM);
+    ce_iterate_groups(t, groups, f->row_pairs, 1, f->stretch_items, 1, 1);
+    return t;
 }
 
-static ce_status run(Filter *filter, const void *pixels, uint8_t *result) {
+static ce_status start(Filter *filter, const void *pixels, uint8_t *result) {
     const GpuFilter *f = (GpuFilter *)filter;
     spawn_forward_rows(f, pixels);
     spawn_filter_columns(f);
     spawn_inverse_rows(f);
-    spawn_stretch_pixels(f, result);
-    return ce_wait_all(filter->tm);
+    filter->last_task = spawn_stretch_pixels(f, result);
+    return CE_OK;
 }
 
 static void lay_out(GpuFilter *f) {
@@ -153,6 +170,7 @@ static void lay_out(GpuFilter *f) {
     f->row = shape_for(f->base.padded_width, info);
     f->column = shape_for(f->base.padded_height, info);
     f->row_pairs = groups_for(f->base.format.height, 2 * f->row.lines) * f->row.lines;
+    f->row_runs = groups_for(f->base.format.width, RUN_PIXELS);
     f->band = stop_band(f->row.length, f->column.length, f->base.cutoff);
     f->stop_columns = count_stop_band_columns(f->band, f->row.length);
 }
@@ -162,19 +180,28 @@ static ce_status prepare(Filter *filter) {
     lay_out(f);
     f->factors = ce_allocate_scratch(filter->tm, factor_count(f) * sizeof(float2));
     f->spectrum = ce_allocate_scratch(filter->tm, spectrum_bytes(f));
-    f->magnitudes = ce_allocate_scratch(filter->tm, pixel_count(f) * sizeof(float));
+    f->magnitudes = ce_allocate_scratch(filter->tm, magnitude_bytes(f));
+    f->scales = ce_allocate_scratch(filter->tm, scale_bytes(f));
     f->peak = ce_allocate_scratch(filter->tm, sizeof(float));
-    if (!f->factors || !f->spectrum || !f->magnitudes || !f->peak)
+    if (!f->factors || !f->spectrum || !f->magnitudes || !f->scales || !f->peak)
         return CE_ERR_MEMORY;
     spawn_spin_factors(f);
     return ce_wait_all(filter->tm);
 }
 
+static ce_status prepare_unpruned(Filter *filter) {
+    GpuFilter *f = (GpuFilter *)filter;
+    ce_status status = prepare(filter);
+    f->stop_columns = f->row.length / 2 + 1;
+    return status;
+}
+
 static void destroy(Filter *filter) {
     const GpuFilter *f = (GpuFilter *)filter;
-    void *const buffers[] = {f->factors, f->spectrum, f->magnitudes, f->peak};
+    void *const buffers[] = {f->factors, f->spectrum, f->magnitudes, f->scales, f->peak};
     for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++)
         ce_free(filter->tm, buffers[i]);
 }
 
-const FilterStages tuned_gpu_stages = {sizeof(GpuFilter), prepare, run, destroy};
+const FilterStages tuned_gpu_stages = {sizeof(GpuFilter), prepare, start, destroy};
+const FilterStages unpruned_gpu_stages = {sizeof(GpuFilter), prepare_unpruned, start, destroy};

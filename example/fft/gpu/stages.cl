@@ -2,8 +2,9 @@
  * It takes a macro, since compilers keep an array in registers only if its loops have literal bounds. */
 #include "layout.h"
 
-#include "line.cl"
 #include "picture.cl"
+
+#include "line.cl"
 #include "transform.cl"
 
 #include "filter_columns.cl"

@@ -144,7 +144,7 @@ static void spawn_norm(PlainFilter *f) {
     swap_buffers(f);
 }
 
-static void spawn_stretch(const PlainFilter *f, uint8_t *result) {
+static HTask spawn_stretch(const PlainFilter *f, uint8_t *result) {
     PixelFormat format = f->base.format;
     HTask t = ce_create_task(f->base.tm, CE_TASK(stretch));
     read_rows(t, f->matrix, format.width * sizeof(float), format.height);
@@ -152,6 +152,7 @@ static void spawn_stretch(const PlainFilter *f, uint8_t *result) {
     write_rows(t, result, format.width, format.height);
     ce_set_param_float(t, 0, (float)(FLAT_SHARE * format.white));
     ce_iterate(t, format.width, format.height, 1);
+    return t;
 }
 
 static void transform_rows(PlainFilter *f, Direction direction) {
@@ -167,6 +168,7 @@ static void transform(PlainFilter *f, Direction direction) {
     transform_rows(f, direction);
 }
 
+/* This waits, since the host must have the peak back before it can clear it for the next picture. */
 static ce_status run(Filter *filter, const void *pixels, uint8_t *result) {
     PlainFilter *f = (PlainFilter *)filter;
     size_t height = filter->format.height;
@@ -178,7 +180,7 @@ static ce_status run(Filter *filter, const void *pixels, uint8_t *result) {
     spawn_high_pass_filter(f);
     transform(f, INVERSE);
     spawn_norm(f);
-    spawn_stretch(f, result);
+    filter->last_task = spawn_stretch(f, result);
     return ce_wait_all(filter->tm);
 }
 

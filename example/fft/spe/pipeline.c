@@ -101,7 +101,7 @@ static void spawn_inverse_rows(const TunedFilter *f, const void *pixels) {
     ce_iterate(t, f->bands, 1, 1);
 }
 
-static void spawn_stretch_rows(const TunedFilter *f, uint8_t *result) {
+static HTask spawn_stretch_rows(const TunedFilter *f, uint8_t *result) {
     PixelFormat format = f->base.format;
     HTask t = ce_create_task(f->base.tm, f->tasks->stretch_rows);
     declare_input(f, t, 0, MAGNITUDES);
@@ -115,15 +115,16 @@ static void spawn_stretch_rows(const TunedFilter *f, uint8_t *result) {
     ce_set_param(t, 0, (int64_t)format.width);
     ce_set_param_float(t, 1, (float)(FLAT_SHARE * format.white));
     ce_iterate(t, f->bands, 1, 1);
+    return t;
 }
 
-static ce_status run(Filter *filter, const void *pixels, uint8_t *result) {
+static ce_status start(Filter *filter, const void *pixels, uint8_t *result) {
     const TunedFilter *f = (TunedFilter *)filter;
     spawn_forward_rows(f, pixels);
     spawn_filter_columns(f);
     spawn_inverse_rows(f, pixels);
-    spawn_stretch_rows(f, result);
-    return ce_wait_all(filter->tm);
+    filter->last_task = spawn_stretch_rows(f, result);
+    return CE_OK;
 }
 
 static void lay_out(TunedFilter *f) {
@@ -218,4 +219,4 @@ static void destroy(Filter *filter) {
         ce_free(filter->tm, f->buffers[i].address);
 }
 
-const FilterStages tuned_cpu_stages = {sizeof(TunedFilter), prepare, run, destroy};
+const FilterStages tuned_cpu_stages = {sizeof(TunedFilter), prepare, start, destroy};
