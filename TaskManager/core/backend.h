@@ -44,7 +44,6 @@ struct device_call {
      */
     int64_t from[3], until[3];
     int ticket;
-    bool is_behind; /* other tasks are queued before it, so one of them may halt it */
 };
 
 /* What a body returned, and in which group if that is not 0. */

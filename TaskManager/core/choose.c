@@ -28,6 +28,7 @@ struct costs *chooser_costs(struct chooser *chooser) {
 struct option {
     struct estimate run;
     int64_t fetch_ns, return_ns; /* of its transfers, shared among the tasks that will profit */
+    int64_t whole_fetch_ns;      /* not shared */
     int64_t busy_ns, end_ns;     /* how long the side is taken, and when the task would be done */
 };
 
@@ -112,6 +113,7 @@ static void price_transfers(struct question *question, int side) {
     }
     int device = side == CPU_SIDE ? 0 : side;
     enum direction inward = side == CPU_SIDE ? DOWNLOAD : UPLOAD;
+    option->whole_fetch_ns = costs_of_transfer(costs, device, inward, fetched[false] + fetched[true]);
     option->fetch_ns = costs_of_transfer(costs, device, inward, fetched[false]) / (1 + question->followers) +
                        costs_of_transfer(costs, device, inward, fetched[true]) / KEPT_BUFFER_USES;
     option->return_ns = costs_of_transfer(costs, device, DOWNLOAD, returned) / (1 + question->followers);
@@ -139,10 +141,9 @@ static void price(struct question *question, int side) {
     option->busy_ns += option->fetch_ns;
 }
 
-/* Two samples tell an outlier from the rule; a close call gets a third. */
 static bool needs_trial(struct estimate run, int64_t best_ns) {
-    int wanted = run.samples > 0 && run.ns < CLOSE_CALL_FACTOR * best_ns ? COST_SAMPLES : COST_SAMPLES - 1;
-    return run.samples + run.awaited < wanted;
+    int wanted = run.samples > 0 && run.ns < CLOSE_CALL_FACTOR * best_ns ? TRIAL_RUNS : 2;
+    return run.samples + run.awaited < wanted || run.trials_owed > 0;
 }
 
 static int earliest_side(const struct question *question) {
@@ -162,7 +163,7 @@ static int side_to_try(const struct question *question, int best) {
     const struct option *cpu = &question->options[CPU_SIDE];
     if (!has_side(question, CPU_SIDE) || cpu->run.samples == 0)
         return best;
-    for (int side = 0; side <= CPU_SIDE; side++) {
+    for (int side = CPU_SIDE; side >= 0; side--) {
         const struct option *option = &question->options[side];
         if (has_side(question, side) && needs_trial(option->run, question->options[best].run.ns) &&
             (side == CPU_SIDE ||
@@ -217,8 +218,8 @@ static void commit(const struct question *question, int side, int shares) {
     int interval = side < CPU_SIDE                     ? DEVICE_RUNS_PER_SAMPLE
                    : option->run.ns < DEVICE_LAUNCH_NS ? TINY_RUNS_PER_SAMPLE
                                                        : 0;
-    choice->is_timed =
-        option->run.samples + option->run.awaited < COST_SAMPLES || option->run.untimed_runs >= interval;
+    choice->is_timed = option->run.samples + option->run.awaited < TRIAL_RUNS ||
+                       option->run.trials_owed > 0 || option->run.untimed_runs >= interval;
     costs_expect(&tm->chooser->costs, choice->key, choice->is_timed);
     if (choice->busy_ns)
         atomic_fetch_add_explicit(&tm->chooser->backlog_ns[side], choice->busy_ns, memory_order_relaxed);
@@ -238,6 +239,14 @@ static bool is_plainly_for_cpu(struct question *question) {
            directory_is_all_home(question->tm->directory);
 }
 
+static void pass_over(const struct question *question, int side, int64_t ns) {
+    const struct option *option = &question->options[side];
+    int64_t trial_ns = TRIAL_RUNS * (option->run.ns + option->return_ns) + 2 * option->whole_fetch_ns;
+    if (option->run.samples > 0)
+        costs_pass_over(&question->tm->chooser->costs, cost_key(question->key, (uint64_t)side), ns,
+                        RETRIAL_FACTOR * trial_ns);
+}
+
 static int decide(struct question *question, int *shares) {
     if (is_plainly_for_cpu(question))
         return CPU_SIDE;
@@ -248,6 +257,9 @@ static int decide(struct question *question, int *shares) {
         if (has_side(question, side))
             price(question, side);
     int best = earliest_side(question), side = side_to_try(question, best);
+    for (int loser = 0; loser <= CPU_SIDE && has_side(question, CPU_SIDE); loser++)
+        if (loser != side && has_side(question, loser))
+            pass_over(question, loser, question->options[side].run.ns);
     *shares = side == best ? plan_split(question, best) : 0;
     return *shares ? SPLIT_SIDE : side;
 }

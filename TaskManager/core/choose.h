@@ -4,6 +4,7 @@
 #define CORE_CHOOSE_H
 
 #include "core/worker.h"
+#include "os/clock.h"
 
 /* NULL if memory runs out. */
 struct chooser *chooser_open(void);
@@ -15,6 +16,12 @@ void choose_seat(TaskManager *tm, struct ce_task *task);
 /* The same for a task whose predecessors are still queued at `seat`; but if it would go elsewhere, it stays
  * unplaced, and the result is false. */
 bool choose_seat_early(TaskManager *tm, struct ce_task *task, int seat);
+
+/* For a task whose body is about to run on a CPU. */
+static inline void choose_note_start(struct ce_task *task) {
+    if (UNLIKELY(task->details->options.has_choice) && task->details->devices.choice.is_timed)
+        task->details->devices.choice.started_ns = clock_ns();
+}
 
 /* For a task with a choice, once its body has run or been skipped. */
 void choose_note_end(TaskManager *tm, struct ce_task *task);

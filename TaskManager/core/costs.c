@@ -27,16 +27,17 @@ static struct cost *lock_slot(struct costs *costs, uint64_t key) {
     return slot;
 }
 
-static float typical(const struct cost *cost) {
-    float a = cost->samples[0], b = cost->sample_count > 1 ? cost->samples[1] : a, c = cost->samples[2];
-    float low = a < b ? a : b, high = a < b ? b : a;
-    return cost->sample_count < COST_SAMPLES || c < low ? low : c < high ? c : high;
+static float least(const struct cost *cost) {
+    float ns = cost->samples[0];
+    for (int i = 1; i < cost->sample_count; i++)
+        ns = cost->samples[i] < ns ? cost->samples[i] : ns;
+    return ns;
 }
 
 struct estimate costs_estimate(struct costs *costs, uint64_t key, int64_t units) {
     const struct cost *cost = lock_slot(costs, key);
-    struct estimate estimate = {cost->sample_count, cost->awaited, cost->untimed_runs,
-                                (int64_t)(typical(cost) * (float)units)};
+    struct estimate estimate = {cost->sample_count, cost->awaited, cost->untimed_runs, cost->trials_owed,
+                                (int64_t)(least(cost) * (float)units)};
     lock_give(&costs->lock);
     return estimate;
 }
@@ -44,6 +45,8 @@ struct estimate costs_estimate(struct costs *costs, uint64_t key, int64_t units)
 void costs_expect(struct costs *costs, uint64_t key, bool is_timed) {
     struct cost *cost = lock_slot(costs, key);
     cost->awaited += is_timed && cost->awaited < UINT8_MAX;
+    cost->trials_owed -= is_timed && cost->trials_owed > 0;
+    cost->passed_over_ns = 0;
     cost->untimed_runs = is_timed ? 0 : cost->untimed_runs + 1;
     lock_give(&costs->lock);
 }
@@ -56,6 +59,14 @@ void costs_record(struct costs *costs, uint64_t key, int64_t units, int64_t ns) 
         cost->samples[0] = (float)ns / (float)units;
         cost->sample_count += cost->sample_count < COST_SAMPLES;
     }
+    lock_give(&costs->lock);
+}
+
+void costs_pass_over(struct costs *costs, uint64_t key, int64_t ns, int64_t patience_ns) {
+    struct cost *cost = lock_slot(costs, key);
+    cost->passed_over_ns += ns;
+    if (cost->passed_over_ns > patience_ns)
+        cost->trials_owed = TRIAL_RUNS;
     lock_give(&costs->lock);
 }
 

@@ -5,13 +5,15 @@
 #include "core/backend.h"
 #include "os/lock.h"
 
-enum { COST_SAMPLES = 3, COST_SLOTS = 4096 };
+enum { COST_SAMPLES = 6, COST_SLOTS = 4096 };
 
 struct cost {
     uint64_t key;
     float samples[COST_SAMPLES];   /* nanoseconds for each unit, the latest first */
     uint8_t sample_count, awaited; /* those that are being measured */
     uint16_t untimed_runs;
+    uint8_t trials_owed;
+    int64_t passed_over_ns; /* what others have run in its place since its last trial */
 };
 
 /* Zeroed, it knows nothing. It forgets a key when another needs its slot. */
@@ -21,7 +23,7 @@ struct costs {
 };
 
 struct estimate {
-    int samples, awaited, untimed_runs;
+    int samples, awaited, untimed_runs, trials_owed;
     int64_t ns; /* 0 without samples */
 };
 
@@ -31,12 +33,15 @@ uint64_t cost_key(uint64_t key, uint64_t more);
 /* Sizes in one class differ by half at most. */
 uint64_t cost_class(uint64_t size);
 
-/* The median of three samples or the lesser of two, so that one outlier does not count. */
+/* The least of the latest samples: an outlier, such as a compile or a wake-up, only ever adds time. */
 struct estimate costs_estimate(struct costs *costs, uint64_t key, int64_t units);
 
 /* Notes a run that begins. If it is timed, costs_record must follow; 0 ns there means no sample. */
 void costs_expect(struct costs *costs, uint64_t key, bool is_timed);
 void costs_record(struct costs *costs, uint64_t key, int64_t units, int64_t ns);
+
+/* Notes that another side took `ns` in its place. After `patience_ns` of that it is owed some trials. */
+void costs_pass_over(struct costs *costs, uint64_t key, int64_t ns, int64_t patience_ns);
 
 enum direction { UPLOAD, DOWNLOAD };
 

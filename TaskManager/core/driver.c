@@ -101,8 +101,7 @@ static bool enqueue(struct driver *driver, struct ce_task *task, bool is_early) 
     struct preparation preparation = {
         .is_early = is_early, .before_upload = close_batch_before_upload, .context = driver};
     if (choice->is_timed || choice->cpu_groups ||
-        !offload_enqueue(driver->self, task, &preparation, ticket_of(driver->newest),
-                         driver->newest > driver->oldest))
+        !offload_enqueue(driver->self, task, &preparation, ticket_of(driver->newest)))
         return false;
     task->details->devices.is_early = is_early;
     *flight_at(driver, driver->newest++) =

@@ -1,5 +1,7 @@
 #include "core/launch.h"
 
+#include "core/choose.h"
+#include "core/directory.h"
 #include "core/dispatch.h"
 #include "core/run.h"
 #include "core/serve.h"
@@ -231,9 +233,14 @@ APART static void hand_out(struct worker *self, void *queue, struct part *parts,
 
 HOT APART bool launch_from_scope(struct worker *self, const struct scope *scope, struct ce_task *task) {
     TaskManager *tm = self->tm;
-    int count = tm->directory || task->details->options.flips || task_failure(task) ? 0 : divide(tm, task);
+    if (UNLIKELY(task->job.seat == UNCHOSEN_SEAT))
+        choose_seat(tm, task);
+    bool needs_preparing =
+        task->details->options.flips || (tm->directory && !directory_is_all_home(tm->directory));
+    int count = needs_preparing || task_failure(task) ? 0 : divide(tm, task);
     if (count == 0)
         return false;
+    choose_note_start(task);
     task->details->parts[0].counts_task = true;
     void *queue = dispatch_queue_of(self, scope, &task->job);
     if (count == 1)

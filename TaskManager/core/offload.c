@@ -66,7 +66,7 @@ static ce_status time_uploads(struct worker *self, struct ce_task *task,
 }
 
 static ce_status submit(struct worker *self, struct ce_task *task, struct preparation *preparation,
-                        int ticket, bool is_behind) {
+                        int ticket) {
     size_t count = (size_t)task->counts[INPUTS] + task->counts[OUTPUTS];
     struct workspace workspace = workspace_take(self, count * sizeof(struct device_entry));
     if (!workspace.memory)
@@ -74,7 +74,6 @@ static ce_status submit(struct worker *self, struct ce_task *task, struct prepar
     struct device_entry *entries = (void *)workspace.memory;
     struct device_call call = offload_describe(self, task, entries);
     call.ticket = ticket;
-    call.is_behind = is_behind;
     for (int axis = 0; axis < 3; axis++) {
         bool is_cut = preparation->piece.end > 0 && axis == piece_axis(&call.geometry);
         call.from[axis] = is_cut ? preparation->piece.first : 0;
@@ -90,9 +89,8 @@ static ce_status submit(struct worker *self, struct ce_task *task, struct prepar
     return status;
 }
 
-bool offload_enqueue(struct worker *self, struct ce_task *task, struct preparation *preparation, int ticket,
-                     bool is_behind) {
-    ce_status status = submit(self, task, preparation, ticket, is_behind);
+bool offload_enqueue(struct worker *self, struct ce_task *task, struct preparation *preparation, int ticket) {
+    ce_status status = submit(self, task, preparation, ticket);
     if (status != CE_OK)
         failure_raise_because(task, status, "");
     return !preparation->must_wait;
@@ -104,7 +102,7 @@ static ce_status run_pieces(struct worker *self, struct ce_task *task, struct pi
         struct piece piece = {rest.first, ce_least_(rest.first + length, rest.end)};
         struct preparation preparation = {.piece = is_whole ? WHOLE_TASK : piece, .is_alone = true};
         struct outcome outcome = {0};
-        ce_status status = submit(self, task, &preparation, 1, false), awaited = await_queue(self, &outcome);
+        ce_status status = submit(self, task, &preparation, 1), awaited = await_queue(self, &outcome);
         if (preparation.is_too_large && length > 1 && piece_can_cut(task)) {
             length = (length + 1) / 2;
             is_whole = false;

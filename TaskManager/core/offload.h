@@ -11,8 +11,7 @@ struct device_call offload_describe(const struct worker *self, struct ce_task *t
 
 /* Queues the task, or fails it; either way a mark must pass before it ends. False if it has done neither,
  * because the task needs offload_alone. */
-bool offload_enqueue(struct worker *self, struct ce_task *task, struct preparation *preparation, int ticket,
-                     bool is_behind);
+bool offload_enqueue(struct worker *self, struct ce_task *task, struct preparation *preparation, int ticket);
 
 /* Runs a ready task to its end on an empty queue: one that is timed or split, that needs memory rearranged,
  * or that fits only piece by piece. False if the SPEs are still at it, and will finish it. */

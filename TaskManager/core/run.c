@@ -108,8 +108,7 @@ static void copy_flipped_inputs(struct ce_task *task) {
 static struct job *run_detailed(struct worker *self, struct ce_task *task) {
     if (!prepare_host(self->tm, task, INPUTS) || !prepare_host(self->tm, task, OUTPUTS))
         return run_finish(self, task);
-    if (task->details->options.has_choice && task->details->devices.choice.is_timed)
-        task->details->devices.choice.started_ns = clock_ns();
+    choose_note_start(task);
     copy_flipped_inputs(task);
     return launch_start(self, task);
 }

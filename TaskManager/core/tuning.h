@@ -107,8 +107,8 @@
 
 /* Tasks in a device's queue, and in a batch of it. A mark costs about as much as a launch, and a task ends
  * only with its batch. */
-#define MAX_FLIGHTS 512
-#define TASKS_PER_MARK 64
+#define MAX_FLIGHTS 1024
+#define TASKS_PER_MARK 128
 /* Waiting for a device by spinning: a nap would add a tenth of a millisecond. Then naps of this fraction
  * of the time so far follow, since drivers' own waits spin. */
 #define DEVICE_SPIN_NS 2000000
@@ -128,8 +128,12 @@
 #define KEPT_BUFFER_USES 256
 /* A device is tried if its transfers alone take less than this many times the CPU's run. */
 #define TRIAL_FACTOR 2
-/* A side within this factor of the best is measured once more. */
+/* A side within this factor of the best gets a whole trial; any other, two runs. */
 #define CLOSE_CALL_FACTOR 4
+/* A trial is this many runs in a row, since the first ones find workers asleep and caches cold. A side that
+ * keeps losing gets a new one when the others have worked this many times as long as it would take. */
+#define TRIAL_RUNS 4
+#define RETRIAL_FACTOR 64
 /* Once its cost is known, one run in this many is timed. */
 #define DEVICE_RUNS_PER_SAMPLE 256
 #define TINY_RUNS_PER_SAMPLE 16

@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 
-/* A driver may take a little of the local memory, and aligns the rest. */
-enum { LOCAL_BYTES_FOR_DRIVER = 128, MAX_AXES = 16 };
+/* A failure takes a little of the local memory, and a driver may too, and aligns the rest. */
+enum { LOCAL_BYTES_FOR_DRIVER = 256, MAX_AXES = 16 };
 
 static ce_status read_limits(struct gpu *gpu) {
     cl_ulong memory = 0, storage = 0, local = 0;

@@ -27,7 +27,10 @@ struct gpu {
     struct mark {
         cl_event event;
         cl_int error;
+        bool reads_outcome;
     } marks[MAX_MARKS];
+    bool has_unread_outcome; /* a kernel that may fail has been queued since the latest mark */
+    int outcomes_on_the_way;
 
     pthread_mutex_t pinned_mutex;
     struct range_map pinned;

@@ -1,7 +1,6 @@
 /* Fits an index space to OpenCL's work-groups. */
 #include "gpu/launch.h"
 
-#include "gpu/program.h"
 #include "os/memory.h"
 
 enum {
@@ -32,18 +31,21 @@ static struct tiling tile_indices(const struct launch *launch, size_t room) {
     return tiling;
 }
 
-static ce_status enqueue(const struct launch *launch, cl_kernel kernel, const size_t origin[3],
+static ce_status enqueue(const struct launch *launch, const struct kernel *kernel, const size_t origin[3],
                          const size_t total[3], const size_t items[3]) {
     const struct device_call *call = launch->call;
     cl_long8 first = {{(cl_long)origin[0], (cl_long)origin[1], (cl_long)origin[2], call->ticket,
-                       call->until[0], call->until[1], call->until[2], call->is_behind}};
-    cl_int error = clSetKernelArg(kernel, ORIGIN_ARGUMENT, sizeof first, &first);
+                       call->until[0], call->until[1], call->until[2],
+                       launch->gpu->has_unread_outcome || launch->gpu->outcomes_on_the_way > 0}};
+    cl_int error = clSetKernelArg(kernel->handle, ORIGIN_ARGUMENT, sizeof first, &first);
     if (error == CL_SUCCESS)
-        error = clEnqueueNDRangeKernel(launch->gpu->queue, kernel, 3, NULL, total, items, 0, NULL, NULL);
+        error =
+            clEnqueueNDRangeKernel(launch->gpu->queue, kernel->handle, 3, NULL, total, items, 0, NULL, NULL);
     return gpu_check(error, "clEnqueueNDRangeKernel");
 }
 
-static ce_status enqueue_in_pieces(const struct launch *launch, cl_kernel kernel, struct tiling tiling) {
+static ce_status enqueue_in_pieces(const struct launch *launch, const struct kernel *kernel,
+                                   struct tiling tiling) {
     const int64_t *from = launch->call->from, *groups = launch->call->until;
     size_t step[3] = {MAX_ITEMS_ALONG_X / tiling.items[0] * tiling.groups[0],
                       MAX_WORK_GROUPS_ALONG_Y_OR_Z * tiling.groups[1],
@@ -64,10 +66,10 @@ static ce_status enqueue_in_pieces(const struct launch *launch, cl_kernel kernel
     return CE_OK;
 }
 
-ce_status grid_enqueue(const struct launch *launch, cl_kernel kernel) {
+ce_status grid_enqueue(const struct launch *launch, const struct kernel *kernel) {
     struct tiling tiling = {{call_group_items(launch->call), 1, 1}, {1, 1, 1}};
     if (!call_has_groups(launch->call)) {
-        size_t room = program_most_items(launch->gpu);
+        size_t room = kernel->most_items;
         if (!launch->lanes)
             tiling = tile_indices(launch, room < ITEMS_PER_WORK_GROUP ? room : ITEMS_PER_WORK_GROUP);
         else if (launch->lanes % LANES_PER_WORK_GROUP == 0 && room >= LANES_PER_WORK_GROUP)

@@ -4,9 +4,22 @@ typedef struct {
     int64_t words[CE_WORD_COUNT_];
 } ce_words_;
 
+/* A failure passes through local memory, so the kernel has some unless the compiler has proved that the body
+ * returns 0. The second kernel shows the runtime whether this driver tells of that memory. */
+static inline __attribute__((always_inline)) int ce_through_note_(int code, __local volatile int *note) {
+    note[(uint)code % CE_NOTE_INTS_] = code;
+    return note[(uint)code % CE_NOTE_INTS_];
+}
+
+__kernel void ce_witness_(__global int *code) {
+    __local volatile int note[CE_NOTE_INTS_];
+    *code = ce_through_note_(*code, note);
+}
+
 /* Axes past CE_AXES_ have one group, and constants there save arithmetic in every item. */
 static inline __attribute__((always_inline)) void ce_run_group_(SchedTask *s, int64_t x, int64_t y, int64_t z,
-                                                                int ticket, __global int64_t *outcome) {
+                                                                int ticket, __global int64_t *outcome,
+                                                                __local volatile int *note) {
     s->group_x = x;
     s->group_y = CE_AXES_ > 1 ? y : 0;
     s->group_z = CE_AXES_ > 2 ? z : 0;
@@ -15,7 +28,7 @@ static inline __attribute__((always_inline)) void ce_run_group_(SchedTask *s, in
     s->z = s->group_z * CE_ITEMS_Z_ + s->item_z;
     int code = CE_BODY_(s, 0, 0);
     if (code != 0 && atomic_cmpxchg((__global int *)outcome, 0, ticket) == 0) {
-        ((__global int *)outcome)[1] = code;
+        ((__global int *)outcome)[1] = ce_through_note_(code, note);
         outcome[1] = x;
         outcome[2] = y;
         outcome[3] = z;
@@ -39,12 +52,13 @@ ce_kernel_(long8 ce_range, __global int64_t *ce_outcome,
            const ce_words_ ce_words
 #endif
                CE_FURTHER_ARGUMENTS_) {
-    /* The range is the first group, the ticket, the end of the groups, and whether tasks are queued ahead.
+    /* The range is the first group, the ticket, the end of the groups, and whether a task ahead may fail.
      * Only an earlier task's failure counts, so all the items of a group agree. */
     int ce_ticket = (int)ce_range.s3, ce_failed = ce_range.s7 ? *(__global const int *)ce_outcome : 0;
     if (ce_failed != 0 && ce_failed != ce_ticket)
         return;
 
+    __local volatile int ce_note[CE_NOTE_INTS_];
     SchedTask ce_s;
 #if CE_PACKED_
     ce_s.frame.words = ce_words;
@@ -74,7 +88,7 @@ ce_kernel_(long8 ce_range, __global int64_t *ce_outcome,
     for (int64_t ce_i = CE_ID_(0); ce_i < ce_total; ce_i += CE_ID_COUNT_) {
         int64_t ce_row = CE_AXES_ > 1 ? ce_i / ce_s.groups_x : 0;
         ce_run_group_(&ce_s, ce_i - ce_row * ce_s.groups_x, ce_row % ce_s.groups_y, ce_row / ce_s.groups_y,
-                      ce_ticket, ce_outcome);
+                      ce_ticket, ce_outcome, ce_note);
     }
 #else
     int64_t ce_x = ce_range.s0 + CE_ID_(0);
@@ -82,6 +96,6 @@ ce_kernel_(long8 ce_range, __global int64_t *ce_outcome,
     int64_t ce_z = CE_AXES_ > 2 ? ce_range.s2 + CE_ID_(2) : 0;
     if (CE_GROUPED_ ||
         (ce_x < ce_range.s4 && (CE_AXES_ < 2 || ce_y < ce_range.s5) && (CE_AXES_ < 3 || ce_z < ce_range.s6)))
-        ce_run_group_(&ce_s, ce_x, ce_y, ce_z, ce_ticket, ce_outcome);
+        ce_run_group_(&ce_s, ce_x, ce_y, ce_z, ce_ticket, ce_outcome, ce_note);
 #endif
 }

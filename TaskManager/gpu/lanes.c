@@ -71,8 +71,7 @@ static ce_status merge(const struct launch *launch, const struct device_entry *o
                                                 .params = params,
                                                 .param_count = COMBINE_PARAMS,
                                                 .until = {elements, (int64_t)to_lanes, 1},
-                                                .ticket = launch->call->ticket,
-                                                .is_behind = launch->call->is_behind});
+                                                .ticket = launch->call->ticket});
 }
 
 static ce_status merge_copies(const struct launch *launch, const struct device_entry *output,

@@ -1,7 +1,5 @@
 #include "gpu/launch.h"
 
-#include "gpu/program.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -73,20 +71,18 @@ static int64_t *words_of(const struct launch *launch, const struct binding *bind
 }
 
 /* `words` is the argument that stands for them; each of `storages` is a binding's. */
-static ce_status enqueue_kernel(const struct launch *launch, cl_kernel kernel, const void *words,
+static ce_status enqueue_kernel(const struct launch *launch, const struct kernel *kernel, const void *words,
                                 size_t bytes, const struct binding *storages, int storage_count) {
     cl_uint next = FURTHER_ARGUMENTS;
-    cl_int error = clSetKernelArg(kernel, OUTCOME_ARGUMENT, sizeof(cl_mem), &launch->gpu->outcome);
-    if (error == CL_SUCCESS)
-        error = clSetKernelArg(kernel, WORDS_ARGUMENT, bytes, words);
+    cl_int error = clSetKernelArg(kernel->handle, WORDS_ARGUMENT, bytes, words);
     if (error == CL_SUCCESS && launch->call->local_bytes > 0)
-        error = clSetKernelArg(kernel, next++, launch->call->local_bytes, NULL);
+        error = clSetKernelArg(kernel->handle, next++, launch->call->local_bytes, NULL);
     for (int i = 0; i < storage_count && error == CL_SUCCESS; i++)
-        error = clSetKernelArg(kernel, next++, sizeof(cl_mem), &storages[i].at.storage);
+        error = clSetKernelArg(kernel->handle, next++, sizeof(cl_mem), &storages[i].at.storage);
     return error == CL_SUCCESS ? grid_enqueue(launch, kernel) : gpu_check(error, "clSetKernelArg");
 }
 
-static ce_status enqueue_flat(const struct launch *launch, cl_kernel kernel, bool is_sliced) {
+static ce_status enqueue_flat(const struct launch *launch, const struct kernel *kernel, bool is_sliced) {
     int64_t *words = words_of(launch, launch->bindings, is_sliced);
     if (!words)
         return error_no_memory();
@@ -96,7 +92,7 @@ static ce_status enqueue_flat(const struct launch *launch, cl_kernel kernel, boo
     return status;
 }
 
-static ce_status enqueue_with_table(const struct launch *launch, cl_kernel kernel, bool is_sliced,
+static ce_status enqueue_with_table(const struct launch *launch, const struct kernel *kernel, bool is_sliced,
                                     const struct binding *packed, void *storage) {
     int64_t *words = words_of(launch, packed, is_sliced);
     if (!words)
@@ -113,7 +109,7 @@ static ce_status enqueue_with_table(const struct launch *launch, cl_kernel kerne
     return status;
 }
 
-static ce_status enqueue_packed(const struct launch *launch, cl_kernel kernel, bool is_sliced) {
+static ce_status enqueue_packed(const struct launch *launch, const struct kernel *kernel, bool is_sliced) {
     struct binding *packed = calloc((size_t)launch->entry_count + 1, sizeof *packed);
     void *storage = NULL;
     ce_status status = packed ? pack_open(launch, packed, &storage) : error_no_memory();
@@ -129,11 +125,13 @@ static ce_status enqueue_packed(const struct launch *launch, cl_kernel kernel, b
 
 static ce_status enqueue_bound(const struct launch *launch) {
     struct variant variant = variant_of(launch);
-    cl_kernel kernel = NULL;
+    const struct kernel *kernel = NULL;
     ce_status status = program_find(launch->gpu, &variant, &kernel);
     if (status != CE_OK)
         return status;
-    return (variant.is_packed ? enqueue_packed : enqueue_flat)(launch, kernel, variant.is_sliced);
+    status = (variant.is_packed ? enqueue_packed : enqueue_flat)(launch, kernel, variant.is_sliced);
+    launch->gpu->has_unread_outcome |= kernel->may_fail;
+    return status;
 }
 
 ce_status launch_enqueue(struct gpu *gpu, const struct device_call *call) {

@@ -2,7 +2,7 @@
 #ifndef GPU_LAUNCH_H
 #define GPU_LAUNCH_H
 
-#include "gpu/gpu.h"
+#include "gpu/program.h"
 
 /* Where the kernel finds an entry: in its mapping, or in a temporary storage. */
 struct binding {
@@ -35,7 +35,7 @@ static inline bool call_has_groups(const struct device_call *call) {
 ce_status launch_enqueue(struct gpu *gpu, const struct device_call *call);
 
 /* Enqueues the index space of a kernel that has all its arguments but the origin. */
-ce_status grid_enqueue(const struct launch *launch, cl_kernel kernel);
+ce_status grid_enqueue(const struct launch *launch, const struct kernel *kernel);
 
 /* Binds each reduction to new copies, one for each lane. */
 ce_status lanes_open(struct launch *launch);

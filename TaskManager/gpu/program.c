@@ -5,14 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct kernel {
-    struct kernel *next;
-    struct variant variant;
-    cl_kernel handle;
-    size_t most_items;
-    char *complaint; /* if it does not compile, so that its other tasks fail at once */
-};
-
 static void write_arguments(FILE *text, const struct variant *variant) {
     int storages = variant->is_packed ? 1 : variant->counts[INPUTS] + variant->counts[OUTPUTS];
     /* The pointer's type is what aligns local memory. */
@@ -91,6 +83,33 @@ static ce_status complain(const struct gpu *gpu, cl_program program, const char 
     return kernel->complaint ? CE_OK : error_no_memory();
 }
 
+/* Whether the kernel has the local memory that a failure passes through; `otherwise` if nobody says. */
+static bool has_note(const struct gpu *gpu, cl_kernel kernel, bool otherwise) {
+    cl_ulong bytes = 0;
+    if (!kernel || clGetKernelWorkGroupInfo(kernel, gpu->id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof bytes, &bytes,
+                                            NULL) != CL_SUCCESS)
+        return otherwise;
+    return bytes >= CE_NOTE_INTS_ * sizeof(cl_int);
+}
+
+static ce_status create_kernel(const struct gpu *gpu, cl_program program, struct kernel *kernel) {
+    cl_int error = CL_SUCCESS;
+    kernel->handle = clCreateKernel(program, "ce_kernel_", &error);
+    if (error != CL_SUCCESS)
+        return gpu_check(error, "clCreateKernel");
+    cl_kernel witness = clCreateKernel(program, "ce_witness_", NULL);
+    kernel->may_fail = !has_note(gpu, witness, false) || has_note(gpu, kernel->handle, true);
+    if (witness)
+        clReleaseKernel(witness);
+    error = clGetKernelWorkGroupInfo(kernel->handle, gpu->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof(size_t),
+                                     &kernel->most_items, NULL);
+    if (error == CL_SUCCESS)
+        error = clSetKernelArg(kernel->handle, OUTCOME_ARGUMENT, sizeof(cl_mem), &gpu->outcome);
+    if (error != CL_SUCCESS)
+        clReleaseKernel(kernel->handle);
+    return gpu_check(error, "the set-up of a kernel");
+}
+
 static ce_status compile(const struct gpu *gpu, const char *source, struct kernel *kernel) {
     cl_int error = CL_SUCCESS;
     cl_program program = clCreateProgramWithSource(gpu->context, 1, &source, NULL, &error);
@@ -101,14 +120,8 @@ static ce_status compile(const struct gpu *gpu, const char *source, struct kerne
     error = clBuildProgram(program, 1, &gpu->id, "-cl-std=CL1.2 -w", NULL, NULL);
     ce_status status = error == CL_BUILD_PROGRAM_FAILURE ? complain(gpu, program, source, kernel)
                                                          : gpu_check(error, "clBuildProgram");
-    if (error == CL_SUCCESS) {
-        kernel->handle = clCreateKernel(program, "ce_kernel_", &error);
-        kernel->most_items = 1;
-        if (error == CL_SUCCESS)
-            clGetKernelWorkGroupInfo(kernel->handle, gpu->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof(size_t),
-                                     &kernel->most_items, NULL);
-        status = gpu_check(error, "clCreateKernel");
-    }
+    if (error == CL_SUCCESS)
+        status = create_kernel(gpu, program, kernel);
     clReleaseProgram(program);
     return status;
 }
@@ -142,7 +155,7 @@ static bool promote(struct gpu *gpu, const struct variant *variant) {
     return false;
 }
 
-ce_status program_find(struct gpu *gpu, const struct variant *variant, cl_kernel *kernel) {
+ce_status program_find(struct gpu *gpu, const struct variant *variant, const struct kernel **kernel) {
     ce_status status = promote(gpu, variant) ? CE_OK : add_kernel(gpu, variant);
     if (status != CE_OK)
         return status;
@@ -152,12 +165,8 @@ ce_status program_find(struct gpu *gpu, const struct variant *variant, cl_kernel
     if (gpu->kernels->complaint)
         return error_set(CE_ERR_BACKEND, "it does not compile for %s: %s", gpu->name,
                          gpu->kernels->complaint);
-    *kernel = gpu->kernels->handle;
+    *kernel = gpu->kernels;
     return CE_OK;
-}
-
-size_t program_most_items(const struct gpu *gpu) {
-    return gpu->kernels->most_items;
 }
 
 void program_release_all(struct gpu *gpu) {

@@ -18,9 +18,16 @@ _Static_assert(sizeof(struct variant) == sizeof(void *) + 12 * sizeof(int), "no 
 /* The kernel's arguments are the origin, the outcome, the words, local memory if any, then the storages. */
 enum { ORIGIN_ARGUMENT, OUTCOME_ARGUMENT, WORDS_ARGUMENT, FURTHER_ARGUMENTS };
 
-ce_status program_find(struct gpu *gpu, const struct variant *variant, cl_kernel *kernel);
-/* The largest work-group of the kernel that was found last. */
-size_t program_most_items(const struct gpu *gpu);
+struct kernel {
+    struct kernel *next;
+    struct variant variant;
+    cl_kernel handle;  /* its outcome argument is set */
+    size_t most_items; /* in a work-group */
+    bool may_fail;
+    char *complaint; /* if it does not compile, so that its other tasks fail at once */
+};
+
+ce_status program_find(struct gpu *gpu, const struct variant *variant, const struct kernel **kernel);
 
 void program_release_all(struct gpu *gpu);
 

@@ -1,10 +1,11 @@
-/* Marks in the kernels' queue. A mark is a read of the outcome, whose event tells that all before it ended.
- */
+/* Marks in the kernels' queue. A mark's event tells that all before it has ended. After a kernel that may
+ * fail, the mark is a read of the outcome, which takes some microseconds longer. */
 #include "gpu/gpu.h"
 
 #include <string.h>
 
-static void forget(struct mark *mark) {
+static void forget(struct gpu *gpu, struct mark *mark) {
+    gpu->outcomes_on_the_way -= mark->reads_outcome;
     if (mark->event)
         clReleaseEvent(mark->event);
     *mark = (struct mark){0};
@@ -13,8 +14,14 @@ static void forget(struct mark *mark) {
 static void put_mark(struct device *device, int number) {
     struct gpu *gpu = gpu_of(device);
     struct mark *mark = &gpu->marks[number];
+    mark->reads_outcome = gpu->has_unread_outcome;
+    gpu->outcomes_on_the_way += mark->reads_outcome;
+    gpu->has_unread_outcome = false;
+    gpu->outcomes[number][0] = 0;
     mark->error = gpu_join_uploads(gpu);
-    if (mark->error == CL_SUCCESS)
+    if (mark->error == CL_SUCCESS && !mark->reads_outcome)
+        mark->error = clEnqueueMarkerWithWaitList(gpu->queue, 0, NULL, &mark->event);
+    else if (mark->error == CL_SUCCESS)
         mark->error = clEnqueueReadBuffer(gpu->queue, gpu->outcome, CL_FALSE, 0, sizeof gpu->outcomes[number],
                                           gpu->outcomes[number], 0, NULL, &mark->event);
     if (mark->error == CL_SUCCESS)
@@ -33,7 +40,7 @@ static ce_status poll_mark(struct device *device, int number, bool *has_ended, s
     /* Only a wait makes the command's writes visible to this thread. */
     if (error == CL_SUCCESS)
         error = state < 0 ? state : clWaitForEvents(1, &mark->event);
-    forget(mark);
+    forget(gpu, mark);
     if (error != CL_SUCCESS)
         return gpu_check(error, "a command in the device's queue");
     int32_t head[2];
@@ -51,7 +58,8 @@ static void restart(struct device *device) {
     clEnqueueWriteBuffer(gpu->queue, gpu->outcome, CL_FALSE, 0, sizeof success, &success, 0, NULL, NULL);
     clFinish(gpu->queue);
     for (int i = 0; i < MAX_MARKS; i++)
-        forget(&gpu->marks[i]);
+        forget(gpu, &gpu->marks[i]);
+    gpu->has_unread_outcome = false;
 }
 
 void gpu_offer_queue(struct device *device) {

@@ -19,6 +19,6 @@ enum { CE_ENTRY_OFFSET_, CE_ENTRY_SIZE_, CE_ENTRY_LANE_BYTES_, CE_ENTRY_SLICE_, 
     (CE_WORD_OF_PARAM_(params) + (i) * (CE_ENTRY_SLICE_ + ((is_sliced) ? CE_SLICE_WORDS_ : 0)))
 
 /* Where a kernel leaves the first failure: two ints, its ticket and its code, then the group. */
-enum { CE_OUTCOME_WORDS_ = 4 };
+enum { CE_OUTCOME_WORDS_ = 4, CE_NOTE_INTS_ = 16 };
 
 #endif
