@@ -5,7 +5,8 @@ typedef struct {
 } ce_words_;
 
 /* Axes past CE_AXES_ have one group, and constants there save arithmetic in every item. */
-static inline __attribute__((always_inline)) void ce_run_group_(SchedTask *s, int64_t x, int64_t y, int64_t z, __global int64_t *outcome) {
+static inline __attribute__((always_inline)) void ce_run_group_(SchedTask *s, int64_t x, int64_t y, int64_t z,
+                                                                __global int64_t *outcome) {
     s->group_x = x;
     s->group_y = CE_AXES_ > 1 ? y : 0;
     s->group_z = CE_AXES_ > 2 ? z : 0;

@@ -14,6 +14,9 @@ static inline size_t round_up(size_t value, size_t multiple) {
 void *memory_allocate(size_t bytes);
 void *memory_allocate_zeroed(size_t bytes);
 
+/* memcpy for bytes that will not be read soon. */
+void *memory_copy_past_cache(void *to, const void *from, size_t bytes);
+
 /* Makes room for `count` elements in a malloc'd array, at least doubling it. Returns the array, or NULL
  * with the old one intact. */
 void *array_reserve(void *array, size_t *capacity, size_t count, size_t element_bytes);

@@ -56,7 +56,8 @@ static void run_alone(struct dma *dma, struct command *command) {
     int from = command_is_put(command) ? LOCAL : REMOTE, to = SIDES - 1 - from;
     const struct transfer *transfer = command_transfers(command);
     for (size_t left = command->count; left > 0; left--, transfer++)
-        memmove((void *)transfer->at[to], (const void *)transfer->at[from], transfer->bytes);
+        (command->kind & DMA_PAST_CACHE ? memory_copy_past_cache : memmove)(
+            (void *)transfer->at[to], (const void *)transfer->at[from], transfer->bytes);
     command->has_run = true;
     leave_queue(dma, command);
 }

@@ -10,6 +10,9 @@
 
 enum { LOCAL, REMOTE, SIDES };
 
+/* One more kind of put, for an output that no cache would hold: it need not read the lines that it fills. */
+enum { DMA_PAST_CACHE = 8 };
+
 struct transfer {
     uintptr_t at[SIDES];
     size_t bytes;

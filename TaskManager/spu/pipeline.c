@@ -135,10 +135,16 @@ static void audit_strip(struct pipeline *pipeline, struct strip next) {
                             pipeline);
 }
 
+/* An output that was read first is in the cache anyway. */
+static int put_for(const struct stream *stream) {
+    enum { UNCACHED_BYTES = 32 << 20 };
+    return stream->is_fresh && stream->entry->size >= UNCACHED_BYTES ? CE_PUT_ | DMA_PAST_CACHE : CE_PUT_;
+}
+
 static void write_strip(struct pipeline *pipeline, struct strip next, int tag) {
     FOR_EACH_STREAM (stream, pipeline)
         if (stream->list == OUTPUTS && departs(stream, next))
-            move_window(pipeline->spu, stream, stream->current, CE_PUT_, tag);
+            move_window(pipeline->spu, stream, stream->current, put_for(stream), tag);
 }
 
 static ce_call_ call_for(const struct store_call *call, const struct plan *plan) {
@@ -155,20 +161,26 @@ static ce_call_ call_for(const struct store_call *call, const struct plan *plan)
                       .worker = call->task.worker};
 }
 
+/* A share that starts or ends in mid-row has strips that partly overlap along x. The rows of a reduction may
+ * have the same slices, so the second must not be read before the first is written. */
+static bool partly_overlap(struct strip a, struct strip b) {
+    return a.x < b.x + b.count && b.x < a.x + a.count && (a.x != b.x || a.count != b.count);
+}
+
 void pipeline_run(struct spu *spu, int64_t first, int64_t end, struct outcome *outcome) {
     const struct store_call *call = spu->call;
     struct pipeline pipeline = {.spu = spu, .next_unit = first, .end_unit = end};
     int64_t row_groups = call->task.geometry.groups[0];
     plan_make(&pipeline.plan, spu, call->shared_axes & 1U ? row_groups : ce_least_(row_groups, end - first));
     pipeline.call = call_for(call, &pipeline.plan);
-    bool is_double = pipeline.plan.is_double_buffered;
 
     pipeline.strip = following(&pipeline, (struct strip){0});
     read_strip(&pipeline, pipeline.strip, 0);
-    for (int tag = 0; pipeline.strip.count > 0; tag ^= is_double) {
+    for (int tag = 0; pipeline.strip.count > 0; tag ^= 1) {
         struct strip next = following(&pipeline, pipeline.strip);
         await_strip(&pipeline, tag);
-        if (next.count > 0 && is_double)
+        bool reads_ahead = pipeline.plan.is_double_buffered && !partly_overlap(pipeline.strip, next);
+        if (next.count > 0 && reads_ahead)
             read_strip(&pipeline, next, tag ^ 1);
         int code = run_strip(&pipeline);
         if (code != 0) {
@@ -178,8 +190,10 @@ void pipeline_run(struct spu *spu, int64_t first, int64_t end, struct outcome *o
         if (spu->stores->checks)
             audit_strip(&pipeline, next);
         write_strip(&pipeline, next, tag);
-        if (next.count > 0 && !is_double)
-            read_strip(&pipeline, next, tag);
+        if (next.count > 0 && !reads_ahead) {
+            dma_wait(&spu->pipeline, UINT32_MAX);
+            read_strip(&pipeline, next, tag ^ 1);
+        }
         pipeline.strip = next;
     }
     dma_wait(&spu->pipeline, UINT32_MAX);
