@@ -20,4 +20,5 @@ include mk/install.mk
 include mk/test.mk
 include mk/bench.mk
 include mk/bench_gpu.mk
+include mk/bench_fft_gpu.mk
 include mk/lint.mk

@@ -25,7 +25,7 @@ void *must_exist(const TaskManager *tm, void *pointer) {
     return pointer;
 }
 
-static void check_result(Answer answer, const Runner *runner, const uint8_t *result) {
+void check_result(Answer answer, const Runner *runner, const uint8_t *result) {
     if (memcmp(result, answer.expected, answer.bytes) == 0)
         return;
     int worst = 0;

@@ -29,6 +29,9 @@ typedef struct Timing {
 /* `tm` lends the memory for the results. Exits with a message if one is wrong. */
 void take_turns(TaskManager *tm, Runner *runners, size_t count, int rounds, Answer answer);
 
+/* Exits with a message if a byte is further from the answer than it allows. */
+void check_result(Answer answer, const Runner *runner, const uint8_t *result);
+
 Timing timing_of(Runner *runner);
 
 /* These exit with ce_error's sentence if the call has failed. */

@@ -1,0 +1,36 @@
+# The FFT filter on a GPU, against whichever of cuFFT and VkFFT is installed.
+
+NVCC ?= nvcc
+NVCC_FLAGS ?= -O2 -arch=all-major
+
+FFT_GPU = tools/bench/fft_gpu
+FFT_GPU_FLAGS = $(TURN_FLAGS) -DCL_TARGET_OPENCL_VERSION=120
+NVCC_PATH := $(realpath $(shell command -v $(NVCC)))
+CUDA_LIBRARIES = $(dir $(NVCC_PATH))../lib64
+CUFFT_LIBS = -L$(CUDA_LIBRARIES) -Wl,-rpath,$(CUDA_LIBRARIES) -lcufft -lcudart -lstdc++
+HAS_VKFFT := $(shell $(CC) $(CPPFLAGS) -M -include vkFFT.h -DVKFFT_BACKEND=3 -x c /dev/null >/dev/null 2>&1 && echo yes)
+
+ABSENT_FFT_GPU_SOURCES = $(if $(HAS_VKFFT),,$(wildcard $(FFT_GPU)/vkfft*.c)) $(if $(NVCC_PATH),,$(FFT_GPU)/cufft.cu)
+ABSENT_PEER_SOURCES += $(filter %.c,$(ABSENT_FFT_GPU_SOURCES))
+FFT_GPU_OBJECTS := $(call objects,$(filter-out $(ABSENT_FFT_GPU_SOURCES),$(wildcard $(FFT_GPU)/*.c $(FFT_GPU)/*.cu)))
+
+$(FFT_GPU_OBJECTS): private OWN_FLAGS = $(FFT_GPU_FLAGS)
+$(OBJ)/$(FFT_GPU)/vkfft.o: $(FFT_GPU)/vkfft_passes.cl
+# Optimising VkFFT's generator of kernels takes minutes, and no timed run is in it.
+$(OBJ)/$(FFT_GPU)/vkfft_plan.o: private override CFLAGS += -O0 -g0
+
+$(OBJ)/$(FFT_GPU)/cufft.o: $(FFT_GPU)/cufft.cu $(OBJ)/settings
+	$(call step,NVCC) $(NVCC) $(NVCC_FLAGS) -Iinclude $(filter -I%,$(FFT_GPU_FLAGS)) -MMD -MP -c -o $@ $<
+
+# It reads no files, so it leaves out the codecs and what calls them.
+$(BUILD)/bin/bench_fft_gpu: $(FFT_GPU_OBJECTS) $(TURN_OBJECTS) \
+    $(filter-out $(addprefix $(OBJ)/example/fft/,files/% jobs.o stream.o),$(call example_parts,fft))
+	$(link) -fopenmp $(if $(NVCC_PATH),$(CUFFT_LIBS)) $(LIBRARY_LIBS)
+
+ifneq ($(filter gpu,$(BACKENDS)),)
+.PHONY: bench-fft-gpu-check
+bench-programs: $(BUILD)/bin/bench_fft_gpu
+bench-check: bench-fft-gpu-check
+bench-fft-gpu-check: $(BUILD)/bin/bench_fft_gpu
+	$< --from 256 --to 256 --rounds 1
+endif
