@@ -8,6 +8,8 @@ enum {
      * kernel for each small size. */
     SHORTEST_LINE = 256,
     FEWEST_GROUP_ITEMS = 64, /* short lines share a group, to fill a wavefront */
+    MOST_GROUP_ITEMS = 512,  /* more would run out of registers */
+    COLUMNS_A_GROUP = 2,     /* a pair of rows of them is a whole 32-byte sector of memory */
     STRETCH_ITEMS = 128,
 };
 
@@ -41,19 +43,28 @@ static size_t local_bytes(size_t items) {
     return items * LOCAL_FLOATS_PER_ITEM * sizeof(float);
 }
 
-static bool suits(const LineTasks *tasks, size_t length, ce_info info) {
-    size_t items = length / tasks->slots;
-    return items <= tasks->most_items && items <= info.max_group_items &&
-           local_bytes(items) <= info.max_local_bytes;
+static bool fits_device(size_t items, ce_info info) {
+    return items <= info.max_group_items && local_bytes(items) <= info.max_local_bytes;
+}
+
+/* With a third pass, the block of slots x slots points that the second leaves must fit one round. */
+static bool can_regroup(size_t slots, size_t length) {
+    return length <= slots * slots || length / slots * ROUND_POINTS >= slots * slots;
 }
 
 /* The fewest slots that suit the length and the device. If none do, the launch is refused with the reason. */
-static LineShape shape_for(size_t padded, ce_info info) {
-    size_t length = larger(padded, SHORTEST_LINE), i = 0;
-    while (i + 1 < LINE_TASK_KINDS && !suits(&line_tasks[i], length, info))
-        i++;
-    size_t items = length / line_tasks[i].slots;
-    return (LineShape){&line_tasks[i], length, items, groups_for(FEWEST_GROUP_ITEMS, items)};
+static LineShape shape_for(size_t padded, size_t wanted_lines, ce_info info) {
+    size_t length = larger(padded, SHORTEST_LINE);
+    const LineTasks *tasks = line_tasks;
+    for (const LineTasks *next = tasks + 1; next < line_tasks + LINE_TASK_KINDS; tasks = next++) {
+        size_t items = length / tasks->slots;
+        if ((items <= tasks->most_items && fits_device(items, info)) || !can_regroup(next->slots, length))
+            break;
+    }
+    size_t items = length / tasks->slots, lines = groups_for(FEWEST_GROUP_ITEMS, items);
+    if (items * wanted_lines <= MOST_GROUP_ITEMS && fits_device(items * wanted_lines, info))
+        lines = larger(lines, wanted_lines);
+    return (LineShape){tasks, length, items, lines};
 }
 
 static size_t factor_count(const GpuFilter *f) {
@@ -167,8 +178,8 @@ static ce_status start(Filter *filter, const void *pixels, uint8_t *result) {
 static void lay_out(GpuFilter *f) {
     ce_info info = ce_get_info(f->base.tm);
     f->stretch_items = smaller(STRETCH_ITEMS, info.max_group_items);
-    f->row = shape_for(f->base.padded_width, info);
-    f->column = shape_for(f->base.padded_height, info);
+    f->row = shape_for(f->base.padded_width, 1, info);
+    f->column = shape_for(f->base.padded_height, COLUMNS_A_GROUP, info);
     f->row_pairs = groups_for(f->base.format.height, 2 * f->row.lines) * f->row.lines;
     f->row_runs = groups_for(f->base.format.width, RUN_PIXELS);
     f->band = stop_band(f->row.length, f->column.length, f->base.cutoff);
