@@ -20,7 +20,11 @@ bench-gpu: $(BUILD)/bin/bench_gpu
 bench-gpu-check: $(BUILD)/bin/bench_gpu
 	STARPU_HOME=$(abspath $(BUILD))/bench $< --shrink 1024 --rounds 1
 
-ifneq ($(filter any,$(BACKENDS)),)
+# Only the full build has `any`.
+ifeq ($(ARCH),)
 bench-programs: $(BUILD)/bin/bench_gpu
 bench-check: bench-gpu-check
+bench: bench-gpu
+# Nothing may still be compiling while it measures.
+bench-gpu: $(if $(filter bench,$(MAKECMDGOALS)),bench-programs)
 endif

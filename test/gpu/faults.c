@@ -1,0 +1,73 @@
+/* What a program sees when the driver lacks a feature, or refuses a command. */
+#include "conformance/support.h"
+#include "faulty_driver.h"
+
+CE_EXTERN_TASK(divide_by_three);
+
+static HTask dividing_task(TaskManager *tm, double *number, int where) {
+    return placed(task_writing(tm, CE_TASK(divide_by_three), number, sizeof *number), where);
+}
+
+static void expect_usable(TaskManager *tm) {
+    uint32_t *words = new_ramp(WORDS, 0, 1);
+    EXPECT_OK(ce_wait(spawned(placed(add_task(tm, words, WORDS, 1), CE_GPU(0)))));
+    EXPECT_RAMP(words, WORDS, 1, 1);
+}
+
+TEST(task_that_needs_fp64_is_refused_by_a_device_without_it) {
+    double number = 9;
+    EXPECT_OK(ce_wait(spawned(dividing_task(tm, &number, CE_GPU(0)))));
+    EXPECT(number == 3);
+
+    hides_fp64 = true;
+    TaskManager *plain = open_manager((ce_options){0});
+    ce_spawn(dividing_task(plain, &number, CE_GPU(0)));
+    EXPECT_ERROR(ce_wait_all(plain), CE_ERR_BACKEND, "divide_by_three", "fp64");
+    expect_usable(plain);
+    number = 3;
+    EXPECT_OK(ce_wait(spawned(dividing_task(plain, &number, backend_is("any") ? CE_ANY : CE_PPE))));
+    EXPECT(number == 1);
+    EXPECT_OK(ce_close(plain));
+    hides_fp64 = false;
+}
+
+/* Each link has buffers of its own, so that there are several commands of every kind. */
+static void check_refusal(TaskManager *tm, Command command, int call) {
+    enum { LINKS = 8 };
+    set_context("command %d, call %d", (int)command, call);
+    expect_usable(tm);
+    calls_until_failure[command] = call;
+    uint32_t *words = new_ramp(WORDS, 0, 1);
+    for (int i = 0; i < LINKS; i++) {
+        uint32_t *next = new_words(WORDS);
+        ce_spawn(placed(affine_task(tm, words, next, WORDS, 1, 1), CE_GPU(0)));
+        words = next;
+    }
+    EXPECT_ERROR(ce_wait_all(tm), CE_ERR_BACKEND, command == DOWNLOAD ? NULL : "affine",
+                 "CL_OUT_OF_RESOURCES");
+    EXPECT(atomic_exchange(&calls_until_failure[command], 0) <= 0);
+    if (command == LAUNCH || command == UPLOAD)
+        EXPECT_RAMP(words, WORDS, 0, 0); /* the last link was skipped */
+    expect_usable(tm);
+}
+
+static void check_refusals(TaskManager *tm, Command command) {
+    for (int call = 1; call <= 4; call++)
+        check_refusal(tm, command, call);
+}
+
+TEST(refused_launch_fails_its_task) {
+    check_refusals(tm, LAUNCH);
+}
+
+TEST(refused_upload_fails_its_task) {
+    check_refusals(tm, UPLOAD);
+}
+
+TEST(unknown_outcome_fails_the_tasks) {
+    check_refusal(tm, SMALL_READ, 1);
+}
+
+TEST(refused_download_fails_the_wait) {
+    check_refusals(tm, DOWNLOAD);
+}
