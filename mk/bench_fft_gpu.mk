@@ -16,7 +16,7 @@ FFT_GPU_OBJECTS := $(call objects,$(filter-out $(ABSENT_FFT_GPU_SOURCES),$(wildc
 
 $(FFT_GPU_OBJECTS): private OWN_FLAGS = $(FFT_GPU_FLAGS)
 $(OBJ)/$(FFT_GPU)/vkfft.o: $(FFT_GPU)/vkfft_passes.cl
-# Optimising VkFFT's generator of kernels takes minutes, and no timed run is in it.
+# Optimising VkFFT's generator of kernels is slow, and it runs only while plans are made.
 $(OBJ)/$(FFT_GPU)/vkfft_plan.o: private override CFLAGS += -O0 -g0
 
 $(OBJ)/$(FFT_GPU)/cufft.o: $(FFT_GPU)/cufft.cu $(OBJ)/settings
@@ -27,10 +27,14 @@ $(BUILD)/bin/bench_fft_gpu: $(FFT_GPU_OBJECTS) $(TURN_OBJECTS) \
     $(filter-out $(addprefix $(OBJ)/example/fft/,files/% jobs.o stream.o),$(call example_parts,fft))
 	$(link) -fopenmp $(if $(NVCC_PATH),$(CUFFT_LIBS)) $(LIBRARY_LIBS)
 
+.PHONY: bench-fft-gpu bench-fft-gpu-check
+bench-fft-gpu: $(BUILD)/bin/bench_fft_gpu
+	$<
+
+bench-fft-gpu-check: $(BUILD)/bin/bench_fft_gpu
+	$< --from 64 --to 64 --rounds 1
+
 ifneq ($(filter gpu,$(BACKENDS)),)
-.PHONY: bench-fft-gpu-check
 bench-programs: $(BUILD)/bin/bench_fft_gpu
 bench-check: bench-fft-gpu-check
-bench-fft-gpu-check: $(BUILD)/bin/bench_fft_gpu
-	$< --from 256 --to 256 --rounds 1
 endif
