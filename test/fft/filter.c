@@ -119,8 +119,9 @@ static void compare(const Case *c, const uint8_t *result) {
 static bool is_rightly_too_large(const Case *c, ce_status status) {
     enum { LARGEST_SIDE_FOR_A_STORE = 4096 };
     bool is_large = c->format.width > LARGEST_SIDE_FOR_A_STORE || c->format.height > LARGEST_SIDE_FOR_A_STORE;
-    return is_large && ce_get_info(manager).store_bytes > 0 && status == CE_ERR_MEMORY &&
-           strstr(ce_error(manager), "store");
+    bool is_refusal = status == CE_ERR_MEMORY || status == CE_ERR_USAGE; /* at the launch, or at the spawn */
+    return is_large && ce_get_info(manager).store_bytes > 0 && is_refusal &&
+           strstr(ce_error(manager), "CERIA_STORE_KIB");
 }
 
 /* Loud noise goes through the filter first, so that anything which a run leaves behind shows. */

@@ -182,7 +182,9 @@ static void choose_tasks(TunedFilter *f) {
     for (size_t i = 0; i < sizeof fastest_first / sizeof *fastest_first; i++) {
         f->tasks = fastest_first[i];
         lay_out(f);
-        if (f->tasks->simd_bits <= info.simd_bits && footprint(f) <= info.max_local_bytes)
+        /* Without local stores, max_local_bytes may be a GPU's, which does not bind these tasks. */
+        bool fits = info.store_bytes == 0 || footprint(f) <= info.max_local_bytes;
+        if (f->tasks->simd_bits <= info.simd_bits && fits)
             return;
     }
 }
