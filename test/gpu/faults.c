@@ -46,7 +46,7 @@ static void check_refusal(TaskManager *tm, Command command, int call) {
     EXPECT_ERROR(ce_wait_all(tm), CE_ERR_BACKEND, command == DOWNLOAD ? NULL : "affine",
                  "CL_OUT_OF_RESOURCES");
     EXPECT(atomic_exchange(&calls_until_failure[command], 0) <= 0);
-    if (command == LAUNCH || command == UPLOAD)
+    if (command != DOWNLOAD)
         EXPECT_RAMP(words, WORDS, 0, 0); /* the last link was skipped */
     expect_usable(tm);
 }
@@ -64,8 +64,13 @@ TEST(refused_upload_fails_its_task) {
     check_refusals(tm, UPLOAD);
 }
 
-TEST(unknown_outcome_fails_the_tasks) {
-    check_refusal(tm, SMALL_READ, 1);
+/* The body could fail, though not at this index, so the library has to ask the device. */
+TEST(unknown_outcome_fails_the_task) {
+    calls_until_failure[SMALL_READ] = 1;
+    ce_spawn(placed(failing_task(tm, new_words(WORDS), WORDS, 1), CE_GPU(0)));
+    EXPECT_ERROR(ce_wait_all(tm), CE_ERR_BACKEND, "fail_at", "CL_OUT_OF_RESOURCES");
+    EXPECT(atomic_exchange(&calls_until_failure[SMALL_READ], 0) <= 0);
+    expect_usable(tm);
 }
 
 TEST(refused_download_fails_the_wait) {
