@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+CE_EXTERN_TASK(affine_at_x);
 CE_EXTERN_TASK(sum_neighbours);
 
 enum { MIB = 1 << 20, MIB_WORDS = MIB / WORD, CAP_MIB = 4, RUN_BYTES = 4096, RUN_WORDS = RUN_BYTES / WORD };
@@ -166,4 +167,20 @@ static void run_unsliced_giant(TaskManager *tm) {
 
 TEST(task_that_cannot_fit_the_device_is_told_both_sizes) {
     run_under_cap(tm, run_unsliced_giant);
+}
+
+/* Often enough for `any` to want a trial on the device. */
+static void repeat_unsliced_giant(TaskManager *tm) {
+    enum { COUNT = 2 * CAP_MIB * MIB_WORDS, LAUNCHES = 20 };
+    uint32_t *words = new_ramp(COUNT, 0, 1);
+    for (int i = 0; i < LAUNCHES; i++) {
+        ce_iterate(affine_task_of(tm, CE_TASK(affine_at_x), words, words, COUNT, 1, 1), COUNT, 1, 1);
+        EXPECT_OK(ce_wait_all(tm));
+    }
+    EXPECT_RAMP(words, COUNT, LAUNCHES, 1);
+}
+
+TEST(task_that_cannot_fit_the_device_stays_on_the_spes) {
+    if (!skip_without_spes(tm, 1))
+        run_under_cap(tm, repeat_unsliced_giant);
 }
