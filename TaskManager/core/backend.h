@@ -44,6 +44,7 @@ struct device_call {
      */
     int64_t from[3], until[3];
     int ticket;
+    bool *is_refused; /* may be NULL; set if the device cannot run this task at all, and has not begun */
 };
 
 /* What a body returned, and in which group if that is not 0. */

@@ -64,6 +64,11 @@ static void ask(struct question *question, TaskManager *tm, struct ce_task *task
     question->units = units_of(task);
     question->key = cost_key(cost_key((uintptr_t)task->definition, cost_class((uint64_t)question->units)),
                              cost_class(bytes));
+    const struct task_options *options = &task->details->options;
+    if (options->is_grouped) /* a device may refuse a new shape, which only a timed run recovers from */
+        question->key = cost_key(
+            cost_key(question->key, options->local_bytes),
+            (uint64_t)(options->geometry.items[0] * options->geometry.items[1] * options->geometry.items[2]));
     /* A small parameter is often a count of steps. */
     for (int i = 0; i < CE_STORED_PARAMS_ && task->details->devices.choice.may_use_cpu; i++)
         question->key =
@@ -201,6 +206,15 @@ static int plan_split(struct question *question, int best) {
     return best_shares && !has_lost && piece_can_cut(question->task) ? best_shares : 0;
 }
 
+/* A short launch that has to wake the workers says little about the next ones. */
+static bool is_warming_up(const struct question *question) {
+    const TaskManager *tm = question->tm;
+    struct estimate run = question->options[CPU_SIDE].run;
+    return run.samples > 0 && run.ns < MIN_SPLIT_NS && run.untimed_runs < MOST_WARM_UP_RUNS &&
+           question->units > tm->machine.spes &&
+           atomic_load_explicit(&tm->idle.has_spare_worker, memory_order_relaxed);
+}
+
 static void commit(const struct question *question, int side, int shares) {
     TaskManager *tm = question->tm;
     struct ce_task *task = question->task;
@@ -220,6 +234,8 @@ static void commit(const struct question *question, int side, int shares) {
                                                        : 0;
     choice->is_timed = option->run.samples + option->run.awaited < TRIAL_RUNS ||
                        option->run.trials_owed > 0 || option->run.untimed_runs >= interval;
+    if (side == CPU_SIDE && is_warming_up(question))
+        choice->is_timed = false;
     costs_expect(&tm->chooser->costs, choice->key, choice->is_timed);
     if (choice->busy_ns)
         atomic_fetch_add_explicit(&tm->chooser->backlog_ns[side], choice->busy_ns, memory_order_relaxed);
@@ -292,4 +308,13 @@ APART void choose_note_end(TaskManager *tm, struct ce_task *task) {
         costs_record(&tm->chooser->costs, choice->key, units_of(task),
                      choice->started_ns && !task_failure(task) ? clock_ns() - choice->started_ns : 0);
     task->details->options.has_choice = false;
+}
+
+void choose_cpu_instead(TaskManager *tm, struct ce_task *task) {
+    const int64_t never_ns = INT64_C(1000000) * NS_PER_SECOND;
+    struct choice *choice = &task->details->devices.choice;
+    choice->started_ns = clock_ns() - never_ns;
+    choice->is_timed = true;
+    choose_note_end(tm, task);
+    place_chosen_on_cpu(task);
 }

@@ -17,6 +17,9 @@ void choose_seat(TaskManager *tm, struct ce_task *task);
  * unplaced, and the result is false. */
 bool choose_seat_early(TaskManager *tm, struct ce_task *task, int seat);
 
+/* For a task that the chosen device cannot run: it does not fit, or does not compile there. */
+void choose_cpu_instead(TaskManager *tm, struct ce_task *task);
+
 /* For a task whose body is about to run on a CPU. */
 static inline void choose_note_start(struct ce_task *task) {
     if (UNLIKELY(task->details->options.has_choice) && task->details->devices.choice.is_timed)

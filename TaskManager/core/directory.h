@@ -28,8 +28,8 @@ struct preparation {
     void *context;
 
     /* The results. */
-    bool must_wait;    /* nothing was done: it takes `is_alone` */
-    bool is_too_large; /* the reason for a failure */
+    bool must_wait;                /* nothing was done: it takes `is_alone` */
+    bool is_too_large, is_refused; /* reasons for a failure, before anything has run */
     uint64_t replaced; /* a bit for each output that was valid on the host alone, and was not uploaded */
     size_t uploaded;
     int64_t first_upload_ns;

@@ -205,10 +205,13 @@ static bool land_batch(struct driver *driver) {
     driver->marks_seen++;
     uint64_t last = driver->oldest;
     if (status != CE_OK) { /* nobody knows what has run */
+        struct ce_task *first = flight_at(driver, last)->task;
         char cause[ERROR_BYTES];
         snprintf(cause, sizeof cause, "%s", ce_error(NULL));
-        for (; last < driver->newest; last++)
+        for (; last < driver->newest; last++) {
             failure_raise_because(flight_at(driver, last)->task, error_set(status, "%s", cause), "");
+            failure_pass_on(first, flight_at(driver, last)->task); /* so that one wait reports them all */
+        }
         forget_marks(driver);
         driver->marked = last--;
     } else if (outcome.code != 0) {

@@ -48,6 +48,7 @@ struct TaskManager {
     struct worker *workers;
     struct lock guest_seat;
     _Atomic uint64_t split_tasks;
+    atomic_int held_spawners; /* by a full window, which they will outgrow if nothing moves */
     bool is_closing;
 };
 

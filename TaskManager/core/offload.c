@@ -2,8 +2,8 @@
 
 #include "core/choose.h"
 #include "core/costs.h"
+#include "core/dispatch.h"
 #include "core/launch.h"
-#include "core/manager.h"
 #include "core/place.h"
 #include "core/serve.h"
 #include "os/clock.h"
@@ -74,6 +74,7 @@ static ce_status submit(struct worker *self, struct ce_task *task, struct prepar
     struct device_entry *entries = (void *)workspace.memory;
     struct device_call call = offload_describe(self, task, entries);
     call.ticket = ticket;
+    call.is_refused = &preparation->is_refused;
     for (int axis = 0; axis < 3; axis++) {
         bool is_cut = preparation->piece.end > 0 && axis == piece_axis(&call.geometry);
         call.from[axis] = is_cut ? preparation->piece.first : 0;
@@ -96,8 +97,9 @@ bool offload_enqueue(struct worker *self, struct ce_task *task, struct preparati
     return !preparation->must_wait;
 }
 
-/* Runs the groups of `rest`, in pieces as large as fit. */
-static ce_status run_pieces(struct worker *self, struct ce_task *task, struct piece rest, bool is_whole) {
+/* Runs the groups of `rest`, in pieces as large as fit. *cannot_start tells of a failure before the first. */
+static ce_status run_pieces(struct worker *self, struct ce_task *task, struct piece rest, bool is_whole,
+                            bool *cannot_start) {
     for (int64_t length = rest.end - rest.first; !task_failure(task);) {
         struct piece piece = {rest.first, ce_least_(rest.first + length, rest.end)};
         struct preparation preparation = {.piece = is_whole ? WHOLE_TASK : piece, .is_alone = true};
@@ -108,6 +110,7 @@ static ce_status run_pieces(struct worker *self, struct ce_task *task, struct pi
             is_whole = false;
             continue;
         }
+        *cannot_start = rest.first == 0 && (preparation.is_too_large || preparation.is_refused);
         if (status != CE_OK || awaited != CE_OK)
             return awaited != CE_OK ? awaited : status;
         if (outcome.code != 0)
@@ -134,12 +137,18 @@ static ce_status start_cpu_share(struct worker *self, struct ce_task *task, stru
 bool offload_alone(struct worker *self, struct ce_task *task) {
     const ce_geometry_ *geometry = &task->details->options.geometry;
     struct piece rest = {task->details->devices.choice.cpu_groups, geometry->groups[piece_axis(geometry)]};
-    worker_count_task(self);
     ce_status status =
         rest.first > 0 ? start_cpu_share(self, task, (struct piece){0, rest.first}, rest.end) : CE_OK;
     bool is_shared = rest.first > 0 && status == CE_OK;
+    bool cannot_start = false;
     if (status == CE_OK)
-        status = run_pieces(self, task, rest, !is_shared);
+        status = run_pieces(self, task, rest, !is_shared, &cannot_start);
+    if (cannot_start && task->details->devices.choice.may_use_cpu) {
+        choose_cpu_instead(self->tm, task);
+        dispatch(self, &task->job);
+        return false;
+    }
+    worker_count_task(self);
     if (status != CE_OK)
         failure_raise_because(task, status, "");
     return !is_shared || launch_leave(task);

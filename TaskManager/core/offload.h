@@ -14,7 +14,7 @@ struct device_call offload_describe(const struct worker *self, struct ce_task *t
 bool offload_enqueue(struct worker *self, struct ce_task *task, struct preparation *preparation, int ticket);
 
 /* Runs a ready task to its end on an empty queue: one that is timed or split, that needs memory rearranged,
- * or that fits only piece by piece. False if the SPEs are still at it, and will finish it. */
+ * or that fits only piece by piece. False if it is the SPEs that will finish it. */
 bool offload_alone(struct worker *self, struct ce_task *task);
 
 /* One step of a wait for the device that has lasted `idle_ns`. */

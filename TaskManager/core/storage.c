@@ -1,6 +1,7 @@
 /* Lays host address ranges out in a device's memory. Only the device's own thread changes the layout, and
  * only between two tasks. */
 #include "core/directory_state.h"
+#include "os/memory.h"
 
 static uintptr_t origin_of(struct range range) {
     return range.start - range.start % DEVICE_ALIGNMENT;
@@ -72,6 +73,11 @@ static struct range range_to_map(struct memory *memory, struct range range, bool
         old = range_hull(old, mapping->range);
         rest.start = mapping->range.end;
     }
+    struct range block = {range.start / SHARED_MAPPING_BYTES * SHARED_MAPPING_BYTES,
+                          round_up(range.end, SHARED_MAPPING_BYTES)};
+    if (leaves_room && range_bytes(range) <= SHARED_MAPPING_BYTES / 4 &&
+        !range_map_first(&memory->mappings, block))
+        return block;
     range = range_hull(range, old);
     size_t room = leaves_room && !range_is_empty(old) ? range_bytes(old) / 2 : 0;
     struct range below = {old.start > room ? old.start - room : 0, range.start};
@@ -128,8 +134,10 @@ static ce_status allocate(struct memory *memory, size_t bytes, void **storage) {
         return error_set(CE_ERR_MEMORY, "%s allows %zu in one buffer", device->name,
                          device->max_storage_bytes);
     if (memory->mapped_bytes + bytes > device->memory_bytes)
-        return error_set(CE_ERR_MEMORY, "%s has %zu; give them slices, or use smaller tasks", device->name,
-                         device->memory_bytes);
+        return error_set(
+            CE_ERR_MEMORY,
+            "%s has %zu; use smaller tasks, or slice every output and do without flips and reductions",
+            device->name, device->memory_bytes);
     return device->allocate(device, bytes, storage);
 }
 

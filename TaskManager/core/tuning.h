@@ -134,6 +134,8 @@
  * keeps losing gets a new one when the others have worked this many times as long as it would take. */
 #define TRIAL_RUNS 4
 #define RETRIAL_FACTOR 64
+/* Launches that find workers asleep go untimed, but no more than this many in a row. */
+#define MOST_WARM_UP_RUNS 64
 /* Once its cost is known, one run in this many is timed. */
 #define DEVICE_RUNS_PER_SAMPLE 256
 #define TINY_RUNS_PER_SAMPLE 16
@@ -146,6 +148,8 @@
 /* Storage that holds no valid bytes stays for reuse until there is this much, or this many pieces. */
 #define MIN_MAPPED_BYTES_TO_COLLECT ((size_t)512 << 20)
 #define MIN_MAPPINGS_TO_COLLECT 1024
+/* Small neighbours share one piece of storage, of this size: drivers are slower with many. */
+#define SHARED_MAPPING_BYTES ((size_t)16 << 10)
 /* Device addresses agree with host addresses modulo this, so aligned data stays aligned. */
 #define DEVICE_ALIGNMENT 128
 

@@ -51,7 +51,9 @@ APART void window_relieve(struct worker *self, struct scope *scope) {
         HTask milestone = pick_milestone(scope);
         int64_t patience_ns = WINDOW_PATIENCE_NS * (int64_t)(scope->window / usual);
         scope_unlock(scope);
+        self->tm->held_spawners++;
         bool has_moved = milestone.slot && help_until(self, scope, milestone, patience_ns);
+        self->tm->held_spawners--;
         bool is_stuck = !has_moved && idle_all_others(self);
         scope_lock(scope);
         if (!has_moved)

@@ -35,8 +35,7 @@ static ce_status enqueue(const struct launch *launch, const struct kernel *kerne
                          const size_t total[3], const size_t items[3]) {
     const struct device_call *call = launch->call;
     cl_long8 first = {{(cl_long)origin[0], (cl_long)origin[1], (cl_long)origin[2], call->ticket,
-                       call->until[0], call->until[1], call->until[2],
-                       launch->gpu->has_unread_outcome || launch->gpu->outcomes_on_the_way > 0}};
+                       call->until[0], call->until[1], call->until[2], 0}};
     cl_int error = clSetKernelArg(kernel->handle, ORIGIN_ARGUMENT, sizeof first, &first);
     if (error == CL_SUCCESS)
         error =

@@ -6,14 +6,15 @@ typedef struct {
 
 /* A failure passes through local memory, so the kernel has some unless the compiler has proved that the body
  * returns 0. The second kernel shows the runtime whether this driver tells of that memory. */
-static inline __attribute__((always_inline)) int ce_through_note_(int code, __local volatile int *note) {
-    note[(uint)code % CE_NOTE_INTS_] = code;
-    return note[(uint)code % CE_NOTE_INTS_];
+static inline __attribute__((always_inline)) int ce_through_note_(int code, uint place,
+                                                                  __local volatile int *note) {
+    note[place % CE_NOTE_INTS_] = code; /* no compiler knows the place, so it keeps the whole note */
+    return note[place % CE_NOTE_INTS_];
 }
 
 __kernel void ce_witness_(__global int *code) {
     __local volatile int note[CE_NOTE_INTS_];
-    *code = ce_through_note_(*code, note);
+    *code = ce_through_note_(1, (uint)*code, note);
 }
 
 /* Axes past CE_AXES_ have one group, and constants there save arithmetic in every item. */
@@ -28,7 +29,7 @@ static inline __attribute__((always_inline)) void ce_run_group_(SchedTask *s, in
     s->z = s->group_z * CE_ITEMS_Z_ + s->item_z;
     int code = CE_BODY_(s, 0, 0);
     if (code != 0 && atomic_cmpxchg((__global int *)outcome, 0, ticket) == 0) {
-        ((__global int *)outcome)[1] = ce_through_note_(code, note);
+        ((__global int *)outcome)[1] = ce_through_note_(code, (uint)ticket, note);
         outcome[1] = x;
         outcome[2] = y;
         outcome[3] = z;
@@ -41,7 +42,7 @@ __attribute__((reqd_work_group_size(CE_ITEMS_X_ * CE_ITEMS_Y_ * CE_ITEMS_Z_, 1, 
 #define CE_ID_(axis) ((int64_t)get_group_id(axis))
 #define CE_ID_COUNT_ ((int64_t)get_num_groups(0))
 #else
-#define CE_ID_(axis) ((int64_t)get_global_id(axis))
+#define CE_ID_(axis) ((int64_t)(uint)get_global_id(axis)) /* a launch is short enough for that */
 #define CE_ID_COUNT_ ((int64_t)get_global_size(0))
 #endif
 __kernel void
@@ -52,11 +53,14 @@ ce_kernel_(long8 ce_range, __global int64_t *ce_outcome,
            const ce_words_ ce_words
 #endif
                CE_FURTHER_ARGUMENTS_) {
-    /* The range is the first group, the ticket, the end of the groups, and whether a task ahead may fail.
-     * Only an earlier task's failure counts, so all the items of a group agree. */
-    int ce_ticket = (int)ce_range.s3, ce_failed = ce_range.s7 ? *(__global const int *)ce_outcome : 0;
-    if (ce_failed != 0 && ce_failed != ce_ticket)
-        return;
+    /* The range is the first group, the ticket and the end of the groups. There is no outcome if nothing in
+     * the queue can fail. Only an earlier task's failure counts, so all the items of a group agree. */
+    int ce_ticket = (int)ce_range.s3;
+    if (ce_outcome) {
+        int ce_failed = *(__global const int *)ce_outcome;
+        if (ce_failed != 0 && ce_failed != ce_ticket)
+            return;
+    }
 
     __local volatile int ce_note[CE_NOTE_INTS_];
     SchedTask ce_s;
@@ -94,8 +98,8 @@ ce_kernel_(long8 ce_range, __global int64_t *ce_outcome,
     int64_t ce_x = ce_range.s0 + CE_ID_(0);
     int64_t ce_y = CE_AXES_ > 1 ? ce_range.s1 + CE_ID_(1) : 0;
     int64_t ce_z = CE_AXES_ > 2 ? ce_range.s2 + CE_ID_(2) : 0;
-    if (CE_GROUPED_ ||
-        (ce_x < ce_range.s4 && (CE_AXES_ < 2 || ce_y < ce_range.s5) && (CE_AXES_ < 3 || ce_z < ce_range.s6)))
+    if (CE_GROUPED_ || (ce_x < ce_range.s4 && (CE_AXES_ > 1 ? ce_y < ce_range.s5 : 1) &&
+                        (CE_AXES_ > 2 ? ce_z < ce_range.s6 : 1)))
         ce_run_group_(&ce_s, ce_x, ce_y, ce_z, ce_ticket, ce_outcome, ce_note);
 #endif
 }

@@ -24,8 +24,11 @@ static struct variant variant_of(const struct launch *launch) {
         variant.items[axis] = (int)call->geometry.items[axis];
         variant.axes = call->geometry.groups[axis] > 1 ? axis + 1 : variant.axes;
     }
-    for (int i = 0; i < launch->entry_count; i++)
+    variant.stride = launch->entry_count > 0 ? sizeof(float) : 0;
+    for (int i = 0; i < launch->entry_count; i++) {
         variant.is_sliced |= call->entries[i].slice.bytes != 0;
+        variant.stride = call->entries[i].slice.stride_x == variant.stride ? variant.stride : 0;
+    }
     size_t argument_bytes = FIXED_ARGUMENT_BYTES + word_bytes(launch, variant.is_sliced) +
                             (size_t)launch->entry_count * sizeof(cl_mem);
     variant.is_packed =
@@ -74,7 +77,13 @@ static int64_t *words_of(const struct launch *launch, const struct binding *bind
 static ce_status enqueue_kernel(const struct launch *launch, const struct kernel *kernel, const void *words,
                                 size_t bytes, const struct binding *storages, int storage_count) {
     cl_uint next = FURTHER_ARGUMENTS;
-    cl_int error = clSetKernelArg(kernel->handle, WORDS_ARGUMENT, bytes, words);
+    const struct gpu *gpu = launch->gpu;
+    /* Each buffer among the arguments costs the driver time. */
+    bool needs_outcome = kernel->may_fail || gpu->has_unread_outcome || gpu->outcomes_on_the_way > 0;
+    cl_int error = clSetKernelArg(kernel->handle, OUTCOME_ARGUMENT, sizeof(cl_mem),
+                                  needs_outcome ? &gpu->outcome : NULL);
+    if (error == CL_SUCCESS)
+        error = clSetKernelArg(kernel->handle, WORDS_ARGUMENT, bytes, words);
     if (error == CL_SUCCESS && launch->call->local_bytes > 0)
         error = clSetKernelArg(kernel->handle, next++, launch->call->local_bytes, NULL);
     for (int i = 0; i < storage_count && error == CL_SUCCESS; i++)
@@ -127,6 +136,8 @@ static ce_status enqueue_bound(const struct launch *launch) {
     struct variant variant = variant_of(launch);
     const struct kernel *kernel = NULL;
     ce_status status = program_find(launch->gpu, &variant, &kernel);
+    if (status != CE_OK && launch->call->is_refused)
+        *launch->call->is_refused = true;
     if (status != CE_OK)
         return status;
     status = (variant.is_packed ? enqueue_packed : enqueue_flat)(launch, kernel, variant.is_sliced);

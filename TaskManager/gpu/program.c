@@ -31,6 +31,7 @@ static void write_constants(FILE *text, const struct gpu *gpu, const struct vari
         {"SLICED_", variant->is_sliced},
         {"PACKED_", variant->is_packed},
         {"LANES_", variant->has_lanes},
+        {"STRIDE_", variant->stride},
         {"AXES_", variant->axes},
         {"ITEMS_X_", variant->items[0]},
         {"ITEMS_Y_", variant->items[1]},
@@ -103,11 +104,9 @@ static ce_status create_kernel(const struct gpu *gpu, cl_program program, struct
         clReleaseKernel(witness);
     error = clGetKernelWorkGroupInfo(kernel->handle, gpu->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof(size_t),
                                      &kernel->most_items, NULL);
-    if (error == CL_SUCCESS)
-        error = clSetKernelArg(kernel->handle, OUTCOME_ARGUMENT, sizeof(cl_mem), &gpu->outcome);
     if (error != CL_SUCCESS)
         clReleaseKernel(kernel->handle);
-    return gpu_check(error, "the set-up of a kernel");
+    return gpu_check(error, "clGetKernelWorkGroupInfo");
 }
 
 static ce_status compile(const struct gpu *gpu, const char *source, struct kernel *kernel) {

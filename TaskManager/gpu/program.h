@@ -9,11 +9,13 @@ struct variant {
     const ce_definition *definition;
     int counts[LISTS], params; /* 0 if it is packed */
     int items[3];
-    int axes; /* those up to the last with more than one group */
+    int axes;   /* those up to the last with more than one group */
+    int stride; /* the stride_x of every entry, if that is 4; or else 0 */
+    int unused; /* fills the last eight bytes */
     int is_grouped, is_sliced, is_packed, has_lanes, has_local;
 };
 
-_Static_assert(sizeof(struct variant) == sizeof(void *) + 12 * sizeof(int), "no padding");
+_Static_assert(sizeof(struct variant) == sizeof(void *) + 14 * sizeof(int), "no padding");
 
 /* The kernel's arguments are the origin, the outcome, the words, local memory if any, then the storages. */
 enum { ORIGIN_ARGUMENT, OUTCOME_ARGUMENT, WORDS_ARGUMENT, FURTHER_ARGUMENTS };
@@ -21,7 +23,7 @@ enum { ORIGIN_ARGUMENT, OUTCOME_ARGUMENT, WORDS_ARGUMENT, FURTHER_ARGUMENTS };
 struct kernel {
     struct kernel *next;
     struct variant variant;
-    cl_kernel handle;  /* its outcome argument is set */
+    cl_kernel handle;
     size_t most_items; /* in a work-group */
     bool may_fail;
     char *complaint; /* if it does not compile, so that its other tasks fail at once */

@@ -33,7 +33,7 @@ static bool is_standstill(const struct stores *stores) {
     for (int spe = 0; spe < stores->spes; spe++)
         blocked += is_stuck(stores->spus[spe].blockage);
     return blocked == atomic_load(&tm->idle.awake_spes) && atomic_load(&tm->idle.awake_devices) == 0 &&
-           (blocked == stores->spes || !manager_has_work(tm)) &&
+           (blocked == stores->spes || !manager_has_work(tm)) && atomic_load(&tm->held_spawners) == 0 &&
            (is_stuck(stores->ppe_blockage) || idle_is_asleep(tm->seated[SEAT_PPE]));
 }
 
