@@ -66,7 +66,8 @@ static bool record_allocation(TaskManager *tm, struct range range, bool is_scrat
 }
 
 static void give_back(const TaskManager *tm, void *memory) {
-    if (!tm->machine.gpus || !tm->machine.devices[0]->free_pinned(tm->machine.devices[0], memory))
+    struct device *device = tm->machine.gpus ? tm->machine.devices[0] : NULL;
+    if (!device || !device->free_pinned(device, memory))
         free(memory);
 }
 

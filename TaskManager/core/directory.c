@@ -89,10 +89,10 @@ static ce_status download_from(struct directory *directory, int device, struct r
     return validate_host(directory, range, 0);
 }
 
-ce_status directory_download(struct directory *directory, struct range rest, uint32_t spared) {
+ce_status directory_download(struct directory *directory, struct range range, uint32_t spared) {
     ce_status status = CE_OK;
     bool is_downloading = false;
-    struct range range;
+    struct range rest = range;
     for (const struct segment *segment;
          status == CE_OK && (segment = directory_next(directory, &rest, &range));) {
         if (!needs_download(segment, spared))
@@ -184,9 +184,9 @@ void directory_take_back(struct directory *directory, struct ce_task *task, uint
     }
 }
 
-size_t directory_missing_bytes(struct directory *directory, struct range rest, int device) {
-    size_t all = range_bytes(rest), at_hand = 0, stale = 0;
-    struct range range;
+size_t directory_missing_bytes(struct directory *directory, struct range range, int device) {
+    size_t all = range_bytes(range), at_hand = 0, stale = 0;
+    struct range rest = range;
     pthread_mutex_lock(&directory->mutex);
     for (const struct segment *segment; (segment = directory_next(directory, &rest, &range));) {
         bool has_no_copy = segment->host_is_stale && !segment->devices;

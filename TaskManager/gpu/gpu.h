@@ -55,7 +55,7 @@ static inline struct gpu *gpu_of(struct device *device) {
 ce_status gpu_check(cl_int error, const char *call);
 
 /* Finds the devices that `wanted` lists, or else the best one. */
-ce_status gpu_choose(const char *wanted, cl_device_id ids[MAX_DEVICES], int *count);
+ce_status gpu_choose(const char *wanted, cl_device_id ids[MAX_DEVICES], int *chosen);
 
 /* These fill in the device's functions, each its own. */
 void gpu_offer_memory(struct device *device);
