@@ -2,7 +2,7 @@
 #include "cases.h"
 
 /* On an H100, so many steps take about as long as the words' upload. */
-enum { MOVED_WORDS = 64 << 20, CHUNKS = 16, CHUNK_STEPS = 1024 };
+enum { MOVED_WORDS = 64 << 20, CHUNKS = 16, CHUNKS_AHEAD = 2, CHUNK_STEPS = 1024 };
 
 /* The words go round: up, one step on the device, and down. One leg is timed, and the rest prepares it. */
 static void upload_by_hand(void *state) {
@@ -108,10 +108,26 @@ static void stream_in_all_queues(void *state) {
     stream_by_hand(state, RAW_QUEUES);
 }
 
+static const Body chunk_body = {CE_TASK(step_many), WORD, CHUNK_STEPS};
+
 static void stream_as_tasks(void *state) {
     Words *words = state;
-    step_words(words, (Body){CE_TASK(step_many), WORD, CHUNK_STEPS}, CHUNKS);
+    step_words(words, chunk_body, CHUNKS);
     wait_for_all(words->tm);
+}
+
+/* A download starts in the wait that covers it, so this lets each one run beside later chunks' uploads. */
+static void stream_with_a_wait_each(void *state) {
+    Words *words = state;
+    size_t count = words->count / CHUNKS;
+    HTask tasks[CHUNKS];
+    for (size_t i = 0; i < CHUNKS + CHUNKS_AHEAD; i++) {
+        if (i < CHUNKS)
+            tasks[i] = spawn_steps(words->tm, chunk_body, words->at + i * count, count);
+        if (i >= CHUNKS_AHEAD)
+            must_succeed(words->tm, ce_wait(tasks[i - CHUNKS_AHEAD]));
+    }
+    words->steps += CHUNK_STEPS;
 }
 
 void case_overlap(const Bench *bench) {
@@ -122,16 +138,19 @@ void case_overlap(const Bench *bench) {
     Words words = create_words(bench->gpu, count, ALLOCATED);
     Entrant entrants[] = {{.run = stream_in_one_queue, .state = chunks},
                           {.run = stream_in_all_queues, .state = chunks},
-                          {.run = stream_as_tasks, .state = &words}};
-    race(entrants, 3, bench->rounds);
+                          {.run = stream_as_tasks, .state = &words},
+                          {.run = stream_with_a_wait_each, .state = &words}};
+    race(entrants, 4, bench->rounds);
     for (size_t i = 0; i < CHUNKS; i++)
         check_and_free_raw_words(&chunks[i]);
     check_and_free_words(&words);
 
-    Figure rates[3];
-    for (size_t i = 0; i < 3; i++)
+    Figure rates[4];
+    for (size_t i = 0; i < 4; i++)
         rates[i] = gigabytes_a_second(entrants[i].wall, count * WORD);
     print_heading("Up, kernel and down, GB/s", (const char *[]){"raw OpenCL", "Ceria", NULL});
-    print_pair("against one queue", rates[0], rates[2], (Target){.least = 1.5});
-    print_pair("against three queues", rates[1], rates[2], (Target){0});
+    print_pair("one queue, ce_wait_all", rates[0], rates[2], (Target){.least = 1.5});
+    print_pair("three queues, ce_wait_all", rates[1], rates[2], (Target){0});
+    print_pair("one queue, a ce_wait each", rates[0], rates[3], (Target){.least = 1.5});
+    print_pair("three queues, a ce_wait each", rates[1], rates[3], (Target){0});
 }

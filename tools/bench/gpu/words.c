@@ -23,7 +23,7 @@ void check_words(const char *name, const uint32_t *words, size_t count, uint64_t
             errx(EXIT_FAILURE, "%s: word %zu of %zu is wrong", name, i, count);
 }
 
-void spawn_steps(TaskManager *tm, Body body, uint32_t *words, size_t count) {
+HTask spawn_steps(TaskManager *tm, Body body, uint32_t *words, size_t count) {
     HTask t = ce_create_task(tm, body.definition);
     ce_set_output(t, 0, words, count * WORD);
     ce_set_param(t, 0, STEP_FACTOR);
@@ -31,6 +31,7 @@ void spawn_steps(TaskManager *tm, Body body, uint32_t *words, size_t count) {
     if (body.slice_bytes)
         ce_slice_output(t, 0, ce_elements(body.slice_bytes));
     ce_iterate(t, body.slice_bytes ? count * WORD / body.slice_bytes : count, 1, 1);
+    return t;
 }
 
 void wait_for_all(TaskManager *tm) {

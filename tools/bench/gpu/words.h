@@ -27,7 +27,7 @@ typedef struct Body {
     uint32_t steps;
 } Body;
 
-void spawn_steps(TaskManager *tm, Body body, uint32_t *words, size_t count);
+HTask spawn_steps(TaskManager *tm, Body body, uint32_t *words, size_t count);
 void wait_for_all(TaskManager *tm);
 
 typedef enum Memory { ALLOCATED = 0, MALLOCED = 1, KEPT = 2 } Memory;
