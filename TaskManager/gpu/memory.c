@@ -1,8 +1,9 @@
 /* Device storage and transfers. */
 #include "gpu/gpu.h"
 
-/* A shorter upload gains less by overlapping than it costs to join two queues. */
-enum { MIN_OVERLAPPED_BYTES = 128 << 10 };
+/* A shorter upload gains less by overlapping than it costs to join two queues. An idle device has nothing to
+ * overlap, but the next upload must not be kept waiting for long. */
+enum { MIN_OVERLAPPED_BYTES = 128 << 10, MIN_OVERLAPPED_BYTES_WHEN_IDLE = 8 << 20 };
 
 static ce_status allocate(struct device *device, size_t bytes, void **storage) {
     cl_int error = CL_SUCCESS;
@@ -19,11 +20,18 @@ static void release(struct device *device, void *storage) {
     clReleaseMemObject(storage);
 }
 
+static bool is_idle(const struct gpu *gpu) {
+    for (int i = 0; i < MAX_MARKS; i++)
+        if (gpu->marks[i].event)
+            return false;
+    return true;
+}
+
 static ce_status upload(struct device *device, struct location to, const void *from, size_t bytes) {
     struct gpu *gpu = gpu_of(device);
     cl_int error = CL_SUCCESS;
     cl_event event = NULL;
-    if (bytes < MIN_OVERLAPPED_BYTES)
+    if (bytes < MIN_OVERLAPPED_BYTES || (bytes < MIN_OVERLAPPED_BYTES_WHEN_IDLE && is_idle(gpu)))
         error = clEnqueueWriteBuffer(gpu->queue, to.storage, CL_FALSE, to.offset, bytes, from, 0, NULL, NULL);
     else if (!gpu_stage(gpu, true, to, (void *)(uintptr_t)from, bytes, &error))
         error =
