@@ -56,12 +56,19 @@ cl_int gpu_join_uploads(struct gpu *gpu) {
     return error;
 }
 
+/* On NVIDIA's driver, a blocking read holds up other threads' commands, and a wait for its event does not. */
 static ce_status download(struct device *device, void *to, struct location from, size_t bytes) {
     struct gpu *gpu = gpu_of(device);
     cl_int error = CL_SUCCESS;
+    cl_event event = NULL;
     if (!gpu_stage(gpu, false, from, to, bytes, &error))
-        error =
-            clEnqueueReadBuffer(gpu->downloads, from.storage, CL_TRUE, from.offset, bytes, to, 0, NULL, NULL);
+        error = clEnqueueReadBuffer(gpu->downloads, from.storage, CL_FALSE, from.offset, bytes, to, 0, NULL,
+                                    &event);
+    if (error == CL_SUCCESS && event) {
+        error = clWaitForEvents(1, &event);
+        clReleaseEvent(event);
+    }
+
     return gpu_check(error, "clEnqueueReadBuffer");
 }
 
