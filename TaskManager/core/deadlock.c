@@ -93,10 +93,11 @@ static void explore(struct search *search, struct node *root) {
     }
 }
 
-/* A post may spawn what the waiting thread has created. */
+/* A post may spawn what the waiting thread has created, and so may that of a host task's child. */
 static bool has_post_to_come(const struct search *search) {
     for (const struct node *node = search->nodes; node < search->nodes + search->count; node++)
-        if (!node->is_held && !(task_state(node->task) & TASK_ENDED) && task_has_post(node->task))
+        if (!node->is_held && !(task_state(node->task) & TASK_ENDED) &&
+            (task_has_post(node->task) || (node->task->definition && node->task->definition->is_host)))
             return true;
     return false;
 }

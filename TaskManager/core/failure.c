@@ -41,7 +41,8 @@ static void unite(const struct failures *failures, struct failure *a, struct fai
     follower->leader = leader;
     leader->holders++;
     size_t used = strlen(leader->sentence);
-    if (used + strlen(follower->sentence) + sizeof "; " <= sizeof leader->sentence)
+    if (used + strlen(follower->sentence) + sizeof "; " <= sizeof leader->sentence &&
+        strcmp(leader->sentence, follower->sentence) != 0)
         stpcpy(stpcpy(leader->sentence + used, "; "), follower->sentence);
 }
 

@@ -65,6 +65,25 @@ TEST(a_task_that_a_slow_tasks_post_spawns_is_no_deadlock) {
     EXPECT_EQUAL(count, 2);
 }
 
+static int spawn_slow_child_with_post(SchedTask *s, void *rbuf, void *wbuf) {
+    (void)rbuf, (void)wbuf;
+    HTask child = ce_create_task(ce_manager(s), CE_TASK(outlast_deadlock_search));
+    ce_set_post(child, spawn_handle, pointer_param(s));
+    return (int)ce_spawn(placed(child, CE_SPE(0)));
+}
+CE_DEFINE_HOST_TASK(spawn_slow_child_with_post);
+
+TEST(a_task_that_a_slow_childs_post_spawns_is_no_deadlock) {
+    if (skip_without_spes(tm, 1))
+        return;
+    atomic_int count = 0;
+    HTask late = counting_task(tm, &count);
+    spawned(placed(task_with_pointer(tm, CE_TASK(spawn_slow_child_with_post), &late), CE_SPE(0)));
+    spawned(after(counting_task(tm, &count), late));
+    EXPECT_OK(ce_wait_all(tm));
+    EXPECT_EQUAL(count, 2);
+}
+
 enum { PINNED_PARENTS = 15000 };
 
 static int spawn_on_second_spe(SchedTask *s, void *rbuf, void *wbuf) {
