@@ -23,6 +23,8 @@ TURN_OBJECTS := $(call objects,$(wildcard tools/bench/common/*.c))
 CELL_BENCH_OBJECTS := $(call objects,$(wildcard tools/bench/cell/*.c))
 FFT_BENCH_OBJECTS := $(call objects,$(wildcard tools/bench/fft/*.c))
 TURN_FLAGS = $(call example_flags,fft) -Itools/bench -fopenmp
+RAW_OPENCL_OBJECTS := $(call objects,$(wildcard tools/bench/opencl/*.c))
+$(RAW_OPENCL_OBJECTS): private OWN_FLAGS = -DCL_TARGET_OPENCL_VERSION=120
 
 $(TURN_OBJECTS) $(CELL_BENCH_OBJECTS) $(FFT_BENCH_OBJECTS): private OWN_FLAGS = $(TURN_FLAGS)
 $(FFT_BENCH_OBJECTS): | $(call packages,libfftw3-dev)

@@ -23,7 +23,7 @@ $(OBJ)/$(FFT_GPU)/cufft.o: $(FFT_GPU)/cufft.cu $(OBJ)/settings
 	$(call step,NVCC) $(NVCC) $(NVCC_FLAGS) -Iinclude $(filter -I%,$(FFT_GPU_FLAGS)) -MMD -MP -c -o $@ $<
 
 # It reads no files, so it leaves out the codecs and what calls them.
-$(BUILD)/bin/bench_fft_gpu: $(FFT_GPU_OBJECTS) $(TURN_OBJECTS) \
+$(BUILD)/bin/bench_fft_gpu: $(FFT_GPU_OBJECTS) $(TURN_OBJECTS) $(RAW_OPENCL_OBJECTS) \
     $(filter-out $(addprefix $(OBJ)/example/fft/,files/% jobs.o stream.o),$(call example_parts,fft))
 	$(link) -fopenmp $(if $(NVCC_PATH),$(CUFFT_LIBS)) $(LIBRARY_LIBS)
 

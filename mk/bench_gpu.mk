@@ -10,7 +10,7 @@ $(OBJ)/$(GPU_BENCH)/%.o: private OWN_FLAGS = $(TURN_FLAGS) -DCL_TARGET_OPENCL_VE
 tidy/$(GPU_BENCH)/%: TIDY_FLAGS += $(STARPU_FLAGS)
 
 $(BUILD)/bin/bench_gpu: $(GPU_BENCH_OBJECTS) $(filter-out %/scene.o,$(TURN_OBJECTS)) $(COMMON_OBJECTS) \
-    $(STATIC_LIBRARY)
+    $(RAW_OPENCL_OBJECTS) $(STATIC_LIBRARY)
 	$(link) -fopenmp $(if $(HAS_STARPU),$(starpu_LIBS)) $(LIBRARY_LIBS)
 
 .PHONY: bench-gpu bench-gpu-check

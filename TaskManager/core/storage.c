@@ -23,11 +23,10 @@ struct location storage_locate(struct memory *memory, struct range range) {
 /* The first segment in *rest that is valid in `memory`, which it takes off *rest; or NULL. */
 static const struct segment *next_valid(struct directory *directory, const struct memory *memory,
                                         struct range *rest) {
-    for (const struct segment *segment; (segment = range_map_first(&directory->segments, *rest));) {
-        rest->start = segment->range.end;
+    struct range clipped;
+    for (const struct segment *segment; (segment = directory_next(directory, rest, &clipped));)
         if (segment->devices & memory->bit)
             return segment;
-    }
     return NULL;
 }
 

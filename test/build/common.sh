@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034
-# The start of each build test, whose argument is a finished build's folder. Under `make test`, the tests'
+# The start of each script test, whose argument is a finished build's folder. Under `make test`, the tests'
 # own calls of make inherit that build's variables.
 set -euo pipefail
 

@@ -1,18 +1,13 @@
 #!/usr/bin/env bash
 # The fft program as a user meets it: formats, options, bad files and failed writes. It draws its pictures
 # with the netpbm tools.
-set -euo pipefail
+# shellcheck source=test/build/common.sh
+source "$(dirname "$0")/../build/common.sh"
 
-fft=$(realpath "$1/bin/fft")
-scratch=$(mktemp -d)
+fft=$build/bin/fft
 trap 'chmod -R u+w "$scratch"; rm -rf "$scratch"' EXIT
 cd "$scratch"
 export CERIA_BACKEND=ppe LC_ALL=C
-
-fail() {
-    echo "files_test.sh: $*" >&2
-    exit 1
-}
 
 # Usage: same_result INPUT OTHER_INPUT [LEVELS]
 same_result() {

@@ -1,18 +1,11 @@
 #!/usr/bin/env bash
 # The fft program with many pictures and an output folder.
-set -euo pipefail
+# shellcheck source=test/build/common.sh
+source "$(dirname "$0")/../build/common.sh"
 
-fft=$(realpath "$1/bin/fft")
-mapfile -t backends <"$1/backends.txt"
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+fft=$build/bin/fft
 cd "$scratch"
 export CERIA_BACKEND=ppe LC_ALL=C
-
-fail() {
-    echo "folder_test.sh: $*" >&2
-    exit 1
-}
 
 # More of one size than are in flight; then a larger, a smaller, a deeper, and the first size again.
 draw_pictures() {

@@ -1,5 +1,6 @@
 /* The filter on VkFFT's OpenCL backend, on Ceria's device but in a context of its own. */
 #include "entrant.h"
+#include "opencl/device.h"
 #include "vkfft_plan.h"
 
 #include <err.h>
@@ -7,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { GROUP_ITEMS = 256, MOST_FOUND = 16 };
+enum { GROUP_ITEMS = 256 };
 
 typedef enum Pass { CONVERT, MASK, FIND_PEAK, STRETCH, PASS_COUNT } Pass;
 
@@ -34,45 +35,22 @@ static cl_device_id device;
 static cl_context context;
 static cl_command_queue queue;
 
-static void check(cl_int error) {
-    if (error != CL_SUCCESS)
-        errx(EXIT_FAILURE, "VkFFT's OpenCL: error %d", error);
-}
-
-static cl_device_id find_device(const char *wanted) {
-    cl_platform_id platforms[MOST_FOUND];
-    cl_uint platform_count = 0;
-    check(clGetPlatformIDs(MOST_FOUND, platforms, &platform_count));
-    for (cl_uint p = 0; p < platform_count && p < MOST_FOUND; p++) {
-        cl_device_id devices[MOST_FOUND];
-        cl_uint count = 0;
-        clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MOST_FOUND, devices, &count); /* it may have none */
-        for (cl_uint d = 0; d < count && d < MOST_FOUND; d++) {
-            char name[256];
-            check(clGetDeviceInfo(devices[d], CL_DEVICE_NAME, sizeof name, name, NULL));
-            if (strcmp(name, wanted) == 0)
-                return devices[d];
-        }
-    }
-    return NULL;
-}
-
 static const char *open_device(const char *device_name) {
     device = find_device(device_name);
     if (!device)
         return NULL;
     cl_int error;
     context = clCreateContext(NULL, 1, &device, NULL, NULL, &error);
-    check(error);
+    cl_must(error, "clCreateContext");
     queue = clCreateCommandQueue(context, device, 0, &error);
-    check(error);
+    cl_must(error, "clCreateCommandQueue");
     return device_name;
 }
 
 static cl_mem create_buffer(cl_mem_flags flags, size_t bytes) {
     cl_int error;
     cl_mem buffer = clCreateBuffer(context, flags, bytes, NULL, &error);
-    check(error);
+    cl_must(error, "clCreateBuffer");
     return buffer;
 }
 
@@ -81,14 +59,14 @@ static uint8_t *create_copies(Copies *copies, size_t bytes) {
     cl_int error;
     uint8_t *host = clEnqueueMapBuffer(queue, copies->pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes,
                                        0, NULL, NULL, &error);
-    check(error);
+    cl_must(error, "clEnqueueMapBuffer");
     return host;
 }
 
 static void destroy_copies(Copies copies, uint8_t *host) {
-    check(clEnqueueUnmapMemObject(queue, copies.pinned, host, 0, NULL, NULL));
-    check(clReleaseMemObject(copies.pinned));
-    check(clReleaseMemObject(copies.device));
+    CL_MUST(clEnqueueUnmapMemObject(queue, copies.pinned, host, 0, NULL, NULL));
+    CL_MUST(clReleaseMemObject(copies.pinned));
+    CL_MUST(clReleaseMemObject(copies.device));
 }
 
 static void build_passes(VkfftEntry *e, size_t side) {
@@ -99,15 +77,15 @@ static void build_passes(VkfftEntry *e, size_t side) {
              FLAT_SHARE * UINT8_MAX * (double)e->base.bytes);
     cl_int error;
     cl_program program = clCreateProgramWithSource(context, 1, &(const char *){vkfft_passes}, NULL, &error);
-    check(error);
-    check(clBuildProgram(program, 1, &device, options, NULL, NULL));
+    cl_must(error, "clCreateProgramWithSource");
+    CL_MUST(clBuildProgram(program, 1, &device, options, NULL, NULL));
     for (Pass pass = 0; pass < PASS_COUNT; pass++) {
         e->passes[pass] = clCreateKernel(program, names[pass], &error);
-        check(error);
-        check(clSetKernelArg(e->passes[pass], 0, sizeof e->matrix, &e->matrix));
-        check(clSetKernelArg(e->passes[pass], 1, sizeof e->peak, &e->peak));
+        cl_must(error, "clCreateKernel");
+        CL_MUST(clSetKernelArg(e->passes[pass], 0, sizeof e->matrix, &e->matrix));
+        CL_MUST(clSetKernelArg(e->passes[pass], 1, sizeof e->peak, &e->peak));
     }
-    check(clReleaseProgram(program));
+    CL_MUST(clReleaseProgram(program));
 }
 
 static void prepare(Entry *entry) {
@@ -130,19 +108,19 @@ static void destroy(Entry *entry) {
         destroy_copies(e->results[i], entry->results[i]);
     }
     for (Pass pass = 0; pass < PASS_COUNT; pass++)
-        check(clReleaseKernel(e->passes[pass]));
+        CL_MUST(clReleaseKernel(e->passes[pass]));
     destroy_vkfft_plan(e->plan);
-    check(clReleaseMemObject(e->matrix));
-    check(clReleaseMemObject(e->peak));
-    check(clFinish(queue));
+    CL_MUST(clReleaseMemObject(e->matrix));
+    CL_MUST(clReleaseMemObject(e->peak));
+    CL_MUST(clFinish(queue));
 }
 
 /* `picture` is the third argument, for the passes that have one. */
 static void queue_pass(const VkfftEntry *e, Pass pass, cl_mem picture) {
     size_t items = GROUP_ITEMS, all_items = e->base.scene->format.height * items;
     if (picture)
-        check(clSetKernelArg(e->passes[pass], 2, sizeof picture, &picture));
-    check(clEnqueueNDRangeKernel(queue, e->passes[pass], 1, NULL, &all_items, &items, 0, NULL, NULL));
+        CL_MUST(clSetKernelArg(e->passes[pass], 2, sizeof picture, &picture));
+    CL_MUST(clEnqueueNDRangeKernel(queue, e->passes[pass], 1, NULL, &all_items, &items, 0, NULL, NULL));
 }
 
 static void queue_filter(const VkfftEntry *e, size_t from, size_t to) {
@@ -155,13 +133,13 @@ static void queue_filter(const VkfftEntry *e, size_t from, size_t to) {
 }
 
 static void queue_upload(const VkfftEntry *e, size_t i) {
-    check(clEnqueueWriteBuffer(queue, e->pixels[i].device, CL_FALSE, 0, e->base.bytes, e->base.pixels[i], 0,
-                               NULL, NULL));
+    CL_MUST(clEnqueueWriteBuffer(queue, e->pixels[i].device, CL_FALSE, 0, e->base.bytes, e->base.pixels[i], 0,
+                                 NULL, NULL));
 }
 
 static void download(const VkfftEntry *e, size_t i) {
-    check(clEnqueueReadBuffer(queue, e->results[i].device, CL_TRUE, 0, e->base.bytes, e->base.results[i], 0,
-                              NULL, NULL));
+    CL_MUST(clEnqueueReadBuffer(queue, e->results[i].device, CL_TRUE, 0, e->base.bytes, e->base.results[i], 0,
+                                NULL, NULL));
 }
 
 static void run_from_host(Entry *entry, size_t from, size_t to) {
@@ -173,7 +151,7 @@ static void run_from_host(Entry *entry, size_t from, size_t to) {
 
 static void run_resident(Entry *entry, size_t from, size_t to) {
     queue_filter((VkfftEntry *)entry, from, to);
-    check(clFinish(queue));
+    CL_MUST(clFinish(queue));
 }
 
 static void send_pixels(Entry *entry) {

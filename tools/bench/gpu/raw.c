@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PLATFORMS = 16, MOST_DEVICES = 16, GROUP_ITEMS = 256 };
+enum { GROUP_ITEMS = 256 };
 
 const char raw_source[] =
     "kernel void do_nothing(void) {}\n"
@@ -23,29 +23,6 @@ const char raw_source[] =
     "    words[first + get_global_id(0)] = word;\n"
     "}\n";
 
-void cl_must(cl_int error, const char *call) {
-    if (error != CL_SUCCESS)
-        errx(EXIT_FAILURE, "OpenCL error %d from %s", error, call);
-}
-
-static cl_device_id find_device(const char *wanted) {
-    cl_platform_id platforms[MOST_PLATFORMS];
-    cl_uint platform_count = 0;
-    CL_MUST(clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count));
-    for (cl_uint p = 0; p < platform_count && p < MOST_PLATFORMS; p++) {
-        cl_device_id devices[MOST_DEVICES];
-        cl_uint count = 0;
-        clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices, &count);
-        for (cl_uint d = 0; d < count && d < MOST_DEVICES; d++) {
-            char name[256] = "";
-            clGetDeviceInfo(devices[d], CL_DEVICE_NAME, sizeof name - 1, name, NULL);
-            if (strcmp(name, wanted) == 0)
-                return devices[d];
-        }
-    }
-    errx(EXIT_FAILURE, "no OpenCL device is called %s", wanted);
-}
-
 static cl_kernel create_kernel(cl_program program, const char *name) {
     cl_int error = CL_SUCCESS;
     cl_kernel kernel = clCreateKernel(program, name, &error);
@@ -55,6 +32,8 @@ static cl_kernel create_kernel(cl_program program, const char *name) {
 
 Raw open_raw(const char *device_name) {
     cl_device_id device = find_device(device_name);
+    if (!device)
+        errx(EXIT_FAILURE, "no OpenCL device is called %s", device_name);
     cl_device_type type = 0;
     CL_MUST(clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL));
     cl_int error = CL_SUCCESS;

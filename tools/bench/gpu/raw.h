@@ -2,9 +2,8 @@
 #ifndef BENCH_GPU_RAW_H
 #define BENCH_GPU_RAW_H
 
+#include "opencl/device.h"
 #include "words.h"
-
-#include <CL/cl.h>
 
 enum { RAW_QUEUES = 3 };
 
@@ -18,9 +17,6 @@ typedef struct Raw {
 
 /* The kernels above. All but the first take the words, the factor, the number of steps and a first word. */
 extern const char raw_source[];
-
-void cl_must(cl_int error, const char *call);
-#define CL_MUST(call) cl_must(call, #call)
 
 Raw open_raw(const char *device_name);
 void close_raw(Raw *raw);
