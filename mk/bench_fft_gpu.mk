@@ -5,12 +5,13 @@ NVCC_FLAGS ?= -O2 -arch=all-major
 
 FFT_GPU = tools/bench/fft_gpu
 FFT_GPU_FLAGS = $(TURN_FLAGS) -DCL_TARGET_OPENCL_VERSION=120
-NVCC_PATH := $(realpath $(shell command -v $(NVCC)))
-CUDA_LIBRARIES = $(dir $(NVCC_PATH))../lib64
+# The nvcc on the PATH may be a script far from its toolkit, so it is asked where it links from.
+CUDA_FOLDERS := $(shell $(NVCC) --dryrun -x cu /dev/null 2>&1 | sed -n 's/.* LIBRARIES=//p' | tr -d '"')
+CUDA_LIBRARIES := $(dir $(firstword $(wildcard $(patsubst -L%,%/libcufft.so,$(filter-out %/stubs,$(CUDA_FOLDERS))))))
 CUFFT_LIBS = -L$(CUDA_LIBRARIES) -Wl,-rpath,$(CUDA_LIBRARIES) -lcufft -lcudart -lstdc++
 HAS_VKFFT := $(shell $(CC) $(CPPFLAGS) -M -include vkFFT.h -DVKFFT_BACKEND=3 -x c /dev/null >/dev/null 2>&1 && echo yes)
 
-ABSENT_FFT_GPU_SOURCES = $(if $(HAS_VKFFT),,$(wildcard $(FFT_GPU)/vkfft*.c)) $(if $(NVCC_PATH),,$(FFT_GPU)/cufft.cu)
+ABSENT_FFT_GPU_SOURCES = $(if $(HAS_VKFFT),,$(wildcard $(FFT_GPU)/vkfft*.c)) $(if $(CUDA_LIBRARIES),,$(FFT_GPU)/cufft.cu)
 ABSENT_PEER_SOURCES += $(filter %.c,$(ABSENT_FFT_GPU_SOURCES))
 FFT_GPU_OBJECTS := $(call objects,$(filter-out $(ABSENT_FFT_GPU_SOURCES),$(wildcard $(FFT_GPU)/*.c $(FFT_GPU)/*.cu)))
 
@@ -25,7 +26,7 @@ $(OBJ)/$(FFT_GPU)/cufft.o: $(FFT_GPU)/cufft.cu $(OBJ)/settings
 # It reads no files, so it leaves out the codecs and what calls them.
 $(BUILD)/bin/bench_fft_gpu: $(FFT_GPU_OBJECTS) $(TURN_OBJECTS) $(RAW_OPENCL_OBJECTS) \
     $(filter-out $(addprefix $(OBJ)/example/fft/,files/% jobs.o stream.o),$(call example_parts,fft))
-	$(link) -fopenmp $(if $(NVCC_PATH),$(CUFFT_LIBS)) $(LIBRARY_LIBS)
+	$(link) -fopenmp $(if $(CUDA_LIBRARIES),$(CUFFT_LIBS)) $(LIBRARY_LIBS)
 
 .PHONY: bench-fft-gpu bench-fft-gpu-check
 bench-fft-gpu: $(BUILD)/bin/bench_fft_gpu
