@@ -35,7 +35,7 @@ $(OBJ)/%.o: %.c $(OBJ)/settings
 # Touched only when a setting differs from the last build's, so that objects of two builds never mix.
 SETTINGS = $(subst ',,$(ARCH) $(CC) $(CXX) $(CPPFLAGS) $(CFLAGS) $(CXXFLAGS) $(LDFLAGS) $(SANITIZE) $(STRICT))
 .PHONY: always
-$(OBJ)/settings: always $(wildcard mk/*.mk)
+$(OBJ)/settings: always $(wildcard mk/*.mk example/*/libraries.mk)
 	@mkdir -p $(@D)
 	@echo '$(SETTINGS)' | cmp -s - $@ && [ -z '$(filter %.mk,$?)' ] || echo '$(SETTINGS)' >$@
 

@@ -1,7 +1,7 @@
 # Each folder of example/ is one program. `make NAME` builds that one alone.
 
-fft_PACKAGES = libnetpbm-dev libpng-dev libjpeg-dev
-fft_LIBS = -lnetpbm -lpng -ljpeg
+# An example that needs libraries sets NAME_PACKAGES and NAME_LIBS there.
+include $(wildcard example/*/libraries.mk)
 
 EXAMPLES := $(filter-out common,$(notdir $(patsubst %/,%,$(wildcard example/*/))))
 COMMON_OBJECTS = $(call objects,$(wildcard example/common/*.c))

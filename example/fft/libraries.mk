@@ -1,0 +1,2 @@
+fft_PACKAGES = libnetpbm-dev libpng-dev libjpeg-dev
+fft_LIBS = -lnetpbm -lpng -ljpeg
