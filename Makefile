@@ -8,7 +8,7 @@ PREFIX ?= /usr/local
 .DELETE_ON_ERROR:
 .SUFFIXES:
 
-all: library examples
+all: library examples command
 
 clean:
 	rm -rf $(addprefix $(BUILD)/,bin lib obj test bench demo backends.txt)
@@ -16,6 +16,7 @@ clean:
 include mk/compile.mk
 include mk/library.mk
 include mk/examples.mk
+include mk/command.mk
 include mk/install.mk
 include mk/test.mk
 include mk/bench.mk

@@ -53,7 +53,7 @@ TASKFLOW_FLAGS = -isystem $(TASKFLOW)/include -DTF_DISABLE_EXCEPTION_HANDLING
 CXX_DIALECT = -std=c++20
 CXX_WARNINGS = $(WARNINGS) -Wno-missing-field-initializers
 
-HARNESS_OBJECTS := $(call objects,$(wildcard $(TASK_BENCH)/harness/*.c) example/fft/timing.c)
+HARNESS_OBJECTS := $(call objects,$(wildcard $(TASK_BENCH)/harness/*.c) example/common/timing.c)
 DRIVER_OBJECTS := $(call objects,$(wildcard $(TASK_BENCH)/driver/*.c))
 CERIA_BENCH_OBJECTS := $(call objects,$(wildcard $(RUNTIME_SOURCES)/ceria*.c))
 

@@ -2,7 +2,7 @@
 
 GPU_BENCH = tools/bench/gpu
 HAS_STARPU = $(filter starpu,$(PEERS))
-GPU_BENCH_OBJECTS := $(call objects,example/fft/timing.c \
+GPU_BENCH_OBJECTS := $(call objects,\
     $(filter-out %/$(if $(HAS_STARPU),no_starpu,starpu).c,$(wildcard $(GPU_BENCH)/*.c)))
 ABSENT_PEER_SOURCES += $(if $(HAS_STARPU),,$(GPU_BENCH)/starpu.c)
 

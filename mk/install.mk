@@ -1,10 +1,14 @@
-# The libraries, the headers and ceria.pc.
+# The libraries, the headers, ceria.pc, and the command with its manual.
 
+BINDIR = $(PREFIX)/bin
 LIBDIR = $(PREFIX)/lib
+MANDIR = $(PREFIX)/share/man
 INCLUDEDIR = $(PREFIX)/include
 
 .PHONY: install uninstall
-install: library
+install: library command
+	install -D $(COMMAND) '$(DESTDIR)$(BINDIR)/ceria'
+	install -D -m 644 tools/ceria/ceria.1 '$(DESTDIR)$(MANDIR)/man1/ceria.1'
 	for header in $(patsubst include/%,%,$(call under,include,%.h)); do \
 	    install -D -m 644 include/$$header '$(DESTDIR)$(INCLUDEDIR)'/$$header || exit; done
 	install -d '$(DESTDIR)$(LIBDIR)/pkgconfig'
@@ -16,6 +20,7 @@ install: library
 	install -m 644 $(BUILD)/lib/ceria.pc '$(DESTDIR)$(LIBDIR)/pkgconfig'
 
 uninstall:
+	rm -f '$(DESTDIR)$(BINDIR)/ceria' '$(DESTDIR)$(MANDIR)/man1/ceria.1'
 	rm -rf '$(DESTDIR)$(INCLUDEDIR)/ceria'
 	rm -f $(patsubst %,'$(DESTDIR)$(LIBDIR)/%',libceria.a libceria.so $(SONAME) $(notdir $(SHARED_LIBRARY)) \
 	    pkgconfig/ceria.pc)

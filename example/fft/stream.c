@@ -1,8 +1,8 @@
 #include "stream.h"
 
+#include "common/replace.h"
+#include "common/timing.h"
 #include "files/picture.h"
-#include "files/replace.h"
-#include "timing.h"
 
 #include <stdio.h>
 #include <unistd.h>

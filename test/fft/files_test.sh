@@ -28,7 +28,7 @@ refused() {
     ((status == 1 || status == 2)) || fail "fft ${*:2}: status $status"
     [[ $message == *"$1"* && $message != *$'\n'* ]] || fail "fft ${*:2}: expected '$1', got: $message"
     [[ $(<kept.pgm) == old ]] || fail "fft ${*:2} changed the old output"
-    [[ -z $(find . -name '.fft-*') ]] || fail "fft ${*:2} left a temporary file"
+    [[ -z $(find . -name '.ceria-*') ]] || fail "fft ${*:2} left a temporary file"
 }
 
 draw_pictures() {

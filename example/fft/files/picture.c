@@ -1,5 +1,5 @@
 #include "codec.h"
-#include "replace.h"
+#include "common/replace.h"
 
 #include <stdlib.h>
 #include <string.h>

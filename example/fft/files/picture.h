@@ -2,8 +2,8 @@
 #ifndef FFT_FILES_PICTURE_H
 #define FFT_FILES_PICTURE_H
 
+#include "common/problem.h"
 #include "filter.h"
-#include "problem.h"
 
 typedef struct Picture {
     PixelFormat format;

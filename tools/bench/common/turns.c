@@ -1,7 +1,7 @@
 #include "turns.h"
 
+#include "common/timing.h"
 #include "team.h"
-#include "timing.h"
 
 #include <err.h>
 #include <stdlib.h>

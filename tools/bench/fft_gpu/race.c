@@ -1,6 +1,6 @@
 #include "race.h"
 
-#include "timing.h"
+#include "common/timing.h"
 
 #include <string.h>
 

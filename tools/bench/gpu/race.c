@@ -1,6 +1,6 @@
 #include "race.h"
 
-#include "timing.h"
+#include "common/timing.h"
 
 #include <stdio.h>
 #include <time.h>

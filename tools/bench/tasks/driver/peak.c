@@ -1,7 +1,7 @@
 /* The one peak that every runtime's throughput is held against: plain threads, with no runtime at all. */
 #include "driver.h"
 
-#include "fft/timing.h"
+#include "common/timing.h"
 
 #include <pthread.h>
 

@@ -2,7 +2,7 @@
  * go through every case and runtime in turn. */
 #include "driver.h"
 
-#include "fft/timing.h"
+#include "common/timing.h"
 
 #include <fnmatch.h>
 #include <math.h>

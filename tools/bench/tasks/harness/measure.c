@@ -1,7 +1,7 @@
 /* Turns runs of one form into a case's figure. */
 #include "harness.h"
 
-#include "fft/timing.h"
+#include "common/timing.h"
 
 #include <math.h>
 

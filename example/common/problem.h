@@ -1,6 +1,6 @@
 /* Why something failed, as one line for the user. */
-#ifndef FFT_PROBLEM_H
-#define FFT_PROBLEM_H
+#ifndef EXAMPLE_COMMON_PROBLEM_H
+#define EXAMPLE_COMMON_PROBLEM_H
 
 #include <stdbool.h>
 

@@ -112,7 +112,7 @@ static bool write_stream(const char *path, const void *contents, size_t size, Pr
 static bool write_and_rename(const Target *target, const void *contents, size_t size, Problem *problem) {
     char temporary[PATH_MAX];
     memcpy(temporary, target->path, sizeof temporary);
-    int file = move_to_sibling(temporary, ".fft-XXXXXX") ? mkstemp(temporary) : -1;
+    int file = move_to_sibling(temporary, ".ceria-XXXXXX") ? mkstemp(temporary) : -1;
     if (file < 0)
         return fail_with_errno(problem, "cannot create a file in its folder");
     copy_permissions(file, target);

@@ -1,6 +1,6 @@
-/* Wall-clock times, for --repeat and for the benchmark. */
-#ifndef FFT_TIMING_H
-#define FFT_TIMING_H
+/* Wall-clock times, for --repeat and for the benchmarks. */
+#ifndef EXAMPLE_COMMON_TIMING_H
+#define EXAMPLE_COMMON_TIMING_H
 
 #include <stddef.h>
 

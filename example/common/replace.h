@@ -1,6 +1,6 @@
 /* Writing a file so that it ends up either whole or as it was. */
-#ifndef FFT_FILES_REPLACE_H
-#define FFT_FILES_REPLACE_H
+#ifndef EXAMPLE_COMMON_REPLACE_H
+#define EXAMPLE_COMMON_REPLACE_H
 
 #include "problem.h"
 
