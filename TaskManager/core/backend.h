@@ -9,6 +9,7 @@ enum { INPUTS, OUTPUTS, LISTS };
 
 struct entry_mode {
     bool is_remote;
+    bool is_gathered; /* an input that a local store may read through its cache */
     /* The rest is for outputs. */
     bool overwrite;
     bool replaces_all; /* it has that promise, and its slices cover it */

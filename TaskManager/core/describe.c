@@ -162,6 +162,13 @@ ce_status ce_overwrite(HTask t, size_t i) {
     return status;
 }
 
+ce_status ce_gather_input(HTask t, size_t i) {
+    ce_status status = annotate(t, INPUTS, i, __func__);
+    if (status == CE_OK)
+        t.slot->details->lists[INPUTS].modes[i].is_gathered = true;
+    return status;
+}
+
 static ce_status set_remote(HTask t, int list, size_t i, const char *call) {
     ce_status status = annotate(t, list, i, call);
     if (status == CE_OK)

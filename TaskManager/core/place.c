@@ -50,6 +50,12 @@ static bool needs_spe(const struct ce_task *task) {
     return task->details && task->details->options.runs_in_store;
 }
 
+static void take_cpu_version(struct ce_task *task) {
+    task->definition = cpu_version_of(task->definition);
+    if (task->definition->runs_once && task->details && geometry_groups(&task->details->options.geometry) > 0)
+        task->details->options.geometry = single_index;
+}
+
 static ce_status place_on_cpu(struct worker *self, struct ce_task *task, int place) {
     if (!task->definition->loops[0])
         return error_set(CE_ERR_USAGE, "it needs a GPU, but is placed on a CPU of the %s backend",
@@ -57,13 +63,13 @@ static ce_status place_on_cpu(struct worker *self, struct ce_task *task, int pla
     ce_status status = prepare_for_cpu(self, task, place);
     task->job.seat =
         (int16_t)cpu_seat(self, needs_spe(task) && place != CE_PPE && !is_exact(place) ? CE_SPE_ANY : place);
-    task->definition = cpu_version_of(task->definition);
+    take_cpu_version(task);
     return status;
 }
 
 void place_chosen_on_cpu(struct ce_task *task) {
     task->job.seat = needs_spe(task) ? ANY_SPE_SEAT : ANY_SEAT;
-    task->definition = cpu_version_of(task->definition);
+    take_cpu_version(task);
 }
 
 bool place_fits_device(const struct ce_task *task, const struct device *device) {

@@ -174,6 +174,9 @@ static ce_status check_annotated_entry(struct ce_task *task, struct entry entry)
     struct footprint footprint = footprint_of(task, entry);
     if (footprint.slice.bytes && geometry_groups(geometry_of(task)) > 0) {
         task->details->options.is_sliced = true;
+        if (cpu_version_of(task->definition)->runs_once)
+            return mistake("its CPU version runs once for all indices, so %s %" PRIu32 " cannot have slices",
+                           list_name(entry.list), entry.i);
         if (!footprint_is_inside(&footprint))
             return mistake("a slice of %s %" PRIu32 " starts outside its buffer of %zu bytes",
                            list_name(entry.list), entry.i, range_bytes(entry.range));

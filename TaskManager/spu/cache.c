@@ -6,6 +6,8 @@
 
 /* Past those that the pipeline uses in the runtime's queue. */
 enum { CACHE_TAG = 2 };
+/* For ce_gather: more segments miss less, and take longer to set up for each run of indices. */
+enum { MOST_GATHER_SEGMENTS = 512 };
 
 /* Segments are numbered from 1. Number 0 ends a chain, and closes the ring that runs from old to new. */
 struct segment {
@@ -119,4 +121,25 @@ const void *ce_cache_read_(ce_cache *cache, ce_addr remote, size_t bytes, const 
 
 uint64_t ce_cache_misses_(const ce_cache *cache) {
     return cache->misses;
+}
+
+static ce_cache *open_for_gathers(const struct spu *spu) {
+    size_t each = LINE_BYTES + sizeof(struct segment) + 2 * sizeof(uint32_t);
+    int64_t fitting = (int64_t)(heap_room(spu) / each) - 2; /* two for the header and the alignment */
+    return ce_cache_open_(LINE_BYTES, fitting < 1 ? 1 : (size_t)ce_least_(fitting, MOST_GATHER_SEGMENTS),
+                          NULL);
+}
+
+void *cache_gather(void *to, const void *from, size_t bytes) {
+    struct spu *spu = current_spu;
+    ce_addr at = {(uintptr_t)from};
+    if (range_holds(spu_store_range(spu), at.bits, bytes))
+        return memcpy(to, from, bytes);
+    ce_cache *cache = spu->cache ? spu->cache : open_for_gathers(spu);
+    for (size_t done = 0, run; done < bytes; done += run, at.bits += run) {
+        size_t to_edge = cache->segment_bytes - (at.bits & (cache->segment_bytes - 1));
+        run = bytes - done < to_edge ? bytes - done : to_edge;
+        memcpy((char *)to + done, ce_cache_read_(cache, at, run, NULL), run);
+    }
+    return to;
 }

@@ -31,7 +31,7 @@ struct range manual_declared_range(const struct spu *spu, uintptr_t address, siz
     for (int i = first_list == INPUTS ? 0 : task->counts[INPUTS]; i < end; i++) {
         const struct device_entry *entry = &task->entries[i];
         struct range range = {entry->at.offset, entry->at.offset + entry->size};
-        if (entry->mode.is_remote && range_holds(range, address, bytes))
+        if ((entry->mode.is_remote || entry->mode.is_gathered) && range_holds(range, address, bytes))
             return range;
     }
     return (struct range){0};

@@ -150,7 +150,7 @@ static void write_strip(struct pipeline *pipeline, struct strip next, int tag) {
 static ce_call_ call_for(const struct store_call *call, const struct plan *plan) {
     int inputs = call->task.counts[INPUTS], stride = call->stride;
     for (int i = 0; i < plan->count; i++)
-        if (plan->layouts[i].stride_x != stride)
+        if (plan->layouts[i].stride_x != stride || plan->gathers)
             stride = CE_MIXED_STRIDES_;
     return (ce_call_){.slices = {plan->slices, plan->slices + inputs},
                       .layouts = {plan->layouts, plan->layouts + inputs},
@@ -158,7 +158,8 @@ static ce_call_ call_for(const struct store_call *call, const struct plan *plan)
                       .stride = stride,
                       .local_memory = plan->local_memory,
                       .geometry = &call->task.geometry,
-                      .worker = call->task.worker};
+                      .worker = call->task.worker,
+                      .gather = plan->gathers ? cache_gather : NULL};
 }
 
 /* A share that starts or ends in mid-row has strips that partly overlap along x. The rows of a reduction may

@@ -9,6 +9,8 @@
 enum { STRIP_BYTES = CE_DMA_MAX_BYTES };
 /* A body that allocates for itself gets the rest. */
 enum { MANUAL_TASK_SHARE = 4 };
+/* The software cache likewise. */
+enum { GATHERING_TASK_SHARE = 2 };
 
 static void allocate_arrays(struct plan *plan, struct spu *spu) {
     size_t count = (size_t)plan->count,
@@ -105,9 +107,28 @@ static _Noreturn void fail_to_fit(struct spu *spu, const struct plan *plan, size
     spu_fail(spu, CE_ERR_MEMORY, NULL, "%sor raise CERIA_STORE_KIB", ce_error(NULL));
 }
 
+/* Leaves the gathered inputs in main memory, if even the smallest plan has no room for them. */
+static void leave_gathered_outside(struct plan *plan, const struct device_call *task, size_t room) {
+    plan->gathers = plan->is_double_buffered = false;
+    plan->strip_groups = 1;
+    if (bytes_needed(plan, task) <= room)
+        return;
+    for (int i = 0; i < task->counts[INPUTS]; i++) {
+        struct stream *stream = &plan->streams[i];
+        if (stream->entry->mode.is_gathered && !stream->is_idle) {
+            plan->gathers = stream->is_idle = stream->is_cached = true;
+            plan->layouts[i] = plan->slices[i];
+        }
+    }
+}
+
 static void fit(struct plan *plan, struct spu *spu, int64_t row_groups) {
     const struct device_call *task = &spu->call->task;
-    size_t room = heap_room(spu), budget = task->definition->needs_store ? room / MANUAL_TASK_SHARE : room;
+    size_t room = heap_room(spu);
+    leave_gathered_outside(plan, task, room);
+    size_t budget = room / (task->definition->needs_store ? MANUAL_TASK_SHARE
+                            : plan->gathers               ? GATHERING_TASK_SHARE
+                                                          : 1);
     plan->is_double_buffered = true;
     plan->strip_groups = longest_strip(plan, row_groups);
     while (bytes_needed(plan, task) > budget && plan->strip_groups > 1)

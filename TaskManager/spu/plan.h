@@ -11,6 +11,7 @@ struct plan {
     ce_slice *slices, *layouts;
     int64_t strip_groups;
     bool is_double_buffered;
+    bool gathers; /* some inputs stay in main memory, behind the software cache */
     void *local_memory;
 };
 

@@ -108,6 +108,11 @@ struct range manual_declared_range(const struct spu *spu, uintptr_t address, siz
 /* After each index of a task that uses <ceria/cell.h>. */
 void manual_end_index(struct spu *spu);
 
+/* ---- cache.c ---- */
+
+/* What ce_gather calls. It opens a cache in the store's free room, unless the task has one. */
+void *cache_gather(void *to, const void *from, size_t bytes);
+
 /* ---- watch.c: the checker of the body's commands ---- */
 
 /* Checks a command against the other pending ones. */

@@ -121,6 +121,10 @@ void stream_place(const struct stream *stream, struct window *window, struct str
 
 ce_buffer_ stream_buffer(const struct stream *stream, struct strip strip) {
     const struct stream *source = stream->twin ? stream->twin : stream;
+    if (source->is_cached) {
+        int64_t start = ce_slice_start_(source->entry->slice, 0, strip.y, strip.z);
+        return (ce_buffer_){(char *)source->entry->at.offset + start, size_of(stream)};
+    }
     if (source->is_idle)
         return (ce_buffer_){NULL, size_of(stream)};
     uintptr_t first = source->current->first;

@@ -21,7 +21,8 @@ struct stream {
     const struct device_entry *entry;
     int list, number;
     const struct stream *twin; /* for an input in place: the output, whose windows it uses */
-    bool is_idle;              /* it has a twin, is remote or is empty, and so has no windows */
+    bool is_idle;              /* it has a twin, is remote, cached or empty, and so has no windows */
+    bool is_cached;            /* the body gets its address in main memory, for ce_gather */
     bool is_fresh;             /* an output whose old bytes are not needed */
 
     ce_slice slice;        /* all zeros for an entry that is held whole */

@@ -131,6 +131,10 @@ CE_API ce_status ce_overwrite(HTask t, size_t i);
  * (`out[0] += v`) in a private copy; the copies are then combined with what the output held before. */
 CE_API ce_status ce_reduce(HTask t, size_t i, ce_reduction reduction, ce_type type);
 
+/* Promises that the body reads input `i` only through ce_gather. A local store that has no room for the
+ * entry then reads it through a software cache. */
+CE_API ce_status ce_gather_input(HTask t, size_t i);
+
 /* One entry of a list. Fields left at zero are the defaults. */
 typedef struct ListElement {
     const void *addr;

@@ -9,6 +9,7 @@
  *   CE_DEFINE_GPU_TASK(name, "file.cl")         the OpenCL C function `name`; needs a GPU
  *   CE_DEFINE_CPU_VERSION(task, body)           what CPUs run in place of a portable task's body
  *   CE_DEFINE_GPU_VERSION(task, body, "file.cl")  the same for GPUs
+ *   CE_DEFINE_CPU_VERSION_ONCE(task, body)      what CPUs run once, in place of all its indices; no slices
  *   CE_TASK_HEADER                              in a header that task files include: embeds it for GPUs
  *   CE_EMBED("file.cl")                         embeds one more file for OpenCL C to include
  * A quoted file is found from the compiler's working folder or its -I folders.
@@ -19,6 +20,7 @@
  *                                      leave it by its end or `continue`, never by `break` or `return`;
  *                                      outside phases, a grouped body writes only its own variables
  *   float2, float4                     vectors with + - * / and [i], made by ce_float2() and ce_float4()
+ *   ce_gather(s, pointer)              the value of *pointer, in an input marked with ce_gather_input
  *   ce_atomic_add, _sub, _min, _max, _and, _or, _xor, _exchange (pointer, value) and
  *   ce_atomic_compare_exchange(pointer, expected, value)
  *                                      on int32_t and uint32_t; each returns the old value */

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 CE_EXTERN_TASK(has_cpu_version);
+CE_EXTERN_TASK(has_once_version);
 CE_EXTERN_TASK(has_gpu_version);
 CE_EXTERN_TASK(broken_on_gpu);
 
@@ -14,6 +15,15 @@ static int cpu_only(SchedTask *s, void *rbuf, void *wbuf) {
 }
 CE_DEFINE_CPU_TASK(cpu_only);
 CE_DEFINE_CPU_VERSION(has_cpu_version, cpu_only);
+
+/* It adds, so that a second run would show. */
+static int sign_all(SchedTask *s, void *rbuf, void *wbuf) {
+    uint32_t *out = ce_get_output(s, wbuf, 0);
+    for (int i = 0; i < WORDS; i++)
+        out[i] += BY_CPU_BODY;
+    return s->nx != 1;
+}
+CE_DEFINE_CPU_VERSION_ONCE(has_once_version, sign_all);
 
 CE_EMBED("test/conformance/tasks/gpu_signature.cl");
 CE_DEFINE_GPU_TASK(gpu_only, "test/conformance/tasks/versions.cl");
@@ -35,6 +45,22 @@ TEST(cpus_prefer_a_cpu_version) {
     check_signature(tm, CE_TASK(has_cpu_version), gpu_if_there_is_one(),
                     has_gpu(tm) ? BY_PORTABLE_BODY : BY_CPU_BODY);
     check_signature(tm, CE_TASK(has_cpu_version), CE_PPE, BY_CPU_BODY);
+}
+
+TEST(once_version_stands_for_all_indices) {
+    check_signature(tm, CE_TASK(has_once_version), gpu_if_there_is_one(),
+                    has_gpu(tm) ? BY_PORTABLE_BODY : BY_CPU_BODY);
+    check_signature(tm, CE_TASK(has_once_version), CE_PPE, BY_CPU_BODY);
+    uint32_t *out = new_words(WORDS);
+    ce_iterate(task_writing(tm, CE_TASK(has_once_version), out, WORDS * WORD), 0, 1, 1);
+    EXPECT_OK(ce_wait_all(tm));
+    EXPECT_RAMP(out, WORDS, 0, 0);
+}
+
+TEST(task_with_a_once_version_is_refused_slices) {
+    HTask t = task_writing(tm, CE_TASK(has_once_version), new_words(WORDS), WORDS * WORD);
+    ce_slice_output(t, 0, ce_elements(WORD));
+    EXPECT_REFUSED(tm, ce_iterate(t, WORDS, 1, 1), "has_once_version", "slices");
 }
 
 TEST(gpus_prefer_a_gpu_version) {

@@ -18,6 +18,7 @@ typedef struct ce_call_ {
     const ce_geometry_ *geometry;
     int64_t x, end, y, z;
     int worker;
+    ce_gatherer_ *gather;
 } ce_call_;
 
 /* What differs between plain tasks is apart from the call, so that they can share one. `restrict` tells the
@@ -38,6 +39,7 @@ struct ce_definition {
     const char *name;
     bool is_host;
     bool needs_store;                 /* its file includes <ceria/cell.h> */
+    bool runs_once;                   /* in place of a whole index space */
     ce_loop_ *loops[CE_SIMD_LEVELS_]; /* by vector width: 128, 256, 512 */
     ce_gpu_body_ gpu;
     const ce_definition *cpu_version, *gpu_version;
@@ -60,6 +62,7 @@ ce_enter_(const ce_call_ *call, const ce_buffer_ *inputs, const ce_buffer_ *outp
     s.frame.buffers[1] = outputs;
     s.frame.params = params;
     s.frame.stride = stride;
+    s.frame.gather = plain ? NULL : call->gather;
     s.worker = call->worker;
     s.groups_x = call->geometry->groups[0];
     s.groups_y = call->geometry->groups[1];
@@ -135,16 +138,18 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
         CE_LOOP_OVER_X_(body, false, CE_MIXED_STRIDES_, )                                                    \
     }
 
-#define CE_DEFINE_(symbol, name, is_host, loop_128, loop_256, loop_512, sources, file, function, cpu, gpu)   \
+#define CE_DEFINE_(symbol, name, is_host, once, loop_128, loop_256, loop_512, sources, file, function, cpu,  \
+                   gpu)                                                                                      \
     CE_EXTERN_ const ce_definition symbol;                                                                   \
     const ce_definition symbol = {                                                                           \
-        name, is_host, CE_NEEDS_STORE_, {loop_128, loop_256, loop_512}, {sources, file, function}, cpu, gpu}
+        name, is_host, CE_NEEDS_STORE_, once, {loop_128, loop_256, loop_512}, {sources, file, function},     \
+        cpu,  gpu}
 
-#define CE_DEFINE_FOR_CPU_(symbol, name, body, is_host)                                                      \
+#define CE_DEFINE_FOR_CPU_(symbol, name, body, is_host, once)                                                \
     CE_LOOP_HEAD_(symbol##_loop)                                                                             \
     CE_LOOP_OVER_X_(body, is_host, CE_MIXED_STRIDES_, )                                                      \
-    CE_DEFINE_(symbol, name, is_host, symbol##_loop, symbol##_loop, symbol##_loop, NULL, NULL, NULL, NULL,   \
-               NULL)
+    CE_DEFINE_(symbol, name, is_host, once, symbol##_loop, symbol##_loop, symbol##_loop, NULL, NULL, NULL,   \
+               NULL, NULL)
 
 /* Appends a file, once, to this object's list of sources; subsection 1 holds the list's end. */
 #define CE_EMBED(file)                                                                                       \
@@ -169,16 +174,19 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
     CE_SOURCES_(ce_sources_##name, __FILE__);                                                                \
     CE_EXTERN_ __attribute__((weak)) const ce_definition ce_cpu_version_##name;                              \
     CE_EXTERN_ __attribute__((weak)) const ce_definition ce_gpu_version_##name;                              \
-    CE_DEFINE_(ce_task_##name, #name, false, ce_loop_128_##name, ce_loop_256_##name, ce_loop_512_##name,     \
-               ce_sources_##name, __FILE__, #name, &ce_cpu_version_##name, &ce_gpu_version_##name)
+    CE_DEFINE_(ce_task_##name, #name, false, false, ce_loop_128_##name, ce_loop_256_##name,                  \
+               ce_loop_512_##name, ce_sources_##name, __FILE__, #name, &ce_cpu_version_##name,               \
+               &ce_gpu_version_##name)
 
-#define CE_DEFINE_HOST_TASK(name) CE_DEFINE_FOR_CPU_(ce_task_##name, #name, name, true)
-#define CE_DEFINE_CPU_TASK(name) CE_DEFINE_FOR_CPU_(ce_task_##name, #name, name, false)
-#define CE_DEFINE_CPU_VERSION(task, body) CE_DEFINE_FOR_CPU_(ce_cpu_version_##task, #task, body, false)
+#define CE_DEFINE_HOST_TASK(name) CE_DEFINE_FOR_CPU_(ce_task_##name, #name, name, true, false)
+#define CE_DEFINE_CPU_TASK(name) CE_DEFINE_FOR_CPU_(ce_task_##name, #name, name, false, false)
+#define CE_DEFINE_CPU_VERSION(task, body) CE_DEFINE_FOR_CPU_(ce_cpu_version_##task, #task, body, false, false)
+#define CE_DEFINE_CPU_VERSION_ONCE(task, body)                                                               \
+    CE_DEFINE_FOR_CPU_(ce_cpu_version_##task, #task, body, false, true)
 
 #define CE_DEFINE_FOR_GPU_(symbol, name, function, file)                                                     \
     CE_SOURCES_(symbol##_sources, file);                                                                     \
-    CE_DEFINE_(symbol, name, false, NULL, NULL, NULL, symbol##_sources, file, function, NULL, NULL)
+    CE_DEFINE_(symbol, name, false, false, NULL, NULL, NULL, symbol##_sources, file, function, NULL, NULL)
 
 #define CE_DEFINE_GPU_TASK(name, file) CE_DEFINE_FOR_GPU_(ce_task_##name, #name, #name, file)
 #define CE_DEFINE_GPU_VERSION(task, body, file) CE_DEFINE_FOR_GPU_(ce_gpu_version_##task, #task, #body, file)

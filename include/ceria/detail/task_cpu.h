@@ -21,6 +21,9 @@ typedef struct ce_buffer_ {
 
 #define CE_MIXED_STRIDES_ (-1)
 
+/* Copies bytes that may be outside the local store, through its software cache. Returns `to`. */
+typedef void *ce_gatherer_(void *to, const void *from, size_t bytes);
+
 typedef struct ce_frame_ {
     const ce_buffer_ *buffers[2]; /* inputs, then outputs */
     const ce_slice *slices[2];    /* NULL if nothing is sliced */
@@ -30,6 +33,7 @@ typedef struct ce_frame_ {
     int stride; /* the stride_x that all entries share: a constant, so that the loop over x vectorises */
     void *local_memory;
     TaskManager *manager;
+    ce_gatherer_ *gather; /* NULL while every entry is within reach */
 } ce_frame_;
 
 static inline int ce_count_(const ce_frame_ *frame, int list) {
@@ -74,6 +78,13 @@ static inline double ce_double_of_bits_(int64_t bits) {
 static inline float ce_param_float_(const ce_frame_ *frame, int i) {
     return (float)ce_double_of_bits_(ce_param_(frame, i));
 }
+
+/* A variable of the element's type, whose `const` the comma drops. */
+#define CE_ROOM_FOR_(pointer) ((__typeof__((void)0, *(pointer))[1]){0})
+#define ce_gather(s, pointer)                                                                                \
+    ((s)->frame.gather                                                                                       \
+         ? *(__typeof__(&*(pointer)))(s)->frame.gather(CE_ROOM_FOR_(pointer), pointer, sizeof *(pointer))    \
+         : *(pointer))
 
 #define CE_EACH_ITEM_(s, axis)                                                                               \
     for ((s)->item_##axis = 0, (s)->axis = (s)->group_##axis * (s)->items_##axis;                            \

@@ -97,6 +97,8 @@ typedef ulong uint64_t;
 #define ce_atomic_exchange atomic_xchg
 #define ce_atomic_compare_exchange atomic_cmpxchg
 
+#define ce_gather(s, pointer) (*(pointer))
+
 #if CE_GROUPED_
 #define CE_BARRIER_ barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 /* The first barrier keeps the phase from changing what slower items still read before it. */
@@ -174,6 +176,7 @@ static inline float ce_param_float_(const ce_frame_ *frame, int i) {
 #define CE_DEFINE_CPU_TASK(name) CE_NOTHING_
 #define CE_DEFINE_GPU_TASK(name, file) CE_NOTHING_
 #define CE_DEFINE_CPU_VERSION(task, body) CE_NOTHING_
+#define CE_DEFINE_CPU_VERSION_ONCE(task, body) CE_NOTHING_
 #define CE_DEFINE_GPU_VERSION(task, body, file) CE_NOTHING_
 #undef CE_EXTERN_TASK
 #define CE_EXTERN_TASK(name) CE_NOTHING_

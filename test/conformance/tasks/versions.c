@@ -12,3 +12,9 @@ static int has_gpu_version(SchedTask *s, void *rbuf, void *wbuf) {
     return sign_output(s, wbuf, BY_PORTABLE_BODY);
 }
 CE_DEFINE_TASK(has_gpu_version);
+
+static int has_once_version(SchedTask *s, void *rbuf, void *wbuf) {
+    (void)rbuf;
+    return sign_output(s, wbuf, BY_PORTABLE_BODY);
+}
+CE_DEFINE_TASK(has_once_version);
