@@ -1,0 +1,54 @@
+#include "factor.h"
+
+#include "tasks.h"
+
+CE_EXTERN_TASK(potrf);
+CE_EXTERN_TASK(trsm);
+CE_EXTERN_TASK(syrk);
+CE_EXTERN_TASK(gemm);
+
+enum { SIDE_STEP = 16, LEAST_SIDE = 64, CPU_SIDE = 384, GPU_SIDE = 1024, POTRF_ITEMS = 256 };
+
+/* Large tiles suit BLAS and GPUs, but many workers need many tiles, and a local store must hold three. */
+int choose_side(const TaskManager *tm, int size) {
+    ce_info info = ce_get_info(tm);
+    double side = fmin(info.spes == 0 && info.gpus > 0 && !info.device_is_cpu ? GPU_SIDE : CPU_SIDE,
+                       fmax(LEAST_SIDE, size / (4 + 4 * sqrt(info.spes))));
+    if (info.store_bytes)
+        side = fmin(side, sqrt((double)info.max_local_bytes / (3 * sizeof(double))));
+    return (int)side / SIDE_STEP * SIDE_STEP;
+}
+
+/* A task that changes tile (i, j). */
+static HTask changing(TaskManager *tm, const ce_definition *definition, const Matrix *a, int i, int j) {
+    HTask t = ce_create_task(tm, definition);
+    ce_set_output(t, 0, tile_at(a, i, j), tile_bytes(a));
+    ce_set_param(t, SIDE, a->side);
+    ce_set_param(t, ROWS, tile_rows(a, i));
+    ce_set_param(t, FIRST_ROW, i * a->side);
+    return t;
+}
+
+/* The loops are those of the serial algorithm. No edge is named: each follows from the tiles declared. */
+ce_status factor(TaskManager *tm, const Matrix *a) {
+    int count = tile_count(a);
+    size_t bytes = tile_bytes(a), strips = ((size_t)a->side + COLUMNS_AN_INDEX - 1) / COLUMNS_AN_INDEX;
+    for (int k = 0; k < count; k++) {
+        ce_iterate_groups(changing(tm, CE_TASK(potrf), a, k, k), 1, 1, 1, POTRF_ITEMS, 1, 1);
+        for (int i = k + 1; i < count; i++) {
+            HTask t = changing(tm, CE_TASK(trsm), a, i, k);
+            ce_set_input(t, 0, tile_at(a, k, k), bytes);
+            ce_iterate(t, (size_t)tile_rows(a, i), 1, 1);
+        }
+        for (int i = k + 1; i < count; i++) {
+            for (int j = k + 1; j <= i; j++) {
+                HTask t = changing(tm, j < i ? CE_TASK(gemm) : CE_TASK(syrk), a, i, j);
+                ce_set_input(t, 0, tile_at(a, i, k), bytes);
+                if (j < i)
+                    ce_set_input(t, 1, tile_at(a, j, k), bytes);
+                ce_iterate(t, (size_t)tile_rows(a, i), strips, 1);
+            }
+        }
+    }
+    return ce_wait_all(tm);
+}

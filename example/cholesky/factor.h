@@ -1,0 +1,15 @@
+/* The task graph of a tiled Cholesky factorisation. */
+#ifndef CHOLESKY_FACTOR_H
+#define CHOLESKY_FACTOR_H
+
+#include "matrix.h"
+
+#include <ceria/ceria.h>
+
+/* A side for the tiles that suits the backend. */
+int choose_side(const TaskManager *tm, int size);
+
+/* Replaces A by L, where A = L L'. Fails with CE_ERR_TASK if A is not positive definite. */
+ce_status factor(TaskManager *tm, const Matrix *a);
+
+#endif

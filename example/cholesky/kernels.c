@@ -1,0 +1,54 @@
+/* The kernels, and the versions of the tasks that call them. One call does the work of all a task's indices.
+ */
+#include "kernels.h"
+
+#include "tasks.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+
+int tile_potrf(int side, int rows, double *a) {
+    return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', rows, a, side);
+}
+
+void tile_trsm(int side, int rows, const double *l, double *a) {
+    cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, rows, side, 1, l, side, a,
+                side);
+}
+
+void tile_syrk(int side, int rows, const double *a, double *c) {
+    cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, rows, side, -1, a, side, 1, c, side);
+}
+
+void tile_gemm(int side, int rows, const double *a, const double *b, double *c) {
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, rows, side, side, -1, a, side, b, side, 1, c, side);
+}
+
+static int param(const SchedTask *s, int i) {
+    return (int)ce_get_param(s, i);
+}
+
+static int potrf(SchedTask *s, void *rbuf, void *wbuf) {
+    int failure = tile_potrf(param(s, SIDE), param(s, ROWS), ce_get_output(s, wbuf, 0));
+    return failure ? param(s, FIRST_ROW) + failure : 0;
+}
+CE_DEFINE_CPU_VERSION_ONCE(potrf, potrf);
+
+static int trsm(SchedTask *s, void *rbuf, void *wbuf) {
+    tile_trsm(param(s, SIDE), param(s, ROWS), ce_get_input(s, rbuf, 0), ce_get_output(s, wbuf, 0));
+    return 0;
+}
+CE_DEFINE_CPU_VERSION_ONCE(trsm, trsm);
+
+static int syrk(SchedTask *s, void *rbuf, void *wbuf) {
+    tile_syrk(param(s, SIDE), param(s, ROWS), ce_get_input(s, rbuf, 0), ce_get_output(s, wbuf, 0));
+    return 0;
+}
+CE_DEFINE_CPU_VERSION_ONCE(syrk, syrk);
+
+static int gemm(SchedTask *s, void *rbuf, void *wbuf) {
+    tile_gemm(param(s, SIDE), param(s, ROWS), ce_get_input(s, rbuf, 0), ce_get_input(s, rbuf, 1),
+              ce_get_output(s, wbuf, 0));
+    return 0;
+}
+CE_DEFINE_CPU_VERSION_ONCE(gemm, gemm);

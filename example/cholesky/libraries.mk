@@ -1,0 +1,2 @@
+cholesky_PACKAGES = libopenblas-dev liblapacke-dev
+cholesky_LIBS = -llapacke -lopenblas

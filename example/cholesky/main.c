@@ -1,0 +1,68 @@
+/* cholesky: factors a seeded matrix as L L', tile by tile, and checks the factor. */
+#include "common/options.h"
+#include "common/timing.h"
+#include "factor.h"
+
+#include <err.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { LARGEST_SIZE = 1000000, LARGEST_SIDE = 16384 };
+
+static const double largest_diagonal = 1e100, largest_residual = 1e-12;
+
+static Matrix parse_matrix(int argc, char **argv, ce_options *runtime) {
+    Matrix a = {.size = 2000, .seed = 1, .diagonal = NAN};
+    const example_option options[] = {
+        {"size", "N", "rows and columns (default: 2000)", 1, LARGEST_SIZE, .integer = &a.size},
+        {"tile", "N", "those of a tile (default: to suit the backend)", 1, LARGEST_SIDE, .integer = &a.side},
+        {"seed", "S", "of the entries (default: 1)", 0, INT_MAX, .integer = &a.seed},
+        {"diagonal", "D", "its entries (default: 1 + sqrt(size), which is positive definite)",
+         -largest_diagonal, largest_diagonal, .real = &a.diagonal},
+        {0},
+    };
+    const example_command command = {.summary = "Factors a random symmetric matrix as L L'.",
+                                     .options = options};
+    parse_command_line(argc, argv, &command, runtime);
+    if (isnan(a.diagonal))
+        a.diagonal = 1 + sqrt(a.size);
+    return a;
+}
+
+static bool report(const Matrix *l, double ms) {
+    double error = residual(l);
+    printf("log determinant %.10g\nresidual %.1e\n", log_determinant(l), error);
+    fprintf(stderr, "%d x %d in tiles of %d: %.3f ms, %.1f GFLOP/s\n", l->size, l->size, l->side, ms,
+            pow(l->size, 3) / 3 / ms / 1e6);
+    if (!(error < largest_residual))
+        warnx("the residual is too large");
+    return error < largest_residual;
+}
+
+static bool run(TaskManager *tm, Matrix a) {
+    a.side = (int)fmin(a.size, a.side ? a.side : choose_side(tm, a.size));
+    a.tiles = ce_allocate(tm, matrix_bytes(&a));
+    if (!a.tiles) {
+        warnx("%s", ce_error(tm));
+        return false;
+    }
+    fill_matrix(&a);
+    double start = now_ms();
+    ce_status status = factor(tm, &a);
+    if (status != CE_OK)
+        warnx("%s%s", status == CE_ERR_TASK ? "the matrix is not positive definite: " : "", ce_error(tm));
+    return status == CE_OK && report(&a, now_ms() - start);
+}
+
+int main(int argc, char **argv) {
+    ce_options runtime = {0};
+    Matrix a = parse_matrix(argc, argv, &runtime);
+    TaskManager *tm;
+    if (ce_open(&tm, &runtime) != CE_OK)
+        errx(EXIT_FAILURE, "%s", ce_error(NULL));
+    bool is_done = run(tm, a);
+    ce_close(tm);
+    return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
+}
