@@ -2,7 +2,7 @@
 #ifndef BENCH_GPU_CASES_H
 #define BENCH_GPU_CASES_H
 
-#include "race.h"
+#include "common/entrants.h"
 #include "raw.h"
 
 typedef struct Bench {

@@ -26,7 +26,7 @@ static void time_size(const Bench *bench, TaskManager **managers, Body body, Mem
         launches[i] = (Launch){create_words(managers[i], count, memory), body};
         entrants[i] = (Entrant){.run = launch_and_wait, .state = &launches[i], .learns = i == ANY};
     }
-    race(entrants, BACKENDS, bench->rounds);
+    race_entrants(entrants, BACKENDS, bench->rounds);
     Figure times[BACKENDS];
     for (size_t i = 0; i < BACKENDS; i++) {
         check_and_free_words(&launches[i].words);

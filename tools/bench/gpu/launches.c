@@ -47,7 +47,7 @@ static Duel run_duel(const Bench *bench, Duel duel, size_t count) {
     set_raw_arguments(duel.kernel, duel.raw_words.buffer, duel.body.steps);
     duel.entrants[0] = (Entrant){.run = run_by_hand, .state = &duel};
     duel.entrants[1] = (Entrant){.run = run_as_tasks, .state = &duel};
-    race(duel.entrants, 2, bench->rounds);
+    race_entrants(duel.entrants, 2, bench->rounds);
     check_and_free_words(&duel.words);
     check_and_free_raw_words(&duel.raw_words);
     return duel;
@@ -99,7 +99,7 @@ void case_trip(const Bench *bench) {
     Trips trips = {bench, ce_get_stats(bench->gpu).gpu_tasks};
     Entrant entrants[] = {{.run = empty_trip_by_hand, .state = &trips},
                           {.run = empty_trip_as_task, .state = &trips}};
-    race(entrants, 2, bench->rounds);
+    race_entrants(entrants, 2, bench->rounds);
     wait_for_all(bench->gpu);
     if (ce_get_stats(bench->gpu).gpu_tasks != trips.tasks)
         errx(EXIT_FAILURE, "not every empty task ran on the device");

@@ -57,7 +57,7 @@ void case_mixed(const Bench *bench) {
     int starpu_workers = open_starpu(bench, &entrants[STARPU]);
     if (starpu_workers)
         entrants[ANY_LIKE_STARPU] = open_graph(bench, &graphs[ANY_LIKE_STARPU], "any", starpu_workers);
-    race(entrants, starpu_workers ? STARPU + 1 : ANY + 1, bench->rounds);
+    race_entrants(entrants, starpu_workers ? STARPU + 1 : ANY + 1, bench->rounds);
     for (size_t i = SPE; i <= (starpu_workers ? ANY_LIKE_STARPU : ANY); i++)
         check_and_close_graph(&graphs[i]);
 

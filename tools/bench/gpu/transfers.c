@@ -69,7 +69,7 @@ static void time_both_ways(const Bench *bench, Memory memory, const char *const 
                           {{.run = download_by_hand, .state = &raw_words, .prepare = before_download_by_hand},
                            {.run = download, .state = &words, .prepare = step_on_device}}};
     for (size_t i = 0; i < 2; i++)
-        race(ways[i], 2, bench->rounds);
+        race_entrants(ways[i], 2, bench->rounds);
     check_and_free_raw_words(&raw_words);
     check_and_free_words(&words);
     for (size_t i = 0; i < 2; i++)
@@ -140,7 +140,7 @@ void case_overlap(const Bench *bench) {
                           {.run = stream_in_all_queues, .state = chunks},
                           {.run = stream_as_tasks, .state = &words},
                           {.run = stream_with_a_wait_each, .state = &words}};
-    race(entrants, 4, bench->rounds);
+    race_entrants(entrants, 4, bench->rounds);
     for (size_t i = 0; i < CHUNKS; i++)
         check_and_free_raw_words(&chunks[i]);
     check_and_free_words(&words);

@@ -1,9 +1,9 @@
-/* Times entrants in interleaved rounds, and prints how they compare. Each entrant's runs build on one
- * another, so one check after the race covers them all. */
-#ifndef BENCH_GPU_RACE_H
-#define BENCH_GPU_RACE_H
+/* Times entrants in interleaved rounds, and prints how they compare. The caller checks the results: in
+ * `prepare`, or after the race if each run builds on the last. */
+#ifndef BENCH_COMMON_ENTRANTS_H
+#define BENCH_COMMON_ENTRANTS_H
 
-#include "common/turns.h"
+#include "turns.h"
 
 enum { MOST_ENTRANTS = 5 };
 
@@ -13,10 +13,11 @@ typedef struct Entrant {
     void (*prepare)(void *state);  /* before each run, untimed; may be NULL */
     void (*set_awake)(bool awake); /* around each turn; may be NULL */
     bool learns;                   /* and so gets a longer warm-up */
+    bool is_long;                  /* so much that it needs none */
     Timing wall, processor;        /* the results: elapsed time, and the CPU time of the process */
 } Entrant;
 
-void race(Entrant *entrants, size_t count, int rounds);
+void race_entrants(Entrant *entrants, size_t count, int rounds);
 
 typedef struct Figure {
     double value, spread;

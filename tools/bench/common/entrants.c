@@ -1,4 +1,4 @@
-#include "race.h"
+#include "entrants.h"
 
 #include "common/timing.h"
 
@@ -50,7 +50,7 @@ static double time_batch(const Entrant *entrant, int runs, Record *record) {
 
 static void take_turn(const Entrant *entrant, Record *record) {
     int settling_runs = 0;
-    for (double start = now_ms(); now_ms() - start < SETTLING_MS; settling_runs++)
+    for (double start = now_ms(); !entrant->is_long && now_ms() - start < SETTLING_MS; settling_runs++)
         run_untimed(entrant, 1, 0);
     int batch = entrant->prepare ? 1 : 1 + settling_runs / 8;
     double spent = 0;
@@ -58,12 +58,12 @@ static void take_turn(const Entrant *entrant, Record *record) {
         spent += time_batch(entrant, batch, record);
 }
 
-void race(Entrant *entrants, size_t count, int rounds) {
+void race_entrants(Entrant *entrants, size_t count, int rounds) {
     static Record records[MOST_ENTRANTS];
     for (size_t i = 0; i < count; i++) {
         records[i].wall.time_count = records[i].processor.time_count = 0;
         set_awake(&entrants[i], true);
-        run_untimed(&entrants[i], WARM_UP_RUNS, 0);
+        run_untimed(&entrants[i], entrants[i].is_long ? 0 : WARM_UP_RUNS, 0);
         if (entrants[i].learns)
             run_untimed(&entrants[i], LEARNING_RUNS, LEARNING_MS);
         set_awake(&entrants[i], false);
