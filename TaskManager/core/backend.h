@@ -64,6 +64,7 @@ struct device {
     bool is_cpu;
     size_t max_group_items, max_local_bytes;
     size_t memory_bytes, max_storage_bytes;
+    int64_t build_ns; /* spent on building kernels so far */
     ce_status (*allocate)(struct device *device, size_t bytes, void **storage);
     void (*release)(struct device *device, void *storage);
     /* It may pass queued tasks, which must not use those bytes. `from` must stay until a later mark ends. */

@@ -3,6 +3,7 @@
 
 #include "core/manager.h"
 #include "core/slices.h"
+#include "core/summary.h"
 
 #include <string.h>
 
@@ -29,6 +30,8 @@ APART static HTask create_in_general(TaskManager *tm, const ce_definition *defin
     static const ce_definition missing = {.name = "(null)"};
     if (!tm)
         return error_format("ce_create_task: the manager is NULL"), (HTask){0};
+    if (tm->summary) /* a manager's first task comes this way */
+        summary_note_task(tm);
     struct worker *self = worker_of(tm);
     struct ce_task *task = self ? task_create(self, definition ? definition : &missing) : NULL;
     if (!task)

@@ -33,6 +33,8 @@ ce_info ce_get_info(const TaskManager *tm) {
         .spes = tm->machine.spes,
         .gpus = tm->machine.gpus,
         .simd_bits = 128 << tm->simd_level,
+        .cpus = tm->usable_cpus,
+        .cpu_quota = tm->cpu_quota,
         .window = tm->window,
         .max_group_items = manager_max_group_items(tm, seat),
         .max_local_bytes = manager_max_local_bytes(tm, seat),

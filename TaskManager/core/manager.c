@@ -9,6 +9,7 @@
 #include "core/settings.h"
 
 #include "core/stores.h"
+#include "core/summary.h"
 #include "core/wait.h"
 #include "os/clock.h"
 #include "os/thread.h"
@@ -111,6 +112,7 @@ static bool open_memories(TaskManager *tm, const ce_options *options) {
 }
 
 static ce_status start(TaskManager *tm, ce_options *options) {
+    int64_t began_ns = clock_ns();
     ce_status status = settings_resolve(tm, options);
     if (status != CE_OK)
         return status;
@@ -126,7 +128,8 @@ static ce_status start(TaskManager *tm, ce_options *options) {
     tm->stores = stores_open(tm, tm->store_bytes, !options->unchecked);
     if (!tm->stores || !open_memories(tm, options) || !create_seats(tm))
         return error_no_memory();
-    return start_threads(tm);
+    status = start_threads(tm);
+    return status == CE_OK ? summary_open(tm, settings_variable("CERIA_SUMMARY"), began_ns) : status;
 }
 
 static void stop_threads(TaskManager *tm) {
@@ -142,6 +145,8 @@ static ce_status destroy(TaskManager *tm, bool prints_stats) {
     ce_status status = buffers_close(tm);
     if (prints_stats)
         manager_print_stats(tm);
+    ce_status summarised = summary_close(tm);
+    status = status != CE_OK ? status : summarised;
     directory_close(tm->directory);
     stores_close(tm->stores);
     if (tm->backend && tm->backend->close)

@@ -22,9 +22,12 @@ struct TaskManager {
     int seats;
     int cpus;        /* how many threads may be awake at once */
     bool is_crowded; /* that is more than the host has */
-    int simd_level;  /* an index into a definition's loops */
+    int usable_cpus; /* by the affinity mask and the quota */
+    double cpu_quota;
+    int simd_level; /* an index into a definition's loops */
     size_t window;
     bool prints_stats;
+    struct summary *summary; /* NULL unless one is asked for */
     const char *backend_name;
     const struct backend *backend;
     struct machine machine;

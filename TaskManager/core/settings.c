@@ -1,18 +1,18 @@
 #include "core/settings.h"
 
 #include "os/cpu.h"
+#include "os/quota.h"
 
 #include <string.h>
 
-/* An empty variable counts as unset. */
-static const char *variable(const char *name) {
+const char *settings_variable(const char *name) {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
 }
 
 /* Leaves *value alone if the variable is unset. */
 static ce_status read_number(const char *name, int lowest, int highest, int *value) {
-    const char *text = variable(name);
+    const char *text = settings_variable(name);
     if (!text)
         return CE_OK;
     char *end = NULL;
@@ -35,7 +35,7 @@ static const char *policy_name_at(size_t i) {
 /* Finds the name that was given, or else the variable's, in a list that ends in NULL. */
 static ce_status choose(const char *what, const char *given, const char *variable_name,
                         const char *(*name_at)(size_t), size_t *index) {
-    const char *wanted = given ? given : variable(variable_name);
+    const char *wanted = given ? given : settings_variable(variable_name);
     for (*index = 0; name_at(*index); ++*index)
         if (!wanted || strcmp(name_at(*index), wanted) == 0)
             return CE_OK;
@@ -56,27 +56,38 @@ static ce_status resolve_names(TaskManager *tm, ce_options *options) {
     tm->backend_name = backend_name_at(backend);
     tm->policy = *policies[policy];
     if (!options->device)
-        options->device = variable("CERIA_DEVICE");
+        options->device = settings_variable("CERIA_DEVICE");
     return CE_OK;
 }
 
 static ce_status resolve_workers(TaskManager *tm, ce_options *options) {
-    tm->cpus = cpu_count();
     if (options->workers < 0 || options->workers > MAX_WORKERS)
         return error_set(CE_ERR_USAGE, "the number of workers is %d, but must be from 1 to %d",
                          options->workers, MAX_WORKERS);
     if (options->workers > 0)
         return CE_OK;
     int usual = backend_named(tm->backend_name)->default_workers;
-    options->workers = usual ? usual : (int)ce_least_(tm->cpus, MAX_WORKERS);
+    options->workers = usual ? usual : (int)ce_least_(tm->usable_cpus, MAX_WORKERS);
     return read_number("CERIA_WORKERS", 1, MAX_WORKERS, &options->workers);
+}
+
+/* A part of a CPU counts as one. A quota allows bursts on more CPUs, so workers that the user asks for beyond
+ * it may all be awake. */
+static ce_status resolve_cpus(TaskManager *tm, ce_options *options) {
+    int allowed = cpu_count();
+    double quota = tm->cpu_quota = cpu_quota();
+    tm->usable_cpus = quota > 0 && quota < allowed ? (int)quota + (quota > (int)quota) : allowed;
+    ce_status status = resolve_workers(tm, options);
+    tm->cpus =
+        options->workers > tm->usable_cpus ? (int)ce_least_(options->workers, allowed) : tm->usable_cpus;
+    return status;
 }
 
 static ce_status resolve_simd(TaskManager *tm) {
     int bits = 512;
     if (read_number("CERIA_SIMD", 128, 512, &bits) != CE_OK || (bits & (bits - 1)))
         return error_set(CE_ERR_USAGE, "CERIA_SIMD is '%s', but must be 128, 256 or 512",
-                         variable("CERIA_SIMD"));
+                         settings_variable("CERIA_SIMD"));
     tm->simd_level = (int)ce_least_(bits, cpu_simd_bits()) / 256;
     return CE_OK;
 }
@@ -105,7 +116,7 @@ ce_status settings_resolve(TaskManager *tm, ce_options *options) {
     int stats = 0;
     ce_status status = resolve_names(tm, options);
     if (status == CE_OK)
-        status = resolve_workers(tm, options);
+        status = resolve_cpus(tm, options);
     if (status == CE_OK)
         status = resolve_simd(tm);
     if (status == CE_OK)

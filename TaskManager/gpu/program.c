@@ -1,6 +1,7 @@
 #include "gpu/program.h"
 
 #include "gpu/source.h"
+#include "os/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -130,9 +131,11 @@ static ce_status add_kernel(struct gpu *gpu, const struct variant *variant) {
     if (!kernel)
         return error_no_memory();
     *kernel = (struct kernel){.next = gpu->kernels, .variant = *variant};
+    int64_t began_ns = clock_ns();
     char *source = source_of(gpu, variant);
     ce_status status = source ? compile(gpu, source, kernel) : error_no_memory();
     free(source);
+    gpu->device.build_ns += clock_ns() - began_ns;
     if (status == CE_OK)
         gpu->kernels = kernel;
     else

@@ -4,10 +4,11 @@
 #include <unistd.h>
 
 int cpu_count(void) {
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return CPU_COUNT(&allowed);
-    return (int)sysconf(_SC_NPROCESSORS_ONLN); /* more CPUs than a cpu_set_t holds */
+    enum { MOST_CPUS = 8192 }; /* that Linux can be built for */
+    cpu_set_t allowed[MOST_CPUS / CPU_SETSIZE];
+    if (sched_getaffinity(0, sizeof allowed, allowed) == 0)
+        return CPU_COUNT_S(sizeof allowed, allowed);
+    return (int)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 /* These are the features of CE_SIMD_256_ and CE_SIMD_512_. */

@@ -34,7 +34,7 @@ int main(int argc, char **argv) {
     int right = 0;
     for (int i = 0; i < COUNT; i++)
         right += out[i] == 2 * in[i];
-    printf("%d of %d numbers doubled on %s\n", right, COUNT, ce_get_info(tm).backend);
+    printf("%d of %d numbers doubled\n", right, COUNT);
     ce_close(tm);
     return right != COUNT;
 }

@@ -67,6 +67,8 @@ typedef struct ce_info {
     size_t max_local_bytes; /* the limit for ce_set_local */
     bool device_is_cpu;     /* that device is one that runs OpenCL on the host's own CPUs, such as PoCL */
     size_t store_bytes;     /* on `cell`, what a task's entries must fit in; elsewhere 0 */
+    int cpus; /* usable: those in the opener's affinity mask, or the quota rounded up if that is fewer */
+    double cpu_quota; /* the tightest of the process's control groups, in CPUs; 0 if there is none */
 } ce_info;
 
 /* Its strings live as long as the manager. */

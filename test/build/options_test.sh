@@ -14,10 +14,15 @@ expect_refusal() {
     grep -qF -- "$1" "$scratch/error" || fail "'${*:2}' gave: $(<"$scratch/error")"
 }
 
-[[ $("$twice") == *" on ${backends[0]}" ]] || fail "the default backend is not ${backends[0]}"
+# Usage: runs_on BACKEND ARGUMENT...
+runs_on() {
+    [[ $(CERIA_STATS=1 "$twice" "${@:2}" 2>"$scratch/statistics") == '1000000 of 1000000 numbers doubled' ]] &&
+        grep -q "backend $1," "$scratch/statistics"
+}
+
+runs_on "${backends[0]}" || fail "the default backend is not ${backends[0]}"
 for backend in "${backends[@]}"; do
-    [[ $("$twice" --backend "$backend" --workers 3) == "1000000 of 1000000 numbers doubled on $backend" ]] ||
-        fail "twice is wrong on $backend"
+    runs_on "$backend" --backend "$backend" --workers 3 || fail "twice is wrong on $backend"
 done
 [[ $("$twice" --help) == *--backend*--workers* ]] || fail '--help lacks an option'
 
