@@ -112,7 +112,7 @@ static void price_transfers(struct question *question, int side) {
             question->has_kept |= is_kept;
             if (list == INPUTS || !task_mode(task, i).replaces_all)
                 fetched[is_kept] +=
-                    directory_missing_bytes(tm->directory, range, side == CPU_SIDE ? HOST_MEMORY : side);
+                    directory_missing_bytes(tm->directory, range, side == CPU_SIDE ? HOST_MEMORY : side + 1);
             returned += list == OUTPUTS && !is_kept && side != CPU_SIDE ? range_bytes(range) : 0;
         }
     }

@@ -5,6 +5,7 @@
 #include "os/clock.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct directory *directory_open(const struct machine *machine, struct costs *costs) {
     struct directory *directory = calloc(1, sizeof *directory);
@@ -13,12 +14,12 @@ struct directory *directory_open(const struct machine *machine, struct costs *co
     pthread_mutex_init(&directory->mutex, NULL);
     pthread_mutex_init(&directory->downloading, NULL);
     directory->costs = costs;
-    directory->segments.item_bytes = sizeof(struct segment);
+    directory->holder_words = (size_t)machine->gpus / 64 + 1;
+    directory->segments.item_bytes = sizeof(struct segment) + directory->holder_words * sizeof(uint64_t);
     directory->memory_count = machine->gpus;
     for (int i = 0; i < machine->gpus; i++)
-        directory->memories[i] = (struct memory){.device = machine->devices[i],
-                                                 .bit = UINT32_C(1) << i,
-                                                 .mappings.item_bytes = sizeof(struct mapping)};
+        directory->memories[i] = (struct memory){
+            .device = machine->devices[i], .number = i + 1, .mappings.item_bytes = sizeof(struct mapping)};
     return directory;
 }
 
@@ -51,19 +52,24 @@ struct segment *directory_next(struct directory *directory, struct range *rest, 
     return segment;
 }
 
-static bool needs_download(const struct segment *segment, uint32_t spared) {
-    return segment->host_is_stale && segment->devices && !(segment->devices & spared);
+static bool has_holders(const struct directory *directory, const struct segment *segment) {
+    uint64_t holders = 0;
+    for (size_t i = 0; i < directory->holder_words; i++)
+        holders |= segment->holders[i];
+    return holders;
 }
 
-/* Calls the host's copy valid, and forgets the copies in the devices of `dropped`. */
-static ce_status validate_host(struct directory *directory, struct range rest, uint32_t dropped) {
+ce_status directory_validate_host(struct directory *directory, struct range rest, int dropped) {
     for (struct range range; directory_next(directory, &rest, &range);) {
         struct segment *segment = range_map_piece(&directory->segments, range);
         if (!segment)
             return error_no_memory();
         segment->host_is_stale = false;
-        segment->devices &= ~dropped;
-        if (!segment->devices)
+        if (dropped > HOST_MEMORY)
+            segment->holders[dropped / 64] &= ~(UINT64_C(1) << dropped % 64);
+        if (segment->source == dropped)
+            segment->source = HOST_MEMORY;
+        if (dropped == ALL_MEMORIES || !has_holders(directory, segment))
             range_map_erase(&directory->segments, segment);
     }
     return CE_OK;
@@ -86,19 +92,19 @@ static ce_status download_from(struct directory *directory, int device, struct r
         return status;
     directory->transfers.downloads++;
     directory->transfers.download_bytes += range_bytes(range);
-    return validate_host(directory, range, 0);
+    return directory_validate_host(directory, range, NO_MEMORY);
 }
 
-ce_status directory_download(struct directory *directory, struct range range, uint32_t spared) {
+ce_status directory_download(struct directory *directory, struct range range, int spared) {
     ce_status status = CE_OK;
     bool is_downloading = false;
     struct range rest = range;
     for (const struct segment *segment;
          status == CE_OK && (segment = directory_next(directory, &rest, &range));) {
-        if (!needs_download(segment, spared))
+        if (!segment_is_missing_from(segment, HOST_MEMORY) || segment_is_in(segment, spared))
             continue;
         if (is_downloading) {
-            status = download_from(directory, __builtin_ctz(segment->devices), range, true);
+            status = download_from(directory, segment->source - 1, range, true);
             continue;
         }
         pthread_mutex_unlock(&directory->mutex);
@@ -117,22 +123,25 @@ ce_status directory_evict(struct directory *directory, struct memory *memory) {
     ce_status status = CE_OK;
     for (const struct segment *segment;
          status == CE_OK && (segment = directory_next(directory, &rest, &range));) {
-        if (!(segment->devices & memory->bit))
+        if (!segment_is_in(segment, memory->number))
             continue;
         if (segment->host_is_stale)
-            status = download_from(directory, __builtin_ctz(memory->bit), range, false);
+            status = download_from(directory, memory->number - 1, range, false);
         if (status == CE_OK)
-            status = validate_host(directory, range, memory->bit);
+            status = directory_validate_host(directory, range, memory->number);
     }
     return status;
 }
 
-ce_status directory_assign(struct directory *directory, struct range range, uint32_t devices) {
+ce_status directory_assign(struct directory *directory, struct range range, int memory) {
     for (struct segment *previous = NULL; !range_is_empty(range);) {
         struct segment *segment = range_map_piece(&directory->segments, range);
         if (!segment)
             return error_no_memory();
-        segment->devices = devices;
+        memset(segment->holders, 0, directory->holder_words * sizeof *segment->holders);
+        if (memory != NO_MEMORY)
+            segment_add_holder(segment, memory);
+        segment->source = memory;
         segment->host_is_stale = true;
         if (previous)
             range_map_absorb(&directory->segments, previous, segment);
@@ -142,25 +151,25 @@ ce_status directory_assign(struct directory *directory, struct range range, uint
     return CE_OK;
 }
 
-static ce_status fetch_to_host(struct directory *directory, struct range range, uint32_t dropped,
+static ce_status fetch_to_host(struct directory *directory, struct range range, int dropped,
                                bool needs_bytes) {
     if (directory_is_all_home(directory))
         return CE_OK;
     pthread_mutex_lock(&directory->mutex);
-    ce_status status = needs_bytes ? directory_download(directory, range, 0) : CE_OK;
+    ce_status status = needs_bytes ? directory_download(directory, range, HOST_MEMORY) : CE_OK;
     if (status == CE_OK)
-        status = validate_host(directory, range, dropped);
+        status = directory_validate_host(directory, range, dropped);
     directory_unlock(directory);
     return status;
 }
 
 ce_status directory_bring_home(struct directory *directory, struct range range, ce_access access) {
-    return fetch_to_host(directory, range, access == CE_READ ? 0 : UINT32_MAX, true);
+    return fetch_to_host(directory, range, access == CE_READ ? NO_MEMORY : ALL_MEMORIES, true);
 }
 
 ce_status directory_discard(struct directory *directory, struct range range) {
     pthread_mutex_lock(&directory->mutex);
-    ce_status status = directory_assign(directory, range, 0);
+    ce_status status = directory_assign(directory, range, NO_MEMORY);
     directory_unlock(directory);
     return status;
 }
@@ -170,7 +179,8 @@ ce_status directory_prepare_host(struct directory *directory, struct ce_task *ta
     bool has_run = task->job.kind == JOB_POST;
     ce_status status = CE_OK;
     for (uint32_t i = 0; i < task->counts[list] && status == CE_OK; i++)
-        status = fetch_to_host(directory, piece_range(task, list, i, piece), list == INPUTS ? 0 : UINT32_MAX,
+        status = fetch_to_host(directory, piece_range(task, list, i, piece),
+                               list == INPUTS ? NO_MEMORY : ALL_MEMORIES,
                                list == INPUTS || has_run || !task_mode(task, i).replaces_all);
     return status;
 }
@@ -178,25 +188,27 @@ ce_status directory_prepare_host(struct directory *directory, struct ce_task *ta
 void directory_take_back(struct directory *directory, struct ce_task *task, uint64_t replaced) {
     for (; replaced; replaced &= replaced - 1) {
         struct range range = task_range(task, OUTPUTS, (uint32_t)__builtin_ctzll(replaced));
-        ce_status status = fetch_to_host(directory, range, UINT32_MAX, false);
+        ce_status status = fetch_to_host(directory, range, ALL_MEMORIES, false);
         if (status != CE_OK)
             failure_raise_because(task, status, "");
     }
 }
 
-size_t directory_missing_bytes(struct directory *directory, struct range range, int device) {
-    size_t all = range_bytes(range), at_hand = 0, stale = 0;
+size_t directory_count_missing(struct directory *directory, struct range range, int memory) {
+    size_t unlisted = range_bytes(range), missing = 0;
     struct range rest = range;
-    pthread_mutex_lock(&directory->mutex);
     for (const struct segment *segment; (segment = directory_next(directory, &rest, &range));) {
-        bool has_no_copy = segment->host_is_stale && !segment->devices;
-        stale += needs_download(segment, 0) ? range_bytes(range) : 0;
-        at_hand += device != HOST_MEMORY && (has_no_copy || segment->devices & UINT32_C(1) << device)
-                       ? range_bytes(range)
-                       : 0;
+        unlisted -= range_bytes(range);
+        missing += segment_is_missing_from(segment, memory) ? range_bytes(range) : 0;
     }
+    return memory == HOST_MEMORY ? missing : missing + unlisted;
+}
+
+size_t directory_missing_bytes(struct directory *directory, struct range range, int memory) {
+    pthread_mutex_lock(&directory->mutex);
+    size_t missing = directory_count_missing(directory, range, memory);
     pthread_mutex_unlock(&directory->mutex);
-    return device == HOST_MEMORY ? stale : all - at_hand;
+    return missing;
 }
 
 void directory_read_stats(struct directory *directory, ce_stats *stats) {

@@ -6,6 +6,9 @@
 #include "core/costs.h"
 #include "core/piece.h"
 
+/* The other memories are numbered from 1: a manager's devices, or else its ranks. */
+enum { ALL_MEMORIES = -2, NO_MEMORY = -1, HOST_MEMORY = 0 };
+
 /* It times its downloads into `costs`, which may be NULL. NULL if memory runs out. */
 struct directory *directory_open(const struct machine *machine, struct costs *costs);
 void directory_close(struct directory *directory);
@@ -43,10 +46,8 @@ ce_status directory_prepare_device(struct directory *directory, int device, stru
 /* For a task that was prepared but has not run: the host's copies of the `replaced` outputs count again. */
 void directory_take_back(struct directory *directory, struct ce_task *task, uint64_t replaced);
 
-enum { HOST_MEMORY = -1 };
-
 /* How many bytes of `range` a task in that memory would have to fetch. */
-size_t directory_missing_bytes(struct directory *directory, struct range range, int device);
+size_t directory_missing_bytes(struct directory *directory, struct range range, int memory);
 
 /* A hint: whether no device holds anything. */
 bool directory_is_all_home(const struct directory *directory);

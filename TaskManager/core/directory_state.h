@@ -10,9 +10,24 @@
 /* Bytes with the same valid copies. One that is valid on a device lies within one mapping there. */
 struct segment {
     struct range range;
-    uint32_t devices; /* a bit for each */
+    int source; /* the memory that they were written in, which still has them; or NO_MEMORY */
     bool host_is_stale;
+    uint64_t holders[]; /* a bit for each memory but the host's */
 };
+
+static inline bool segment_is_in(const struct segment *segment, int memory) {
+    return segment->holders[memory / 64] >> memory % 64 & 1;
+}
+
+static inline void segment_add_holder(struct segment *segment, int memory) {
+    segment->holders[memory / 64] |= UINT64_C(1) << memory % 64;
+}
+
+/* Whether a task in that memory would have to fetch the bytes. */
+static inline bool segment_is_missing_from(const struct segment *segment, int memory) {
+    return segment->source != NO_MEMORY &&
+           (memory == HOST_MEMORY ? segment->host_is_stale : !segment_is_in(segment, memory));
+}
 
 /* Device storage that mirrors a range of host addresses, so that overlapping entries overlap there too. */
 struct mapping {
@@ -23,7 +38,7 @@ struct mapping {
 
 struct memory {
     struct device *device;
-    uint32_t bit;
+    int number;
     struct range_map mappings;
     size_t mapped_bytes;
     size_t collect_at_bytes, collect_at_count;
@@ -38,6 +53,7 @@ struct directory {
     struct costs *costs;
     struct range_map segments;
     ce_stats transfers;
+    size_t holder_words;
     int memory_count;
     struct memory memories[MAX_DEVICES];
 };
@@ -48,12 +64,20 @@ ce_status directory_evict(struct directory *directory, struct memory *memory);
 /* The first segment in *rest, clipped to it, which it takes off *rest; or NULL. */
 struct segment *directory_next(struct directory *directory, struct range *rest, struct range *clipped);
 
-/* Makes the host's copy valid, except where one of the devices of `spared` has one. Drops the mutex
- * meanwhile. */
-ce_status directory_download(struct directory *directory, struct range range, uint32_t spared);
+/* Makes the host's copy valid, except where the memory `spared` has one. Drops the mutex meanwhile. */
+ce_status directory_download(struct directory *directory, struct range range, int spared);
 
-/* Makes the copies in `devices` the only valid ones. */
-ce_status directory_assign(struct directory *directory, struct range range, uint32_t devices);
+/* Makes the copy in `memory`, which is not the host's, the only valid one. */
+ce_status directory_assign(struct directory *directory, struct range range, int memory);
+
+/* Calls the host's copy valid, and forgets the one in `dropped`: a memory, NO_MEMORY or ALL_MEMORIES. */
+ce_status directory_validate_host(struct directory *directory, struct range rest, int dropped);
+
+size_t directory_count_missing(struct directory *directory, struct range range, int memory);
+
+static inline bool needs_old_bytes(struct ce_task *task, int list, uint32_t i) {
+    return list == INPUTS || (i >= task_flip_count(task) && !task_mode(task, i).replaces_all);
+}
 
 void directory_unlock(struct directory *directory);
 

@@ -25,7 +25,7 @@ static const struct segment *next_valid(struct directory *directory, const struc
                                         struct range *rest) {
     struct range clipped;
     for (const struct segment *segment; (segment = directory_next(directory, rest, &clipped));)
-        if (segment->devices & memory->bit)
+        if (segment_is_in(segment, memory->number))
             return segment;
     return NULL;
 }

@@ -19,10 +19,6 @@ static bool is_copied_by_flip(struct ce_task *task, uint32_t i) {
            !range_is_empty(output);
 }
 
-static bool needs_old_bytes(struct ce_task *task, int list, uint32_t i) {
-    return list == INPUTS || (i >= task_flip_count(task) && !task_mode(task, i).replaces_all);
-}
-
 static ce_status send(const struct upload *upload, struct segment *segment) {
     struct preparation *preparation = upload->preparation;
     struct memory *to = upload->memory;
@@ -36,7 +32,7 @@ static ce_status send(const struct upload *upload, struct segment *segment) {
                                           (const void *)segment->range.start, bytes);
     if (status != CE_OK)
         return status;
-    segment->devices |= to->bit;
+    segment_add_holder(segment, to->number);
     preparation->uploaded += bytes;
     upload->directory->transfers.uploads++;
     upload->directory->transfers.upload_bytes += bytes;
@@ -50,7 +46,7 @@ static ce_status fetch(const struct upload *upload, struct range range) {
         struct segment *segment = range_map_piece(&upload->directory->segments, range);
         if (!segment)
             return error_no_memory();
-        if (!(segment->devices & upload->memory->bit) && !segment->host_is_stale)
+        if (!segment_is_in(segment, upload->memory->number) && !segment->host_is_stale)
             status = send(upload, segment);
         range.start = segment->range.end;
     }
@@ -58,13 +54,8 @@ static ce_status fetch(const struct upload *upload, struct range range) {
 }
 
 /* Whether the output's present bytes are on the device, or nowhere. */
-static bool is_at_hand(const struct upload *upload, struct range rest) {
-    size_t left = range_bytes(rest);
-    struct range range;
-    for (const struct segment *segment; (segment = directory_next(upload->directory, &rest, &range));)
-        if (segment->devices & upload->memory->bit || (segment->host_is_stale && !segment->devices))
-            left -= range_bytes(range);
-    return left == 0;
+static bool is_at_hand(const struct upload *upload, struct range range) {
+    return directory_count_missing(upload->directory, range, upload->memory->number) == 0;
 }
 
 /* Whether an early task's outputs could be as they were, if it never ran. */
@@ -98,7 +89,7 @@ static ce_status move_bytes(const struct upload *upload) {
                 memory->device->copy(memory->device, storage_locate(memory, range),
                                      storage_locate(memory, task_range(task, INPUTS, i)), range_bytes(range));
         if (status == CE_OK)
-            status = directory_assign(upload->directory, range, memory->bit);
+            status = directory_assign(upload->directory, range, memory->number);
     }
     return status;
 }
@@ -122,7 +113,7 @@ static ce_status fetch_from_other_devices(const struct upload *upload) {
         for (uint32_t i = 0; i < upload->task->counts[list] && status == CE_OK; i++)
             if (needs_old_bytes(upload->task, list, i))
                 status =
-                    directory_download(upload->directory, range_for(upload, list, i), upload->memory->bit);
+                    directory_download(upload->directory, range_for(upload, list, i), upload->memory->number);
     return status;
 }
 
