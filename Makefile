@@ -22,4 +22,6 @@ include mk/test.mk
 include mk/bench.mk
 include mk/bench_gpu.mk
 include mk/bench_fft_gpu.mk
+include mk/bench_cholesky.mk
+include mk/bench_neuron.mk
 include mk/lint.mk

@@ -131,3 +131,18 @@ bool replace_file(const char *path, const void *contents, size_t size, Problem *
     return is_stream(&target) ? write_stream(path, contents, size, problem)
                               : write_and_rename(&target, contents, size, problem);
 }
+
+/* Encoding goes to memory first, so that the temporary file lives only for the length of one write. */
+bool replace_file_by(const char *path, Encoder *encode, const void *subject, Problem *problem) {
+    char *contents = NULL;
+    size_t size = 0;
+    FILE *memory = open_memstream(&contents, &size);
+    if (!memory)
+        return fail_with_errno(problem, "cannot encode");
+    bool is_encoded = encode(memory, subject, problem);
+    if (fclose(memory) != 0)
+        is_encoded = fail_with_errno(problem, "cannot encode");
+    bool is_written = is_encoded && replace_file(path, contents, size, problem);
+    free(contents);
+    return is_written;
+}

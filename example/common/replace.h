@@ -4,7 +4,7 @@
 
 #include "problem.h"
 
-#include <stddef.h>
+#include <stdio.h>
 
 /* Finds, without changing anything, the reasons to fail that can be known before the work. */
 bool can_replace_file(const char *path, Problem *problem);
@@ -12,5 +12,10 @@ bool can_replace_file(const char *path, Problem *problem);
 /* Writes a temporary file and renames it. Follows symbolic links, keeps an existing file's permissions,
  * and writes straight to a pipe or a device. */
 bool replace_file(const char *path, const void *contents, size_t size, Problem *problem);
+
+typedef bool Encoder(FILE *file, const void *subject, Problem *problem);
+
+/* The same, for what `encode` writes. */
+bool replace_file_by(const char *path, Encoder *encode, const void *subject, Problem *problem);
 
 #endif

@@ -17,8 +17,9 @@ bool decode_pnm(const Decoding *decoding);
 bool decode_png(const Decoding *decoding);
 bool decode_jpeg(const Decoding *decoding);
 
-bool encode_pgm(FILE *file, const Picture *picture, Problem *problem);
-bool encode_png(FILE *file, const Picture *picture, Problem *problem);
+/* The subject is a Picture. */
+bool encode_pgm(FILE *file, const void *subject, Problem *problem);
+bool encode_png(FILE *file, const void *subject, Problem *problem);
 
 /* Checks the size in a file's header, and only then allocates the pixels. */
 bool start_picture(const Decoding *decoding, size_t width, size_t height, unsigned white, bool is_colour);

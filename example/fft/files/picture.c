@@ -1,13 +1,10 @@
 #include "codec.h"
 #include "common/replace.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 enum { PNM_FIRST_BYTE = 'P', PNG_FIRST_BYTE = 0x89, JPEG_FIRST_BYTE = 0xFF };
-
-typedef bool Encoder(FILE *file, const Picture *picture, Problem *problem);
 
 bool reshape_picture(TaskManager *tm, Picture *picture, PixelFormat format, Problem *problem) {
     size_t bytes = format.width * format.height * pixel_bytes(format.type);
@@ -77,20 +74,9 @@ bool is_output_name(const char *path) {
     return encoder_for(path) != NULL;
 }
 
-/* Encoding goes to memory first, so that the temporary file lives only for the length of one write. */
 bool write_picture(const char *path, const Picture *picture, Problem *problem) {
     Encoder *encode = encoder_for(path);
     if (!encode)
         return fail(problem, "the name must end in .pgm or .png");
-    char *contents = NULL;
-    size_t size = 0;
-    FILE *memory = open_memstream(&contents, &size);
-    if (!memory)
-        return fail_with_errno(problem, "cannot encode");
-    bool is_encoded = encode(memory, picture, problem);
-    if (fclose(memory) != 0)
-        is_encoded = fail_with_errno(problem, "cannot encode");
-    bool is_written = is_encoded && replace_file(path, contents, size, problem);
-    free(contents);
-    return is_written;
+    return replace_file_by(path, encode, picture, problem);
 }

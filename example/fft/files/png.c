@@ -1,5 +1,6 @@
 /* PNG through libpng. Reading avoids its simplified interface, which would apply gamma and alpha. */
 #include "codec.h"
+#include "common/grey_png.h"
 
 #include <png.h>
 
@@ -79,11 +80,7 @@ bool decode_png(const Decoding *decoding) {
     return is_read;
 }
 
-bool encode_png(FILE *file, const Picture *picture, Problem *problem) {
-    png_image image = {.version = PNG_IMAGE_VERSION,
-                       .width = (png_uint_32)picture->format.width,
-                       .height = (png_uint_32)picture->format.height,
-                       .format = PNG_FORMAT_GRAY};
-    return png_image_write_to_stdio(&image, file, 0, picture->pixels, 0, NULL) ||
-           fail(problem, "cannot encode: %s", image.message);
+bool encode_png(FILE *file, const void *subject, Problem *problem) {
+    const Picture *picture = subject;
+    return encode_grey_png(file, picture->pixels, picture->format.width, picture->format.height, problem);
 }

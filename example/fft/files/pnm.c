@@ -90,7 +90,8 @@ static void write_rows(void *state) {
     }
 }
 
-bool encode_pgm(FILE *file, const Picture *picture, Problem *problem) {
+bool encode_pgm(FILE *file, const void *subject, Problem *problem) {
+    const Picture *picture = subject;
     return catch_errors(write_rows, &(PgmWriter){file, picture}) ||
            fail(problem, "cannot encode: %s", complaint.text);
 }

@@ -23,30 +23,16 @@ const char raw_source[] =
     "    words[first + get_global_id(0)] = word;\n"
     "}\n";
 
-static cl_kernel create_kernel(cl_program program, const char *name) {
-    cl_int error = CL_SUCCESS;
-    cl_kernel kernel = clCreateKernel(program, name, &error);
-    cl_must(error, "clCreateKernel");
-    return kernel;
-}
-
 Raw open_raw(const char *device_name) {
     cl_device_id device = find_device(device_name);
     if (!device)
         errx(EXIT_FAILURE, "no OpenCL device is called %s", device_name);
     cl_device_type type = 0;
     CL_MUST(clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL));
-    cl_int error = CL_SUCCESS;
-    Raw raw = {.is_cpu = type & CL_DEVICE_TYPE_CPU};
-    raw.context = clCreateContext(NULL, 1, &device, NULL, NULL, &error);
-    cl_must(error, "clCreateContext");
-    for (size_t i = 0; i < RAW_QUEUES; i++) {
-        raw.queues[i] = clCreateCommandQueue(raw.context, device, 0, &error);
-        cl_must(error, "clCreateCommandQueue");
-    }
-    raw.program = clCreateProgramWithSource(raw.context, 1, (const char *[]){raw_source}, NULL, &error);
-    cl_must(error, "clCreateProgramWithSource");
-    CL_MUST(clBuildProgram(raw.program, 1, &device, "", NULL, NULL));
+    Raw raw = {.is_cpu = type & CL_DEVICE_TYPE_CPU, .context = create_context(device)};
+    for (size_t i = 0; i < RAW_QUEUES; i++)
+        raw.queues[i] = create_queue(raw.context, device);
+    raw.program = build_program(raw.context, device, (const char *[]){raw_source}, 1);
     raw.do_nothing = create_kernel(raw.program, "do_nothing");
     raw.step_word = create_kernel(raw.program, "step_word");
     raw.step_quad = create_kernel(raw.program, "step_quad");

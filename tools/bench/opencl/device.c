@@ -28,3 +28,32 @@ cl_device_id find_device(const char *wanted) {
     }
     return NULL;
 }
+
+cl_context create_context(cl_device_id device) {
+    cl_int error = CL_SUCCESS;
+    cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, &error);
+    cl_must(error, "clCreateContext");
+    return context;
+}
+
+cl_command_queue create_queue(cl_context context, cl_device_id device) {
+    cl_int error = CL_SUCCESS;
+    cl_command_queue queue = clCreateCommandQueue(context, device, 0, &error);
+    cl_must(error, "clCreateCommandQueue");
+    return queue;
+}
+
+cl_program build_program(cl_context context, cl_device_id device, const char **texts, cl_uint count) {
+    cl_int error = CL_SUCCESS;
+    cl_program program = clCreateProgramWithSource(context, count, texts, NULL, &error);
+    cl_must(error, "clCreateProgramWithSource");
+    CL_MUST(clBuildProgram(program, 1, &device, "", NULL, NULL));
+    return program;
+}
+
+cl_kernel create_kernel(cl_program program, const char *name) {
+    cl_int error = CL_SUCCESS;
+    cl_kernel kernel = clCreateKernel(program, name, &error);
+    cl_must(error, "clCreateKernel");
+    return kernel;
+}

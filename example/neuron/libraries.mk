@@ -1,0 +1,2 @@
+neuron_PACKAGES = libpng-dev
+neuron_LIBS = -lpng

@@ -1,0 +1,73 @@
+/* Spawns every step and then waits once. The state stays where the steps run, and only the counts return. */
+#include "network.h"
+
+#include <string.h>
+
+CE_EXTERN_TASK(step);
+CE_EXTERN_TASK(count_spikes);
+
+static void spawn_step(Network *network) {
+    HTask t = ce_create_task(network->tm, CE_TASK(step));
+    read_blocks(t, 0, network, network->starts);
+    read_blocks(t, 1, network, network->sources);
+    ce_set_input(t, 2, outputs_of(network, network->steps - 1), padded_count(network));
+    ce_gather_input(t, 2);
+    write_blocks(t, 0, network, network->weights);
+    write_blocks(t, 1, network, network->cells);
+    write_blocks(t, 2, network, (Blocks){outputs_of(network, network->steps++), BLOCK});
+    ce_overwrite(t, 2);
+    ce_iterate(t, BLOCK, network->blocks, 1);
+}
+
+/* One launch for many steps, since on a GPU a small launch costs as much as a small step. */
+static void spawn_count(const Network *network, const Output *outputs, size_t steps, uint32_t *spikes) {
+    HTask t = ce_create_task(network->tm, CE_TASK(count_spikes));
+    ce_set_input(t, 0, outputs, steps * padded_count(network));
+    ce_slice_input(t, 0, ce_tiles(BLOCK, 1, padded_count(network)));
+    ce_set_output(t, 0, spikes, steps * sizeof *spikes);
+    ce_reduce(t, 0, CE_SUM, CE_UINT32);
+    ce_iterate(t, network->blocks, steps, 1);
+}
+
+enum { CELLS, FIRST_COLUMN, COLUMNS, WIDTH }; /* draw's parameters */
+
+/* A host task: because it declares the outputs, they come to the host first. */
+static int draw(SchedTask *s, void *rbuf, void *wbuf) {
+    const Output *outputs = ce_get_input(s, rbuf, 0);
+    uint8_t *pixels = ce_get_output(s, wbuf, 0);
+    int64_t width = ce_get_param(s, WIDTH), height = ce_get_output_size(s, 0) / width;
+    int64_t columns = ce_get_param(s, COLUMNS), padded = ce_get_input_size(s, 0) / columns;
+    for (int64_t y = 0; y < height; y++) {
+        const Output *cell = outputs + y * ce_get_param(s, CELLS) / height;
+        for (int64_t x = 0; x < columns; x++)
+            pixels[y * width + ce_get_param(s, FIRST_COLUMN) + x] = cell[x * padded] & 1 ? 0 : UINT8_MAX;
+    }
+    return 0;
+}
+CE_DEFINE_HOST_TASK(draw);
+
+static void spawn_draw(const Network *network, const Output *outputs, size_t first, size_t steps,
+                       const Raster *raster) {
+    HTask t = ce_create_task(network->tm, CE_TASK(draw));
+    ce_set_input(t, 0, outputs, steps * padded_count(network));
+    ce_set_output(t, 0, raster->pixels, raster->width * raster->height);
+    ce_set_param(t, CELLS, (int64_t)network->count);
+    ce_set_param(t, FIRST_COLUMN, (int64_t)first);
+    ce_set_param(t, COLUMNS, (int64_t)steps);
+    ce_set_param(t, WIDTH, (int64_t)raster->width);
+    ce_spawn(t);
+}
+
+ce_status run_network(Network *network, size_t steps, uint32_t *spikes, const Raster *raster) {
+    memset(spikes, 0, steps * sizeof *spikes);
+    for (size_t first = 0, end = 0; first < steps; first = end) {
+        const Output *outputs = outputs_of(network, network->steps);
+        do
+            spawn_step(network);
+        while (++end < steps && network->steps % HISTORY != 0);
+        spawn_count(network, outputs, end - first, spikes + first);
+        if (raster)
+            spawn_draw(network, outputs, first, end - first, raster);
+    }
+    return ce_wait_all(network->tm);
+}

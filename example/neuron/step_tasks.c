@@ -1,0 +1,24 @@
+/* The tasks of a running network. */
+#include "model.h"
+
+/* Index (x, y) is cell x of block y. */
+static int step(SchedTask *s, void *rbuf, void *wbuf) {
+    Row row = row_of(ce_get_input(s, rbuf, 0), ce_get_input(s, rbuf, 1), ce_get_output(s, wbuf, 0), s->x);
+    CE_GLOBAL Cell *cells = ce_get_output(s, wbuf, 1);
+    CE_GLOBAL Output *outputs = ce_get_output(s, wbuf, 2);
+    outputs[s->x] = step_cell(s, &cells[s->x], row, ce_get_input(s, rbuf, 2));
+    return 0;
+}
+CE_DEFINE_TASK(step);
+
+/* Index (x, y) is block x in step y. */
+static int count_spikes(SchedTask *s, void *rbuf, void *wbuf) {
+    CE_GLOBAL const Output *outputs = ce_get_input(s, rbuf, 0);
+    CE_GLOBAL uint32_t *spikes = ce_get_output(s, wbuf, 0);
+    uint16_t sum = 0;
+    for (int i = 0; i < BLOCK; i++)
+        sum += outputs[i] & 1;
+    spikes[s->y] += sum;
+    return 0;
+}
+CE_DEFINE_TASK(count_spikes);

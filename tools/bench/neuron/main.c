@@ -1,0 +1,136 @@
+/* bench_neuron: the example on spe beside OpenMP, and on gpu beside OpenCL. docs/neuron.md has the method. */
+#include "common/entrants.h"
+#include "common/options.h"
+#include "common/team.h"
+#include "contest.h"
+
+#include <err.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_LANES = 3, CELL_STEPS_A_RUN = 2560000, LONG_CELLS = 200000 };
+
+typedef struct Event {
+    const char *backend;
+    double target; /* for Ceria's time over the best peer's */
+    size_t count;
+    const Stepper *steppers[MOST_LANES]; /* Ceria's is last */
+    const char *names[MOST_LANES + 1];
+} Event;
+
+static const Event events[] = {
+    {"spe",
+     1,
+     3,
+     {&static_openmp_stepper, &guided_openmp_stepper, &ceria_stepper},
+     {"OpenMP static", "OpenMP guided", "Ceria"}},
+    {"gpu", 1.1, 2, {&opencl_stepper, &ceria_stepper}, {"OpenCL", "Ceria"}},
+};
+
+typedef struct Lane {
+    const char *name;
+    const Stepper *stepper;
+    void *self;
+    const Contest *contest;
+    size_t steps;
+    const uint32_t *expected; /* NULL until it has run */
+    uint32_t spikes[MOST_STEPS];
+} Lane;
+
+static int threads;
+static uint32_t expected[MOST_STEPS];
+
+static void run(void *state) {
+    Lane *lane = state;
+    lane->stepper->run(lane->self, lane->steps, lane->spikes);
+    lane->expected = expected;
+}
+
+/* Another compiler may round differently, and so move some spikes. */
+static void check(const Lane *lane) {
+    int64_t total = 0, moved = 0;
+    for (size_t i = 0; lane->expected && i < lane->steps; i++) {
+        total += lane->expected[i];
+        moved += llabs((int64_t)lane->spikes[i] - lane->expected[i]);
+    }
+    if (lane->expected && moved * 10 >= total)
+        errx(EXIT_FAILURE, "%s's spikes are wrong", lane->name);
+}
+
+/* One step brings the state to where it is used. */
+static void check_and_restart(void *state) {
+    Lane *lane = state;
+    check(lane);
+    lane->stepper->restart(lane->self, lane->contest);
+    lane->stepper->run(lane->self, 1, lane->spikes);
+}
+
+static void set_team_awake(bool awake) {
+    if (awake)
+        begin_peer_turn(threads);
+    else
+        end_peer_turn();
+}
+
+static void race_cells(const Event *event, int workers, size_t cells, int rounds) {
+    Contest contest = open_contest(event->backend, workers, cells);
+    ce_info info = ce_get_info(contest.network.tm);
+    threads = info.spes;
+    size_t steps =
+        (size_t)fmin(MOST_STEPS, fmax(1, (double)CELL_STEPS_A_RUN / (double)cells / HISTORY) * HISTORY);
+    static Lane lanes[MOST_LANES];
+    Entrant entrants[MOST_LANES];
+    size_t last = event->count - 1;
+    for (size_t i = 0; i <= last; i++) {
+        const Stepper *stepper = event->steppers[i];
+        lanes[i] = (Lane){event->names[i], stepper, stepper->open(&contest), &contest, .steps = steps};
+        entrants[i] = (Entrant){run, &lanes[i], check_and_restart,
+                                threads && i < last ? set_team_awake : NULL, .is_long = cells >= LONG_CELLS};
+    }
+    check_and_restart(&lanes[last]);
+    ceria_stepper.run(lanes[last].self, steps, expected);
+    race_entrants(entrants, event->count, rounds);
+
+    Figure times[MOST_LANES];
+    double best = INFINITY;
+    for (size_t i = 0; i <= last; i++) {
+        check(&lanes[i]);
+        times[i] = microseconds_each(entrants[i].wall, steps);
+        if (i < last) {
+            best = fmin(best, times[i].value);
+            lanes[i].stepper->close(lanes[i].self);
+        }
+    }
+    char label[64];
+    snprintf(label, sizeof label, "%zu on %.20s", cells, info.device);
+    print_row(label, times, event->count, times[last].value / best, (Target){.most = event->target});
+    must_succeed(NULL, ce_close(contest.network.tm));
+}
+
+int main(int argc, char **argv) {
+    int cells = 0, rounds = 9, workers = 0;
+    const char *only = NULL;
+    const example_option options[] = {
+        {"cells", "N", "one size (default: 500, 2500, 25000 and 1000000)", 100, MOST_CELLS,
+         .integer = &cells},
+        {"only", "NAME", "one backend", .choices = (const char *const[]){"spe", "gpu", NULL}, .text = &only},
+        {"rounds", "N", "turns that each takes (default: 9)", 1, MOST_ROUNDS, .integer = &rounds},
+        {"workers", "N", "threads (default: one a CPU)", 1, INT_MAX, .integer = &workers},
+        {0},
+    };
+    parse_command_line(
+        argc, argv,
+        &(example_command){.summary = "Times neuron beside OpenMP and OpenCL.", .options = options}, NULL);
+    printf("Microseconds a step, and the interquartile range.\n");
+    for (const Event *event = events; event < events + sizeof events / sizeof *events; event++) {
+        if (only && strcmp(only, event->backend) != 0)
+            continue;
+        print_heading(event->backend, event->names);
+        for (const int *next = cells ? (const int[]){cells, 0} : (const int[]){500, 2500, 25000, 1000000, 0};
+             *next; next++)
+            race_cells(event, workers, (size_t)*next, rounds);
+    }
+    return EXIT_SUCCESS;
+}
