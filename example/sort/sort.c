@@ -1,0 +1,119 @@
+/* A radix sort, lowest digit first. Each pass is three launches, which their declared bytes put in order. */
+#include "sort.h"
+
+#include "radix.h"
+
+CE_EXTERN_TASK(order_tile);
+CE_EXTERN_TASK(place_runs);
+CE_EXTERN_TASK(move_runs);
+CE_EXTERN_TASK(put_runs);
+
+/* Neither large size is a power of two, which would make regular keys collide in a cache or a memory bank. */
+enum {
+    CPU_TILE_KEYS = 30000, /* twice this fits a core's second cache, or a local store */
+    LEAST_TILE_KEYS = 4096,
+    STORE_TABLE_BYTES = 8 << 10, /* what a local store holds beside the keys */
+    GPU_ITEMS = 128,
+    GPU_TILE_KEYS = 31 * GPU_ITEMS, /* with the counters, this fits any device's local memory */
+    GPU_WORTHY_KEYS = 1 << 20,
+};
+
+/* The same tasks suit each machine, in another shape. */
+typedef struct Plan {
+    int where, digit_bits;
+    size_t items, tile_keys;
+    bool is_in_stores;
+} Plan;
+
+typedef struct Job {
+    TaskManager *tm;
+    Plan plan;
+    size_t bytes, tiles, digits;
+    Run *runs;
+    uint32_t *totals; /* the keys with each digit */
+} Job;
+
+static size_t least(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+/* A CPU's group is one item with a long tile. A GPU's is many, each with its own counters, so a digit has
+ * fewer values there. */
+static Plan plan_for(ce_info info, size_t count) {
+    if (info.gpus && (!info.spes || (!info.device_is_cpu && count >= GPU_WORTHY_KEYS)))
+        return (Plan){CE_GPU_ANY, 4, least(GPU_ITEMS, info.max_group_items), GPU_TILE_KEYS, false};
+    size_t each = count / (info.spes ? info.spes : 1) + 1;
+    size_t tile_keys = least(CPU_TILE_KEYS, each > LEAST_TILE_KEYS ? each : LEAST_TILE_KEYS);
+    if (info.store_bytes)
+        tile_keys = least(tile_keys, (info.store_bytes - STORE_TABLE_BYTES) / 2 / sizeof(uint32_t));
+    return (Plan){info.gpus ? CE_SPE_ANY : CE_ANY, 8, 1, tile_keys, info.store_bytes != 0};
+}
+
+static ListElement by_tiles(const Job *job, const uint32_t *keys) {
+    return (ListElement){keys, job->bytes, .slice = ce_elements(job->plan.tile_keys * sizeof *keys)};
+}
+
+static ListElement by_columns(const Job *job) {
+    size_t row_bytes = job->tiles * sizeof(Run);
+    return (ListElement){job->runs, job->digits * row_bytes,
+                         .slice = ce_tiles(sizeof(Run), job->digits, row_bytes)};
+}
+
+static void launch(const Job *job, HTask t, size_t groups, size_t local_words) {
+    ce_set_cpu(t, job->plan.where);
+    ce_set_local(t, local_words * sizeof(uint32_t));
+    ce_iterate_groups(t, groups, 1, 1, job->plan.items, 1, 1);
+}
+
+static void order_tiles(const Job *job, uint32_t *keys, int shift) {
+    HTask t = ce_create_task(job->tm, CE_TASK(order_tile));
+    ce_set_outputs(t, &(ListData){2, (ListElement[]){by_tiles(job, keys), by_columns(job)}});
+    ce_set_param(t, 0, shift);
+    launch(job, t, job->tiles, (job->plan.items + 1) * (job->digits + 1) + job->plan.tile_keys);
+}
+
+static void place_runs(const Job *job) {
+    HTask t = ce_create_task(job->tm, CE_TASK(place_runs));
+    ce_set_output(t, 0, job->runs, job->digits * job->tiles * sizeof(Run));
+    ce_slice_output(t, 0, ce_elements(job->tiles * sizeof(Run)));
+    ce_set_output(t, 1, job->totals, job->digits * sizeof *job->totals);
+    ce_slice_output(t, 1, ce_elements(sizeof *job->totals));
+    launch(job, t, job->digits, job->plan.items);
+}
+
+static void move_runs(const Job *job, const uint32_t *from, uint32_t *to) {
+    bool by_dma = job->plan.is_in_stores;
+    HTask t = ce_create_task(job->tm, by_dma ? CE_TASK(put_runs) : CE_TASK(move_runs));
+    ce_set_inputs(t, &(ListData){2, (ListElement[]){by_tiles(job, from), by_columns(job)}});
+    ce_set_input(t, 2, job->totals, job->digits * sizeof *job->totals);
+    ce_set_output(t, 0, to, job->bytes);
+    ce_overwrite(t, 0);
+    if (by_dma)
+        ce_remote_output(t, 0);
+    launch(job, t, job->tiles, by_dma ? job->plan.tile_keys + 4 : 0); /* room to realign a run */
+}
+
+ce_status sort_keys(TaskManager *tm, uint32_t *keys, size_t count) {
+    if (count == 0)
+        return CE_OK;
+    Plan plan = plan_for(ce_get_info(tm), count);
+    Job job = {tm, plan, count * sizeof *keys, .tiles = (count + plan.tile_keys - 1) / plan.tile_keys,
+               .digits = (size_t)1 << plan.digit_bits};
+    size_t table_bytes = job.digits * job.tiles * sizeof(Run), totals_bytes = job.digits * sizeof *job.totals;
+    char *scratch = ce_allocate_scratch(tm, table_bytes + totals_bytes + job.bytes);
+    if (!scratch)
+        return CE_ERR_MEMORY;
+    job.runs = (Run *)scratch;
+    job.totals = (uint32_t *)(scratch + table_bytes);
+
+    /* The number of passes is even, so the last one ends in `keys`. */
+    uint32_t *buffers[2] = {keys, job.totals + job.digits};
+    for (int pass = 0; pass < 32 / plan.digit_bits; pass++) {
+        order_tiles(&job, buffers[pass % 2], pass * plan.digit_bits);
+        place_runs(&job);
+        move_runs(&job, buffers[pass % 2], buffers[1 - pass % 2]);
+    }
+    ce_status status = ce_wait_all(tm);
+    ce_free(tm, scratch);
+    return status;
+}
