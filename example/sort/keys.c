@@ -43,6 +43,7 @@ Survey survey_keys(const uint32_t *keys, size_t count) {
     for (size_t i = 0; i < count; i++) {
         survey.descents += i > 0 && keys[i] < keys[i - 1];
         survey.content += scramble(keys[i] + UINT64_C(1)); /* zero's hash would add nothing */
+        survey.checksum += survey.content;
     }
     return survey;
 }

@@ -16,8 +16,9 @@ Distribution distribution_named(const char *name);
 void generate_keys(uint32_t *keys, size_t count, Distribution distribution, uint64_t seed);
 
 typedef struct Survey {
-    size_t descents;  /* keys that are smaller than the one before */
-    uint64_t content; /* a sum of the keys' hashes, which their order does not change */
+    size_t descents;   /* keys that are smaller than the one before */
+    uint64_t content;  /* a sum of the keys' hashes, which their order does not change */
+    uint64_t checksum; /* one that it does change */
 } Survey;
 
 Survey survey_keys(const uint32_t *keys, size_t count);

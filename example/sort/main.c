@@ -31,7 +31,7 @@ static bool sort_and_check(TaskManager *tm, size_t count, Distribution distribut
     bool is_in_order = after.descents == 0, is_intact = after.content == before.content;
     printf("%zu %s keys: order %s, content %s, checksum %016" PRIx64 "\n", count,
            distribution_names[distribution], is_in_order ? "right" : "WRONG", is_intact ? "right" : "WRONG",
-           after.content);
+           after.checksum);
     return is_in_order && is_intact;
 }
 

@@ -41,7 +41,7 @@ static int order_tile(SchedTask *s, void *rbuf, void *wbuf) {
         }
     }
     CE_PHASE (s) {
-        for (int i = (int)s->item_x; i < count; i += items)
+        for (int64_t i = s->item_x; i < count; i += s->items_x)
             keys[i] = ordered[i];
     }
     return 0;

@@ -10,8 +10,7 @@ CE_EXTERN_TASK(put_runs);
 
 /* Neither large size is a power of two, which would make regular keys collide in a cache or a memory bank. */
 enum {
-    CPU_TILE_KEYS = 30000, /* twice this fits a core's second cache, or a local store */
-    LEAST_TILE_KEYS = 4096,
+    CPU_TILE_KEYS = 30000,       /* twice this fits a core's second cache, or a local store */
     STORE_TABLE_BYTES = 8 << 10, /* what a local store holds beside the keys */
     GPU_ITEMS = 128,
     GPU_TILE_KEYS = 31 * GPU_ITEMS, /* with the counters, this fits any device's local memory */
@@ -37,13 +36,18 @@ static size_t least(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
+static size_t divide_up(size_t a, size_t b) {
+    return (a + b - 1) / b;
+}
+
 /* A CPU's group is one item with a long tile. A GPU's is many, each with its own counters, so a digit has
  * fewer values there. */
 static Plan plan_for(ce_info info, size_t count) {
     if (info.gpus && (!info.spes || (!info.device_is_cpu && count >= GPU_WORTHY_KEYS)))
         return (Plan){CE_GPU_ANY, 4, least(GPU_ITEMS, info.max_group_items), GPU_TILE_KEYS, false};
-    size_t each = count / (info.spes ? info.spes : 1) + 1;
-    size_t tile_keys = least(CPU_TILE_KEYS, each > LEAST_TILE_KEYS ? each : LEAST_TILE_KEYS);
+    /* Each worker gets as many tiles as the others, unless one holds all the keys. */
+    size_t workers = info.spes && count > CPU_TILE_KEYS ? info.spes : 1;
+    size_t tile_keys = divide_up(count, workers * divide_up(count, workers * CPU_TILE_KEYS));
     if (info.store_bytes)
         tile_keys = least(tile_keys, (info.store_bytes - STORE_TABLE_BYTES) / 2 / sizeof(uint32_t));
     return (Plan){info.gpus ? CE_SPE_ANY : CE_ANY, 8, 1, tile_keys, info.store_bytes != 0};
@@ -97,7 +101,7 @@ ce_status sort_keys(TaskManager *tm, uint32_t *keys, size_t count) {
     if (count == 0)
         return CE_OK;
     Plan plan = plan_for(ce_get_info(tm), count);
-    Job job = {tm, plan, count * sizeof *keys, .tiles = (count + plan.tile_keys - 1) / plan.tile_keys,
+    Job job = {tm, plan, count * sizeof *keys, .tiles = divide_up(count, plan.tile_keys),
                .digits = (size_t)1 << plan.digit_bits};
     size_t table_bytes = job.digits * job.tiles * sizeof(Run), totals_bytes = job.digits * sizeof *job.totals;
     char *scratch = ce_allocate_scratch(tm, table_bytes + totals_bytes + job.bytes);
@@ -107,11 +111,16 @@ ce_status sort_keys(TaskManager *tm, uint32_t *keys, size_t count) {
     job.totals = (uint32_t *)(scratch + table_bytes);
 
     /* The number of passes is even, so the last one ends in `keys`. */
-    uint32_t *buffers[2] = {keys, job.totals + job.digits};
-    for (int pass = 0; pass < 32 / plan.digit_bits; pass++) {
-        order_tiles(&job, buffers[pass % 2], pass * plan.digit_bits);
+    uint32_t *from = keys, *to = job.totals + job.digits;
+    for (int shift = 0; shift < 32; shift += plan.digit_bits) {
+        order_tiles(&job, from, shift);
+        if (job.tiles == 1) /* its runs are in place already */
+            continue;
         place_runs(&job);
-        move_runs(&job, buffers[pass % 2], buffers[1 - pass % 2]);
+        move_runs(&job, from, to);
+        uint32_t *emptied = from;
+        from = to;
+        to = emptied;
     }
     ce_status status = ce_wait_all(tm);
     ce_free(tm, scratch);

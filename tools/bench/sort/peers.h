@@ -1,0 +1,20 @@
+/* The other sorts. The first two use `threads` threads; vqsort has no parallel form. */
+#ifndef BENCH_SORT_PEERS_H
+#define BENCH_SORT_PEERS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+void sort_with_tbb(uint32_t *keys, size_t count, int threads);
+void sort_with_libstdcxx(uint32_t *keys, size_t count, int threads);
+void sort_with_vqsort(uint32_t *keys, size_t count, int threads);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
