@@ -1,12 +1,13 @@
-/* Step 1: a group sorts its tile by one digit, in local memory, and notes the length of each digit's run. */
+/* Step 1: a group sorts its tile by one digit, in local memory, and notes each digit's run. */
 #include "radix.h"
 
 static int order_tile(SchedTask *s, void *rbuf, void *wbuf) {
     CE_GLOBAL uint32_t *keys = ce_get_output(s, wbuf, 0);
-    CE_GLOBAL void *column = ce_get_output(s, wbuf, 1);
+    CE_GLOBAL char *column = ce_get_output(s, wbuf, 1);
     ce_shape shape = ce_get_output_shape(s, 1);
     int count = (int)(ce_get_output_size(s, 0) / sizeof *keys), items = (int)s->items_x;
-    int shift = (int)ce_get_param(s, 0), digits = (int)shape.rows;
+    uint32_t first = (uint32_t)(s->group_x * ce_get_param(s, 0));
+    int shift = (int)ce_get_param(s, 1), digits = (int)shape.rows;
 
     /* Each item has a row of counters. One more row holds the totals. */
     CE_LOCAL uint32_t *counters = ce_get_local(s);
@@ -23,17 +24,20 @@ static int order_tile(SchedTask *s, void *rbuf, void *wbuf) {
             mine[keys[i] >> shift & (digits - 1)]++;
     }
     CE_PHASE (s) { /* each counter becomes the sum of those of earlier items */
-        for (int digit = (int)s->item_x; digit < digits; digit += items) {
+        for (int digit = (int)s->item_x; digit < digits; digit += items)
             lengths[digit] = sum_earlier(counters + digit, items, digits + 1);
-            run_in_column(column, shape, digit)->length = lengths[digit];
-        }
     }
     CE_PHASE (s) {
         CE_LOCAL uint32_t *next = counters + s->item_x * (digits + 1);
         Share share = share_of(s, count);
         uint32_t smaller = 0;
-        for (int digit = 0; digit < digits; smaller += lengths[digit++])
+        for (int digit = 0; digit < digits; digit++) {
             next[digit] += smaller;
+            smaller += lengths[digit];
+            Run run = {first + smaller, lengths[digit]};
+            if (s->item_x == 0)
+                *(CE_GLOBAL Run *)(column + digit * shape.pitch) = run;
+        }
 #pragma GCC unroll 4
         for (int i = share.from; i < share.until; i++) {
             uint32_t key = keys[i];

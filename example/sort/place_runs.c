@@ -11,8 +11,8 @@ static int place_runs(SchedTask *s, void *rbuf, void *wbuf) {
         Share share = share_of(s, tiles);
         uint32_t sum = 0;
         for (int tile = share.from; tile < share.until; tile++) {
-            runs[tile].earlier = sum;
-            sum += runs[tile].length;
+            sum += runs[tile].count;
+            runs[tile].count = sum;
         }
         sums[s->item_x] = sum;
     }
@@ -23,7 +23,7 @@ static int place_runs(SchedTask *s, void *rbuf, void *wbuf) {
     CE_PHASE (s) {
         Share share = share_of(s, tiles);
         for (int tile = share.from; tile < share.until; tile++)
-            runs[tile].earlier += sums[s->item_x];
+            runs[tile].count += sums[s->item_x];
     }
     return 0;
 }

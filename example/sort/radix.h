@@ -9,13 +9,9 @@ CE_TASK_HEADER;
 /* The keys of one tile that have one digit. The table of runs has a row for each digit and a column for each
  * tile, so read row by row it is in the order of the pass's result. */
 typedef struct Run {
-    uint32_t length;
-    uint32_t earlier; /* the keys with this digit in earlier tiles */
+    uint32_t end;   /* the place after its last key */
+    uint32_t count; /* its keys; after step 2, with those of the row's earlier runs */
 } Run;
-
-static inline CE_GLOBAL Run *run_in_column(CE_GLOBAL const void *column, ce_shape shape, int digit) {
-    return (CE_GLOBAL Run *)((CE_GLOBAL const char *)column + digit * shape.pitch);
-}
 
 /* A tile is shared out among a group's items in order, so that equal digits keep theirs. */
 typedef struct Share {

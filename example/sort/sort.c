@@ -5,8 +5,7 @@
 
 CE_EXTERN_TASK(order_tile);
 CE_EXTERN_TASK(place_runs);
-CE_EXTERN_TASK(move_runs);
-CE_EXTERN_TASK(put_runs);
+CE_EXTERN_TASK(gather_runs);
 
 /* Neither large size is a power of two, which would make regular keys collide in a cache or a memory bank. */
 enum {
@@ -21,13 +20,12 @@ enum {
 typedef struct Plan {
     int where, digit_bits;
     size_t items, tile_keys;
-    bool is_in_stores;
 } Plan;
 
 typedef struct Job {
     TaskManager *tm;
     Plan plan;
-    size_t bytes, tiles, digits;
+    size_t bytes, tiles, digits, row_bytes;
     Run *runs;
     uint32_t *totals; /* the keys with each digit */
 } Job;
@@ -44,57 +42,52 @@ static size_t divide_up(size_t a, size_t b) {
  * fewer values there. */
 static Plan plan_for(ce_info info, size_t count) {
     if (info.gpus && (!info.spes || (!info.device_is_cpu && count >= GPU_WORTHY_KEYS)))
-        return (Plan){CE_GPU_ANY, 4, least(GPU_ITEMS, info.max_group_items), GPU_TILE_KEYS, false};
+        return (Plan){CE_GPU_ANY, 4, least(GPU_ITEMS, info.max_group_items), GPU_TILE_KEYS};
     /* Each worker gets as many tiles as the others, unless one holds all the keys. */
     size_t workers = info.spes && count > CPU_TILE_KEYS ? info.spes : 1;
     size_t tile_keys = divide_up(count, workers * divide_up(count, workers * CPU_TILE_KEYS));
     if (info.store_bytes)
         tile_keys = least(tile_keys, (info.store_bytes - STORE_TABLE_BYTES) / 2 / sizeof(uint32_t));
-    return (Plan){info.gpus ? CE_SPE_ANY : CE_ANY, 8, 1, tile_keys, info.store_bytes != 0};
-}
-
-static ListElement by_tiles(const Job *job, const uint32_t *keys) {
-    return (ListElement){keys, job->bytes, .slice = ce_elements(job->plan.tile_keys * sizeof *keys)};
-}
-
-static ListElement by_columns(const Job *job) {
-    size_t row_bytes = job->tiles * sizeof(Run);
-    return (ListElement){job->runs, job->digits * row_bytes,
-                         .slice = ce_tiles(sizeof(Run), job->digits, row_bytes)};
+    return (Plan){info.gpus ? CE_SPE_ANY : CE_ANY, 8, 1, tile_keys};
 }
 
 static void launch(const Job *job, HTask t, size_t groups, size_t local_words) {
     ce_set_cpu(t, job->plan.where);
+    ce_set_param(t, 0, (int64_t)job->plan.tile_keys);
     ce_set_local(t, local_words * sizeof(uint32_t));
     ce_iterate_groups(t, groups, 1, 1, job->plan.items, 1, 1);
 }
 
 static void order_tiles(const Job *job, uint32_t *keys, int shift) {
     HTask t = ce_create_task(job->tm, CE_TASK(order_tile));
-    ce_set_outputs(t, &(ListData){2, (ListElement[]){by_tiles(job, keys), by_columns(job)}});
-    ce_set_param(t, 0, shift);
+    ce_set_output(t, 0, keys, job->bytes);
+    ce_slice_output(t, 0, ce_elements(job->plan.tile_keys * sizeof *keys));
+    ce_set_output(t, 1, job->runs, job->digits * job->row_bytes);
+    ce_slice_output(t, 1, ce_tiles(sizeof(Run), job->digits, job->row_bytes)); /* a column */
+    ce_set_param(t, 1, shift);
     launch(job, t, job->tiles, (job->plan.items + 1) * (job->digits + 1) + job->plan.tile_keys);
 }
 
 static void place_runs(const Job *job) {
     HTask t = ce_create_task(job->tm, CE_TASK(place_runs));
-    ce_set_output(t, 0, job->runs, job->digits * job->tiles * sizeof(Run));
-    ce_slice_output(t, 0, ce_elements(job->tiles * sizeof(Run)));
+    ce_set_output(t, 0, job->runs, job->digits * job->row_bytes);
+    ce_slice_output(t, 0, ce_elements(job->row_bytes));
     ce_set_output(t, 1, job->totals, job->digits * sizeof *job->totals);
     ce_slice_output(t, 1, ce_elements(sizeof *job->totals));
     launch(job, t, job->digits, job->plan.items);
 }
 
-static void move_runs(const Job *job, const uint32_t *from, uint32_t *to) {
-    bool by_dma = job->plan.is_in_stores;
-    HTask t = ce_create_task(job->tm, by_dma ? CE_TASK(put_runs) : CE_TASK(move_runs));
-    ce_set_inputs(t, &(ListData){2, (ListElement[]){by_tiles(job, from), by_columns(job)}});
+static void gather_runs(const Job *job, const uint32_t *from, uint32_t *to) {
+    HTask t = ce_create_task(job->tm, CE_TASK(gather_runs));
+    ce_set_input(t, 0, from, job->bytes);
+    ce_gather_input(t, 0);
+    ce_set_input(t, 1, job->runs, job->digits * job->row_bytes);
+    ce_gather_input(t, 1);
     ce_set_input(t, 2, job->totals, job->digits * sizeof *job->totals);
     ce_set_output(t, 0, to, job->bytes);
+    ce_slice_output(t, 0, ce_elements(job->plan.tile_keys * sizeof *to));
     ce_overwrite(t, 0);
-    if (by_dma)
-        ce_remote_output(t, 0);
-    launch(job, t, job->tiles, by_dma ? job->plan.tile_keys + 4 : 0); /* room to realign a run */
+    launch(job, t, job->tiles, 0);
 }
 
 ce_status sort_keys(TaskManager *tm, uint32_t *keys, size_t count) {
@@ -103,7 +96,8 @@ ce_status sort_keys(TaskManager *tm, uint32_t *keys, size_t count) {
     Plan plan = plan_for(ce_get_info(tm), count);
     Job job = {tm, plan, count * sizeof *keys, .tiles = divide_up(count, plan.tile_keys),
                .digits = (size_t)1 << plan.digit_bits};
-    size_t table_bytes = job.digits * job.tiles * sizeof(Run), totals_bytes = job.digits * sizeof *job.totals;
+    job.row_bytes = job.tiles * sizeof(Run);
+    size_t table_bytes = job.digits * job.row_bytes, totals_bytes = job.digits * sizeof *job.totals;
     char *scratch = ce_allocate_scratch(tm, table_bytes + totals_bytes + job.bytes);
     if (!scratch)
         return CE_ERR_MEMORY;
@@ -117,7 +111,7 @@ ce_status sort_keys(TaskManager *tm, uint32_t *keys, size_t count) {
         if (job.tiles == 1) /* its runs are in place already */
             continue;
         place_runs(&job);
-        move_runs(&job, from, to);
+        gather_runs(&job, from, to);
         uint32_t *emptied = from;
         from = to;
         to = emptied;
