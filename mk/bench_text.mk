@@ -16,9 +16,9 @@ $(OBJ)/$(SORT_BENCH)/peers.o: $(SORT_BENCH)/peers.cpp $(OBJ)/settings
 $(BUILD)/bin/bench_sort: $(SORT_BENCH_OBJECTS) $(filter-out %/scene.o,$(TURN_OBJECTS)) $(call example_parts,sort)
 	$(link) -fopenmp $(SORT_PEER_LIBS) -lstdc++ $(LIBRARY_LIBS)
 
-$(BUILD)/bin/bench_word_count: $(WORD_COUNT_BENCH_OBJECTS) $(COMMON_OBJECTS) $(STATIC_LIBRARY) \
-    | $(BUILD)/bin/word_count
-	$(link) $(LIBRARY_LIBS)
+$(BUILD)/bin/bench_word_count: $(WORD_COUNT_BENCH_OBJECTS) $(filter-out %/scene.o,$(TURN_OBJECTS)) \
+    $(COMMON_OBJECTS) $(STATIC_LIBRARY) | $(BUILD)/bin/word_count
+	$(link) -fopenmp $(LIBRARY_LIBS)
 
 .PHONY: bench-word-count bench-word-count-check bench-sort bench-sort-check
 bench-word-count: $(BUILD)/bin/bench_word_count

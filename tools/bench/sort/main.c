@@ -1,8 +1,7 @@
 /* bench_sort: the sort example beside oneTBB, libstdc++ and Highway. docs/sort.md has the method. */
+#include "common/entrants.h"
 #include "common/options.h"
 #include "common/team.h"
-#include "common/timing.h"
-#include "common/turns.h"
 #include "peers.h"
 #include "sort/keys.h"
 #include "sort/sort.h"
@@ -13,73 +12,107 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { SMALL_COUNT = 10000, USUAL_COUNT = 1 << 25, TURN_MS = 30, UNIFORM_TARGET = 4 };
+enum { SMALL_COUNT = 10000, LONG_COUNT = 1 << 22, USUAL_COUNT = 1 << 25, UNIFORM_TARGET = 4 };
 enum { CERIA, TBB, LIBSTDCXX, VQSORT, SORTERS };
 
-static const struct {
-    const char *name;
-    void (*sort)(uint32_t *keys, size_t count, int threads);
-} sorters[SORTERS] = {{"Ceria", NULL},
-                      {"oneTBB", sort_with_tbb},
-                      {"libstdc++", sort_with_libstdcxx},
-                      {"vqsort", sort_with_vqsort}};
+static const char *const sorter_names[] = {"ceria", "onetbb", "libstdc++", "vqsort", NULL};
+static int peer_threads;
 
 typedef struct Race {
     TaskManager *tm;
-    int threads, rounds;
+    int rounds;
+    const char *peer; /* NULL for all */
     Distribution distribution;
     size_t count;
     uint32_t *keys;
+    uint64_t content;      /* of the keys as they were generated */
+    const char *unchecked; /* who sorted them, until they are checked */
 } Race;
 
-static double time_sort(const Race *race, int sorter, uint64_t seed) {
-    generate_keys(race->keys, race->count, race->distribution, seed);
-    Survey before = survey_keys(race->keys, race->count);
-    double start = now_ms();
-    if (sorter == CERIA)
-        must_succeed(race->tm, sort_keys(race->tm, race->keys, race->count));
-    else
-        sorters[sorter].sort(race->keys, race->count, race->threads);
-    double ms = now_ms() - start;
-    Survey after = survey_keys(race->keys, race->count);
-    if (after.descents != 0 || after.content != before.content)
-        errx(EXIT_FAILURE, "%s sorted %zu keys wrongly", sorters[sorter].name, race->count);
-    return ms;
+typedef struct Sorter {
+    Race *race;
+    int which;
+    uint64_t seed;
+} Sorter;
+
+static void check_keys(Race *race) {
+    if (!race->unchecked)
+        return;
+    Survey survey = survey_keys(race->keys, race->count);
+    if (survey.descents != 0 || survey.content != race->content)
+        errx(EXIT_FAILURE, "%s sorted %zu keys wrongly", race->unchecked, race->count);
+    race->unchecked = NULL;
 }
 
-/* Short sorts repeat on new keys, which no branch predictor has learned. The last one counts, and the rest
- * outlast the spinning of the previous sorter's threads. */
-static double take_turn(const Race *race, int sorter, int round) {
-    if (sorter == LIBSTDCXX)
-        begin_peer_turn(race->threads);
-    double start = now_ms(), ms;
-    uint64_t seed = (uint64_t)round << 32;
-    do
-        ms = time_sort(race, sorter, ++seed);
-    while (now_ms() - start < TURN_MS);
-    if (sorter == LIBSTDCXX)
+/* Each run has new keys, which no branch predictor has learned. */
+static void prepare(void *state) {
+    Sorter *sorter = state;
+    Race *race = sorter->race;
+    check_keys(race);
+    generate_keys(race->keys, race->count, race->distribution, ++sorter->seed);
+    race->content = survey_keys(race->keys, race->count).content;
+}
+
+static void run(void *state) {
+    static void (*const peers[])(uint32_t * keys, size_t count, int threads) = {
+        [TBB] = sort_with_tbb, [LIBSTDCXX] = sort_with_libstdcxx, [VQSORT] = sort_with_vqsort};
+    const Sorter *sorter = state;
+    Race *race = sorter->race;
+    if (sorter->which == CERIA)
+        must_succeed(race->tm, sort_keys(race->tm, race->keys, race->count));
+    else
+        peers[sorter->which](race->keys, race->count, peer_threads);
+    race->unchecked = sorter_names[sorter->which];
+}
+
+static void set_openmp_awake(bool awake) {
+    if (awake)
+        begin_peer_turn(peer_threads);
+    else
         end_peer_turn();
-    return ms;
+}
+
+static bool takes_part(const Race *race, int which) {
+    return which == CERIA || !race->peer || strcmp(race->peer, sorter_names[which]) == 0;
+}
+
+static void print_result(const Race *race, const Entrant *entrants, size_t count) {
+    Figure figures[SORTERS] = {0};
+    double best = INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        figures[i] = microseconds_each(entrants[i].wall, race->count);
+        figures[i].value *= 1e3;
+        if (i > 0 && (race->peer || i != VQSORT))
+            best = fmin(best, figures[i].value);
+    }
+    bool is_headline = race->distribution == UNIFORM && race->count == USUAL_COUNT;
+    bool has_target = race->distribution != SORTED && !race->peer;
+    char label[64];
+    snprintf(label, sizeof label, "%zu %s", race->count, distribution_names[race->distribution]);
+    print_row(label, figures, count, best / figures[CERIA].value,
+              (Target){.least = !has_target   ? 0
+                                : is_headline ? UNIFORM_TARGET
+                                              : 1});
 }
 
 static void run_race(Race race) {
-    race.keys = must_exist(race.tm, ce_allocate(race.tm, race.count * sizeof *race.keys));
-    double times[SORTERS][MOST_ROUNDS], ns[SORTERS];
-    for (int round = 0; round < race.rounds; round++)
-        for (int sorter = 0; sorter < SORTERS; sorter++)
-            times[sorter][round] = take_turn(&race, sorter, round);
-    ce_free(race.tm, race.keys);
-
-    printf("%10zu %-10s", race.count, distribution_names[race.distribution]);
-    for (int sorter = 0; sorter < SORTERS; sorter++) {
-        ns[sorter] = median(times[sorter], (size_t)race.rounds) * 1e6 / (double)race.count;
-        printf(" %9.2f", ns[sorter]);
+    Sorter sorters[SORTERS];
+    Entrant entrants[SORTERS];
+    size_t count = 0;
+    for (int which = 0; which < SORTERS; which++) {
+        sorters[which] = (Sorter){&race, which, 0};
+        if (takes_part(&race, which))
+            entrants[count++] =
+                (Entrant){run, &sorters[which], prepare, which == LIBSTDCXX ? set_openmp_awake : NULL,
+                          .is_long = race.count >= LONG_COUNT};
     }
-    double lead = fmin(ns[TBB], ns[LIBSTDCXX]) / ns[CERIA];
-    int target = race.distribution == UNIFORM && race.count == USUAL_COUNT ? UNIFORM_TARGET : 1;
-    printf(" %6.2fx%s\n", lead, race.distribution != SORTED && lead < target ? "  misses the target" : "");
-    fflush(stdout);
+    race.keys = must_exist(race.tm, ce_allocate(race.tm, race.count * sizeof *race.keys));
+    race_entrants(entrants, count, race.rounds);
+    check_keys(&race);
+    ce_free(race.tm, race.keys);
+    print_result(&race, entrants, count);
 }
 
 static void race_distributions(Race race, size_t count, const char *only) {
@@ -103,6 +136,7 @@ int main(int argc, char **argv) {
     const example_option own_options[] = {
         {"count", "N", "one size, in place of three", .least = 1, .most = INT_MAX, .integer = &count},
         {"distribution", "NAME", "one kind of keys", .choices = distribution_names, .text = &only},
+        {"peer", "NAME", "one peer", .choices = sorter_names + TBB, .text = &race.peer},
         {"rounds", "N", "turns that each takes (default: 3)", .least = 1, .most = MOST_ROUNDS,
          .integer = &race.rounds},
         {0},
@@ -113,15 +147,11 @@ int main(int argc, char **argv) {
     parse_command_line(argc, argv, &command, &options);
     must_succeed(NULL, ce_open(&race.tm, &options));
     ce_info info = ce_get_info(race.tm);
-    race.threads = info.spes && info.spes < usable_cpus() ? info.spes : usable_cpus();
+    peer_threads = info.spes && info.spes < usable_cpus() ? info.spes : usable_cpus();
 
-    printf("Nanoseconds a key, on %s (%s). oneTBB and libstdc++ have %d threads, and the lead is over the "
-           "better.\n",
-           info.backend, info.device, race.threads);
-    printf("%10s %-10s", "Keys", "");
-    for (int sorter = 0; sorter < SORTERS; sorter++)
-        printf(" %9s", sorters[sorter].name);
-    printf(" %7s\n", "Lead");
+    printf("Ceria runs on %s (%s). A ratio is its lead over the better parallel peer, on %d threads.\n",
+           info.backend, info.device, peer_threads);
+    print_heading("Nanoseconds a key", race.peer ? (const char *[]){"ceria", race.peer, NULL} : sorter_names);
     race_distributions(race, count ? (size_t)count : SMALL_COUNT, only);
     if (!count) {
         race_distributions(race, USUAL_COUNT, only);

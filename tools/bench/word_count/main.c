@@ -1,14 +1,14 @@
 /* bench_word_count: the whole program beside `wc -l` and `wc`. docs/word_count.md has the method. */
+#include "common/entrants.h"
 #include "common/options.h"
 #include "common/random.h"
-#include "common/timing.h"
-#include "common/turns.h"
 
 #include <err.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
+#include <math.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,7 +21,6 @@ enum {
     USUAL_KB = 1000000,
     TINY_KB = 100, /* up to here, starting a program is most of its time */
     TINY_TARGET_MS = 2,
-    TURN_MS = 30,
 };
 enum { CERIA, WC_LINES, WC, PROGRAMS };
 
@@ -30,6 +29,12 @@ typedef struct Text {
     char path[32];
     uint64_t lines, words, bytes;
 } Text;
+
+typedef struct Program {
+    const Text *text;
+    int counts; /* how many it prints */
+    const char *words[4];
+} Program;
 
 /* Words of random lengths, 7 letters on average, and 8 words to a line. The last byte ends a line. */
 static void fill_block(char *block, size_t bytes, Text *counts) {
@@ -44,7 +49,8 @@ static void fill_block(char *block, size_t bytes, Text *counts) {
 /* The file has no name, so nothing is left of it however this program ends. */
 static Text write_text(int kb) {
     static char block[BLOCK_KB * 1000];
-    const char *folder = getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
+    const char *folder = getenv("TMPDIR");
+    folder = folder ? folder : "/tmp";
     Text text = {.file = open(folder, O_TMPFILE | O_RDWR, 0600), .bytes = (uint64_t)kb * 1000};
     if (text.file < 0)
         err(EXIT_FAILURE, "cannot make a file in %s", folder);
@@ -65,15 +71,18 @@ static Text write_text(int kb) {
     return text;
 }
 
-static void check_output(const char *output, int program, const Text *text) {
+static void check_output(const Program *program, const char *output) {
+    const Text *text = program->text;
     const uint64_t expected[] = {text->lines, text->words, text->bytes};
     char *rest = (char *)output;
-    for (int i = 0; i < (program == WC_LINES ? 1 : 3); i++)
+    for (int i = 0; i < program->counts; i++)
         if (strtoull(rest, &rest, 10) != expected[i])
             errx(EXIT_FAILURE, "count %d should be %" PRIu64 ": %s", i + 1, expected[i], output);
 }
 
-static double time_program(const char *const *words, int program, const Text *text) {
+static void run(void *state) {
+    const Program *program = state;
+    const char *const *words = program->words;
     int ends[2], status;
     if (pipe2(ends, O_CLOEXEC) != 0)
         err(EXIT_FAILURE, "pipe");
@@ -81,11 +90,9 @@ static double time_program(const char *const *words, int program, const Text *te
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
     pid_t child;
-    double start = now_ms();
     if (posix_spawnp(&child, words[0], &actions, NULL, (char *const *)words, environ) != 0 ||
         waitpid(child, &status, 0) < 0 || status != 0)
         errx(EXIT_FAILURE, "%s failed", words[0]);
-    double ms = now_ms() - start;
     posix_spawn_file_actions_destroy(&actions);
 
     char output[256] = "";
@@ -93,32 +100,33 @@ static double time_program(const char *const *words, int program, const Text *te
     if (read(ends[0], output, sizeof output - 1) < 0)
         err(EXIT_FAILURE, "read");
     close(ends[0]);
-    check_output(output, program, text);
-    return ms;
+    check_output(program, output);
 }
 
 /* Plain wc is left out above the usual size, where it takes most of a minute. */
 static void run_race(const char *word_count, int kb, int rounds) {
     Text text = write_text(kb);
-    const char *const commands[PROGRAMS][4] = {
-        {word_count, text.path}, {"wc", "-l", text.path}, {"wc", text.path}};
-    int programs = kb > USUAL_KB ? WC : PROGRAMS;
-    double times[PROGRAMS][MOST_ROUNDS], ms[PROGRAMS];
-    for (int round = 0; round < rounds; round++)
-        for (int program = 0; program < programs; program++)
-            for (double spent = 0; spent < TURN_MS; spent += times[program][round])
-                times[program][round] = time_program(commands[program], program, &text);
+    Program programs[PROGRAMS] = {{&text, 3, {word_count, text.path}},
+                                  {&text, 1, {"wc", "-l", text.path}},
+                                  {&text, 3, {"wc", text.path}}};
+    size_t count = kb > USUAL_KB ? WC : PROGRAMS;
+    Entrant entrants[PROGRAMS];
+    for (size_t i = 0; i < count; i++)
+        entrants[i] = (Entrant){run, &programs[i], .is_long = kb >= USUAL_KB};
+    race_entrants(entrants, count, rounds);
     close(text.file);
 
-    printf("%10d", kb);
-    for (int program = 0; program < programs; program++) {
-        ms[program] = median(times[program], (size_t)rounds);
-        printf(" %10.2f", ms[program]);
-    }
-    bool misses =
-        kb <= TINY_KB ? ms[CERIA] > ms[WC] + TINY_TARGET_MS : kb >= USUAL_KB && ms[CERIA] > ms[WC_LINES];
-    printf("%s%s\n", programs == WC ? "    not run" : "", misses ? "  misses the target" : "");
-    fflush(stdout);
+    Figure ms[PROGRAMS] = {[WC] = {NAN, NAN}};
+    for (size_t i = 0; i < count; i++)
+        ms[i] = (Figure){entrants[i].wall.median_ms, entrants[i].wall.spread};
+    char label[64];
+    snprintf(label, sizeof label, "%d kB, over %s", kb, kb <= TINY_KB ? "wc" : "wc -l");
+    if (kb <= TINY_KB)
+        print_row(label, ms, PROGRAMS, ms[CERIA].value / ms[WC].value,
+                  (Target){.most = 1 + TINY_TARGET_MS / ms[WC].value});
+    else
+        print_row(label, ms, PROGRAMS, ms[CERIA].value / ms[WC_LINES].value,
+                  (Target){.most = kb >= USUAL_KB});
 }
 
 int main(int argc, char **argv) {
@@ -143,7 +151,7 @@ int main(int argc, char **argv) {
         err(EXIT_FAILURE, "cannot find this program's folder");
     snprintf(word_count, sizeof word_count, "%s/word_count", dirname(self));
 
-    printf("Milliseconds from start to exit.\n%10s %10s %10s %10s\n", "kB", "word_count", "wc -l", "wc");
+    print_heading("Milliseconds from start to exit", (const char *[]){"word_count", "wc -l", "wc", NULL});
     run_race(word_count, kb ? kb : 1, rounds);
     if (!kb) {
         run_race(word_count, USUAL_KB, rounds);
