@@ -75,7 +75,7 @@ static void check_output(const Program *program, const char *output) {
     const Text *text = program->text;
     const uint64_t expected[] = {text->lines, text->words, text->bytes};
     char *rest = (char *)output;
-    for (int i = 0; i < program->counts; i++)
+    for (int i = 0; i < 3 && i < program->counts; i++)
         if (strtoull(rest, &rest, 10) != expected[i])
             errx(EXIT_FAILURE, "count %d should be %" PRIu64 ": %s", i + 1, expected[i], output);
 }
