@@ -9,6 +9,8 @@ bench: bench-programs
 	$(BUILD)/bin/bench_tasks $(BENCH_FLAGS)
 	$(BUILD)/bin/bench_fft
 	$(BUILD)/bin/bench_cell
+	$(BUILD)/bin/bench_word_count
+	$(if $(SORT_PEER_LIBS),$(BUILD)/bin/bench_sort,@echo "bench_sort needs libtbb-dev and libhwy-dev.")
 
 # Shows that every case still runs and gives the right result. Its figures mean nothing.
 bench-check: bench-programs

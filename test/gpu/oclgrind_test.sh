@@ -38,3 +38,6 @@ filter tuned 1 1
 filter tuned 100 37
 filter tuned 600 3
 filter tuned 3 300
+
+# Two tiles, whose groups have many items only on a device.
+simulate "$build/bin/sort" --backend gpu --count 4000
