@@ -1,0 +1,45 @@
+#include "axis.h"
+
+#include <math.h>
+
+/* Round number n of ... 0.5, 1, 2, 5, 10 ..., where number 0 is 1. */
+static double round_number(int n) {
+    static const double leads[] = {1, 2, 5};
+    int decade = (int)floor(n / 3.0);
+    return leads[n - 3 * decade] * pow(10, decade);
+}
+
+static int first_round_from(double value) {
+    int n = 3 * (int)floor(log10(value));
+    while (round_number(n) < value * (1 - 1e-9))
+        n++;
+    return n;
+}
+
+Axis linear_axis(double most, double from, double to) {
+    enum { MOST_STEPS = 7 };
+    most = most > 0 ? most : 1;
+    double step = round_number(first_round_from(most / MOST_STEPS));
+    Axis axis = {.from = from, .to = to, .tick_count = 1 + (int)ceil(most / step - 1e-9)};
+    for (int i = 0; i < axis.tick_count; i++)
+        axis.high = axis.ticks[i] = i * step;
+    return axis;
+}
+
+/* A long axis has ticks only at powers of ten. */
+Axis logarithmic_axis(double least, double most, double from, double to) {
+    enum { MOST_FINE_STEPS = 9 };
+    int first = first_round_from(least * (1 + 1e-6)) - 1, last = first_round_from(most);
+    last += last == first;
+    Axis axis = {true, round_number(first), round_number(last), from, to, .tick_count = 0};
+    for (int n = first; n <= last && axis.tick_count < MOST_TICKS; n++)
+        if (last - first <= MOST_FINE_STEPS || n % 3 == 0)
+            axis.ticks[axis.tick_count++] = round_number(n);
+    return axis;
+}
+
+double place_on(const Axis *axis, double value) {
+    double share =
+        axis->is_logarithmic ? log(value / axis->low) / log(axis->high / axis->low) : value / axis->high;
+    return axis->from + share * (axis->to - axis->from);
+}

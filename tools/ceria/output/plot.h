@@ -1,0 +1,40 @@
+/* Line plots in SVG, side by side over one legend. */
+#ifndef CERIA_OUTPUT_PLOT_H
+#define CERIA_OUTPUT_PLOT_H
+
+#include "format.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+
+/* A point whose y is NAN is left out. Its bar runs from `low` to `high`. */
+typedef struct Point {
+    double x, y, low, high;
+} Point;
+
+typedef struct Series {
+    const char *name;
+    const Point *points; /* by rising x; one alone whose x is NAN is drawn as a level line */
+    size_t count;
+} Series;
+
+/* x is a count, on a logarithmic axis. */
+typedef struct Plot {
+    const char *title, *x_title;
+    bool is_logarithmic; /* y; a linear axis starts at 0 */
+    Short (*format)(double y);
+    double (*ideal)(double x); /* a dotted guide, straight on these axes; may be NULL */
+    const Series *series;
+    size_t series_count;
+} Plot;
+
+/* One <svg> that needs no style sheet. Series i has the same name in each plot. */
+void write_plots(FILE *out, const Plot *plots, size_t count);
+
+/* For other drawings in the same style. `anchor` is "start", "middle" or "end". */
+enum { DRAWING_WIDTH = 1110 };
+void begin_drawing(FILE *out, double height, const char *description);
+void draw_text(FILE *out, double x, double y, const char *anchor, const char *text);
+void draw_line(FILE *out, double x1, double y1, double x2, double y2, const char *colour);
+
+#endif
