@@ -57,6 +57,8 @@ struct outcome {
 
 enum { MAX_MARKS = 32 };
 
+enum device_lane { KERNEL_LANE, UPLOAD_LANE, DOWNLOAD_LANE, DEVICE_LANES };
+
 /* A worker with a memory and a queue of its own. Calls come from the device's thread unless they say
  * otherwise, take effect in order without waiting for that, and set ce_error if they fail. */
 struct device {
@@ -64,7 +66,8 @@ struct device {
     bool is_cpu;
     size_t max_group_items, max_local_bytes;
     size_t memory_bytes, max_storage_bytes;
-    int64_t build_ns; /* spent on building kernels so far */
+    struct lane *lanes[DEVICE_LANES]; /* the core sets these, for the device's own times in a trace */
+    int64_t build_ns;                 /* spent on building kernels so far */
     ce_status (*allocate)(struct device *device, size_t bytes, void **storage);
     void (*release)(struct device *device, void *storage);
     /* It may pass queued tasks, which must not use those bytes. `from` must stay until a later mark ends. */

@@ -274,6 +274,17 @@ ce_status ce_set_post(HTask t, void (*post)(void *argument), void *argument) {
     return status;
 }
 
+ce_status ce_set_priority(HTask t, int priority) {
+    /* Details would slow the task down for nothing where nobody can see its priority. */
+    if (handle_is_unspawned(t) && !pool_manager_of(t.slot)->guard && !pool_manager_of(t.slot)->trace)
+        return CE_OK;
+    ce_status status = CE_OK;
+    struct task_options *options = describe_options(t, __func__, &status);
+    if (options)
+        options->priority = priority;
+    return status;
+}
+
 ce_status ce_set_cpu(HTask t, int where) {
     if (UNLIKELY(!handle_is_unspawned(t)))
         return describe_too_late(t, __func__);

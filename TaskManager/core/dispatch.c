@@ -23,7 +23,7 @@ APART bool dispatch_past_policy(TaskManager *tm, void *queue, struct job *job) {
 
 APART void dispatch_many(struct worker *self, struct job **jobs, int count) {
     TaskManager *tm = self->tm;
-    if (count <= MAX_DEAL) {
+    if (count <= CE_MAX_DEAL) {
         tm->policy.deal(self->queue, jobs, NULL, count);
     } else if (tm->policy.ready_in_bulk(self->queue, jobs, count)) {
         dispatch_announce(tm);

@@ -2,6 +2,7 @@
 #include "core/describe.h"
 #include "core/graph.h"
 #include "core/manager.h"
+#include "core/observe.h"
 
 /* A task of another scope has another owner, so it may only be looked at. */
 RARE static ce_status wait_for_stranger(struct ce_task *task, HTask other) {
@@ -24,6 +25,8 @@ RARE static bool list_unspawned(struct scope *scope, struct ce_task *task) {
 }
 
 static ce_status add_explicit_edge(struct worker *self, struct ce_task *task, HTask other) {
+    if (UNLIKELY(self->lane) && other.slot && pool_manager_of(other.slot) == self->tm)
+        observe_edge(self->lane, other, task);
     if (!handle_is_live(other))
         return CE_OK;
     if (UNLIKELY(task_scope(other.slot) != self->scope))
@@ -56,7 +59,7 @@ HOT ce_status ce_wait_for(HTask t, HTask other) {
         return wait_for_in_general(t, other);
     struct worker *self = current_worker.worker;
     struct scope *scope = self->scope;
-    if (UNLIKELY(task_scope(t.slot) != scope || !scope_try_lock(scope)))
+    if (UNLIKELY(task_scope(t.slot) != scope || scope->is_traced || !scope_try_lock(scope)))
         return wait_for_in_general(t, other);
     uint64_t age = task_generation(other.slot) - other.generation;
     bool is_done =

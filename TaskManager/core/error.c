@@ -21,3 +21,9 @@ const char *ce_error(const TaskManager *tm) {
     (void)tm;
     return sentence[0] ? sentence : "no error";
 }
+
+ce_status error_add_names(const char *const *names) {
+    for (size_t i = 0; names[i]; i++)
+        error_format("%s%s %s", ce_error(NULL), i ? "," : "", names[i]);
+    return CE_ERR_USAGE;
+}

@@ -217,9 +217,9 @@ APART static void hand_out(struct worker *self, void *queue, struct part *parts,
     bool ppe_stands_in = count == tm->cpus && parts->job.seat == ANY_SEAT &&
                          atomic_load_explicit(&tm->idle.awake_spes, memory_order_relaxed) < count;
     for (int i = 0; i < count;) {
-        struct job *jobs[MAX_DEAL];
-        int seats[MAX_DEAL], gathered = 0;
-        for (; i < count && gathered < MAX_DEAL; i++) {
+        struct job *jobs[CE_MAX_DEAL];
+        int seats[CE_MAX_DEAL], gathered = 0;
+        for (; i < count && gathered < CE_MAX_DEAL; i++) {
             jobs[gathered] = &parts[i].job;
             seats[gathered] = ppe_stands_in && i == count - 1 ? SEAT_PPE : SEAT_FIRST_SPE + i;
             gathered += i != own;
@@ -292,4 +292,23 @@ bool launch_beside_device(struct worker *self, struct ce_task *task, int64_t uni
 
 bool launch_leave(struct ce_task *task) {
     return is_last_to_leave(&task->details->crew);
+}
+
+struct ce_task *launch_task_of(struct job *job) {
+    return job->kind == JOB_PART ? ((struct part *)job)->plan.task : (struct ce_task *)job;
+}
+
+/* A part's first index tells its bytes from those of the other parts. */
+ce_job launch_summary(struct job *job) {
+    struct ce_task *task = launch_task_of(job);
+    ce_job summary = task_summary(task);
+    if (job->kind != JOB_PART)
+        return summary;
+    const struct part *part = (struct part *)job;
+    int64_t left = unclaimed(part) > 0 ? unclaimed(part) : 0;
+    summary.indices = task_groups_in(task, left);
+    summary.bytes = (uint64_t)((double)summary.bytes * (double)left / (double)task_units(task));
+    summary.input += summary.input ? (uint64_t)part->plan.start : 0;
+    summary.output += summary.output ? (uint64_t)part->plan.start : 0;
+    return summary;
 }

@@ -20,4 +20,8 @@ bool launch_beside_device(struct worker *self, struct ce_task *task, int64_t uni
 /* For that device, when it is done. True if the SPEs are too, so that the caller must finish the task. */
 bool launch_leave(struct ce_task *task);
 
+/* For any job: its task, and what a policy may know of it. */
+struct ce_task *launch_task_of(struct job *job);
+ce_job launch_summary(struct job *job);
+
 #endif

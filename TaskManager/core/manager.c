@@ -4,6 +4,8 @@
 #include "core/choose.h"
 #include "core/directory.h"
 #include "core/driver.h"
+#include "core/guard.h"
+#include "core/observe.h"
 
 #include "core/serve.h"
 #include "core/settings.h"
@@ -29,18 +31,32 @@ static void *thread_main(void *argument) {
     return NULL;
 }
 
-struct manager_seating {
-    struct seating seating;
-    const struct machine *machine;
-};
+static int worker_distance(const ce_machine *described, int from, int to) {
+    const TaskManager *tm = (const void *)((const char *)described - offsetof(TaskManager, policy_machine));
+    return tm->machine.distance ? tm->machine.distance(tm->machine.state, from, to) : 0;
+}
 
-/* The program's threads count as sitting with the first SPE, which is on the opener's node. */
-static int seat_distance(const struct seating *seating, int from, int to) {
-    const struct machine *machine = ((const struct manager_seating *)seating)->machine;
-    int spes[2] = {from - SEAT_FIRST_SPE, to - SEAT_FIRST_SPE};
-    for (int i = 0; i < 2; i++)
-        spes[i] = spes[i] < 0 || spes[i] >= machine->spes ? 0 : spes[i];
-    return machine->distance ? machine->distance(machine->state, spes[0], spes[1]) : 0;
+static int64_t real_time_ns(const ce_machine *described) {
+    return clock_ns();
+}
+
+static ce_status open_policy(TaskManager *tm, const ce_options *options) {
+    const ce_policy *policy = tm->policy_table;
+    tm->policy_machine = (ce_machine){.workers = tm->machine.spes ? tm->machine.spes : 1,
+                                      .seed = (uint64_t)options->seed,
+                                      .distance = worker_distance,
+                                      .now_ns = real_time_ns,
+                                      .other_seats = tm->machine.gpus};
+    tm->policy_state = tm->policy_own_state = policy->open(&tm->policy_machine);
+    if (!tm->policy_state)
+        return error_set(CE_ERR_MEMORY, "the policy '%s' cannot start, or is out of memory", policy->name);
+    if (policy->concurrent && (policy == &steal_policy || options->unchecked)) {
+        tm->policy = *policy->concurrent;
+        return CE_OK;
+    }
+    tm->policy = guard_calls;
+    tm->policy_state = tm->guard = guard_open(tm, first_device_seat(tm) + tm->machine.gpus);
+    return tm->guard ? CE_OK : error_no_memory();
 }
 
 static struct worker *create_seated_worker(TaskManager *tm, int seat) {
@@ -57,11 +73,9 @@ static struct worker *create_seated_worker(TaskManager *tm, int seat) {
 
 static bool create_seats(TaskManager *tm) {
     int seats = first_device_seat(tm) + tm->machine.gpus;
-    struct manager_seating seating = {{seats, seat_distance}, &tm->machine};
-    tm->policy_state = tm->policy.open(&seating.seating);
     tm->seated = calloc((size_t)seats, sizeof(struct worker *));
     tm->root.log = tm->spawn_log = calloc(SPAWN_LOG_ENTRIES, sizeof *tm->spawn_log);
-    if (!tm->policy_state || !tm->seated || !tm->spawn_log)
+    if (!tm->seated || !tm->spawn_log)
         return false;
     scope_init(tm, &tm->root, tm->policy.queue_of(tm->policy_state, SEAT_FEED));
     tm->spe_feed = tm->policy.queue_of(tm->policy_state, SEAT_SPE_FEED);
@@ -69,6 +83,9 @@ static bool create_seats(TaskManager *tm) {
         if (!(tm->seated[seat] = create_seated_worker(tm, seat)))
             return false;
     tm->seats = seats;
+    for (int i = 0; tm->trace && i < tm->machine.gpus; i++)
+        if (!observe_add_device(tm->trace, tm->machine.devices[i], i))
+            return false;
     return true;
 }
 
@@ -125,6 +142,11 @@ static ce_status start(TaskManager *tm, ce_options *options) {
         tm->is_crowded = tm->machine.spes >= tm->cpus;
         tm->cpus = tm->is_crowded ? tm->machine.spes + 1 : tm->cpus;
     }
+    status = options->trace ? observe_open(tm, options->trace) : CE_OK;
+    if (status == CE_OK)
+        status = open_policy(tm, options);
+    if (status != CE_OK)
+        return status;
     tm->stores = stores_open(tm, tm->store_bytes, !options->unchecked);
     if (!tm->stores || !open_memories(tm, options) || !create_seats(tm))
         return error_no_memory();
@@ -140,10 +162,10 @@ static void stop_threads(TaskManager *tm) {
 }
 
 /* Also serves a manager that failed half way through opening. */
-static ce_status destroy(TaskManager *tm, bool prints_stats) {
+static ce_status destroy(TaskManager *tm, bool has_opened) {
     stop_threads(tm);
     ce_status status = buffers_close(tm);
-    if (prints_stats)
+    if (has_opened && tm->prints_stats)
         manager_print_stats(tm);
     ce_status summarised = summary_close(tm);
     status = status != CE_OK ? status : summarised;
@@ -151,17 +173,22 @@ static ce_status destroy(TaskManager *tm, bool prints_stats) {
     stores_close(tm->stores);
     if (tm->backend && tm->backend->close)
         tm->backend->close(&tm->machine);
-    if (tm->policy_state)
-        tm->policy.close(tm->policy_state);
+    if (has_opened && tm->trace && observe_write(tm) != CE_OK)
+        status = CE_ERR_USAGE;
+    trace_close(tm->trace);
+    if (tm->policy_own_state)
+        tm->policy_table->close(tm->policy_own_state);
+    guard_close(tm->guard);
     for (struct worker *worker = tm->workers, *next; worker; worker = next) {
         next = worker->next;
         worker_destroy(worker);
     }
     scope_destroy(&tm->root);
-    pool_close(&tm->tasks, NULL);
-    pool_close(&tm->details, details_destroy);
-    pool_close(&tm->successor_blocks, NULL);
-    pool_close(&tm->failures.pool, NULL);
+    pool_close(&tm->tasks);
+    pool_visit(&tm->details, details_destroy, NULL);
+    pool_close(&tm->details);
+    pool_close(&tm->successor_blocks);
+    pool_close(&tm->failures.pool);
     pthread_mutex_destroy(&tm->idle.mutex);
 
     free(tm->seated);
@@ -199,6 +226,6 @@ ce_status ce_close(TaskManager *tm) {
     self->stack_limit = 0;
     tm->is_closing = true;
     ce_status status = wait_for_scope(self);
-    ce_status returned = destroy(tm, tm->prints_stats);
+    ce_status returned = destroy(tm, true);
     return returned != CE_OK ? returned : status;
 }

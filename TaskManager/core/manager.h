@@ -9,9 +9,11 @@
 
 struct TaskManager {
     /* Constant after ce_open. */
-    uint64_t stamp; /* tells it from any other manager, also a closed one at the same address */
-    struct policy policy;
+    uint64_t stamp;              /* tells it from any other manager, also a closed one at the same address */
+    ce_concurrent_policy policy; /* the chosen policy's own calls, or the guard's */
     void *policy_state;
+    struct guard *guard; /* NULL if the policy needs none */
+    struct trace *trace; /* NULL unless one is recorded */
     void *spe_feed;
     spawn_log_entry *spawn_log;
     struct directory *directory; /* NULL without devices */
@@ -29,6 +31,9 @@ struct TaskManager {
     bool prints_stats;
     struct summary *summary; /* NULL unless one is asked for */
     const char *backend_name;
+    const ce_policy *policy_table;
+    void *policy_own_state;
+    ce_machine policy_machine;
     const struct backend *backend;
     struct machine machine;
 

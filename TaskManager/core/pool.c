@@ -58,13 +58,14 @@ RARE void pool_spill(struct pool *pool, struct pool_cache *cache) {
     lock_give(&pool->lock);
 }
 
-void pool_close(struct pool *pool, void (*destroy)(void *block)) {
-    while (pool->slabs) {
-        struct slab *slab = pool->slabs;
+void pool_visit(struct pool *pool, void (*visit)(void *block, void *context), void *context) {
+    for (struct slab *slab = pool->slabs; slab; slab = slab->next)
+        for (size_t i = 0; i < blocks_per_slab(pool); i++)
+            visit(block_at(pool, slab, i), context);
+}
+
+void pool_close(struct pool *pool) {
+    for (struct slab *slab; (slab = pool->slabs); free(slab))
         pool->slabs = slab->next;
-        for (size_t i = 0; destroy && i < blocks_per_slab(pool); i++)
-            destroy(block_at(pool, slab, i));
-        free(slab);
-    }
     free(pool->batches);
 }

@@ -38,8 +38,10 @@ struct pool_cache {
 bool pool_refill(struct pool *pool, struct pool_cache *cache);
 void pool_spill(struct pool *pool, struct pool_cache *cache);
 
-/* Calls `destroy`, if given, on every block, free or not. */
-void pool_close(struct pool *pool, void (*destroy)(void *block));
+/* Calls `visit` on every block, free or not. Nobody may take one meanwhile. */
+void pool_visit(struct pool *pool, void (*visit)(void *block, void *context), void *context);
+
+void pool_close(struct pool *pool);
 
 /* NULL if memory runs out. */
 static inline void *pool_take(struct pool *pool, struct pool_cache *cache) {

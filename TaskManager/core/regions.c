@@ -2,6 +2,7 @@
 
 #include "core/graph.h"
 #include "core/manager.h"
+#include "core/observe.h"
 
 /* Whether a later task can ignore this one. With devices it cannot: a wait must still find it. */
 static bool is_forgettable(HTask t, bool has_devices) {
@@ -11,6 +12,8 @@ static bool is_forgettable(HTask t, bool has_devices) {
 }
 
 static void depend_on(struct worker *self, HTask predecessor, struct ce_task *task) {
+    if (UNLIKELY(self->lane))
+        observe_edge(self->lane, predecessor, task);
     if (handle_is_live(predecessor) && predecessor.slot != task)
         graph_add_edge(self, predecessor.slot, task);
 }
@@ -30,7 +33,8 @@ static void forget_ended_users(struct region *region, bool has_devices) {
 }
 
 APART static bool make_room_for_reader(struct worker *self, struct region *region) {
-    forget_ended_users(region, self->tm->directory);
+    if (!self->lane) /* a trace shows edges from ended tasks too */
+        forget_ended_users(region, self->tm->directory);
     if (region->reader_count < REGION_READERS)
         return true;
     struct ce_task *join = scope_reserve(self->scope) ? task_create(self, NULL) : NULL;
@@ -64,9 +68,12 @@ static bool have_same_users(const struct region *a, const struct region *b) {
 }
 
 /* Heals old cuts, or each read of a buffer that was written in pieces would visit them all. */
-APART static void merge_if_alike(struct range_map *map, struct region *left, struct region *right) {
-    forget_ended_users(left, false);
-    forget_ended_users(right, false);
+APART static void merge_if_alike(const struct worker *self, struct range_map *map, struct region *left,
+                                 struct region *right) {
+    if (!self->lane) {
+        forget_ended_users(left, false);
+        forget_ended_users(right, false);
+    }
     if (have_same_users(left, right))
         range_map_absorb(map, left, right);
 }
@@ -78,7 +85,7 @@ APART static bool read_in_pieces(struct worker *self, struct regions *regions, s
         if (!region || !add_reader(self, region, reader))
             return false;
         if (previous && !self->tm->directory)
-            merge_if_alike(&regions->map, previous, region);
+            merge_if_alike(self, &regions->map, previous, region);
         range.start = region->range.end;
         previous = region;
     }
@@ -152,6 +159,8 @@ APART static bool prepare(struct worker *self, struct scope *scope, struct ce_ta
     if (self->tm->directory) {
         task->details->devices.claim = ++regions->latest_claim;
 
+    } else if (scope->is_traced && regions->map.count < MAX_TRACED_RANGES) {
+        regions->prune_at = MAX_TRACED_RANGES;
     } else if (regions->map.count >= regions->prune_at) {
         if (regions->map.count > scope->count) /* or else they take less memory than the pending tasks */
             range_map_filter(&regions->map, has_users, NULL);
@@ -175,10 +184,10 @@ HOT APART void regions_infer(struct worker *self, struct scope *scope, struct ce
         scope_break_at(scope, task);
 }
 
-APART void regions_forget(struct regions *regions) {
+APART void regions_forget(struct regions *regions, bool forgets_all) {
     /* Clearing fewer saves less than making them again costs. */
     enum { WORTH_CLEARING = 64 };
-    if (regions->map.count < WORTH_CLEARING || regions->has_unreturned)
+    if (regions->map.count < (forgets_all ? 1 : WORTH_CLEARING) || regions->has_unreturned)
         return;
     range_map_filter(&regions->map, NULL, NULL);
     if (regions->prune_at > MIN_RANGES_TO_PRUNE)

@@ -30,8 +30,9 @@ struct regions {
 /* Adds the edges that the task's entries imply. If memory runs out, it breaks the scope. */
 void regions_infer(struct worker *self, struct scope *scope, struct ce_task *task);
 
-/* For a scope without tasks. It may keep a few regions, which then have no effect. */
-void regions_forget(struct regions *regions);
+/* For a scope without tasks. Unless it `forgets_all`, it may keep a few regions, which only a trace would
+ * see. */
+void regions_forget(struct regions *regions, bool forgets_all);
 
 void regions_destroy(struct regions *regions);
 

@@ -6,6 +6,7 @@
 #include "core/graph.h"
 #include "core/launch.h"
 #include "core/nesting.h"
+#include "core/observe.h"
 
 #include "core/place.h"
 #include "core/serve.h"
@@ -42,7 +43,7 @@ static inline void call_host_body(struct worker *self, struct ce_task *task, ce_
     nesting_leave(self, scope, outer);
 }
 
-void run_plain_body(struct worker *self, struct ce_task *task) {
+static inline void call_plain_body(struct worker *self, struct ce_task *task) {
     struct arguments with = {task_inline_buffers(task, INPUTS), task_inline_buffers(task, OUTPUTS),
                              task->params};
     worker_count_task(self);
@@ -50,6 +51,19 @@ void run_plain_body(struct worker *self, struct ce_task *task) {
         call_host_body(self, task, &self->plain_call, with);
     else
         call_body(self, task, task->definition, &self->plain_call, with);
+}
+
+HOT APART static void call_traced_body(struct worker *self, struct ce_task *task) {
+    uint64_t started = clock_ticks();
+    call_plain_body(self, task);
+    observe_body(self->lane, task, started, 1);
+}
+
+void run_plain_body(struct worker *self, struct ce_task *task) {
+    if (UNLIKELY(self->lane))
+        call_traced_body(self, task);
+    else
+        call_plain_body(self, task);
 }
 
 bool run_indices(struct worker *self, struct ce_task *task, ce_call_ *call, const ce_buffer_ *buffers) {
@@ -64,8 +78,12 @@ bool run_indices(struct worker *self, struct ce_task *task, ce_call_ *call, cons
     return !task_failure(task);
 }
 
-static bool prepare_host(TaskManager *tm, struct ce_task *task, int list) {
-    ce_status status = tm->directory ? directory_prepare_host(tm->directory, task, list, WHOLE_TASK) : CE_OK;
+static bool prepare_host(const struct worker *self, struct ce_task *task, int list) {
+    if (!self->tm->directory)
+        return true;
+    observe_subject(self, task);
+    ce_status status = directory_prepare_host(self->tm->directory, task, list, WHOLE_TASK);
+    observe_subject(self, NULL);
     if (status != CE_OK)
         failure_raise_because(task, status, "");
     return status == CE_OK;
@@ -73,12 +91,15 @@ static bool prepare_host(TaskManager *tm, struct ce_task *task, int list) {
 
 /* A post acts for the program: what it spawns is top-level. */
 static struct job *run_post(struct worker *self, struct ce_task *task) {
-    if (prepare_host(self->tm, task, OUTPUTS)) {
+    if (prepare_host(self, task, OUTPUTS)) {
         struct scope *outer = self->scope;
         self->scope = &self->tm->root;
         self->is_in_post = true;
         worker_update_mode(self);
+        uint64_t started = observe_start(self);
         task->details->options.post(task->details->options.post_argument);
+        if (self->lane)
+            observe_post(self->lane, task, started);
         self->is_in_post = false;
         worker_update_mode(self);
         self->scope = outer;
@@ -106,7 +127,7 @@ static void copy_flipped_inputs(struct ce_task *task) {
 }
 
 static struct job *run_detailed(struct worker *self, struct ce_task *task) {
-    if (!prepare_host(self->tm, task, INPUTS) || !prepare_host(self->tm, task, OUTPUTS))
+    if (!prepare_host(self, task, INPUTS) || !prepare_host(self, task, OUTPUTS))
         return run_finish(self, task);
     choose_note_start(task);
     copy_flipped_inputs(task);

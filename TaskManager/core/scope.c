@@ -2,6 +2,7 @@
 
 #include "core/failure.h"
 #include "core/manager.h"
+#include "core/observe.h"
 #include "core/ownership.h"
 #include "core/regions.h"
 
@@ -21,11 +22,12 @@ void scope_reset(const TaskManager *tm, struct scope *scope) {
     scope->window = tm->window;
     scope->sweep_at = tm->window < SWEEP_INTERVAL ? tm->window : SWEEP_INTERVAL;
     if (scope->regions)
-        regions_forget(scope->regions);
+        regions_forget(scope->regions, scope->is_traced);
 }
 
 void scope_init(const TaskManager *tm, struct scope *scope, void *queue) {
     scope->queue = queue;
+    scope->is_traced = tm->trace;
     scope_reset(tm, scope);
 }
 
@@ -48,6 +50,8 @@ bool scope_reserve(struct scope *scope) {
 }
 
 bool scope_admit(struct scope *scope, struct ce_task *task) {
+    if (UNLIKELY(scope->is_traced))
+        observe_spawn(scope, task);
     if (LIKELY(!(atomic_load_explicit(&task->state, memory_order_relaxed) & TASK_LISTED)))
         scope->tasks[scope->count++] = task;
     uint32_t edges = task->job.edges;

@@ -17,8 +17,9 @@ struct scope {
     _Atomic uint32_t sequence; /* of the latest spawn; others read it to see whether the owner is busy */
     spawn_log_entry *log;      /* NULL except at the top level */
     struct biased_lock lock;   /* only the top level's is ever shared */
-    bool has_forward_edges;    /* from an unspawned task: the only way to a deadlock */
-    atomic_bool is_broken;     /* memory ran out, so dependencies may be missing until the next ce_wait_all */
+    bool is_traced;
+    bool has_forward_edges; /* from an unspawned task: the only way to a deadlock */
+    atomic_bool is_broken;  /* memory ran out, so dependencies may be missing until the next ce_wait_all */
     size_t window;
     int64_t pinned_since; /* when it first spawned a pinned child, or 0; see inbox_rank */
 

@@ -2,6 +2,8 @@
 
 #include "core/dispatch.h"
 #include "core/graph.h"
+#include "core/guard.h"
+#include "core/observe.h"
 #include "core/run.h"
 #include "os/clock.h"
 #include "os/cpu.h"
@@ -65,7 +67,7 @@ static bool has_spun_enough(const struct worker *self, int64_t idle_ns) {
 
 /* Whether the next look should be the last before sleep. A waiting PPE that sees work which it cannot get,
  * because it is for SPEs only, gives them its CPU. */
-static bool should_give_up(const struct worker *self, const struct goal *goal, const struct look *look) {
+static bool should_give_up(const struct worker *self, const struct goal *goal, const ce_look *look) {
     if (has_spun_enough(self, look->idle_ns) || stands_by(self) || goal->is_retry)
         return true;
     return self->role == ROLE_PPE && !look->is_choosy && look->idle_ns > LEND_CPU_NS && !is_nested(self) &&
@@ -74,9 +76,9 @@ static bool should_give_up(const struct worker *self, const struct goal *goal, c
 
 /* Spins for a job to steal. NULL once the thread has business of its own, or should sleep. */
 static struct job *spin_to_steal(struct worker *self, const struct goal *goal, int64_t pause_ns) {
-    const struct policy *policy = &self->tm->policy;
+    const ce_concurrent_policy *policy = &self->tm->policy;
     struct job *job = NULL;
-    struct look look = {.now_ns = clock_ns()};
+    ce_look look = {.now_ns = clock_ns()};
     for (int64_t start = look.now_ns;; look.now_ns = clock_ns()) {
         look.idle_ns = look.now_ns - start;
         look.is_choosy = look.idle_ns < pause_ns;
@@ -90,6 +92,8 @@ static struct job *spin_to_steal(struct worker *self, const struct goal *goal, i
         serve_pause(self, look.idle_ns - pause_ns);
     }
     struct job *dealt = policy->stop_stealing(self->queue);
+    if (UNLIKELY(self->lane) && job && look.victim >= SEAT_PPE && look.victim < self->tm->seats)
+        observe_steal(self, job, look.victim);
     if (job && dealt)
         dispatch(self, dealt);
     self->times_next_body = self->steal_pause_ns || self->steals++ % STEALS_PER_SAMPLE == 0;
@@ -193,6 +197,8 @@ static void run_from(struct worker *self, const struct goal *goal, struct job *j
         job = run_while_busy(self, goal, job);
     if (job)
         dispatch(self, job);
+    if (UNLIKELY(self->tm->guard))
+        guard_pause(self);
 }
 
 /* Where there are no SPEs, the program's other threads take turns at one seat. False if none ran. */
@@ -202,7 +208,7 @@ RARE static bool serve_as_guest(struct worker *self, const struct goal *goal) {
         return false;
     struct worker *seated = tm->seated[SEAT_GUEST];
     struct job *job = tm->policy.next(seated->queue);
-    if (job || (job = tm->policy.steal(seated->queue, &(struct look){.is_last = true}))) {
+    if (job || (job = tm->policy.steal(seated->queue, &(ce_look){.is_last = true}))) {
         seated->stack_limit = 0;
         worker_make_current(self->acting_as = seated);
         run_from(seated, goal, job);
@@ -266,5 +272,7 @@ HOT APART bool serve(struct worker *self, struct goal *goal) {
         idle_end_search(self);
     if (!is_nested(self))
         set_helping(self, false);
+    if (UNLIKELY(self->tm->guard))
+        guard_pause(self);
     return is_patient;
 }

@@ -24,40 +24,36 @@ static ce_status read_number(const char *name, int lowest, int highest, int *val
     return CE_OK;
 }
 
-static const char *backend_name_at(size_t i) {
-    return ce_backends()[i];
+static ce_status choose_backend(TaskManager *tm, const char *name) {
+    for (const char *const *known = ce_backends(); *known; known++)
+        if (!name || strcmp(*known, name) == 0)
+            return tm->backend_name = *known, CE_OK;
+    error_format("unknown backend '%s'; this build has", name);
+    return error_add_names(ce_backends());
 }
 
-static const char *policy_name_at(size_t i) {
-    return policies[i] ? policies[i]->name : NULL;
+static ce_status choose_policy(TaskManager *tm, const char *name) {
+    return ce_find_policy(name ? name : ce_policies()[0], &tm->policy_table);
 }
 
-/* Finds the name that was given, or else the variable's, in a list that ends in NULL. */
-static ce_status choose(const char *what, const char *given, const char *variable_name,
-                        const char *(*name_at)(size_t), size_t *index) {
-    const char *wanted = given ? given : settings_variable(variable_name);
-    for (*index = 0; name_at(*index); ++*index)
-        if (!wanted || strcmp(name_at(*index), wanted) == 0)
-            return CE_OK;
-    error_format("unknown %s '%s'%s%s; this build has", what, wanted, given ? "" : " in ",
-                 given ? "" : variable_name);
-    for (size_t i = 0; name_at(i); i++)
-        error_format("%s%s %s", ce_error(NULL), i ? "," : "", name_at(i));
-    return CE_ERR_USAGE;
+/* Chooses by the name that was given, or else by the variable's. */
+static ce_status choose(TaskManager *tm, ce_status (*by_name)(TaskManager *tm, const char *name),
+                        const char *given, const char *variable) {
+    ce_status status = by_name(tm, given ? given : settings_variable(variable));
+    return status == CE_OK || given ? status : error_set(status, "%s: %s", variable, ce_error(NULL));
 }
 
 static ce_status resolve_names(TaskManager *tm, ce_options *options) {
-    size_t backend = 0, policy = 0;
-    ce_status status = choose("backend", options->backend, "CERIA_BACKEND", backend_name_at, &backend);
+    ce_status status = choose(tm, choose_backend, options->backend, "CERIA_BACKEND");
     if (status == CE_OK)
-        status = choose("policy", options->policy, "CERIA_POLICY", policy_name_at, &policy);
-    if (status != CE_OK)
-        return status;
-    tm->backend_name = backend_name_at(backend);
-    tm->policy = *policies[policy];
+        status = choose(tm, choose_policy, options->policy, "CERIA_POLICY");
     if (!options->device)
         options->device = settings_variable("CERIA_DEVICE");
-    return CE_OK;
+    if (!options->trace)
+        options->trace = settings_variable("CERIA_TRACE");
+    else if (!*options->trace)
+        options->trace = NULL;
+    return status;
 }
 
 static ce_status resolve_workers(TaskManager *tm, ce_options *options) {
@@ -123,6 +119,8 @@ ce_status settings_resolve(TaskManager *tm, ce_options *options) {
         status = resolve_stores(tm, options);
     if (status == CE_OK)
         status = resolve_device_memory(options);
+    if (status == CE_OK && !options->seed)
+        status = read_number("CERIA_SEED", 0, INT32_MAX, &options->seed);
     if (status == CE_OK)
         status = read_number("CERIA_STATS", 0, 1, &stats);
     tm->prints_stats = options->stats || stats;

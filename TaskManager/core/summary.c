@@ -98,7 +98,7 @@ ce_status summary_close(TaskManager *tm) {
         return CE_OK;
     fprintf(summary->file, "{\"version\":%d", SUMMARY_VERSION);
     write_name(summary->file, "backend", tm->backend_name);
-    write_name(summary->file, "policy", tm->policy.name);
+    write_name(summary->file, "policy", tm->policy_table->name);
     write_name(summary->file, "device", ce_get_info(tm).device);
     write_numbers(tm, summary);
     fputs("}\n", summary->file);

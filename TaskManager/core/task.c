@@ -27,7 +27,7 @@ struct ce_task *task_create(struct worker *self, const ce_definition *definition
     return task;
 }
 
-void details_destroy(void *block) {
+void details_destroy(void *block, void *context) {
     struct details *details = block;
     for (int list = 0; list < LISTS; list++)
         free(details->lists[list].buffers);
@@ -51,7 +51,7 @@ APART static void retire_attachments(struct worker *self, struct ce_task *task) 
     if (details->lists[INPUTS].capacity > MAX_KEPT_ELEMENTS ||
         details->lists[OUTPUTS].capacity > MAX_KEPT_ELEMENTS || details->param_capacity > MAX_KEPT_ELEMENTS ||
         details->predecessor_capacity > MAX_KEPT_ELEMENTS) {
-        details_destroy(details);
+        details_destroy(details, NULL);
         memset(details, 0, sizeof *details);
     }
     task->details = NULL;
@@ -150,4 +150,26 @@ bool task_annotate(struct worker *self, struct ce_task *task, int list) {
     }
     details->options.is_annotated = true;
     return true;
+}
+
+/* Returns the address of the list's largest entry, or 0. */
+static uint64_t add_up_entries(struct ce_task *task, int list, uint64_t *bytes) {
+    ce_buffer_ largest = {0};
+    for (uint32_t i = 0; i < task->counts[list]; i++) {
+        ce_buffer_ buffer = task_buffers(task, list)[i];
+        *bytes += range_bytes(buffer_range(buffer));
+        largest = buffer.size > largest.size ? buffer : largest;
+    }
+    return (uintptr_t)largest.base;
+}
+
+ce_job task_summary(struct ce_task *task) {
+    ce_job job = {.name = task_name(task), .indices = 1, .stolen_from = CE_NO_WORKER};
+    job.input = add_up_entries(task, INPUTS, &job.bytes);
+    job.output = add_up_entries(task, OUTPUTS, &job.bytes);
+    if (task->details) {
+        job.priority = task->details->options.priority;
+        job.indices = geometry_groups(&task->details->options.geometry);
+    }
+    return job;
 }

@@ -142,6 +142,7 @@ struct details {
         void (*post)(void *argument);
         void *post_argument;
         uint32_t param_count;
+        int priority;
         bool is_annotated, is_grouped, flips;
         /* Found at the spawn. */
         bool is_sliced, reduces, runs_in_store;
@@ -279,6 +280,12 @@ static inline int64_t task_units(const struct ce_task *task) {
     return units;
 }
 
+static inline int64_t task_groups_in(const struct ce_task *task, int64_t units) {
+    const struct task_options *options = &task->details->options;
+    return options->shared_axes && units ? geometry_groups(&options->geometry) / task_units(task) * units
+                                         : units;
+}
+
 extern const ce_geometry_ single_index;
 
 /* A new task in the calling thread's scope, or NULL if memory runs out. */
@@ -297,6 +304,10 @@ bool task_extend_params(struct worker *self, struct ce_task *task, uint32_t coun
 /* Gives each entry of the list a slice and a mode. */
 bool task_annotate(struct worker *self, struct ce_task *task, int list);
 
-void details_destroy(void *block);
+/* What a policy or a trace may know of the task. */
+ce_job task_summary(struct ce_task *task);
+
+/* For pool_visit. */
+void details_destroy(void *block, void *context);
 
 #endif

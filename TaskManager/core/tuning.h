@@ -36,6 +36,8 @@
 #define WINDOW_PATIENCE_NS 50000000
 /* Byte ranges that a scope tracks before it first forgets those whose tasks have ended. */
 #define MIN_RANGES_TO_PRUNE 2048
+/* The same in a trace, which loses the edges from those tasks. */
+#define MAX_TRACED_RANGES 262144
 
 /* ---- Idle threads ---- */
 

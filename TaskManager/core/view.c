@@ -1,6 +1,7 @@
 #include "core/view.h"
 
 #include "core/manager.h"
+#include "core/observe.h"
 #include "core/offload.h"
 #include "core/reduce.h"
 #include "core/run.h"
@@ -61,6 +62,8 @@ static void find_origins(struct view *view, char *copies) {
 bool view_open(struct view *view, struct worker *self, struct ce_task *task, bool is_alone) {
     const struct task_options *options = &task->details->options;
     view->task = task;
+    view->started = observe_start(self);
+    view->units_run = 0;
     view->has_private_copies = options->reduces && !is_alone;
     size_t local_at = aligned(2 * entry_count(task) * sizeof(ce_buffer_));
     size_t local_bytes = UNLIKELY(options->runs_in_store) ? entry_count(task) * sizeof(struct device_entry)
@@ -108,7 +111,9 @@ APART static bool run_in_store(struct view *view, struct worker *self, int64_t f
     for (size_t i = 0; i < entry_count(task); i++)
         entries[i].at.offset = (uintptr_t)view->origins[i].base;
     struct outcome outcome = {0};
+    observe_subject(self, task);
     ce_status status = stores_run(self->tm->stores, self->seat, &call, first, end, &outcome);
+    observe_subject(self, NULL);
     if (status != CE_OK)
         failure_raise_because(task, status, "");
     else if (outcome.code != 0)
@@ -117,6 +122,7 @@ APART static bool run_in_store(struct view *view, struct worker *self, int64_t f
 }
 
 bool view_run(struct view *view, struct worker *self, int64_t first, int64_t end) {
+    view->units_run += end - first;
     if (UNLIKELY(view->task->details->options.runs_in_store))
         return run_in_store(view, self, first, end);
     ce_call_ *call = &view->call;
@@ -153,4 +159,6 @@ void view_close(struct view *view, struct worker *self) {
     if (view->has_private_copies)
         merge_copies(view, self->tm);
     workspace_give(self, view->workspace);
+    if (UNLIKELY(self->lane) && view->units_run > 0)
+        observe_body(self->lane, view->task, view->started, task_groups_in(view->task, view->units_run));
 }

@@ -11,6 +11,8 @@ struct view {
     ce_buffer_ *origins; /* each entry's start for this thread: the inputs, then the outputs */
     ce_buffer_ *buffers; /* the same, moved to the current row if there are slices */
     bool has_private_copies;
+    uint64_t started; /* these two are for a trace */
+    int64_t units_run;
 };
 
 /* False, with the task failed, if memory runs out. A thread that `is_alone` reduces in place. */

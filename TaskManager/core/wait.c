@@ -5,6 +5,7 @@
 #include "core/dispatch.h"
 #include "core/graph.h"
 #include "core/manager.h"
+#include "core/observe.h"
 #include "core/ownership.h"
 #include "core/regions.h"
 #include "core/run.h"
@@ -84,7 +85,7 @@ RARE static ce_status report_failures(struct worker *self, struct scope *scope) 
     return status != CE_OK ? status : error_set(CE_ERR_MEMORY, "a task was lost: out of memory");
 }
 
-HOT APART ce_status wait_for_scope(struct worker *self) {
+HOT APART static ce_status await_scope(struct worker *self) {
     TaskManager *tm = self->tm;
     struct scope *scope = self->scope;
     scope_lock(scope);
@@ -104,6 +105,17 @@ HOT APART ce_status wait_for_scope(struct worker *self) {
         scope_reset(tm, scope);
     scope_unlock(scope);
     return returned != CE_OK ? returned : status;
+}
+
+APART static ce_status trace_wait(struct worker *self, ce_status (*wait)(struct worker *self)) {
+    uint64_t started = clock_ticks();
+    ce_status status = wait(self);
+    observe_wait(self, "all", (HTask){0}, started);
+    return status;
+}
+
+ce_status wait_for_scope(struct worker *self) {
+    return UNLIKELY(self->lane) ? trace_wait(self, await_scope) : await_scope(self);
 }
 
 /* Runs and retires a host task's newest child, if no other thread has taken it: fork and join then needs no
@@ -134,11 +146,11 @@ APART static ce_status wait_all_in_general(TaskManager *tm) {
     return self ? wait_for_scope(self) : status;
 }
 
-HOT APART static ce_status run_children(struct worker *self, struct scope *scope) {
-    do {
+HOT APART static ce_status run_children(struct worker *self) {
+    struct scope *scope = self->scope;
+    while (scope->count > 0)
         if (UNLIKELY(!run_newest_child(self, scope)))
-            return wait_for_scope(self);
-    } while (scope->count > 0);
+            return await_scope(self);
     return CE_OK;
 }
 
@@ -149,7 +161,7 @@ ce_status ce_wait_all(TaskManager *tm) {
     struct scope *scope = self->scope;
     if (!scope->parent || UNLIKELY(scope_is_broken(scope)))
         return wait_for_scope(self);
-    return scope->count > 0 ? run_children(self, scope) : CE_OK;
+    return UNLIKELY(self->lane) ? trace_wait(self, run_children) : run_children(self);
 }
 
 /* Keeps the list short in a loop of spawning and waiting, so that the waiter may run its task itself. */
@@ -163,6 +175,7 @@ static void retire_newest(struct worker *self, struct scope *scope) {
 static ce_status wait_for_task(struct worker *self, struct scope *scope, HTask t,
                                enum on_failure on_failure) {
     TaskManager *tm = self->tm;
+    uint64_t started = observe_start(self);
     await(self, scope, t, scope->count == 1);
     struct ce_task *task = handle_is_live(t) ? t.slot : NULL;
     if (task)
@@ -173,6 +186,8 @@ static ce_status wait_for_task(struct worker *self, struct scope *scope, HTask t
         status = on_failure == REPORT_FAILURE ? failure_report(tm, scope, task) : failure_describe(tm, task);
     if (!tm->directory)
         retire_newest(self, scope);
+    if (UNLIKELY(self->lane))
+        observe_wait(self, "task", t, started);
     return status;
 }
 

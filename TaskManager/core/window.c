@@ -1,6 +1,7 @@
 #include "core/window.h"
 
 #include "core/manager.h"
+#include "core/observe.h"
 #include "core/serve.h"
 
 enum { FIRST_NAP_NS = 500000, LONGEST_NAP_NS = 16000000 };
@@ -52,7 +53,10 @@ APART void window_relieve(struct worker *self, struct scope *scope) {
         int64_t patience_ns = WINDOW_PATIENCE_NS * (int64_t)(scope->window / usual);
         scope_unlock(scope);
         self->tm->held_spawners++;
+        uint64_t started = observe_start(self);
         bool has_moved = milestone.slot && help_until(self, scope, milestone, patience_ns);
+        if (self->lane)
+            observe_wait(self, "window", (HTask){0}, started);
         self->tm->held_spawners--;
         bool is_stuck = !has_moved && idle_all_others(self);
         scope_lock(scope);

@@ -1,6 +1,7 @@
 #include "core/worker.h"
 
 #include "core/manager.h"
+#include "core/observe.h"
 
 #include "os/memory.h"
 
@@ -9,8 +10,8 @@
 _Thread_local struct current_worker current_worker;
 
 void worker_update_mode(struct worker *self) {
-    self->spawns_plainly = !self->tm->directory && !self->tm->machine.runs_in_stores && !self->is_in_post &&
-                           !worker_pins_children(self);
+    self->spawns_plainly = !self->tm->directory && !self->tm->machine.runs_in_stores && !self->tm->guard &&
+                           !self->is_in_post && !worker_pins_children(self);
 }
 
 struct worker *worker_create(TaskManager *tm, enum role role, int seat, int place) {
@@ -20,9 +21,11 @@ struct worker *worker_create(TaskManager *tm, enum role role, int seat, int plac
     worker->tm = tm;
     worker->role = role;
     worker->seat = seat;
+    if (tm->trace && !observe_add_worker(worker))
+        return free(worker), NULL;
     worker->plain_call = (ce_call_){.manager = tm, .geometry = &single_index, .end = 1, .worker = place};
     worker->simd_level = tm->simd_level;
-    worker->may_bypass = tm->policy.allows_bypass && role != ROLE_DEVICE;
+    worker->may_bypass = !tm->guard && role != ROLE_DEVICE;
     if (seat != NO_SEAT)
         worker->queue = tm->policy.queue_of(tm->policy_state, seat);
     worker_update_mode(worker);

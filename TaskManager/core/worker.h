@@ -34,13 +34,14 @@ struct worker {
 
     /* The thread's own. */
     _Alignas(FALSE_SHARING_BYTES) struct scope *scope; /* where its spawns go */
+    struct lane *lane;                                 /* in the trace; NULL without one */
     struct pool_cache tasks, details, successor_blocks;
     struct scope *next_scope; /* for the next host task; NULL if none was ever that deep */
     struct scope *first_scope;
     ce_call_ plain_call; /* what every plain task is called with */
     int simd_level;
     bool may_bypass;            /* it may run an ordinary successor at once */
-    bool spawns_plainly;        /* no devices or stores, no post, no pinning of children */
+    bool spawns_plainly;        /* no devices, stores or guard, no post, no pinning of children */
     _Atomic uint64_t tasks_run; /* others read this now and then */
     uint32_t latest_sequence;   /* of the task that it ran last */
     uint32_t next_distance_check;

@@ -48,14 +48,14 @@ static ce_status read_limits(struct gpu *gpu) {
     return gpu_check(error, "clGetDeviceInfo");
 }
 
-static ce_status connect_to_device(struct gpu *gpu) {
+static ce_status connect_to_device(struct gpu *gpu, cl_command_queue_properties properties) {
     cl_int error = CL_SUCCESS;
     gpu->context = clCreateContext(NULL, 1, &gpu->id, NULL, NULL, &error);
     if (error != CL_SUCCESS)
         return gpu_check(error, "clCreateContext");
     cl_command_queue *queues[] = {&gpu->queue, &gpu->uploads, &gpu->downloads};
     for (size_t i = 0; i < sizeof queues / sizeof *queues && error == CL_SUCCESS; i++)
-        *queues[i] = clCreateCommandQueue(gpu->context, gpu->id, 0, &error);
+        *queues[i] = clCreateCommandQueue(gpu->context, gpu->id, properties, &error);
     if (error != CL_SUCCESS)
         return gpu_check(error, "clCreateCommandQueue");
     int64_t success[CE_OUTCOME_WORDS_] = {0};
@@ -66,7 +66,7 @@ static ce_status connect_to_device(struct gpu *gpu) {
     return gpu->outcomes ? CE_OK : error_set(CE_ERR_MEMORY, "it has no pinned memory");
 }
 
-static ce_status add_device(struct machine *machine, cl_device_id id) {
+static ce_status add_device(struct machine *machine, cl_device_id id, bool is_traced) {
     struct gpu *gpu = calloc(1, sizeof *gpu);
     if (!gpu)
         return error_no_memory();
@@ -78,7 +78,7 @@ static ce_status add_device(struct machine *machine, cl_device_id id) {
     gpu_offer_queue(&gpu->device);
     gpu_offer_pinning(&gpu->device);
     ce_status status = read_limits(gpu);
-    return status == CE_OK ? connect_to_device(gpu) : status;
+    return status == CE_OK ? connect_to_device(gpu, is_traced ? CL_QUEUE_PROFILING_ENABLE : 0) : status;
 }
 
 static ce_status gpu_open(struct machine *machine, const ce_options *options) {
@@ -86,13 +86,15 @@ static ce_status gpu_open(struct machine *machine, const ce_options *options) {
     int count = 0;
     ce_status status = gpu_choose(options->device, ids, &count);
     for (int i = 0; i < count && status == CE_OK; i++)
-        status = add_device(machine, ids[i]);
+        status = add_device(machine, ids[i], options->trace);
     return status == CE_OK ? CE_OK : error_set(status, "the gpu backend cannot start: %s", ce_error(NULL));
 }
 
 static void close_device(struct gpu *gpu) {
     if (gpu->outcomes)
         gpu->device.restart(&gpu->device);
+    gpu_collect_profile(gpu);
+    free(gpu->profile.samples);
     gpu_unpin_all(gpu);
     program_release_all(gpu);
     for (int i = 0; i < MAX_TEMPORARIES; i++)

@@ -6,6 +6,8 @@
 #include "core/error.h"
 
 #include "core/range_map.h"
+#include "os/lock.h"
+#include "trace/trace.h"
 
 #include <CL/cl.h>
 #include <ceria/detail/gpu_words.h>
@@ -40,6 +42,17 @@ struct gpu {
         cl_mem storage;
         size_t bytes;
     } temporaries[MAX_TEMPORARIES]; /* that are free */
+
+    struct profile {
+        struct lock lock;
+        struct sample *samples; /* commands that have not been seen to end */
+        size_t count, capacity;
+        int64_t lead_ns,
+            bounded_at_ns; /* how far the host's clock is ahead of the device's, and since when */
+        int64_t free_at_ns[DEVICE_LANES];
+        uint64_t
+            groups; /* of the launch in hand, until its first kernel has them; the device's thread's own */
+    } profile;
 
     size_t max_argument_bytes;
     size_t max_items_by_axis[3];
@@ -78,6 +91,34 @@ bool gpu_is_pinned(struct gpu *gpu, const void *address, size_t bytes);
  * started, because it would not pay or could not be set up. */
 bool gpu_stage(struct gpu *gpu, bool is_upload, struct location there, void *here, size_t bytes,
                cl_int *error);
+
+/* What a trace says of a command. */
+struct command_note {
+    enum device_lane lane;
+    const char *name; /* of a transfer; NULL for a kernel */
+    uint64_t amount;  /* bytes, or groups */
+    struct subject subject;
+};
+
+static inline struct command_note transfer_note(bool is_upload, size_t bytes) {
+    return (struct command_note){is_upload ? UPLOAD_LANE : DOWNLOAD_LANE, is_upload ? "upload" : "download",
+                                 bytes, trace_subject};
+}
+
+static inline bool gpu_is_traced(const struct gpu *gpu) {
+    return gpu->device.lanes[KERNEL_LANE];
+}
+
+/* For a command that needs an event only in a trace. */
+static inline cl_event *gpu_event_if_traced(const struct gpu *gpu, cl_event *event) {
+    return gpu_is_traced(gpu) ? event : NULL;
+}
+
+/* Any thread may call these three, and without a trace or an event they record nothing. The first two follow
+ * the command's call at once. The last records the commands that have ended. */
+void gpu_profile(struct gpu *gpu, cl_event event, struct command_note note);
+void gpu_profile_and_release(struct gpu *gpu, cl_event event, struct command_note note);
+void gpu_collect_profile(struct gpu *gpu);
 
 ce_status gpu_run(struct device *device, const struct device_call *call);
 

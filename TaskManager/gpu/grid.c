@@ -37,9 +37,16 @@ static ce_status enqueue(const struct launch *launch, const struct kernel *kerne
     cl_long8 first = {{(cl_long)origin[0], (cl_long)origin[1], (cl_long)origin[2], call->ticket,
                        call->until[0], call->until[1], call->until[2], 0}};
     cl_int error = clSetKernelArg(kernel->handle, ORIGIN_ARGUMENT, sizeof first, &first);
+    struct gpu *gpu = launch->gpu;
+    cl_event event = NULL;
     if (error == CL_SUCCESS)
-        error =
-            clEnqueueNDRangeKernel(launch->gpu->queue, kernel->handle, 3, NULL, total, items, 0, NULL, NULL);
+        error = clEnqueueNDRangeKernel(gpu->queue, kernel->handle, 3, NULL, total, items, 0, NULL,
+                                       gpu_event_if_traced(gpu, &event));
+    if (event) {
+        gpu_profile_and_release(gpu, event,
+                                (struct command_note){KERNEL_LANE, NULL, gpu->profile.groups, trace_subject});
+        gpu->profile.groups = 0;
+    }
     return gpu_check(error, "clEnqueueNDRangeKernel");
 }
 

@@ -31,12 +31,17 @@ static ce_status upload(struct device *device, struct location to, const void *f
     struct gpu *gpu = gpu_of(device);
     cl_int error = CL_SUCCESS;
     cl_event event = NULL;
-    if (bytes < MIN_OVERLAPPED_BYTES || (bytes < MIN_OVERLAPPED_BYTES_WHEN_IDLE && is_idle(gpu)))
-        error = clEnqueueWriteBuffer(gpu->queue, to.storage, CL_FALSE, to.offset, bytes, from, 0, NULL, NULL);
-    else if (!gpu_stage(gpu, true, to, (void *)(uintptr_t)from, bytes, &error))
+    if (bytes < MIN_OVERLAPPED_BYTES || (bytes < MIN_OVERLAPPED_BYTES_WHEN_IDLE && is_idle(gpu))) {
+        error = clEnqueueWriteBuffer(gpu->queue, to.storage, CL_FALSE, to.offset, bytes, from, 0, NULL,
+                                     gpu_event_if_traced(gpu, &event));
+        gpu_profile_and_release(gpu, event, transfer_note(true, bytes));
+        return gpu_check(error, "clEnqueueWriteBuffer");
+    }
+    if (!gpu_stage(gpu, true, to, (void *)(uintptr_t)from, bytes, &error))
         error =
             clEnqueueWriteBuffer(gpu->uploads, to.storage, CL_FALSE, to.offset, bytes, from, 0, NULL, &event);
     if (error == CL_SUCCESS && event) {
+        gpu_profile(gpu, event, transfer_note(true, bytes));
         if (gpu->latest_upload)
             clReleaseEvent(gpu->latest_upload);
         gpu->latest_upload = event;
@@ -65,9 +70,11 @@ static ce_status download(struct device *device, void *to, struct location from,
         error = clEnqueueReadBuffer(gpu->downloads, from.storage, CL_FALSE, from.offset, bytes, to, 0, NULL,
                                     &event);
     if (error == CL_SUCCESS && event) {
+        gpu_profile(gpu, event, transfer_note(false, bytes));
         error = clWaitForEvents(1, &event);
         clReleaseEvent(event);
     }
+    gpu_collect_profile(gpu);
 
     return gpu_check(error, "clEnqueueReadBuffer");
 }
@@ -75,9 +82,11 @@ static ce_status download(struct device *device, void *to, struct location from,
 static ce_status copy(struct device *device, struct location to, struct location from, size_t bytes) {
     struct gpu *gpu = gpu_of(device);
     cl_int error = gpu_join_uploads(gpu);
+    cl_event event = NULL;
     if (error == CL_SUCCESS)
         error = clEnqueueCopyBuffer(gpu->queue, from.storage, to.storage, from.offset, to.offset, bytes, 0,
-                                    NULL, NULL);
+                                    NULL, gpu_event_if_traced(gpu, &event));
+    gpu_profile_and_release(gpu, event, (struct command_note){KERNEL_LANE, "copy", bytes, trace_subject});
     return gpu_check(error, "clEnqueueCopyBuffer");
 }
 

@@ -41,6 +41,7 @@ static ce_status poll_mark(struct device *device, int number, bool *has_ended, s
     if (error == CL_SUCCESS)
         error = state < 0 ? state : clWaitForEvents(1, &mark->event);
     forget(gpu, mark);
+    gpu_collect_profile(gpu);
     if (error != CL_SUCCESS)
         return gpu_check(error, "a command in the device's queue");
     int32_t head[2];

@@ -15,6 +15,8 @@ enum {
 };
 
 struct haul {
+    struct gpu *gpu;
+    struct subject subject;
     cl_command_queue queue;
     bool is_upload;
     struct location there;
@@ -52,6 +54,7 @@ static void start_load(struct haul *haul, struct load *load) {
         note(haul, clEnqueueReadBuffer(haul->queue, storage, CL_FALSE, there, load->bytes, load->slot, 0,
                                        NULL, &load->event));
     }
+    gpu_profile(haul->gpu, load->event, transfer_note(haul->is_upload, load->bytes));
     note(haul, clFlush(haul->queue));
 }
 
@@ -68,6 +71,7 @@ static void end_load(struct haul *haul, struct load *load) {
 
 static void *carry(void *argument) {
     struct haul *haul = argument;
+    trace_subject = haul->subject;
     char *slots = haul->slots + (size_t)atomic_fetch_add(&haul->porters, 1) * 2 * CHUNK_BYTES;
     struct load loads[2] = {{.slot = slots}, {.slot = slots + CHUNK_BYTES}};
     int turn = 0;
@@ -87,8 +91,10 @@ bool gpu_stage(struct gpu *gpu, bool is_upload, struct location there, void *her
     char **slots = &gpu->staging[is_upload];
     if (!*slots && !(*slots = gpu_pin(gpu, (size_t)MAX_PORTERS * 2 * CHUNK_BYTES)))
         return false;
-    struct haul haul = {
-        is_upload ? gpu->uploads : gpu->downloads, is_upload, there, here, *slots, bytes, 0, 0, CL_SUCCESS};
+    struct haul haul = {gpu,       trace_subject, is_upload ? gpu->uploads : gpu->downloads,
+                        is_upload, there,         here,
+                        *slots,    bytes,         0,
+                        0,         CL_SUCCESS};
     int64_t wanted = ce_least_(ce_least_(CPU_COUNT(&gpu->cpus), MAX_PORTERS), (int64_t)(bytes / CHUNK_BYTES));
     pthread_t threads[MAX_PORTERS];
     int started = 0;

@@ -12,10 +12,19 @@ static inline int64_t clock_ns(void) {
     return (int64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
-/* A cheaper clock, for guessing how long something took on one thread. It may be off by half. */
+/* The cheapest clock. It is steady and the same on every CPU, but its rate is unknown. */
+static inline uint64_t clock_ticks(void) {
+#ifdef __x86_64__
+    return __builtin_ia32_rdtsc();
+#else
+    return (uint64_t)clock_ns();
+#endif
+}
+
+/* The same, for guessing how long something took on one thread. It may be off by half. */
 static inline int64_t rough_clock_ns(void) {
 #ifdef __x86_64__
-    return (int64_t)(__builtin_ia32_rdtsc() / 8 * 3); /* time-stamp counters run at 2 to 4 GHz */
+    return (int64_t)(clock_ticks() / 8 * 3); /* time-stamp counters run at 2 to 4 GHz */
 #else
     return clock_ns();
 #endif

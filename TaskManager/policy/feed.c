@@ -15,7 +15,7 @@ static int64_t longer(int64_t interval_ns) {
 }
 
 /* The pace only saves misses, so it needs no ordering. */
-struct job *feed_visit(struct deque *feed, struct pace *pace, const struct look *look, struct deque *own) {
+struct job *feed_visit(struct deque *feed, struct pace *pace, const ce_look *look, struct deque *own) {
     if (look->is_last)
         return deque_steal_batch(feed, 1, own);
     int64_t due_ns = load(&pace->next_visit_ns), interval_ns = load(&pace->interval_ns);

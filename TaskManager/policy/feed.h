@@ -13,7 +13,7 @@ struct pace {
 };
 
 /* Takes the jobs of `feed` if it is time: returns the first, or NULL, and pushes the others on `own`. */
-struct job *feed_visit(struct deque *feed, struct pace *pace, const struct look *look, struct deque *own);
+struct job *feed_visit(struct deque *feed, struct pace *pace, const ce_look *look, struct deque *own);
 
 void feed_hurry(struct pace *pace);
 

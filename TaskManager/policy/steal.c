@@ -1,6 +1,7 @@
 /* Work stealing: a seat runs its newest job first, and an idle one takes the oldest jobs of a near seat. */
 #include "os/memory.h"
 #include "policy/feed.h"
+#include "policy/line.h"
 #include "policy/mailbox.h"
 
 #include <stdlib.h>
@@ -21,18 +22,30 @@ struct queue {
 
 struct stealing {
     int seats;
+    struct line overflow; /* for the serial calls, which cannot fail */
     struct queue queues[];
 };
 
+/* Other threads count as sitting with the first worker, which is on the opener's node. */
+static int worker_near(const ce_machine *machine, int seat) {
+    int worker = seat - SEAT_FIRST_SPE;
+    return worker >= 0 && worker < machine->workers ? worker : 0;
+}
+
+static int seat_distance(const ce_machine *machine, int from, int to) {
+    return machine->distance(machine, worker_near(machine, from), worker_near(machine, to));
+}
+
 /* Equally near victims start after the thief, so that thieves do not all try the same one first. */
-static bool find_victims(struct queue *thief, const struct seating *seating) {
-    struct queue **victims = thief->victims = calloc((size_t)seating->count, sizeof(struct queue *));
-    for (int step = 1; victims && step < seating->count; step++) {
-        int seat = (thief->seat + step) % seating->count;
+static bool find_victims(struct queue *thief, const ce_machine *machine) {
+    int seats = thief->stealing->seats;
+    struct queue **victims = thief->victims = calloc((size_t)seats, sizeof(struct queue *));
+    for (int step = 1; victims && step < seats; step++) {
+        int seat = (thief->seat + step) % seats;
         if (seat < SEAT_PPE)
             continue;
-        int distance = seating->distance(seating, thief->seat, seat), at = thief->victim_count++;
-        for (; at > 0 && seating->distance(seating, thief->seat, victims[at - 1]->seat) > distance; at--)
+        int distance = seat_distance(machine, thief->seat, seat), at = thief->victim_count++;
+        for (; at > 0 && seat_distance(machine, thief->seat, victims[at - 1]->seat) > distance; at--)
             victims[at] = victims[at - 1];
         victims[at] = &thief->stealing->queues[seat];
     }
@@ -49,18 +62,19 @@ static void steal_close(void *state) {
     free(stealing);
 }
 
-static void *steal_open(const struct seating *seating) {
-    size_t seats = (size_t)seating->count;
-    struct stealing *stealing = memory_allocate_zeroed(sizeof *stealing + seats * sizeof(struct queue));
+static void *steal_open(const ce_machine *machine) {
+    int seats = SEAT_FIRST_SPE + machine->workers + machine->other_seats;
+    struct stealing *stealing =
+        memory_allocate_zeroed(sizeof *stealing + (size_t)seats * sizeof(struct queue));
     if (!stealing)
         return NULL;
-    stealing->seats = seating->count;
-    for (int seat = 0; seat < seating->count; seat++) {
+    stealing->seats = seats;
+    for (int seat = 0; seat < seats; seat++) {
         stealing->queues[seat].stealing = stealing;
         stealing->queues[seat].seat = seat;
     }
-    for (int seat = 0; seat < seating->count; seat++) {
-        if (!find_victims(&stealing->queues[seat], seating)) {
+    for (int seat = 0; seat < seats; seat++) {
+        if (!find_victims(&stealing->queues[seat], machine)) {
             steal_close(stealing);
             return NULL;
         }
@@ -103,7 +117,7 @@ static struct job *steal_next(void *state) {
     return queue->has_batch ? next_in_batch(queue) : queue->seat == SEAT_PPE ? next_in_feed(queue) : NULL;
 }
 
-static struct job *take_from_feeds(struct queue *thief, const struct look *look) {
+static struct job *take_from_feeds(struct queue *thief, const ce_look *look) {
     struct queue *feed = &thief->stealing->queues[SEAT_FEED],
                  *spe_feed = &thief->stealing->queues[SEAT_SPE_FEED];
     if (thief->seat < SEAT_FIRST_SPE) /* most likely the spawner itself */
@@ -112,7 +126,7 @@ static struct job *take_from_feeds(struct queue *thief, const struct look *look)
     return job ? job : feed_visit(&spe_feed->own, &spe_feed->pace, look, &thief->batch);
 }
 
-static struct job *take_from_workers(struct queue *thief, const struct look *look) {
+static struct job *take_from_workers(struct queue *thief, ce_look *look) {
     bool rescues = look->is_last || look->idle_ns >= thief->rescue_at_ns;
     if (rescues)
         thief->rescue_at_ns = look->idle_ns + RESCUE_INTERVAL_NS;
@@ -125,6 +139,8 @@ static struct job *take_from_workers(struct queue *thief, const struct look *loo
             job = deque_steal(&victim->own);
         if (!job && rescues)
             job = mailbox_rescue(&victim->mailbox);
+        if (job)
+            look->victim = victim->seat;
     }
     return job;
 }
@@ -138,7 +154,7 @@ static struct job *steal_stop(void *state) {
     return mailbox_close(&queue->mailbox);
 }
 
-static struct job *steal_from_others(void *state, const struct look *look) {
+static struct job *steal_from_others(void *state, ce_look *look) {
     struct queue *thief = state;
     struct job *job = mailbox_peek(&thief->mailbox);
     if (job) {
@@ -179,7 +195,7 @@ static void pick_mailboxes(const struct queue *dealer, const int *seats, int cou
 
 /* Claims come before deliveries, since an atomic operation waits for the stores before it. */
 static void steal_deal(void *queue, struct job **jobs, const int *seats, int count) {
-    struct mailbox *picked[MAX_DEAL];
+    struct mailbox *picked[CE_MAX_DEAL];
     pick_mailboxes(queue, seats, count, picked);
     for (int i = 0; i < count; i++)
         if (picked[i] && !mailbox_claim(picked[i]))
@@ -211,11 +227,7 @@ static bool steal_has_work(void *state) {
     return false;
 }
 
-const struct policy steal_policy = {
-    .name = "steal",
-    .allows_bypass = true,
-    .open = steal_open,
-    .close = steal_close,
+static const ce_concurrent_policy concurrent_calls = {
     .queue_of = steal_queue_of,
     .ready = steal_ready,
     .ready_in_bulk = steal_ready_in_bulk,
@@ -226,3 +238,30 @@ const struct policy steal_policy = {
     .hurry = steal_hurry,
     .has_work = steal_has_work,
 };
+
+/* The serial calls drive the same queues, which never look inside a job. */
+
+static void serial_ready(void *state, int worker, ce_job *job) {
+    int seat = worker == CE_NO_WORKER ? SEAT_FEED : SEAT_FIRST_SPE + worker;
+    if (!steal_ready(steal_queue_of(state, seat), (struct job *)job))
+        line_add(&((struct stealing *)state)->overflow, job);
+}
+
+static ce_job *serial_next(void *state, int worker) {
+    void *queue = steal_queue_of(state, SEAT_FIRST_SPE + worker);
+    ce_look look = {.is_last = true};
+    ce_job *job = (ce_job *)steal_next(queue);
+    if (!job)
+        job = (ce_job *)steal_from_others(queue, &look);
+    if (job && look.victim >= SEAT_FIRST_SPE)
+        job->stolen_from = look.victim - SEAT_FIRST_SPE;
+    return job ? job : line_take(&((struct stealing *)state)->overflow, OLDEST);
+}
+
+const ce_policy steal_policy = {.version = CE_POLICY_VERSION,
+                                .name = "steal",
+                                .open = steal_open,
+                                .close = steal_close,
+                                .ready = serial_ready,
+                                .next = serial_next,
+                                .concurrent = &concurrent_calls};

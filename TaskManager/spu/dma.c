@@ -1,6 +1,7 @@
 #include "spu/dma.h"
 
 #include "os/memory.h"
+#include "trace/trace.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -87,15 +88,29 @@ static void stall(struct dma *dma) {
     }
 }
 
+/* The number of the queue in a trace: only a body's own has a checker. */
+static uint64_t queue_number(const struct dma *dma) {
+    return dma->inspect != NULL;
+}
+
 void dma_submit(struct dma *dma) {
-    struct command *command = &dma->commands[dma->count - 1];
+    struct command *latest = &dma->commands[dma->count - 1];
+    uint64_t started = dma->lane ? clock_ticks() : 0;
     size_t bytes = 0;
-    for (size_t i = 0; i < command->count; i++)
-        bytes += command_transfers(command)[i].bytes;
-    traffic_count(dma->traffic, command_is_put(command), bytes);
-    command->is_queued = true;
+    for (size_t i = 0; i < latest->count; i++)
+        bytes += command_transfers(latest)[i].bytes;
+    traffic_count(dma->traffic, command_is_put(latest), bytes);
+    latest->is_queued = true;
+    dma->unawaited_tags |= CE_TAG(latest->tag);
     if (++dma->queued > CE_DMA_QUEUE_DEPTH)
         stall(dma);
+    if (!dma->lane)
+        return;
+    latest = &dma->commands[dma->count - 1]; /* a stall moves it */
+    LANE_RECORD(dma->lane, EVENT_DMA, started, HANDLE_FIELDS(trace_subject.task),
+                (uintptr_t)(command_is_put(latest) ? "put" : "get"), clock_ticks() - started, bytes,
+                queue_number(dma), (uint64_t)latest->tag, latest->list ? latest->count : 0,
+                latest->follows != 0);
 }
 
 void dma_run_puts(struct dma *dma) {
@@ -112,6 +127,7 @@ uint32_t dma_busy_tags(const struct dma *dma) {
 }
 
 void dma_wait(struct dma *dma, uint32_t tags) {
+    uint64_t started = dma->lane ? clock_ticks() : 0;
     for (size_t i = dma->count; i-- > 0;)
         if (tags & CE_TAG(dma->commands[i].tag))
             dma_run(dma, &dma->commands[i]);
@@ -126,6 +142,10 @@ void dma_wait(struct dma *dma, uint32_t tags) {
             dma->commands[kept++] = dma->commands[i];
     }
     dma->count = kept;
+    if (dma->lane && tags & dma->unawaited_tags)
+        LANE_RECORD(dma->lane, EVENT_DMA_WAIT, started, HANDLE_FIELDS(trace_subject.task),
+                    (uintptr_t) "dma wait", clock_ticks() - started, queue_number(dma), tags);
+    dma->unawaited_tags &= ~tags;
 }
 
 void dma_abandon(struct dma *dma) {

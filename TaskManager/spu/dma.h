@@ -41,6 +41,8 @@ struct dma {
     size_t count, capacity;
     int queued;
     uint64_t serial, barriers[CE_DMA_TAGS];
+    uint32_t unawaited_tags; /* a trace leaves out a wait for none of them */
+    struct lane *lane;       /* in the trace, or NULL */
     struct traffic *traffic;
     /* If set, it is called before a command runs and again when it has been waited for; and a stall then
      * leaves a get's target as it is. It need not return. */

@@ -132,6 +132,7 @@ ce_status stores_run(struct stores *stores, int seat, const struct store_call *c
         &stores->spus[seat >= SEAT_FIRST_SPE ? seat - SEAT_FIRST_SPE : stores->spes + seat - SEAT_PPE];
     current_spu = spu;
     spu->call = call;
+    spu->pipeline.lane = spu->manual.lane = stores->tm->seated[seat]->lane;
     spu->finding = CE_OK;
     run_until_finding(spu, first, end, outcome);
 

@@ -33,14 +33,16 @@ typedef enum ce_status {
 typedef struct ce_options {
     const char *backend; /* CERIA_BACKEND: "ppe", "spe", "cell", "gpu" or "any" */
     int workers;         /* CERIA_WORKERS: SPE threads; one for each usable CPU, or 6 on `cell` */
-    const char *policy;  /* CERIA_POLICY: "steal" */
+    const char *policy;  /* CERIA_POLICY: one of ce_policies(), or the path of a shared object; "steal" */
     const char
         *device;   /* CERIA_DEVICE: OpenCL devices, by part of the name or by number, with commas; or "all" */
     size_t window; /* pending tasks before a spawner helps; 1,024 a worker, at least 16,384 */
     bool stats;    /* CERIA_STATS=1: print the statistics to standard error at close */
     int store_kib; /* CERIA_STORE_KIB: each emulated local store, from 16 to 65,536 KiB; 256 */
-    bool unchecked; /* CERIA_CHECK=0: no poison, and only the checks that cost nothing per byte */
-    int device_mib; /* CERIA_DEVICE_MIB: the most memory for buffers on each device; 7/8 of what it has */
+    bool unchecked;    /* CERIA_CHECK=0: no poison, and only the checks that cost nothing per byte */
+    int device_mib;    /* CERIA_DEVICE_MIB: the most memory for buffers on each device; 7/8 of what it has */
+    const char *trace; /* CERIA_TRACE: the file that ce_close writes a trace to; "" for none */
+    int seed;          /* CERIA_SEED: for a policy that draws random numbers; 0 */
 } ce_options;
 
 /* Starts a manager; `options` may be NULL. The calling thread becomes its PPE. On failure *tm is NULL. */
@@ -166,6 +168,10 @@ CE_API ce_status ce_set_local(HTask t, size_t bytes);
 /* `where` is CE_ANY (the default), CE_PPE, CE_SPE(n), CE_GPU(n), CE_SPE_ANY or CE_GPU_ANY. An exact place
  * that does not exist is an error, except on `ppe`; the last two hold where the backend has such workers. */
 CE_API ce_status ce_set_cpu(HTask t, int where);
+
+/* Under the "priority" policy, of two ready tasks the one with the higher number starts first. The default is
+ * 0. Any policy may read it; it orders nothing that the result depends on. */
+CE_API ce_status ce_set_priority(HTask t, int priority);
 
 /* After the task has succeeded, calls `post(argument)` on the PPE, with the task's outputs in host memory,
  * before its dependants start. A post may spawn tasks, but not wait. */

@@ -30,7 +30,8 @@ typedef struct ce_job {
     /* For the policy, so that it need allocate nothing. They start at zero. */
     struct ce_job *links[2];
     int64_t value;
-    int stolen_from; /* set it to another worker's number, and the trace shows a steal; starts at CE_NO_WORKER */
+    int stolen_from; /* set it to another worker's number, and the trace shows a steal; starts at CE_NO_WORKER
+                      */
 } ce_job;
 
 /* The machine, real or simulated. It outlives the policy's state. */
@@ -79,7 +80,7 @@ CE_API CE_MUST_CHECK ce_status ce_find_policy(const char *name, const ce_policy 
  * jobs are bare pointers. A worker then runs one successor of the task that it ends without asking. Nothing
  * checks these calls for lost jobs, so a loaded policy's are used only under CERIA_CHECK=0. */
 
-typedef struct ce_bare_job ce_bare_job;
+typedef struct job ce_bare_job;
 
 /* Jobs arrive at the two feeds, and nobody sits there. */
 enum {

@@ -1,0 +1,154 @@
+/* A trace's two files, and its lanes. */
+#include "trace/state.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+_Thread_local struct subject trace_subject;
+
+/* What goes before each buffer in the temporary file. */
+struct spill_header {
+    const struct lane *lane;
+    size_t bytes;
+};
+
+static struct moment moment_now(void) {
+    return (struct moment){clock_ticks(), clock_ns()};
+}
+
+static ce_status cannot_write(const char *path, int error) {
+    return error_set(error == ENOMEM ? CE_ERR_MEMORY : CE_ERR_USAGE, "cannot write the trace '%s': %s", path,
+                     strerror(error));
+}
+
+static bool is_regular(int file) {
+    struct stat status;
+    return fstat(file, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static int open_nameless(const char *stem) {
+    char *name = NULL;
+    if (asprintf(&name, "%s.XXXXXX", stem) < 0)
+        return -1;
+    int file = mkostemp(name, O_CLOEXEC);
+    if (file >= 0)
+        unlink(name);
+    free(name);
+    return file;
+}
+
+/* Beside the trace if it can be, since the folder for temporary files may be in memory. */
+static int open_spill(const struct trace *trace) {
+    int file = is_regular(trace->file) ? open_nameless(trace->path) : -1;
+    return file >= 0 ? file : open_nameless(P_tmpdir "/ceria");
+}
+
+ce_status trace_open(struct trace **opened, const char *path) {
+    struct trace *trace = *opened = calloc(1, sizeof *trace);
+    if (!trace)
+        return error_no_memory();
+    trace->file = trace->spill = -1;
+    trace->start = moment_now();
+    if (!(trace->path = strdup(path)) ||
+        (trace->file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666)) < 0 ||
+        (trace->spill = open_spill(trace)) < 0)
+        return cannot_write(path, errno);
+    return CE_OK;
+}
+
+struct lane *trace_add_lane(struct trace *trace, const char *kind, const char *format, ...) {
+    struct lane *lane = calloc(1, sizeof *lane);
+    if (!lane)
+        return NULL;
+    lane->trace = trace;
+    lane->kind = kind;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(lane->name, sizeof lane->name, format, arguments);
+    va_end(arguments);
+    lock_take(&trace->lock);
+    lane->next = trace->lanes;
+    lane->number = lane->next ? lane->next->number + 1 : 1;
+    trace->lanes = lane;
+    lock_give(&trace->lock);
+    return lane;
+}
+
+void trace_spoil(struct trace *trace, int error) {
+    atomic_compare_exchange_strong(&trace->error, &(int){0}, error);
+}
+
+RARE void lane_spill(struct lane *lane) {
+    struct trace *trace = lane->trace;
+    struct spill_header header = {lane, lane->used};
+    size_t bytes = sizeof header + lane->used;
+    off_t offset = (off_t)atomic_fetch_add(&trace->spilled_bytes, bytes);
+    struct iovec pieces[] = {{&header, sizeof header}, {lane->bytes, lane->used}};
+    ssize_t written = trace->error ? 0 : pwritev(trace->spill, pieces, 2, offset);
+    if (written != (ssize_t)bytes) /* a write to a file is short only when there is no room */
+        trace_spoil(trace, written < 0 ? errno : ENOSPC);
+    lane->used = 0;
+    memset(lane->previous, 0, sizeof lane->previous);
+}
+
+/* These two return an errno, or 0. */
+
+static int add_spilled_events(const struct writer *writer) {
+    const struct trace *trace = writer->trace;
+    unsigned char *bytes = malloc(LANE_BYTES);
+    int error = bytes ? 0 : ENOMEM;
+    for (uint64_t at = 0; !error && at < trace->spilled_bytes && !ferror(writer->out);) {
+        struct spill_header header = {0};
+        struct iovec pieces[] = {{&header, sizeof header}, {bytes, LANE_BYTES}};
+        ssize_t got = preadv(trace->spill, pieces, 2, (off_t)at);
+        if (got < (ssize_t)(sizeof header + header.bytes))
+            error = got < 0 ? errno : EIO;
+        else
+            json_add_events(writer, header.lane, bytes, header.bytes);
+        at += sizeof header + header.bytes;
+    }
+    free(bytes);
+    return error;
+}
+
+static int write_json(struct trace *trace, const struct trace_heading *heading) {
+    if (is_regular(trace->file) && ftruncate(trace->file, 0) != 0)
+        return errno;
+    struct writer writer = {fdopen(trace->file, "w"), trace, heading};
+    if (!writer.out)
+        return errno;
+    trace->file = -1;
+    json_begin(&writer);
+    int error = add_spilled_events(&writer);
+    for (const struct lane *lane = trace->lanes; lane; lane = lane->next)
+        json_add_events(&writer, lane, lane->bytes, lane->used);
+    if (!error) /* or else the file must not pass for whole */
+        json_end(&writer);
+    if (!error && (fflush(writer.out) != 0 || ferror(writer.out)))
+        error = errno;
+    return fclose(writer.out) != 0 && !error ? errno : error;
+}
+
+ce_status trace_write(struct trace *trace, const struct trace_heading *heading) {
+    trace->end = moment_now();
+    int error = trace->error ? trace->error : write_json(trace, heading);
+    return error ? cannot_write(trace->path, error) : CE_OK;
+}
+
+void trace_close(struct trace *trace) {
+    if (!trace)
+        return;
+    for (struct lane *lane; (lane = trace->lanes); free(lane))
+        trace->lanes = lane->next;
+    if (trace->file >= 0)
+        close(trace->file);
+    if (trace->spill >= 0)
+        close(trace->spill);
+    free(trace->path);
+    free(trace);
+}
