@@ -15,9 +15,9 @@
 #include <string.h>
 
 enum { SMALL_COUNT = 10000, LONG_COUNT = 1 << 22, USUAL_COUNT = 1 << 25, UNIFORM_TARGET = 4 };
-enum { CERIA, TBB, LIBSTDCXX, VQSORT, SORTERS };
+enum { CERIA, TBB, GNU_MERGE, GNU_QUICK, VQSORT, SORTERS };
 
-static const char *const sorter_names[] = {"ceria", "onetbb", "libstdc++", "vqsort", NULL};
+static const char *const sorter_names[] = {"ceria", "onetbb", "gnu-merge", "gnu-quick", "vqsort", NULL};
 static int peer_threads;
 
 typedef struct Race {
@@ -56,8 +56,11 @@ static void prepare(void *state) {
 }
 
 static void run(void *state) {
-    static void (*const peers[])(uint32_t * keys, size_t count, int threads) = {
-        [TBB] = sort_with_tbb, [LIBSTDCXX] = sort_with_libstdcxx, [VQSORT] = sort_with_vqsort};
+    static void (*const peers[])(uint32_t * keys, size_t count,
+                                 int threads) = {[TBB] = sort_with_tbb,
+                                                 [GNU_MERGE] = sort_with_gnu_merge,
+                                                 [GNU_QUICK] = sort_with_gnu_quick,
+                                                 [VQSORT] = sort_with_vqsort};
     const Sorter *sorter = state;
     Race *race = sorter->race;
     if (sorter->which == CERIA)
@@ -104,9 +107,9 @@ static void run_race(Race race) {
     for (int which = 0; which < SORTERS; which++) {
         sorters[which] = (Sorter){&race, which, 0};
         if (takes_part(&race, which))
-            entrants[count++] =
-                (Entrant){run, &sorters[which], prepare, which == LIBSTDCXX ? set_openmp_awake : NULL,
-                          .is_long = race.count >= LONG_COUNT};
+            entrants[count++] = (Entrant){run, &sorters[which], prepare,
+                                          which == GNU_MERGE || which == GNU_QUICK ? set_openmp_awake : NULL,
+                                          .is_long = race.count >= LONG_COUNT};
     }
     race.keys = must_exist(race.tm, ce_allocate(race.tm, race.count * sizeof *race.keys));
     race_entrants(entrants, count, race.rounds);
@@ -141,15 +144,15 @@ int main(int argc, char **argv) {
          .integer = &race.rounds},
         {0},
     };
-    const example_command command = {.summary = "Times the sort example beside three other sorts.",
-                                     .options = own_options};
+    const example_command command = {
+        .summary = "Times the sort example beside oneTBB, libstdc++ and Highway.", .options = own_options};
     ce_options options = {0};
     parse_command_line(argc, argv, &command, &options);
     must_succeed(NULL, ce_open(&race.tm, &options));
     ce_info info = ce_get_info(race.tm);
     peer_threads = info.spes && info.spes < usable_cpus() ? info.spes : usable_cpus();
 
-    printf("Ceria runs on %s (%s). A ratio is its lead over the better parallel peer, on %d threads.\n",
+    printf("Ceria runs on %s (%s). A ratio is its lead over the best parallel peer, on %d threads.\n",
            info.backend, info.device, peer_threads);
     print_heading("Nanoseconds a key", race.peer ? (const char *[]){"ceria", race.peer, NULL} : sorter_names);
     race_distributions(race, count ? (size_t)count : SMALL_COUNT, only);

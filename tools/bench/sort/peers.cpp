@@ -10,8 +10,12 @@ void sort_with_tbb(uint32_t *keys, size_t count, int threads) {
     arena.execute([=] { tbb::parallel_sort(keys, keys + count); });
 }
 
-void sort_with_libstdcxx(uint32_t *keys, size_t count, int threads) {
+void sort_with_gnu_merge(uint32_t *keys, size_t count, int threads) {
     __gnu_parallel::sort(keys, keys + count, __gnu_parallel::multiway_mergesort_tag(threads));
+}
+
+void sort_with_gnu_quick(uint32_t *keys, size_t count, int threads) {
+    __gnu_parallel::sort(keys, keys + count, __gnu_parallel::balanced_quicksort_tag(threads));
 }
 
 void sort_with_vqsort(uint32_t *keys, size_t count, int threads) {

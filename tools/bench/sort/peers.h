@@ -1,4 +1,4 @@
-/* The other sorts. The first two use `threads` threads; vqsort has no parallel form. */
+/* The other sorts. libstdc++ has two that each win on some keys. vqsort has no parallel form. */
 #ifndef BENCH_SORT_PEERS_H
 #define BENCH_SORT_PEERS_H
 
@@ -10,7 +10,8 @@ extern "C" {
 #endif
 
 void sort_with_tbb(uint32_t *keys, size_t count, int threads);
-void sort_with_libstdcxx(uint32_t *keys, size_t count, int threads);
+void sort_with_gnu_merge(uint32_t *keys, size_t count, int threads);
+void sort_with_gnu_quick(uint32_t *keys, size_t count, int threads);
 void sort_with_vqsort(uint32_t *keys, size_t count, int threads);
 
 #ifdef __cplusplus

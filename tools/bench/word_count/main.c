@@ -103,7 +103,7 @@ static void run(void *state) {
     check_output(program, output);
 }
 
-/* Plain wc is left out above the usual size, where it takes most of a minute. */
+/* Plain wc takes many seconds at the usual size, so it runs once there, and not above. */
 static void run_race(const char *word_count, int kb, int rounds) {
     Text text = write_text(kb);
     Program programs[PROGRAMS] = {{&text, 3, {word_count, text.path}},
@@ -113,7 +113,9 @@ static void run_race(const char *word_count, int kb, int rounds) {
     Entrant entrants[PROGRAMS];
     for (size_t i = 0; i < count; i++)
         entrants[i] = (Entrant){run, &programs[i], .is_long = kb >= USUAL_KB};
-    race_entrants(entrants, count, rounds);
+    race_entrants(entrants, kb < USUAL_KB ? PROGRAMS : WC, rounds);
+    if (kb == USUAL_KB)
+        race_entrants(&entrants[WC], 1, 1);
     close(text.file);
 
     Figure ms[PROGRAMS] = {[WC] = {NAN, NAN}};
