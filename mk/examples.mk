@@ -23,5 +23,5 @@ $(foreach name,$(EXAMPLES),$(eval $(call example_rules,$(name))))
 .PHONY: examples $(EXAMPLES) demo
 examples: $(EXAMPLES)
 
-demo: fft
+demo: fft command
 	@tools/demo $(BUILD)

@@ -67,7 +67,8 @@ struct device {
     size_t max_group_items, max_local_bytes;
     size_t memory_bytes, max_storage_bytes;
     struct lane *lanes[DEVICE_LANES]; /* the core sets these, for the device's own times in a trace */
-    int64_t build_ns;                 /* spent on building kernels so far */
+    /* Spent on building kernels so far, and a part of that in which no other thread ran. */
+    int64_t build_ns, lone_build_ns;
     ce_status (*allocate)(struct device *device, size_t bytes, void **storage);
     void (*release)(struct device *device, void *storage);
     /* It may pass queued tasks, which must not use those bytes. `from` must stay until a later mark ends. */

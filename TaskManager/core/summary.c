@@ -59,12 +59,13 @@ static void write_name(FILE *file, const char *key, const char *name) {
     putc('"', file);
 }
 
-/* Devices build at the same time. */
+/* Devices build at the same time. SPEs may carry on meanwhile, and then it is no delay. */
 static uint64_t longest_build_ns(const struct machine *machine) {
     int64_t longest = 0;
-    for (int i = 0; i < machine->gpus; i++)
-        if (machine->devices[i]->build_ns > longest)
-            longest = machine->devices[i]->build_ns;
+    for (int i = 0; i < machine->gpus; i++) {
+        int64_t delay = machine->spes ? machine->devices[i]->lone_build_ns : machine->devices[i]->build_ns;
+        longest = delay > longest ? delay : longest;
+    }
     return (uint64_t)longest;
 }
 

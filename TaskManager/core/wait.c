@@ -10,6 +10,7 @@
 #include "core/regions.h"
 #include "core/run.h"
 #include "core/serve.h"
+#include "core/summary.h"
 
 ce_status wait_begin(TaskManager *tm, const char *call, struct worker **self) {
     *self = NULL;
@@ -24,6 +25,12 @@ ce_status wait_begin(TaskManager *tm, const char *call, struct worker **self) {
     return CE_OK;
 }
 
+/* Needs the lock. */
+static void note_wait(TaskManager *tm, const struct scope *scope, bool has_blocked) {
+    if (!scope->parent && UNLIKELY(tm->summary))
+        summary_note_wait(tm, has_blocked);
+}
+
 /* Needs the lock, and drops it meanwhile. */
 APART static void await(struct worker *self, struct scope *scope, HTask t, bool runs_unrelated) {
     struct goal goal = {.task = t, .scope = scope, .runs_unrelated = runs_unrelated};
@@ -35,6 +42,7 @@ APART static void await(struct worker *self, struct scope *scope, HTask t, bool 
         scope_lock(scope);
         if (UNLIKELY(goal.is_retry) && !handle_has_ended(t) && deadlock_resolve(self, scope, t.slot))
             goal.patience_ns = 0;
+        note_wait(self->tm, scope, true);
     }
 }
 
@@ -101,6 +109,7 @@ HOT APART static ce_status await_scope(struct worker *self) {
     ce_status status =
         UNLIKELY(has_failures || scope_is_broken(scope)) ? report_failures(self, scope) : CE_OK;
     ce_status returned = UNLIKELY(tm->directory) ? ownership_return(tm, scope, NULL) : CE_OK;
+    note_wait(tm, scope, false);
     if (scope->count == 0)
         scope_reset(tm, scope);
     scope_unlock(scope);
@@ -181,6 +190,7 @@ static ce_status wait_for_task(struct worker *self, struct scope *scope, HTask t
     if (task)
         await_release(task);
     ce_status status = tm->directory ? ownership_return(tm, scope, task) : CE_OK;
+    note_wait(tm, scope, false);
     if (UNLIKELY(task && task_failure(task)) && status == CE_OK && on_failure != IGNORE_FAILURE &&
         (task->definition || failure_applies(tm, task)))
         status = on_failure == REPORT_FAILURE ? failure_report(tm, scope, task) : failure_describe(tm, task);

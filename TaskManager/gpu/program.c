@@ -131,11 +131,13 @@ static ce_status add_kernel(struct gpu *gpu, const struct variant *variant) {
     if (!kernel)
         return error_no_memory();
     *kernel = (struct kernel){.next = gpu->kernels, .variant = *variant};
-    int64_t began_ns = clock_ns();
+    int64_t began_ns = clock_ns(), others_ns = other_threads_ns();
     char *source = source_of(gpu, variant);
     ce_status status = source ? compile(gpu, source, kernel) : error_no_memory();
     free(source);
-    gpu->device.build_ns += clock_ns() - began_ns;
+    int64_t build_ns = clock_ns() - began_ns;
+    gpu->device.build_ns += build_ns;
+    gpu->device.lone_build_ns += build_ns - ce_least_(other_threads_ns() - others_ns, build_ns);
     if (status == CE_OK)
         gpu->kernels = kernel;
     else

@@ -6,10 +6,19 @@
 
 #define NS_PER_SECOND 1000000000
 
-static inline int64_t clock_ns(void) {
+static inline int64_t read_clock_ns(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (int64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+static inline int64_t clock_ns(void) {
+    return read_clock_ns(CLOCK_MONOTONIC);
+}
+
+/* The CPU time of the process, less the calling thread's. */
+static inline int64_t other_threads_ns(void) {
+    return read_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 /* The cheapest clock. It is steady and the same on every CPU, but its rate is unknown. */

@@ -4,5 +4,6 @@
 #define CERIA_COMMANDS_H
 
 int info_main(int argc, char **argv);
+int compare_main(int argc, char **argv);
 
 #endif

@@ -14,6 +14,7 @@ static const struct subcommand {
     int (*run)(int argc, char **argv);
 } subcommands[] = {
     {"info", "describe this machine, and say which backends can start", info_main},
+    {"compare", "time a program under many settings, and check its results", compare_main},
     {0},
 };
 

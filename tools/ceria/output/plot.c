@@ -10,7 +10,7 @@
 enum {
     TOP = 32,
     BOTTOM = 282,
-    LEFT_MARGIN = 58,
+    LEFT_MARGIN = 64,
     RIGHT_MARGIN = 16,
     INSET = 18, /* keeps the first and last markers off the frame */
     TICK = 4,
@@ -36,6 +36,10 @@ void draw_text(FILE *out, double x, double y, const char *anchor, const char *te
     fprintf(out, "<text x=\"%.1f\" y=\"%.1f\" dy=\".35em\" text-anchor=\"%s\">", x, y, anchor);
     put_html(out, text);
     fputs("</text>\n", out);
+}
+
+double room_for_text(const char *text) {
+    return 7.5 * (double)strlen(text);
 }
 
 void draw_line(FILE *out, double x1, double y1, double x2, double y2, const char *colour) {
@@ -159,11 +163,11 @@ static void draw_plot(FILE *out, const Plot *plot, double left, double right) {
 }
 
 static size_t legend_columns(const Plot *plot) {
-    enum { CHARACTER_WIDTH = 7, GAP = 44 };
-    size_t longest = strlen("ideal");
+    enum { GAP = 36 };
+    double widest = room_for_text("ideal");
     for (size_t i = 0; i < plot->series_count; i++)
-        longest = strlen(plot->series[i].name) > longest ? strlen(plot->series[i].name) : longest;
-    size_t columns = (DRAWING_WIDTH - LEFT_MARGIN) / (LEGEND_KEY + GAP + CHARACTER_WIDTH * longest);
+        widest = fmax(widest, room_for_text(plot->series[i].name));
+    size_t columns = (size_t)((DRAWING_WIDTH - LEFT_MARGIN) / (LEGEND_KEY + GAP + widest));
     return columns ? columns : 1;
 }
 

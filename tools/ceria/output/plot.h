@@ -35,6 +35,7 @@ void write_plots(FILE *out, const Plot *plots, size_t count);
 enum { DRAWING_WIDTH = 1110 };
 void begin_drawing(FILE *out, double height, const char *description);
 void draw_text(FILE *out, double x, double y, const char *anchor, const char *text);
+double room_for_text(const char *text); /* enough in a wide font */
 void draw_line(FILE *out, double x1, double y1, double x2, double y2, const char *colour);
 
 #endif

@@ -1,0 +1,99 @@
+/* CERIA_SUMMARY. Times are checked against each other and against sleeps, never against a speed. */
+#include "support.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { LINE_BYTES = 1024, NAP_NS = 20000000 };
+
+static int64_t now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static int nap(SchedTask *s, void *rbuf, void *wbuf) {
+    return nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+}
+CE_DEFINE_HOST_TASK(nap);
+
+static ce_status open_with_summary(TaskManager **opened, TaskManager *like, const char *path) {
+    setenv("CERIA_SUMMARY", path, true);
+    ce_status status = ce_open(opened, &(ce_options){.backend = ce_get_info(like).backend});
+    unsetenv("CERIA_SUMMARY");
+    return status;
+}
+
+/* The line of a manager that lives `life`, which closes it and returns the longest that its work can have
+ * taken.
+ */
+static const char *summary_of(TaskManager *tm, int64_t (*life)(TaskManager *), int64_t *longest_ns) {
+    char path[] = "/tmp/ceria-summary-XXXXXX", *line = test_memory(LINE_BYTES);
+    int file = mkstemp(path);
+    TaskManager *opened = NULL;
+    if (EXPECT_OK(open_with_summary(&opened, tm, path)))
+        *longest_ns = life(opened);
+    EXPECT(read(file, line, LINE_BYTES - 1) > 0);
+    close(file);
+    unlink(path);
+    return line;
+}
+
+static int64_t number_in(const char *line, const char *key) {
+    const char *at = strstr(line, key);
+    return at ? strtoll(strchr(at, ':') + 1, NULL, 10) : -1;
+}
+
+static int64_t idle_before_and_after(TaskManager *tm) {
+    uint32_t *words = ce_allocate(tm, WORDS * WORD);
+    nap(NULL, NULL, NULL);
+    int64_t began_ns = now_ns();
+    ce_spawn(ce_create_task(tm, CE_TASK(nap)));
+    ce_spawn(on_gpu(fill_task(tm, words, WORDS, 1)));
+    EXPECT_OK(ce_wait_all(tm));
+    int64_t longest_ns = now_ns() - began_ns;
+    nap(NULL, NULL, NULL);
+    EXPECT_OK(ce_free(tm, words));
+    EXPECT_OK(ce_close(tm));
+    return longest_ns;
+}
+
+TEST(summary_times_the_work_from_the_first_task_to_the_last_wait) {
+    int64_t longest_ns = 0;
+    const char *line = summary_of(tm, idle_before_and_after, &longest_ns);
+    set_context("%s", line);
+    EXPECT(number_in(line, "work_ns") >= NAP_NS && number_in(line, "work_ns") <= longest_ns);
+    EXPECT(number_in(line, "open_ns") > 0);
+    if (!backend_is("any")) /* where it depends on what the SPEs do meanwhile */
+        EXPECT_EQUAL(number_in(line, "build_ns") > 0, has_gpu(tm));
+    EXPECT_EQUAL(number_in(line, "download_bytes"), has_gpu(tm) ? WORDS * WORD : 0);
+    EXPECT_EQUAL(number_in(line, "ppe_tasks") + number_in(line, "spe_tasks") + number_in(line, "gpu_tasks"),
+                 2);
+    EXPECT_CONTAINS(line, ce_get_info(tm).backend);
+}
+
+static int64_t close_with_work_pending(TaskManager *tm) {
+    int64_t began_ns = now_ns();
+    HTask first = spawned(ce_create_task(tm, CE_TASK(nap)));
+    ce_spawn(after(ce_create_task(tm, CE_TASK(nap)), first));
+    EXPECT_OK(ce_wait(first));
+    EXPECT_OK(ce_close(tm));
+    return now_ns() - began_ns;
+}
+
+TEST(summary_counts_the_work_that_close_waits_for) {
+    int64_t longest_ns = 0,
+            work_ns = number_in(summary_of(tm, close_with_work_pending, &longest_ns), "work_ns");
+    EXPECT(work_ns >= 2 * NAP_NS && work_ns <= longest_ns);
+}
+
+TEST(summary_that_cannot_be_written_is_an_error) {
+    TaskManager *opened = NULL;
+    EXPECT_ERROR(open_with_summary(&opened, tm, "/dev/null/summary"), CE_ERR_USAGE, "CERIA_SUMMARY",
+                 "/dev/null");
+    if (EXPECT_OK(open_with_summary(&opened, tm, "/dev/full")))
+        EXPECT_ERROR(ce_close(opened), CE_ERR_USAGE, "CERIA_SUMMARY", "space");
+}
