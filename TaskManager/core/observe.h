@@ -31,7 +31,7 @@ static inline uint64_t observe_start(const struct worker *self) {
 /* Names the task, or none, for which the thread is about to move bytes or queue kernels. */
 static inline void observe_subject(const struct worker *self, struct ce_task *task) {
     if (UNLIKELY(self->lane))
-        trace_subject = task ? (struct subject){task_handle(task), task_name(task)} : (struct subject){0};
+        trace_subject = task ? task_handle(task) : (HTask){0};
 }
 
 /* Once every thread has stopped. It leaves the tasks' records unfit for use. */

@@ -92,7 +92,7 @@ static struct job *spin_to_steal(struct worker *self, const struct goal *goal, i
         serve_pause(self, look.idle_ns - pause_ns);
     }
     struct job *dealt = policy->stop_stealing(self->queue);
-    if (UNLIKELY(self->lane) && job && look.victim >= SEAT_PPE && look.victim < self->tm->seats)
+    if (UNLIKELY(self->lane) && job && look.victim >= SEAT_PPE && look.victim < first_device_seat(self->tm))
         observe_steal(self, job, look.victim);
     if (job && dealt)
         dispatch(self, dealt);

@@ -16,6 +16,15 @@
 
 enum { MAX_TEMPORARIES = 4 };
 
+/* What a trace says of a command. */
+struct command_note {
+    enum device_lane lane;
+    enum event_kind kind; /* EVENT_TASK or EVENT_TRANSFER */
+    const char *name;
+    uint64_t amount; /* groups, or bytes */
+    HTask subject;
+};
+
 struct gpu {
     struct device device;
     cl_device_id id;
@@ -50,9 +59,8 @@ struct gpu {
         int64_t lead_ns,
             bounded_at_ns; /* how far the host's clock is ahead of the device's, and since when */
         int64_t free_at_ns[DEVICE_LANES];
-        uint64_t
-            groups; /* of the launch in hand, until its first kernel has them; the device's thread's own */
     } profile;
+    struct command_note launch_note; /* for the kernels of the launch in hand; the first has its groups */
 
     size_t max_argument_bytes;
     size_t max_items_by_axis[3];
@@ -92,17 +100,9 @@ bool gpu_is_pinned(struct gpu *gpu, const void *address, size_t bytes);
 bool gpu_stage(struct gpu *gpu, bool is_upload, struct location there, void *here, size_t bytes,
                cl_int *error);
 
-/* What a trace says of a command. */
-struct command_note {
-    enum device_lane lane;
-    const char *name; /* of a transfer; NULL for a kernel */
-    uint64_t amount;  /* bytes, or groups */
-    struct subject subject;
-};
-
 static inline struct command_note transfer_note(bool is_upload, size_t bytes) {
-    return (struct command_note){is_upload ? UPLOAD_LANE : DOWNLOAD_LANE, is_upload ? "upload" : "download",
-                                 bytes, trace_subject};
+    return (struct command_note){is_upload ? UPLOAD_LANE : DOWNLOAD_LANE, EVENT_TRANSFER,
+                                 is_upload ? "upload" : "download", bytes, trace_subject};
 }
 
 static inline bool gpu_is_traced(const struct gpu *gpu) {

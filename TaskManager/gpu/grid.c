@@ -43,9 +43,8 @@ static ce_status enqueue(const struct launch *launch, const struct kernel *kerne
         error = clEnqueueNDRangeKernel(gpu->queue, kernel->handle, 3, NULL, total, items, 0, NULL,
                                        gpu_event_if_traced(gpu, &event));
     if (event) {
-        gpu_profile_and_release(gpu, event,
-                                (struct command_note){KERNEL_LANE, NULL, gpu->profile.groups, trace_subject});
-        gpu->profile.groups = 0;
+        gpu_profile_and_release(gpu, event, gpu->launch_note);
+        gpu->launch_note.amount = 0;
     }
     return gpu_check(error, "clEnqueueNDRangeKernel");
 }

@@ -162,9 +162,12 @@ ce_status launch_enqueue(struct gpu *gpu, const struct device_call *call) {
 }
 
 ce_status gpu_run(struct device *device, const struct device_call *call) {
-    gpu_of(device)->profile.groups = 1;
+    struct gpu *gpu = gpu_of(device);
+    uint64_t groups = 1;
     for (int axis = 0; axis < 3; axis++)
-        gpu_of(device)->profile.groups *= (uint64_t)(call->until[axis] - call->from[axis]);
-    cl_int error = gpu_join_uploads(gpu_of(device));
-    return error == CL_SUCCESS ? launch_enqueue(gpu_of(device), call) : gpu_check(error, "an upload");
+        groups *= (uint64_t)(call->until[axis] - call->from[axis]);
+    gpu->launch_note =
+        (struct command_note){KERNEL_LANE, EVENT_TASK, call->definition->name, groups, trace_subject};
+    cl_int error = gpu_join_uploads(gpu);
+    return error == CL_SUCCESS ? launch_enqueue(gpu, call) : gpu_check(error, "an upload");
 }

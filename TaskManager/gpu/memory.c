@@ -86,7 +86,8 @@ static ce_status copy(struct device *device, struct location to, struct location
     if (error == CL_SUCCESS)
         error = clEnqueueCopyBuffer(gpu->queue, from.storage, to.storage, from.offset, to.offset, bytes, 0,
                                     NULL, gpu_event_if_traced(gpu, &event));
-    gpu_profile_and_release(gpu, event, (struct command_note){KERNEL_LANE, "copy", bytes, trace_subject});
+    gpu_profile_and_release(gpu, event,
+                            (struct command_note){KERNEL_LANE, EVENT_TRANSFER, "copy", bytes, trace_subject});
     return gpu_check(error, "clEnqueueCopyBuffer");
 }
 

@@ -68,10 +68,8 @@ static void record(struct gpu *gpu, const struct sample *sample) {
     start = start > *free_at ? start : *free_at;
     int64_t duration = times[ENDED] > times[STARTED] ? times[ENDED] - times[STARTED] : 0;
     *free_at = start + duration;
-    bool is_kernel = note->name == NULL;
-    LANE_RECORD(lane, is_kernel ? EVENT_TASK : EVENT_TRANSFER, (uint64_t)start,
-                HANDLE_FIELDS(note->subject.task), (uintptr_t)(is_kernel ? note->subject.name : note->name),
-                (uint64_t)duration, note->amount - is_kernel);
+    LANE_RECORD(lane, note->kind, (uint64_t)start, HANDLE_FIELDS(note->subject), (uintptr_t)note->name,
+                (uint64_t)duration, note->amount - (note->kind == EVENT_TASK));
 }
 
 void gpu_collect_profile(struct gpu *gpu) {

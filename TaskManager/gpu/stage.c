@@ -16,7 +16,7 @@ enum {
 
 struct haul {
     struct gpu *gpu;
-    struct subject subject;
+    HTask subject;
     cl_command_queue queue;
     bool is_upload;
     struct location there;

@@ -107,7 +107,7 @@ void dma_submit(struct dma *dma) {
     if (!dma->lane)
         return;
     latest = &dma->commands[dma->count - 1]; /* a stall moves it */
-    LANE_RECORD(dma->lane, EVENT_DMA, started, HANDLE_FIELDS(trace_subject.task),
+    LANE_RECORD(dma->lane, EVENT_DMA, started, HANDLE_FIELDS(trace_subject),
                 (uintptr_t)(command_is_put(latest) ? "put" : "get"), clock_ticks() - started, bytes,
                 queue_number(dma), (uint64_t)latest->tag, latest->list ? latest->count : 0,
                 latest->follows != 0);
@@ -143,8 +143,8 @@ void dma_wait(struct dma *dma, uint32_t tags) {
     }
     dma->count = kept;
     if (dma->lane && tags & dma->unawaited_tags)
-        LANE_RECORD(dma->lane, EVENT_DMA_WAIT, started, HANDLE_FIELDS(trace_subject.task),
-                    (uintptr_t) "dma wait", clock_ticks() - started, queue_number(dma), tags);
+        LANE_RECORD(dma->lane, EVENT_DMA_WAIT, started, HANDLE_FIELDS(trace_subject), (uintptr_t) "dma wait",
+                    clock_ticks() - started, queue_number(dma), tags);
     dma->unawaited_tags &= ~tags;
 }
 

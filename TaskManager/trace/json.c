@@ -268,9 +268,11 @@ void json_begin(const struct writer *writer) {
     put(writer, ",\"command\":[");
     put_command(writer);
     put(writer, "]},\n\"traceEvents\":[");
+    put(writer, "\n{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":0,\"args\":{\"name\":\"Ceria\"}}");
     for (const struct lane *lane = writer->trace->lanes; lane; lane = lane->next) {
-        put(writer, lane == writer->trace->lanes ? "\n" : ",\n");
-        put_lane(writer, "{\"ph\":\"M\",\"name\":\"thread_name\",", lane);
+        if (lane->used == 0 && strcmp(lane->kind, "thread") == 0)
+            continue;
+        put_lane(writer, ",\n{\"ph\":\"M\",\"name\":\"thread_name\",", lane);
         put_string(writer, ",\"args\":{\"name\":", lane->name);
         put_string(writer, ",\"kind\":", lane->kind);
         put(writer, "}}");

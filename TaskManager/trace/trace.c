@@ -9,7 +9,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-_Thread_local struct subject trace_subject;
+_Thread_local HTask trace_subject;
 
 /* What goes before each buffer in the temporary file. */
 struct spill_header {

@@ -101,11 +101,6 @@ static inline __attribute__((always_inline)) void lane_put(struct lane *lane, en
 
 /* The task for which the calling thread moves bytes or queues kernels, for those that know nothing of tasks.
  */
-struct subject {
-    HTask task; /* empty for none */
-    const char *name;
-};
-
-extern _Thread_local struct subject trace_subject;
+extern _Thread_local HTask trace_subject;
 
 #endif

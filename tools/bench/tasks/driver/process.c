@@ -88,7 +88,8 @@ outcome measure_once(const entry *e, const char *variant, const run_plan *plan, 
                  .cores = what->cores && what->cores < plan->cores ? what->cores : plan->cores,
                  .timeout_seconds = (unsigned)(plan->timeout_seconds + 10 * plan->seconds)};
     int form_length = (int)strcspn(variant, " ");
-    snprintf(c.environment, sizeof c.environment, "%s", variant + form_length);
+    snprintf(c.environment, sizeof c.environment, "%s %s", variant + form_length,
+             what->setting ? what->setting : "");
     snprintf(c.arguments, sizeof c.arguments, "%s %.*s %d %d %d %g %g", what->name, form_length, variant,
              what->workers ? what->workers : plan->cores, plan->shrink, plan->simd_bits, plan->seconds,
              plan->seconds_per_unit);

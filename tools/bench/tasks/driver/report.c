@@ -27,6 +27,8 @@ static double score(const row *r, target t) {
     double own = figure_of(&r->entries[CERIA]);
     if (t.kind == TIMES_FASTER)
         return figure_of(best_of(r, t.peers)) / own;
+    if (t.kind == OVER_PREVIOUS)
+        return own - figure_of(&r[-1].entries[CERIA]);
     return t.kind == TIMES_PREVIOUS ? own / figure_of(&r[-1].entries[CERIA]) : own;
 }
 
@@ -44,6 +46,8 @@ static void print_target(FILE *file, const row *r, target t) {
                 t.bound);
     else if (t.kind == TIMES_PREVIOUS && !isnan(score(r, t)))
         fprintf(file, "%.2fx the row above (<= %g) ", score(r, t), t.bound);
+    else if (t.kind == OVER_PREVIOUS && !isnan(score(r, t)))
+        fprintf(file, "%.0f over the row above (<= %g) ", score(r, t), t.bound);
     else if (t.kind == AT_MOST || t.kind == AT_LEAST)
         fprintf(file, "(%s %g) ", t.kind == AT_MOST ? "<=" : ">=", t.bound);
     fputs(verdict(r, t), file);

@@ -25,6 +25,15 @@
     {"crowded/" name "/2", __VA_ARGS__, .cores = 2, .workers = 2},                  \
     {"crowded/" name "/8", __VA_ARGS__, .cores = 2, .workers = 8, .targets = {{TIMES_PREVIOUS, .bound = 1.5}}}
 
+/* The events still go to a temporary file; only the JSON is thrown away. */
+#define WITH_TRACE .setting = "CERIA_TRACE=/dev/null"
+#define TRACED(name, ...)                                                           \
+    {"trace/" name "/off", __VA_ARGS__},                                            \
+    {"trace/" name "/on", __VA_ARGS__, WITH_TRACE, .targets = {{OVER_PREVIOUS, .bound = 50}}}
+
+#define POLICY(name)                                                                \
+    {"policy/" name, GRAPH_COST, WAVE, INFERRED, .size = 400 * 400, .setting = "CERIA_POLICY=" name}
+
 enum { FIB_27_TASKS = 317810, CACHED_FLOATS = 32 << 10, UNCACHED_FLOATS = 4 << 20 };
 
 const bench_case bench_cases[] = {
@@ -67,6 +76,14 @@ const bench_case bench_cases[] = {
     CROWDED("wave", GRAPH_COST, WAVE, INFERRED, .size = 400 * 400),
     CROWDED("fib", FIB, .size = FIB_27_TASKS),
     CROWDED("loop", PARALLEL_LOOP, .size = 1024),
+
+    TRACED("flat", GRAPH_COST, FLAT, NO_EDGES, .size = 200000),
+    TRACED("chain", GRAPH_COST, CHAIN, EXPLICIT, .size = 200000),
+    TRACED("wave", GRAPH_COST, WAVE, INFERRED, .size = 400 * 400),
+    TRACED("fib", FIB, .size = FIB_27_TASKS),
+    {"trace/backlog", BACKLOG, .edges = INFERRED, .size = 10000000, WITH_TRACE, .targets = {{AT_MOST, .bound = 256}}},
+
+    POLICY("steal"), POLICY("fifo"), POLICY("priority"), POLICY("locality"), POLICY("earliest"), POLICY("random"),
     {0},
 };
 /* clang-format on */

@@ -37,6 +37,7 @@ typedef enum target_kind {
     AT_MOST,
     AT_LEAST,
     TIMES_PREVIOUS, /* at most so many times the figure of the case before */
+    OVER_PREVIOUS,  /* at most so much more than it */
 } target_kind;
 
 typedef struct target {
@@ -54,7 +55,8 @@ typedef struct bench_case {
     unsigned edges;
     int size, size_per_worker; /* tasks or items; the two add up */
     bool is_sliced;
-    int cores, workers; /* 0: as many as the whole run has */
+    int cores, workers;  /* 0: as many as the whole run has */
+    const char *setting; /* one more for the environment, or NULL */
     target targets[MOST_TARGETS];
 } bench_case;
 
