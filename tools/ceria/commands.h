@@ -4,6 +4,8 @@
 #define CERIA_COMMANDS_H
 
 int info_main(int argc, char **argv);
+int report_main(int argc, char **argv);
+int replay_main(int argc, char **argv);
 int compare_main(int argc, char **argv);
 
 #endif

@@ -15,6 +15,8 @@ static const struct subcommand {
 } subcommands[] = {
     {"info", "describe this machine, and say which backends can start", info_main},
     {"compare", "time a program under many settings, and check its results", compare_main},
+    {"report", "show a trace's work, critical path and idle time", report_main},
+    {"replay", "simulate a trace on another machine", replay_main},
     {0},
 };
 

@@ -1,0 +1,125 @@
+#include "simulation.h"
+
+#include "core/tuning.h"
+
+#include <inttypes.h>
+
+static int distance(const ce_machine *machine, int from, int to) {
+    return from != to;
+}
+
+static int64_t now_ns(const ce_machine *machine) {
+    return ((const Simulation *)machine)->now;
+}
+
+static void create_runners(Simulation *simulation) {
+    const Trace *trace = simulation->graph->trace;
+    FOR_EACH (lane, trace->lanes) {
+        simulation->thread_count += lane->kind <= LANE_THREAD;
+        simulation->first_recorded_device += is_cpu_lane(lane);
+    }
+    int workers = simulation->machine->workers;
+    simulation->runner_count =
+        simulation->thread_count + (uint32_t)workers + trace->lanes.count - simulation->first_recorded_device;
+    simulation->runners = allocate(simulation->runner_count, sizeof(Runner));
+    for (uint32_t i = 0; i < simulation->runner_count; i++)
+        simulation->runners[i] = (Runner){.worker = CE_NO_WORKER, .is_idle = true};
+    for (int worker = 0; worker < workers; worker++) {
+        runner_of_worker(simulation, worker)->worker = worker;
+        simulation->idle_workers[worker / 64] |= UINT64_C(1) << worker % 64;
+    }
+}
+
+static void start_nodes(Simulation *simulation) {
+    const Graph *graph = simulation->graph;
+    simulation->nodes = allocate(graph->nodes.count, sizeof(NodeState));
+    for (uint32_t i = 0; i < graph->nodes.count; i++)
+        simulation->nodes[i] = (NodeState){.unmet = graph->nodes.at[i].predecessors, .first_waiter = NONE};
+    for (uint32_t i = 0; i < graph->nodes.count; i++)
+        if (graph->nodes.at[i].predecessors == 0)
+            start_node(simulation, i, simulation->runners);
+}
+
+/* As in the runtime, a full window in which nothing can run doubles. */
+static bool widen_window(Simulation *simulation) {
+    if (simulation->with_policy > 0 || simulation->held_spawners == 0 || simulation->window > UINT32_MAX * 2L)
+        return false;
+    simulation->window *= 2;
+    for (uint32_t i = 0; i < simulation->thread_count; i++)
+        wake(simulation, &simulation->runners[i]);
+    return true;
+}
+
+static bool report_loss(const Simulation *simulation) {
+    const Job *oldest = NULL;
+    FOR_EACH (block, simulation->job_blocks)
+        for (const Job *job = *block; job < *block + JOBS_PER_BLOCK; job++)
+            if (job->is_with_policy && (!oldest || job->public.serial < oldest->public.serial))
+                oldest = job;
+    return fail(simulation->problem, "policy '%s' lost %" PRIu64 " of its jobs, first of task '%s'",
+                simulation->machine->policy->name, simulation->with_policy,
+                oldest ? task_of(simulation, node_of(simulation, oldest))->name->text : "");
+}
+
+static bool simulate(Simulation *simulation) {
+    start_nodes(simulation);
+    while (!simulation->has_failed && (simulation->agenda.count > 0 || widen_window(simulation))) {
+        if (simulation->agenda.count == 0)
+            continue;
+        Appointment appointment = take_appointment(simulation);
+        simulation->now = appointment.time;
+        appointment.action(simulation, appointment.runner);
+        if (simulation->has_news)
+            offer_jobs(simulation);
+    }
+    if (simulation->has_failed)
+        return false;
+    if (simulation->with_policy > 0)
+        return report_loss(simulation);
+    return simulation->ended_nodes == simulation->graph->nodes.count ||
+           fail(simulation->problem, "the replay is stuck: a task waits for one that is not its child");
+}
+
+static void free_simulation(Simulation *simulation) {
+    for (uint32_t i = 0; i < simulation->runner_count; i++) {
+        free(simulation->runners[i].frames.at);
+        free(simulation->runners[i].commands.at);
+    }
+    FOR_EACH (block, simulation->job_blocks)
+        free(*block);
+    free(simulation->job_blocks.at);
+    free(simulation->runners);
+    free(simulation->nodes);
+    free(simulation->agenda.at);
+    free(simulation->released.at);
+    free(simulation->waiters.at);
+}
+
+bool replay(const Graph *graph, const Machine *machine, Prediction *prediction, Trace *log,
+            Problem *problem) {
+    int usual_window = WINDOW_PER_WORKER * machine->workers;
+    Simulation simulation = {.public = {.workers = machine->workers,
+                                        .seed = (uint64_t)machine->seed,
+                                        .distance = distance,
+                                        .now_ns = now_ns},
+                             .graph = graph,
+                             .machine = machine,
+                             .problem = problem,
+                             .window = machine->window             ? machine->window
+                                       : usual_window > MIN_WINDOW ? usual_window
+                                                                   : MIN_WINDOW,
+                             .first_ns = INT64_MAX,
+                             .log = log};
+    create_runners(&simulation);
+    log_open(&simulation);
+    simulation.policy_state = machine->policy->open(&simulation.public);
+    bool is_done = simulation.policy_state ? simulate(&simulation)
+                                           : fail(problem, "policy '%s' cannot start", machine->policy->name);
+    if (simulation.policy_state)
+        machine->policy->close(simulation.policy_state);
+    *prediction = simulation.prediction;
+    prediction->elapsed_ns =
+        simulation.last_ns > simulation.first_ns ? simulation.last_ns - simulation.first_ns : 0;
+    free_simulation(&simulation);
+    return is_done;
+}

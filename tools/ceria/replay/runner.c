@@ -1,0 +1,256 @@
+/* A runner works up to each step of its top frame's script, and then acts. While that frame waits, it runs
+ * other jobs above it. */
+#include "simulation.h"
+
+#include "core/tuning.h"
+
+#include <math.h>
+
+/* The runtime's: a first claim takes this fraction of what is left of a part, and later ones the second. */
+enum { FIRST_CLAIM_DIVISOR = 8, CLAIM_DIVISOR = 3 };
+
+static void look(Simulation *simulation, Runner *runner);
+
+static void set_idle(Simulation *simulation, Runner *runner, bool is_idle) {
+    if (runner->worker != CE_NO_WORKER && runner->is_idle != is_idle)
+        simulation->idle_workers[runner->worker / 64] ^= UINT64_C(1) << runner->worker % 64;
+    runner->is_idle = is_idle;
+    simulation->has_news |= is_idle && runner == simulation->runners;
+}
+
+void wake(Simulation *simulation, Runner *runner) {
+    if (!runner->is_idle)
+        return;
+    set_idle(simulation, runner, false);
+    schedule(simulation, 0, look, runner);
+}
+
+static const Step *step_at(const Simulation *simulation, uint32_t step) {
+    return &simulation->graph->steps.at[step];
+}
+
+static const Event *event_at(const Simulation *simulation, uint32_t event) {
+    return &simulation->graph->trace->events.at[event];
+}
+
+static Category category_of(const Simulation *simulation, const Step *step) {
+    return step->event == NONE ? EVENT_WAIT : event_at(simulation, step->event)->category;
+}
+
+static double work_before_step(const Simulation *simulation, const Node *node, uint32_t index) {
+    const Machine *machine = simulation->machine;
+    const Step *step = step_at(simulation, index);
+    double recorded = (double)step->work_ns / machine->speed;
+    if (machine->spawn_ns == AS_RECORDED || category_of(simulation, step) > EVENT_JOIN)
+        return recorded;
+    bool follows_spawn = index > node->first_step && category_of(simulation, step - 1) <= EVENT_JOIN;
+    return (follows_spawn ? 0 : recorded) +
+           (category_of(simulation, step) == EVENT_SPAWN ? machine->spawn_ns : 0);
+}
+
+static double next_work(const Simulation *simulation, const Frame *frame) {
+    const Node *node = node_of(simulation, frame->job);
+    if (frame->step < frame->end_step)
+        return work_before_step(simulation, node, frame->step);
+    if (node->kind == NODE_TRANSFER && models_transfers(simulation->machine))
+        return transfer_ns(simulation->machine, event_at(simulation, node->event)->amount);
+    bool is_on_device = node->lane >= simulation->first_recorded_device;
+    return (double)frame->tail_ns / (is_on_device ? 1 : simulation->machine->speed);
+}
+
+/* Work takes a nanosecond at least, so that a lane's events keep their order in the log. */
+static void proceed(Simulation *simulation, Runner *runner, int64_t stall_ns) {
+    Frame *frame = top_frame(runner);
+    double work_ns = fmax(1, rint(next_work(simulation, frame)));
+    simulation->prediction.work_ns += work_ns;
+    simulation->prediction.workers_ns += runner->worker == CE_NO_WORKER ? 0 : work_ns;
+    frame->state = RUNS;
+    schedule(simulation, work_ns + (double)stall_ns, act, runner);
+}
+
+/* Takes some of a part's units, and opens a long part to other workers, as the runtime does. */
+static int64_t claim_units(Simulation *simulation, Runner *runner, Frame *frame) {
+    Job *part = frame->job->part;
+    int64_t left = part->end - part->first;
+    double unit_ns =
+        (double)node_of(simulation, part)->work_ns / simulation->machine->speed / (double)part->units;
+    int64_t size = left / (frame->indices ? CLAIM_DIVISOR : FIRST_CLAIM_DIVISOR);
+    if (left == 1 || (double)left * unit_ns <= (part->crew > 1 ? CHUNK_NS : SHARED_PART_NS))
+        size = left;
+    size = size > 0 ? size : 1;
+    part->first += size;
+    if (!frame->has_shared && (double)(left - size) * unit_ns > SHARED_PART_NS) {
+        frame->has_shared = true;
+        share_part(simulation, runner, part);
+    }
+    return size;
+}
+
+/* False if nothing is left of the part. */
+static bool claim(Simulation *simulation, Runner *runner) {
+    Frame *frame = top_frame(runner);
+    const Job *part = frame->job->part;
+    const Node *node = node_of(simulation, part);
+    int64_t first = part->first, units = part->units;
+    if (first == part->end)
+        return false;
+    int64_t end = first + claim_units(simulation, runner, frame);
+    frame->step = node->first_step + (uint32_t)portion(node->step_count, first, units);
+    frame->end_step = node->first_step + (uint32_t)portion(node->step_count, end, units);
+    frame->tail_ns = portion(node->tail_ns, end, units) - portion(node->tail_ns, first, units);
+    frame->indices += portion(node->indices, end, units) - portion(node->indices, first, units);
+    proceed(simulation, runner, 0);
+    return true;
+}
+
+static void log_frame(Simulation *simulation, const Runner *runner, const Frame *frame) {
+    const Node *node = node_of(simulation, frame->job);
+    if (node->kind == NODE_THREAD || frame->start == simulation->now)
+        return;
+    Event event = *event_at(simulation, node->event);
+    if (node->kind == NODE_TASK && node->lane < simulation->first_recorded_device)
+        event.amount = frame->indices;
+    log_event(simulation, runner, event, frame->start);
+}
+
+static void claim_or_end(Simulation *simulation, Runner *runner) {
+    if (claim(simulation, runner))
+        return;
+    Frame frame = runner->frames.at[--runner->frames.count];
+    runner->unrelated_frames -= frame.is_unrelated;
+    log_frame(simulation, runner, &frame);
+    tell_policy_of_end(simulation, runner, &frame);
+    end_job(simulation, runner, frame.job);
+    look(simulation, runner);
+}
+
+static void begin(Simulation *simulation, Runner *runner) {
+    top_frame(runner)->start = simulation->now;
+    claim_or_end(simulation, runner);
+}
+
+static bool is_unrelated(const Simulation *simulation, const Runner *runner, const Job *job) {
+    if (runner->worker == CE_NO_WORKER || runner->frames.count == 0)
+        return false;
+    return task_of(simulation, node_of(simulation, job))->parent !=
+           task_of(simulation, node_of(simulation, top_frame(runner)->job))->id;
+}
+
+static bool start_job(Simulation *simulation, Runner *runner) {
+    Job *job = take_job(simulation, runner);
+    set_idle(simulation, runner, !job);
+    if (!job)
+        return false;
+    Frame frame = {.job = job, .is_unrelated = is_unrelated(simulation, runner, job)};
+    APPEND(runner->frames, frame);
+    runner->unrelated_frames += frame.is_unrelated;
+    schedule(simulation, runner->worker == CE_NO_WORKER ? 0 : simulation->machine->overhead_ns, begin,
+             runner);
+    return true;
+}
+
+void offer_jobs(Simulation *simulation) {
+    simulation->has_news = false;
+    for (int word = 0; word * 64 < simulation->machine->workers && simulation->with_policy > 0; word++)
+        for (uint64_t idle = simulation->idle_workers[word]; idle && simulation->with_policy > 0;
+             idle &= idle - 1)
+            start_job(simulation, runner_of_worker(simulation, word * 64 + __builtin_ctzll(idle)));
+}
+
+static bool is_wait_over(const Simulation *simulation, const Frame *frame) {
+    if (frame->state == AWAITS_WINDOW)
+        return simulation->pending <= simulation->window / 2;
+    uint32_t awaited = step_at(simulation, frame->step)->awaits;
+    return awaited == NONE || simulation->nodes[awaited].has_ended;
+}
+
+static void end_wait(Simulation *simulation, Runner *runner, Frame *frame) {
+    const Step *step = step_at(simulation, frame->step++);
+    Event wait = {.category = EVENT_WAIT, .name = simulation->window_name};
+    if (frame->state == AWAITS_WINDOW) {
+        simulation->held_spawners--;
+    } else if (step->event == NONE) {
+        wait.name = simulation->all_name;
+        wait.amount = (int64_t)task_of(simulation, node_of(simulation, frame->job))->id;
+    } else {
+        wait = *event_at(simulation, step->event);
+    }
+    log_event(simulation, runner, wait, frame->since);
+    proceed(simulation, runner, 0);
+}
+
+static void look(Simulation *simulation, Runner *runner) {
+    Frame *frame = top_frame(runner);
+    if (frame && is_wait_over(simulation, frame))
+        end_wait(simulation, runner, frame);
+    else
+        start_job(simulation, runner);
+}
+
+static void begin_wait(Simulation *simulation, Runner *runner, Frame *frame, const Step *step) {
+    frame->state = AWAITS_NODE;
+    if (!is_wait_over(simulation, frame)) {
+        uint32_t *first = &simulation->nodes[step->awaits].first_waiter;
+        *first = APPEND(simulation->waiters, (Waiter){lane_of(simulation, runner), *first});
+        tell_policy_of_end(simulation, runner, frame);
+    }
+    look(simulation, runner);
+}
+
+/* Returns whether a full window holds the spawner back. */
+static bool note_spawn(Simulation *simulation, Runner *runner, Frame *frame, const Step *step) {
+    NodeKind spawner = node_of(simulation, frame->job)->kind;
+    log_event(simulation, runner, *event_at(simulation, step->event), simulation->now);
+    if (runner->unrelated_frames >= MAX_UNRELATED_FRAMES)
+        simulation->nodes[step->releases].pinned_to = runner;
+    simulation->pending += spawner != NODE_TASK;
+    return spawner == NODE_THREAD && simulation->pending >= simulation->window;
+}
+
+static void take_dma_step(Simulation *simulation, Runner *runner, Frame *frame, const Event *event) {
+    int64_t stall_ns = 0;
+    if (!models_transfers(simulation->machine)) {
+        stall_ns =
+            (int64_t)fmin((double)(event->end - event->start) / simulation->machine->speed, MAX_TRACE_NS);
+        uint32_t logged = log_event(simulation, runner, *event, simulation->now);
+        if (logged != NONE)
+            simulation->log->events.at[logged].end += stall_ns;
+    } else if (!dma_step(simulation, runner, event, frame->since)) {
+        frame->state = AWAITS_DMA;
+        return;
+    }
+    frame->step++;
+    proceed(simulation, runner, stall_ns);
+}
+
+static void take_step(Simulation *simulation, Runner *runner, Frame *frame, const Step *step) {
+    Category category = category_of(simulation, step);
+    bool is_held = category <= EVENT_JOIN && note_spawn(simulation, runner, frame, step);
+    if (step->releases != NONE && --simulation->nodes[step->releases].unmet == 0)
+        start_node(simulation, step->releases, runner);
+    if (category == EVENT_DMA || category == EVENT_DMA_WAIT) {
+        take_dma_step(simulation, runner, frame, event_at(simulation, step->event));
+    } else if (category == EVENT_WAIT) {
+        begin_wait(simulation, runner, frame, step);
+    } else if (is_held) {
+        frame->state = AWAITS_WINDOW;
+        simulation->held_spawners++;
+        look(simulation, runner);
+    } else {
+        frame->step++;
+        proceed(simulation, runner, 0);
+    }
+}
+
+void act(Simulation *simulation, Runner *runner) {
+    Frame *frame = top_frame(runner);
+    if (frame->state == RUNS)
+        frame->since = simulation->now;
+    frame->state = RUNS;
+    if (frame->step < frame->end_step)
+        take_step(simulation, runner, frame, step_at(simulation, frame->step));
+    else if (dma_drain(simulation, runner, frame->since))
+        claim_or_end(simulation, runner);
+    else
+        frame->state = AWAITS_DMA;
+}

@@ -1,0 +1,174 @@
+/* Adds up the run by kind and by lane. */
+#include "report.h"
+
+#include "output/page.h"
+
+#include <string.h>
+
+/* More lanes of one kind than the first are shown as at most the second number of bands. */
+enum { MOST_SINGLE_LANES = 64, MOST_BANDS = 32 };
+
+typedef enum Sort { ON_CPU, ON_GPU, POST, TRANSFER, SORTS } Sort;
+
+const char *colour_text(int colour) {
+    static const char *const others[] = {"#7a7a7a", "#c4c4c4", "#332288", "#882255"};
+    return colour < NAME_COLOURS ? page_colour((size_t)colour) : others[colour - NAME_COLOURS];
+}
+
+static Kind new_kind(const char *name, Sort sort, NodeKind node_kind) {
+    static const char *const suffixes[SORTS] = {"", " (GPU)", " (post)", " (transfer)"};
+    int colour = sort != TRANSFER ? COLOUR_OTHER : strcmp(name, "download") == 0 ? COLOUR_OUT : COLOUR_IN;
+    return (Kind){name, suffixes[sort], node_kind, colour, .latest_task = NONE};
+}
+
+/* `known` has each name's kinds, where 0, the program's, stands for none yet. */
+static uint32_t find_kind(Report *report, const Node *node, uint32_t *known) {
+    const Trace *trace = &report->run->trace;
+    if (node->kind == NODE_THREAD || node->kind == NODE_JOIN)
+        return 0;
+    Sort sort = node->kind == NODE_TRANSFER                 ? TRANSFER
+                : node->kind == NODE_POST                   ? POST
+                : is_cpu_lane(&trace->lanes.at[node->lane]) ? ON_CPU
+                                                            : ON_GPU;
+    const Name *name =
+        sort == TRANSFER ? trace->events.at[node->event].name : trace->tasks.at[node->task].name;
+    uint32_t *kind = &known[(size_t)name->number * SORTS + sort];
+    if (*kind == 0)
+        *kind = APPEND(report->kinds, new_kind(name->text, sort, node->kind));
+    return *kind;
+}
+
+/* A task's nodes are neighbours. */
+static void count_node(Kind *kind, const Node *node, int64_t path_ns) {
+    bool is_new = node->task == NONE || node->task != kind->latest_task || node->kind == NODE_TRANSFER;
+    kind->count += is_new;
+    kind->latest_task = node->task;
+    kind->latest_ns = (is_new ? 0 : kind->latest_ns) + node->work_ns;
+    kind->longest_ns = kind->latest_ns > kind->longest_ns ? kind->latest_ns : kind->longest_ns;
+    kind->work_ns += node->work_ns;
+    kind->path_ns += path_ns;
+}
+
+static int compare_work(const void *first, const void *second) {
+    const Kind *a = *(const Kind *const *)first, *b = *(const Kind *const *)second;
+    return a->work_ns != b->work_ns ? ORDER(b->work_ns, a->work_ns) : ORDER(a, b);
+}
+
+static void colour_kinds(Report *report) {
+    const char *names[NAME_COLOURS] = {NULL};
+    for (uint32_t i = 0; i < report->kinds.count; i++) {
+        Kind *kind = &report->kinds.at[report->by_work[i] - report->kinds.at];
+        if (kind->colour != COLOUR_OTHER)
+            continue;
+        int colour = 0;
+        while (colour < NAME_COLOURS && names[colour] && names[colour] != kind->name)
+            colour++;
+        if (colour < NAME_COLOURS)
+            names[kind->colour = colour] = kind->name;
+    }
+}
+
+static void count_kinds(Report *report) {
+    const Graph *graph = &report->run->graph;
+    uint32_t *known = allocate(graph->trace->name_count, SORTS * sizeof *known);
+    report->kind_of_node = allocate(graph->nodes.count, sizeof *report->kind_of_node);
+    APPEND(report->kinds, (Kind){"the program", "", NODE_THREAD, COLOUR_PROGRAM, .latest_task = NONE});
+    for (uint32_t i = 0; i < graph->nodes.count; i++) {
+        const Node *node = &graph->nodes.at[i];
+        uint32_t kind = report->kind_of_node[i] = find_kind(report, node, known);
+        if (node->kind != NODE_JOIN)
+            count_node(&report->kinds.at[kind], node, report->run->path.share_ns[i]);
+        report->work_ns += node->work_ns;
+    }
+    free(known);
+    report->by_work = allocate(report->kinds.count, sizeof *report->by_work);
+    for (uint32_t i = 0; i < report->kinds.count; i++)
+        report->by_work[i] = &report->kinds.at[i];
+    sort_array(report->by_work, report->kinds.count, sizeof *report->by_work, compare_work);
+    colour_kinds(report);
+}
+
+/* "SPE 0" and "SPE 127" make "SPE 0–127". */
+static char *label_of(const Lane *first, const Lane *last) {
+    const char *from = first->name->text, *to = last->name->text, *space = strrchr(to, ' ');
+    if (first == last)
+        return new_text("%s", from);
+    return new_text("%s–%s", from, space && strncmp(from, to, (size_t)(space - to)) == 0 ? space + 1 : to);
+}
+
+static void add_rows(Report *report, uint32_t first, uint32_t end) {
+    const Lane *lanes = report->run->trace.lanes.at;
+    uint32_t band = 1;
+    while (end - first > MOST_SINGLE_LANES && band * MOST_BANDS < end - first)
+        band *= 2;
+    for (uint32_t lane = first; lane < end; lane += band) {
+        uint32_t count = end - lane < band ? end - lane : band;
+        uint32_t row =
+            APPEND(report->rows, (Row){label_of(&lanes[lane], &lanes[lane + count - 1]), count, .slices = 0});
+        for (uint32_t i = 0; i < count; i++)
+            report->row_of_lane[lane + i] = row;
+    }
+}
+
+static void count_event(Report *report, const Event *event) {
+    Row *row = &report->rows.at[report->row_of_lane[event->lane]];
+    row->slices += event->category == EVENT_TASK || event->category == EVENT_TRANSFER;
+    row->steals += event->category == EVENT_STEAL;
+    row->has_dma |= event->category == EVENT_DMA;
+    if (event->category == EVENT_DMA || event->category == EVENT_DMA_WAIT)
+        row->dma_ns += event->end - event->start;
+    if (event->category == EVENT_DMA)
+        report->dma_bytes += (double)event->amount;
+    if (event->category == EVENT_TRANSFER)
+        report->transfer_bytes += (double)event->amount;
+}
+
+static void count_rows(Report *report) {
+    const Trace *trace = &report->run->trace;
+    report->row_of_lane = allocate(trace->lanes.count, sizeof *report->row_of_lane);
+    for (uint32_t first = 0, end = 1; first < trace->lanes.count; end++) {
+        if (end == trace->lanes.count || trace->lanes.at[end].kind != trace->lanes.at[first].kind) {
+            add_rows(report, first, end);
+            first = end;
+        }
+    }
+    FOR_EACH (event, trace->events)
+        count_event(report, event);
+    FOR_EACH (stretch, report->run->graph.stretches)
+        report->rows.at[report->row_of_lane[stretch->lane]].busy_ns += stretch->end - stretch->start;
+    for (uint32_t lane = 0; lane < trace->lanes.count; lane++) {
+        Row *row = &report->rows.at[report->row_of_lane[lane]];
+        row->is_hidden = trace->lanes.at[lane].kind == LANE_THREAD && row->busy_ns == 0 && !row->has_dma;
+    }
+}
+
+static void count_tasks(Report *report) {
+    FOR_EACH (task, report->run->trace.tasks)
+        report->tasks += !task->is_join;
+    report->tasks_not_run = report->tasks;
+    uint32_t latest = NONE;
+    FOR_EACH (node, report->run->graph.nodes) {
+        if (node->kind == NODE_TASK && node->task != latest) {
+            report->tasks_not_run--;
+            latest = node->task;
+        }
+    }
+}
+
+Report report_make(const Run *run) {
+    Report report = {.run = run, .to = run->trace.end - run->trace.start};
+    count_kinds(&report);
+    count_rows(&report);
+    count_tasks(&report);
+    return report;
+}
+
+void report_free(Report *report) {
+    FOR_EACH (row, report->rows)
+        free(row->label);
+    free(report->rows.at);
+    free(report->row_of_lane);
+    free(report->kinds.at);
+    free(report->by_work);
+    free(report->kind_of_node);
+}

@@ -1,0 +1,113 @@
+/* A trace in memory, as docs/traces.md describes it. Times are nanoseconds. */
+#ifndef CERIA_TRACE_EVENTS_H
+#define CERIA_TRACE_EVENTS_H
+
+#include "array.h"
+#include "common/problem.h"
+
+#include <stdio.h>
+
+enum { TRACE_VERSION = 1, MAX_NAME_BYTES = 4096, MAX_LANES = 1 << 20 };
+
+/* About 11 days. Up to there a double holds microseconds to three places. */
+#define MAX_TRACE_NS INT64_C(1000000000000000)
+
+/* Equal texts are one name. */
+typedef struct Name {
+    uint32_t number; /* counts from 0 */
+    char text[];
+} Name;
+
+/* The lanes of CPU threads come first. */
+typedef enum LaneKind { LANE_PPE, LANE_THREAD, LANE_SPE, LANE_GPU, LANE_LINK, LANE_KINDS } LaneKind;
+
+typedef struct Lane {
+    const Name *name;
+    LaneKind kind;
+    uint32_t tid, rank;
+} Lane;
+
+/* A spawn or a join. */
+typedef struct Task {
+    uint64_t id, parent; /* ids; the parent is 0 at the top level */
+    const Name *name, *place;
+    int64_t spawn_ns, indices;
+    uint64_t bytes, input, output;
+    int priority;
+    bool is_join;
+} Task;
+
+/* Ids while the file is read, and then indices of tasks. */
+typedef struct Edge {
+    uint64_t before, after;
+} Edge;
+
+/* Of two slices with one start and one end, the earlier in this list holds the other. */
+typedef enum Category {
+    EVENT_SPAWN,
+    EVENT_JOIN,
+    EVENT_EDGE,
+    EVENT_STEAL,
+    EVENT_WAIT,
+    EVENT_TASK,
+    EVENT_POST,
+    EVENT_DMA_WAIT,
+    EVENT_DMA,
+    EVENT_TRANSFER,
+    CATEGORIES
+} Category;
+
+typedef struct Event {
+    int64_t start, end;
+    const Name *name;
+    uint64_t id; /* 0 for none */
+    int64_t
+        amount; /* a task's indices, the bytes of a transfer or command, a wait's parent or a victim's tid */
+    int64_t flight; /* a replayed command's time from issue to completion, or 0 */
+    uint32_t lane;  /* its tid while the file is read */
+    uint32_t task;  /* the one with that id, or NONE */
+    uint32_t tags;  /* as a mask, also for one command */
+    uint8_t category, queue;
+    bool is_fenced;
+} Event;
+
+typedef struct Trace {
+    const Name *backend, *policy;
+    const Name *simulated; /* the machine, in words, if this is a replay */
+    int workers;
+    ARRAY(const Name *) command;
+
+    ARRAY(Lane) lanes;   /* by kind, then tid */
+    ARRAY(Task) tasks;   /* by id */
+    ARRAY(Edge) edges;   /* by `after`, without repeats */
+    ARRAY(Event) events; /* by start, outer slices first; no edges */
+    int64_t start, end;  /* of the first and the last event */
+
+    void *names;
+    uint32_t name_count;
+} Trace;
+
+extern const char *const lane_kind_names[LANE_KINDS];
+extern const char *const category_names[CATEGORIES];
+
+static inline bool is_slice(Category category) {
+    return category >= EVENT_WAIT;
+}
+
+static inline bool is_cpu_lane(const Lane *lane) {
+    return lane->kind <= LANE_SPE;
+}
+
+/* Cuts the text short at MAX_NAME_BYTES. */
+const Name *trace_name(Trace *trace, const char *text, size_t length);
+
+/* The index of the task with this id, or NONE. */
+uint32_t trace_find_task(const Trace *trace, uint64_t id);
+
+/* The trace needs trace_free whether or not this succeeds. */
+bool trace_read(Trace *trace, FILE *file, Problem *problem);
+
+void trace_write(FILE *out, const Trace *trace);
+void trace_free(Trace *trace);
+
+#endif
