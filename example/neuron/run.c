@@ -25,7 +25,7 @@ static void spawn_count(const Network *network, const Output *outputs, size_t st
     ce_set_input(t, 0, outputs, steps * padded_count(network));
     ce_slice_input(t, 0, ce_tiles(BLOCK, 1, padded_count(network)));
     ce_set_output(t, 0, spikes, steps * sizeof *spikes);
-    ce_reduce(t, 0, CE_SUM, CE_UINT32);
+    ce_slice_output(t, 0, ce_rows(sizeof *spikes));
     ce_iterate(t, network->blocks, steps, 1);
 }
 

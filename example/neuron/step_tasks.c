@@ -18,7 +18,7 @@ static int count_spikes(SchedTask *s, void *rbuf, void *wbuf) {
     uint16_t sum = 0;
     for (int i = 0; i < BLOCK; i++)
         sum += outputs[i] & 1;
-    spikes[s->y] += sum;
+    ce_atomic_add(spikes, sum);
     return 0;
 }
 CE_DEFINE_TASK(count_spikes);
