@@ -24,10 +24,10 @@ static struct variant variant_of(const struct launch *launch) {
         variant.items[axis] = (int)call->geometry.items[axis];
         variant.axes = call->geometry.groups[axis] > 1 ? axis + 1 : variant.axes;
     }
-    variant.stride = launch->entry_count > 0 ? sizeof(float) : 0;
+    variant.stride = launch->entry_count > 0 && call->entries[0].slice.stride_x ? sizeof(float) : 0;
     for (int i = 0; i < launch->entry_count; i++) {
         variant.is_sliced |= call->entries[i].slice.bytes != 0;
-        variant.stride = call->entries[i].slice.stride_x == variant.stride ? variant.stride : 0;
+        variant.stride = call->entries[i].slice.stride_x == variant.stride ? variant.stride : -1;
     }
     size_t argument_bytes = FIXED_ARGUMENT_BYTES + word_bytes(launch, variant.is_sliced) +
                             (size_t)launch->entry_count * sizeof(cl_mem);

@@ -10,7 +10,7 @@ struct variant {
     int counts[LISTS], params; /* 0 if it is packed */
     int items[3];
     int axes;   /* those up to the last with more than one group */
-    int stride; /* the stride_x of every entry, if that is 4; or else 0 */
+    int stride; /* the stride_x of every entry, if that is 0 or 4; or else -1 */
     int unused; /* fills the last eight bytes */
     int is_grouped, is_sliced, is_packed, has_lanes, has_local;
 };

@@ -141,7 +141,7 @@ static inline int64_t ce_size_(const ce_frame_ *frame, int list, int i) {
 static inline ce_slice ce_slice_(const ce_frame_ *frame, int list, int i) {
 #if CE_SLICED_
     CE_WORDS_SPACE_ const int64_t *w = ce_entry_(frame, list, i) + CE_ENTRY_SLICE_;
-    ce_slice slice = {w[0], CE_STRIDE_ ? CE_STRIDE_ : w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8]};
+    ce_slice slice = {w[0], CE_STRIDE_ >= 0 ? CE_STRIDE_ : w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8]};
 #else
     ce_slice slice = {0, 0, 0, 0, 0, 0, 0, 0, 0};
 #endif
