@@ -22,3 +22,13 @@ make_in() {
 has_backend() {
     grep -qx "$1" "$build/backends.txt"
 }
+
+# Runs the build's $program, which must end with that status and print something like the pattern.
+# Usage: expect_run STATUS PATTERN ARGUMENT...
+expect_run() {
+    local -i status=0
+    local output
+    output=$("$build/bin/${program:?}" "${@:3}" 2>&1) || status=$?
+    # shellcheck disable=SC2053
+    [[ $status == "$1" && $output == *$2* ]] || fail "'${*:3}' ended with status $status and: $output"
+}

@@ -5,19 +5,11 @@ source "$(dirname "$0")/../build/common.sh"
 
 declare -r all_right='1048576 of 1048576 numbers right'
 unset CERIA_WORKERS CERIA_CHECK CERIA_STORE_KIB
-
-# Usage: expect STATUS PATTERN ARGUMENT...
-expect() {
-    local -i status=0
-    local output
-    output=$("$build/bin/dma" "${@:3}" 2>&1) || status=$?
-    # shellcheck disable=SC2053
-    [[ $status == "$1" && $output == *$2* ]] || fail "'${*:3}' ended with status $status and: $output"
-}
+program=dma
 
 # Usage: expect_bug NAME PATTERN
 expect_bug() {
-    expect 1 "$2" --backend "$backend" --bug "$1"
+    expect_run 1 "$2" --backend "$backend" --bug "$1"
 }
 
 has_asan=false
@@ -25,18 +17,18 @@ if [[ $(nm --undefined-only "$build/lib/libceria.a") == *__asan_report* ]]; then
 
 for backend in "${backends[@]}"; do
     for mode in single double; do
-        expect 0 "$all_right on $backend*256 gets, 256 puts" --backend "$backend" --mode "$mode"
+        expect_run 0 "$all_right on $backend*256 gets, 256 puts" --backend "$backend" --mode "$mode"
     done
 
     place='the PPE'
     if [[ $backend == spe || $backend == cell || $backend == any ]]; then
         place='SPE 0'
-        expect 0 "256 chunks went through 3 SPEs*$all_right" --backend "$backend" --mode pipeline --workers 3
+        expect_run 0 "256 chunks went through 3 SPEs*$all_right" --backend "$backend" --mode pipeline --workers 3
         expect_bug deadlock "'deadlock'*$place*bugs.c:[1-9]*mailbox"
     else
         expect_bug deadlock "'deadlock'*$place*bugs.c:[1-9]*SPE"
     fi
-    expect 1 'needs two SPEs' --backend "$backend" --mode pipeline --workers 1
+    expect_run 1 'needs two SPEs' --backend "$backend" --mode pipeline --workers 1
 
     at="$place*bugs.c:[1-9]"
     expect_bug size "'bad_size'*$at*multiple of 16"
@@ -57,10 +49,10 @@ for backend in "${backends[@]}"; do
 done
 
 if has_backend cell; then
-    expect 0 "through 6 SPEs*$all_right" --backend cell --mode pipeline
-    CERIA_STORE_KIB=24 expect 0 "$all_right" --backend cell --mode single
-    CERIA_STORE_KIB=24 expect 1 "'double_buffered'*stream.c:[1-9]*store" --backend cell --mode double
-    CERIA_CHECK=0 expect 1 '4095 of 4096 numbers right' --backend cell --bug early-reuse
+    expect_run 0 "through 6 SPEs*$all_right" --backend cell --mode pipeline
+    CERIA_STORE_KIB=24 expect_run 0 "$all_right" --backend cell --mode single
+    CERIA_STORE_KIB=24 expect_run 1 "'double_buffered'*stream.c:[1-9]*store" --backend cell --mode double
+    CERIA_CHECK=0 expect_run 1 '4095 of 4096 numbers right' --backend cell --bug early-reuse
 fi
-expect 0 '--mode*--bug*--backend*--workers' --help
-expect 2 "not 'moth'" --bug moth
+expect_run 0 '--mode*--bug*--backend*--workers' --help
+expect_run 2 "not 'moth'" --bug moth
