@@ -3,8 +3,13 @@
 
 #include <string.h>
 
-extern const struct backend ppe_backend, spe_backend, cell_backend, gpu_backend;
+extern const struct backend ppe_backend, spe_backend, cell_backend, gpu_backend, mpi_backend;
 
+#ifdef CERIA_WITH_MPI
+#define MPI_BACKEND(entry) entry(mpi)
+#else
+#define MPI_BACKEND(entry)
+#endif
 #ifdef CERIA_WITH_SPE
 #define SPE_BACKEND(entry) entry(spe)
 #else
@@ -41,7 +46,7 @@ static const struct backend any_backend = {.open = any_open, .close = any_close}
 
 /* The first is the default. */
 #define EACH_BACKEND(entry)                                                                                  \
-    SPE_BACKEND(entry) CELL_BACKEND(entry) GPU_BACKEND(entry) ANY_BACKEND(entry) entry(ppe)
+    MPI_BACKEND(entry) SPE_BACKEND(entry) CELL_BACKEND(entry) GPU_BACKEND(entry) ANY_BACKEND(entry) entry(ppe)
 
 #define NAME(backend) #backend,
 #define TABLE(backend) &backend##_backend,

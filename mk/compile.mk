@@ -42,7 +42,7 @@ $(OBJ)/settings: always $(wildcard mk/*.mk example/*/libraries.mk)
 .PRECIOUS: $(OBJ)/found/%
 $(OBJ)/found/%: $(OBJ)/settings
 	@header=$$(awk '$$1 == "$*" { print $$3 }' mk/packages.txt); \
-	$(CC) $(CPPFLAGS) -E -include $$header -x c /dev/null >/dev/null 2>&1 || { \
+	$(CC) $(CPPFLAGS) $(MPI_FLAGS) -E -include $$header -x c /dev/null >/dev/null 2>&1 || { \
 	    echo "$(CC) cannot find <$$header>: install the package $*, or run tools/bootstrap." >&2; exit 1; }
 	@mkdir -p $(@D) && touch $@
 

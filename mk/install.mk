@@ -16,7 +16,7 @@ install: library command
 	cp -P $(BUILD)/lib/$(SONAME) $(BUILD)/lib/libceria.so '$(DESTDIR)$(LIBDIR)'
 	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|' \
 	    -e 's|@VERSION@|$(VERSION)|; s|@BACKEND_LIBS@|$(call from_backends,LIBS)|' \
-	    -e 's|@SANITIZER_FLAGS@|$(SANITIZER_FLAGS)|' mk/ceria.pc.in >$(BUILD)/lib/ceria.pc
+	    -e 's|@PROGRAM_FLAGS@|$(call from_backends,PROGRAM_FLAGS) $(SANITIZER_FLAGS)|' mk/ceria.pc.in >$(BUILD)/lib/ceria.pc
 	install -m 644 $(BUILD)/lib/ceria.pc '$(DESTDIR)$(LIBDIR)/pkgconfig'
 
 uninstall:

@@ -2,6 +2,8 @@
 
 # A backend is a folder of TaskManager/, with these settings. The first in the list is the default.
 ALL_BACKENDS = spe ppe cell gpu
+# These are built only when ARCH names them.
+OTHER_BACKENDS = mpi
 
 spe_FLAGS = -DCERIA_WITH_SPE
 spe_PACKAGES = libnuma-dev
@@ -13,11 +15,19 @@ gpu_FLAGS = -DCERIA_WITH_GPU -DCL_TARGET_OPENCL_VERSION=120
 gpu_PACKAGES = ocl-icd-opencl-dev
 gpu_LIBS = -lOpenCL
 
-ifneq ($(filter-out $(ALL_BACKENDS),$(ARCH))$(word 2,$(ARCH)),)
-$(error ARCH=$(ARCH) is not one of: $(ALL_BACKENDS))
+# A rank has SPEs, and perhaps a GPU. It finds a task by its exported name, and checks the build's hash.
+mpi_PARTS = spe gpu
+mpi_FLAGS = -DCERIA_WITH_MPI $(MPI_FLAGS)
+mpi_PACKAGES = libopenmpi-dev
+mpi_LIBS = $(shell pkg-config --libs ompi-c 2>/dev/null)
+mpi_PROGRAM_FLAGS = -Wl,--build-id,--export-dynamic-symbol=ce_task_*
+MPI_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags ompi-c 2>/dev/null))
+
+ifneq ($(filter-out $(ALL_BACKENDS) $(OTHER_BACKENDS),$(ARCH))$(word 2,$(ARCH)),)
+$(error ARCH=$(ARCH) is not one of: $(ALL_BACKENDS) $(OTHER_BACKENDS))
 endif
 
-BACKENDS = $(if $(ARCH),$(ARCH) $(filter-out $(ARCH),ppe),$(ALL_BACKENDS))
+BACKENDS = $(if $(ARCH),$(ARCH) $($(ARCH)_PARTS) $(filter-out $(ARCH),ppe),$(ALL_BACKENDS))
 from_backends = $(strip $(foreach backend,$(BACKENDS),$($(backend)_$1)))
 
 VERSION := $(shell sed -n 's/.*define CE_VERSION "\(.*\)"/\1/p' include/ceria/ceria.h)
@@ -29,7 +39,7 @@ SHARED_LIBRARY = $(BUILD)/lib/libceria.so.$(VERSION)
 LIBRARY_SOURCES := TaskManager/backends.c $(call under,$(addprefix TaskManager/,core policy trace os spu $(BACKENDS)),%.c)
 LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES))
 LIBRARY_FLAGS = -ITaskManager $(call from_backends,FLAGS)
-LIBRARY_LIBS = $(call from_backends,LIBS) -lm
+LIBRARY_LIBS = $(call from_backends,LIBS) $(call from_backends,PROGRAM_FLAGS) -lm
 
 # The path of a task crosses files, so they are optimised together: in one partition, which keeps top-level
 # assembly beside the code that names its symbols. Clang would need a linker plug-in for this.
@@ -41,7 +51,7 @@ library: $(STATIC_LIBRARY) $(SHARED_LIBRARY)
 
 # Tells scripts which backends this build has.
 $(BUILD)/backends.txt: $(OBJ)/settings
-	@printf '%s\n' $(BACKENDS) $(if $(ARCH),,any) >$@
+	@printf '%s\n' $(BACKENDS) $(and $(filter spe,$(BACKENDS)),$(filter gpu,$(BACKENDS)),any) >$@
 
 $(LIBRARY_OBJECTS): private OWN_FLAGS = $(LIBRARY_FLAGS) $(LIBRARY_CODE)
 $(LIBRARY_OBJECTS): | $(call packages,$(call from_backends,PACKAGES))

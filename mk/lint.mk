@@ -4,7 +4,7 @@ CODE := $(call under,include TaskManager example test tools,%.c %.h %.cl %.cpp %
 SCRIPTS := .ci/run tools/bootstrap tools/demo $(call under,test,%.sh)
 FILES = $(CODE)
 
-TIDY_FLAGS = $(C_DIALECT) $(C_WARNINGS) $(LIBRARY_FLAGS) $(TEST_FLAGS) $(TURN_FLAGS)
+TIDY_FLAGS = $(C_DIALECT) $(C_WARNINGS) $(LIBRARY_FLAGS) $(TEST_FLAGS) $(TURN_FLAGS) $(MPI_FLAGS)
 TIDY_TARGETS = $(addprefix tidy/,$(filter-out $(ABSENT_PEER_SOURCES),$(filter %.c %.cpp,$(FILES))))
 
 tidy/$(TASK_BENCH)/%: TIDY_FLAGS += $(TASK_BENCH_FLAGS) $(STARPU_FLAGS)

@@ -46,7 +46,8 @@ static bool target_step_succeeded(ce_status status, const char *step) {
 
 bool begin_target(const Target *target) {
     current_target = target;
-    watchdog_start(target->label, "ce_open");
+    if (!backend_is("mpi")) /* its other ranks stay in ce_open */
+        watchdog_start(target->label, "ce_open");
     return target_step_succeeded(open_on_target(&shared_manager, (ce_options){0}), "ce_open");
 }
 
@@ -74,7 +75,8 @@ void end_test(void) {
     bool checked_something = CU_get_number_of_asserts() > checks_before_test;
     set_context("after the test");
     EXPECT(checked_something || skipped_because);
-    EXPECT_OK(ce_wait_all(shared_manager));
+    EXPECT_OK(shared_manager ? ce_wait_all(shared_manager)
+                             : open_on_target(&shared_manager, (ce_options){0}));
     clear_context();
     free_test_memory();
     watchdog_stop();
@@ -94,7 +96,15 @@ bool backend_is(const char *name) {
     return strcmp(current_target->backend, name) == 0;
 }
 
+void make_way_for_manager(void) {
+    if (!backend_is("mpi"))
+        return;
+    EXPECT_OK(ce_close(shared_manager));
+    shared_manager = NULL;
+}
+
 TaskManager *open_manager(ce_options options) {
+    make_way_for_manager();
     TaskManager *tm = NULL;
     EXPECT_OK(open_on_target(&tm, options));
     CU_ASSERT_PTR_NOT_NULL_FATAL(tm);

@@ -45,7 +45,11 @@ bool skip_if(bool condition, const char *reason);
 
 bool backend_is(const char *name);
 
-/* One more manager on the target, which the test closes. A failure ends the test. */
+/* An mpi job has one manager at a time, so there this closes the test's `tm`. */
+void make_way_for_manager(void);
+
+/* One more manager on the target, which the test closes. It calls make_way_for_manager. A failure ends the
+ * test. */
 TaskManager *open_manager(ce_options options);
 
 /* Zeroed memory that lives until the test and its tasks have ended. */

@@ -17,6 +17,13 @@ struct entry_mode {
     uint8_t reduction, type; /* a ce_reduction and a ce_type */
 };
 
+/* Some of the groups along an index space's outermost axis. With none, it stands for the whole task. */
+struct piece {
+    int64_t first, end;
+};
+
+#define WHOLE_TASK ((struct piece){0, 0})
+
 /* A place in a device's memory. */
 struct location {
     void *storage;
@@ -97,6 +104,9 @@ struct machine {
     bool runs_in_stores; /* its SPEs are emulated processors, each awake whatever the host has */
     int spes, gpus;
     struct device *devices[MAX_DEVICES];
+    struct cluster *cluster; /* the other ranks */
+    int sharers;             /* the processes that divide this one's CPUs among them */
+    int simd_bits;           /* the widest vectors that they all have */
     void *state;
     /* Called by each SPE thread as it starts. */
     void (*place_thread)(void *state, int spe);
@@ -110,9 +120,11 @@ struct machine {
 
 struct backend {
     int default_workers; /* 0 for one for each CPU */
+    /* May be NULL. Comes first, with the options as given, to fill in the cluster and what depends on it. */
+    ce_status (*join)(struct machine *machine, const ce_options *options);
     /* `options` has the environment and the defaults filled in. Sets ce_error if it fails. */
     ce_status (*open)(struct machine *machine, const ce_options *options);
-    /* Follows every `open`, also one that failed. May be NULL. */
+    /* Follows every `join` or `open`, also one that failed. May be NULL. */
     void (*close)(struct machine *machine);
 };
 

@@ -115,6 +115,8 @@ ce_status ce_free(TaskManager *tm, void *address) {
         status = bring_home(tm, range, CE_READ_WRITE);
     if (status != CE_OK)
         return status; /* a task may still use it, so it stays until ce_close */
+    if (tm->directory)
+        directory_forget(tm->directory, range);
     pthread_mutex_lock(&buffers->mutex);
     forget_kept(buffers, range);
     range_map_erase(&buffers->allocations, item_at(&buffers->allocations, address));
@@ -246,7 +248,7 @@ ce_status buffers_return_unkept(TaskManager *tm, struct range range) {
         const struct kept *kept = range_map_first(&tm->buffers.kept, range);
         struct range spared = kept ? kept->range : (struct range){range.end, range.end};
         pthread_mutex_unlock(&tm->buffers.mutex);
-        status = bring_home(tm, (struct range){range.start, spared.start}, CE_READ_WRITE);
+        status = directory_send_home(tm->directory, (struct range){range.start, spared.start}, CE_READ_WRITE);
         range.start = spared.end;
     }
     return status;

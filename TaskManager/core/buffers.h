@@ -27,7 +27,7 @@ ce_status buffers_check_released(struct buffers *buffers, struct ce_task *task);
 /* Whether any of `range` is kept or scratch. */
 bool buffers_is_kept(struct buffers *buffers, struct range range);
 
-/* Gives `range` back to the host, except what is kept or scratch. */
+/* Gives `range` back to the host, except what is kept or scratch. directory_await_arrivals must follow. */
 ce_status buffers_return_unkept(TaskManager *tm, struct range range);
 
 #endif

@@ -43,7 +43,7 @@ struct question {
     struct option options[SIDES];
 };
 
-static int64_t units_of(const struct ce_task *task) {
+int64_t choose_units(const struct ce_task *task) {
     return 1 + geometry_groups(&task->details->options.geometry);
 }
 
@@ -54,6 +54,19 @@ static size_t bytes_of(struct ce_task *task, int list) {
     return bytes;
 }
 
+uint64_t choose_key(struct ce_task *task, bool counts_params) {
+    uint64_t key = cost_key(cost_key((uintptr_t)task->definition, cost_class((uint64_t)choose_units(task))),
+                            cost_class(bytes_of(task, INPUTS) + bytes_of(task, OUTPUTS)));
+    const struct task_options *options = &task->details->options;
+    const int64_t *items = options->geometry.items;
+    if (options->is_grouped) /* a device may refuse a new shape, which only a timed run recovers from */
+        key = cost_key(cost_key(key, options->local_bytes), (uint64_t)(items[0] * items[1] * items[2]));
+    /* A small parameter is often a count of steps. */
+    for (int i = 0; i < CE_STORED_PARAMS_ && counts_params; i++)
+        key = cost_key(key, (uint64_t)(64 - __builtin_clzll((uint64_t)task_params(task)[i] | 1)) / 3);
+    return key;
+}
+
 static void ask(struct question *question, TaskManager *tm, struct ce_task *task, bool is_early) {
     size_t bytes = bytes_of(task, INPUTS) + bytes_of(task, OUTPUTS);
     question->tm = tm;
@@ -61,18 +74,8 @@ static void ask(struct question *question, TaskManager *tm, struct ce_task *task
     question->is_early = is_early;
     question->has_kept = false;
     question->followers = 0;
-    question->units = units_of(task);
-    question->key = cost_key(cost_key((uintptr_t)task->definition, cost_class((uint64_t)question->units)),
-                             cost_class(bytes));
-    const struct task_options *options = &task->details->options;
-    if (options->is_grouped) /* a device may refuse a new shape, which only a timed run recovers from */
-        question->key = cost_key(
-            cost_key(question->key, options->local_bytes),
-            (uint64_t)(options->geometry.items[0] * options->geometry.items[1] * options->geometry.items[2]));
-    /* A small parameter is often a count of steps. */
-    for (int i = 0; i < CE_STORED_PARAMS_ && task->details->devices.choice.may_use_cpu; i++)
-        question->key =
-            cost_key(question->key, (uint64_t)(64 - __builtin_clzll((uint64_t)task_params(task)[i] | 1)) / 3);
+    question->units = choose_units(task);
+    question->key = choose_key(task, task->details->devices.choice.may_use_cpu);
     question->sides = task->details->devices.choice.may_use_cpu ? UINT32_C(1) << CPU_SIDE : 0;
     for (int device = 0; device < tm->machine.gpus; device++)
         if (place_fits_device(task, tm->machine.devices[device]) &&
@@ -91,7 +94,7 @@ static struct estimate estimate_on(const struct question *question, int side) {
 }
 
 /* The successors of a task that has not ended cannot end either, so they are safe to follow. */
-static int count_followers(const struct ce_task *task) {
+int choose_count_followers(const struct ce_task *task) {
     int count = 0;
     for (; count < CHAIN_LOOK_AHEAD && task_state(task) >= ONE_SUCCESSOR; count++)
         task = edge_target(&task->successors[0]);
@@ -268,7 +271,7 @@ static int decide(struct question *question, int *shares) {
         return CPU_SIDE;
     if (!question->sides)
         question->sides = 1; /* the device will say why it cannot */
-    question->followers = count_followers(question->task);
+    question->followers = choose_count_followers(question->task);
     for (int side = 0; side <= CPU_SIDE; side++)
         if (has_side(question, side))
             price(question, side);
@@ -305,7 +308,7 @@ APART void choose_note_end(TaskManager *tm, struct ce_task *task) {
         atomic_fetch_sub_explicit(&tm->chooser->backlog_ns[choice->side], choice->busy_ns,
                                   memory_order_relaxed);
     if (choice->is_timed)
-        costs_record(&tm->chooser->costs, choice->key, units_of(task),
+        costs_record(&tm->chooser->costs, choice->key, choose_units(task),
                      choice->started_ns && !task_failure(task) ? clock_ns() - choice->started_ns : 0);
     task->details->options.has_choice = false;
 }

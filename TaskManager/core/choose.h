@@ -10,6 +10,13 @@
 struct chooser *chooser_open(void);
 struct costs *chooser_costs(struct chooser *chooser);
 
+/* Tasks with one key should cost about the same for each of their units. */
+uint64_t choose_key(struct ce_task *task, bool counts_params);
+int64_t choose_units(const struct ce_task *task);
+
+/* How many tasks are in a row behind one that has not ended, up to CHAIN_LOOK_AHEAD. */
+int choose_count_followers(const struct ce_task *task);
+
 /* Gives a task with UNCHOSEN_SEAT its seat. */
 void choose_seat(TaskManager *tm, struct ce_task *task);
 
@@ -24,6 +31,8 @@ void choose_cpu_instead(TaskManager *tm, struct ce_task *task);
 static inline void choose_note_start(struct ce_task *task) {
     if (UNLIKELY(task->details->options.has_choice) && task->details->devices.choice.is_timed)
         task->details->devices.choice.started_ns = clock_ns();
+    if (UNLIKELY(task->details->options.is_relayed))
+        task->details->devices.errand.started_ns = clock_ns();
 }
 
 /* For a task with a choice, once its body has run or been skipped. */

@@ -34,10 +34,21 @@ static float least(const struct cost *cost) {
     return ns;
 }
 
+static float mean(const struct cost *cost) {
+    float sum = 0;
+    for (int i = 0; i < cost->sample_count; i++)
+        sum += cost->samples[i];
+    return cost->sample_count ? sum / (float)cost->sample_count : 0;
+}
+
 struct estimate costs_estimate(struct costs *costs, uint64_t key, int64_t units) {
     const struct cost *cost = lock_slot(costs, key);
-    struct estimate estimate = {cost->sample_count, cost->awaited, cost->untimed_runs, cost->trials_owed,
-                                (int64_t)(least(cost) * (float)units)};
+    struct estimate estimate = {cost->sample_count,
+                                cost->awaited,
+                                cost->untimed_runs,
+                                cost->trials_owed,
+                                (int64_t)(least(cost) * (float)units),
+                                (int64_t)(mean(cost) * (float)units)};
     lock_give(&costs->lock);
     return estimate;
 }

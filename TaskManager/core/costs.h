@@ -24,7 +24,7 @@ struct costs {
 
 struct estimate {
     int samples, awaited, untimed_runs, trials_owed;
-    int64_t ns; /* 0 without samples */
+    int64_t ns, mean_ns; /* 0 without samples */
 };
 
 /* Adds one more thing that the cost depends on to a key. */
@@ -33,7 +33,8 @@ uint64_t cost_key(uint64_t key, uint64_t more);
 /* Sizes in one class differ by half at most. */
 uint64_t cost_class(uint64_t size);
 
-/* The least of the latest samples: an outlier, such as a compile or a wake-up, only ever adds time. */
+/* `ns` is the least of the latest samples: an outlier, such as a compile or a wake-up, only ever adds time.
+ */
 struct estimate costs_estimate(struct costs *costs, uint64_t key, int64_t units);
 
 /* Notes a run that begins. If it is timed, costs_record must follow; 0 ns there means no sample. */

@@ -290,6 +290,10 @@ ce_status ce_set_cpu(HTask t, int where) {
         return describe_too_late(t, __func__);
     if (where < 0)
         return refuse(t.slot, "ce_set_cpu: that place does not exist");
+    if (where >= CE_RANK(0)) {
+        t.slot->job.place = (int16_t)ce_least_(FIRST_RANK_PLACE + where - CE_RANK(0), INT16_MAX);
+        return CE_OK;
+    }
     /* Past the limit no worker exists; the kind of worker, in the lowest bit, is kept. */
     t.slot->job.place = (int16_t)(where < CE_SPE(MAX_WORKERS) ? where : CE_SPE(MAX_WORKERS) + where % 2);
     return CE_OK;

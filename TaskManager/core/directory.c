@@ -1,5 +1,6 @@
 #include "core/directory.h"
 
+#include "core/cluster.h"
 #include "core/directory_state.h"
 #include "core/failure.h"
 #include "os/clock.h"
@@ -14,7 +15,8 @@ struct directory *directory_open(const struct machine *machine, struct costs *co
     pthread_mutex_init(&directory->mutex, NULL);
     pthread_mutex_init(&directory->downloading, NULL);
     directory->costs = costs;
-    directory->holder_words = (size_t)machine->gpus / 64 + 1;
+    directory->cluster = machine->cluster;
+    directory->holder_words = (size_t)(machine->cluster ? machine->cluster->size : machine->gpus) / 64 + 1;
     directory->segments.item_bytes = sizeof(struct segment) + directory->holder_words * sizeof(uint64_t);
     directory->memory_count = machine->gpus;
     for (int i = 0; i < machine->gpus; i++)
@@ -155,6 +157,8 @@ static ce_status fetch_to_host(struct directory *directory, struct range range, 
                                bool needs_bytes) {
     if (directory_is_all_home(directory))
         return CE_OK;
+    if (directory->cluster)
+        return transfer_home(directory, range, dropped, needs_bytes);
     pthread_mutex_lock(&directory->mutex);
     ce_status status = needs_bytes ? directory_download(directory, range, HOST_MEMORY) : CE_OK;
     if (status == CE_OK)
@@ -163,8 +167,14 @@ static ce_status fetch_to_host(struct directory *directory, struct range range, 
     return status;
 }
 
-ce_status directory_bring_home(struct directory *directory, struct range range, ce_access access) {
+ce_status directory_send_home(struct directory *directory, struct range range, ce_access access) {
     return fetch_to_host(directory, range, access == CE_READ ? NO_MEMORY : ALL_MEMORIES, true);
+}
+
+ce_status directory_bring_home(struct directory *directory, struct range range, ce_access access) {
+    ce_status status = directory_send_home(directory, range, access);
+    directory_await_arrivals(directory);
+    return status;
 }
 
 ce_status directory_discard(struct directory *directory, struct range range) {
@@ -176,12 +186,15 @@ ce_status directory_discard(struct directory *directory, struct range range) {
 
 ce_status directory_prepare_host(struct directory *directory, struct ce_task *task, int list,
                                  struct piece piece) {
+    if (task->counts[list] == 0 || directory_is_all_home(directory))
+        return CE_OK;
     bool has_run = task->job.kind == JOB_POST;
     ce_status status = CE_OK;
     for (uint32_t i = 0; i < task->counts[list] && status == CE_OK; i++)
         status = fetch_to_host(directory, piece_range(task, list, i, piece),
                                list == INPUTS ? NO_MEMORY : ALL_MEMORIES,
                                list == INPUTS || has_run || !task_mode(task, i).replaces_all);
+    directory_await_arrivals(directory);
     return status;
 }
 

@@ -16,6 +16,13 @@ void directory_close(struct directory *directory);
 /* Makes the host's copy valid and, for CE_READ_WRITE, the only one. */
 ce_status directory_bring_home(struct directory *directory, struct range range, ce_access access);
 
+/* The same in two steps, so that many ranges can be on their way from other ranks at once. */
+ce_status directory_send_home(struct directory *directory, struct range range, ce_access access);
+void directory_await_arrivals(struct directory *directory);
+
+/* Lets other ranks free the memory of a range that is the host's alone. */
+void directory_forget(struct directory *directory, struct range range);
+
 /* Declares that no copy is valid, so that nothing is moved until a task has written. */
 ce_status directory_discard(struct directory *directory, struct range range);
 
@@ -45,6 +52,18 @@ ce_status directory_prepare_device(struct directory *directory, int device, stru
 
 /* For a task that was prepared but has not run: the host's copies of the `replaced` outputs count again. */
 void directory_take_back(struct directory *directory, struct ce_task *task, uint64_t replaced);
+
+/* Sends for the bytes that a piece lacks on `rank`, which may be the host, and gives it the outputs. Needs
+ * the relay's lock. */
+ce_status directory_prepare_rank(struct directory *directory, int rank, struct ce_task *task,
+                                 struct piece piece);
+
+/* How many bytes that would move. */
+size_t directory_missing_on_rank(struct directory *directory, int rank, struct ce_task *task,
+                                 struct piece piece);
+
+/* The rank that has most of what the task needs. */
+int directory_nearest_rank(struct directory *directory, struct ce_task *task);
 
 /* How many bytes of `range` a task in that memory would have to fetch. */
 size_t directory_missing_bytes(struct directory *directory, struct range range, int memory);

@@ -51,6 +51,7 @@ struct directory {
     pthread_mutex_t downloading;
     atomic_bool has_segments;
     struct costs *costs;
+    struct cluster *cluster; /* NULL without ranks */
     struct range_map segments;
     ce_stats transfers;
     size_t holder_words;
@@ -78,6 +79,10 @@ size_t directory_count_missing(struct directory *directory, struct range range, 
 static inline bool needs_old_bytes(struct ce_task *task, int list, uint32_t i) {
     return list == INPUTS || (i >= task_flip_count(task) && !task_mode(task, i).replaces_all);
 }
+
+/* For ranks: starts what directory_download does, and then does directory_validate_host. It takes the mutex
+ * itself. */
+ce_status transfer_home(struct directory *directory, struct range range, int dropped, bool needs_bytes);
 
 void directory_unlock(struct directory *directory);
 

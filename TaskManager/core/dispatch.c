@@ -1,6 +1,7 @@
 #include "core/dispatch.h"
 
 #include "core/choose.h"
+#include "core/relay.h"
 
 APART void dispatch_to_inbox(TaskManager *tm, int seat, struct job *job) {
     struct worker *worker = tm->seated[seat];
@@ -12,6 +13,10 @@ APART void dispatch_to_inbox(TaskManager *tm, int seat, struct job *job) {
 }
 
 APART bool dispatch_past_policy(TaskManager *tm, void *queue, struct job *job) {
+    if (job->seat == RELAY_SEAT) {
+        relay_submit(tm->relay, job);
+        return false;
+    }
     if (job->seat == UNCHOSEN_SEAT) {
         choose_seat(tm, (struct ce_task *)job);
         return dispatch_from(tm, queue, job);
@@ -36,7 +41,7 @@ APART void dispatch_many(struct worker *self, struct job **jobs, int count) {
         dispatch_announce(tm);
 }
 
-static struct job *reversed(struct job *jobs) {
+struct job *jobs_reversed(struct job *jobs) {
     struct job *oldest = NULL;
     while (jobs) {
         struct job *job = jobs;
@@ -49,7 +54,7 @@ static struct job *reversed(struct job *jobs) {
 
 static void sort_arrivals(struct worker *self) {
     struct inbox *inbox = &self->inbox;
-    struct job *jobs = reversed(atomic_exchange_explicit(&inbox->arrivals, NULL, memory_order_acquire));
+    struct job *jobs = jobs_reversed(atomic_exchange_explicit(&inbox->arrivals, NULL, memory_order_acquire));
     while (jobs) {
         struct job *job = jobs;
         jobs = job->next;

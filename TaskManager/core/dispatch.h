@@ -7,6 +7,9 @@
 /* Any thread may call it. It wakes the worker. */
 void dispatch_to_inbox(TaskManager *tm, int seat, struct job *job);
 
+/* Turns round a list that was pushed newest first. */
+struct job *jobs_reversed(struct job *jobs);
+
 /* The next job in the caller's inbox, or NULL. */
 struct job *inbox_take(struct worker *self);
 

@@ -98,8 +98,10 @@ static void close_batch_before_upload(void *driver) {
 /* False if the task can only go when it is ready and has the device to itself. */
 static bool enqueue(struct driver *driver, struct ce_task *task, bool is_early) {
     const struct choice *choice = &task->details->devices.choice;
-    struct preparation preparation = {
-        .is_early = is_early, .before_upload = close_batch_before_upload, .context = driver};
+    struct preparation preparation = {.piece = task->details->options.piece,
+                                      .is_early = is_early,
+                                      .before_upload = close_batch_before_upload,
+                                      .context = driver};
     if (choice->is_timed || choice->cpu_groups ||
         !offload_enqueue(driver->self, task, &preparation, ticket_of(driver->newest)))
         return false;

@@ -4,7 +4,13 @@
 #include <stdio.h>
 #include <string.h>
 
-static _Thread_local char sentence[ERROR_BYTES];
+static _Thread_local char own_sentence[ERROR_BYTES], *diverted;
+
+void error_divert(char buffer[ERROR_BYTES]) {
+    diverted = buffer;
+    if (buffer)
+        *buffer = '\0';
+}
 
 void error_format(const char *format, ...) {
     char text[ERROR_BYTES];
@@ -14,11 +20,12 @@ void error_format(const char *format, ...) {
     va_end(arguments);
     if (length >= ERROR_BYTES)
         memcpy(text + ERROR_BYTES - sizeof "...", "...", sizeof "...");
-    memcpy(sentence, text, strlen(text) + 1);
+    memcpy(diverted ? diverted : own_sentence, text, strlen(text) + 1);
 }
 
 const char *ce_error(const TaskManager *tm) {
     (void)tm;
+    const char *sentence = diverted ? diverted : own_sentence;
     return sentence[0] ? sentence : "no error";
 }
 

@@ -20,6 +20,9 @@ void error_format(const char *format, ...) __attribute__((cold, format(printf, 1
 /* Appends a list that ends in NULL to the sentence, and returns CE_ERR_USAGE. */
 ce_status error_add_names(const char *const *names);
 
+/* Keeps the thread's sentence in `buffer` from now on or, for NULL, goes back to the one that it had. */
+void error_divert(char buffer[ERROR_BYTES]);
+
 /* Sets the sentence and yields `status`. */
 #define error_set(status, ...) (error_format(__VA_ARGS__), (status))
 #define error_no_memory() error_set(CE_ERR_MEMORY, "out of memory")

@@ -1,6 +1,8 @@
 /* What a manager tells about itself. */
+#include "core/cluster.h"
 #include "core/directory.h"
 #include "core/manager.h"
+#include "core/ranks.h"
 #include "core/stores.h"
 
 #include <inttypes.h>
@@ -22,6 +24,10 @@ size_t manager_max_local_bytes(const TaskManager *tm, int seat) {
     return device_at(tm, seat) ? device_at(tm, seat)->max_local_bytes : CPU_MAX_LOCAL_BYTES;
 }
 
+int manager_ranks(const TaskManager *tm) {
+    return tm->machine.cluster ? tm->machine.cluster->size : 1;
+}
+
 ce_info ce_get_info(const TaskManager *tm) {
     if (!tm)
         return (ce_info){.backend = "", .device = ""};
@@ -32,6 +38,7 @@ ce_info ce_get_info(const TaskManager *tm) {
         .device_is_cpu = device_at(tm, seat) && device_at(tm, seat)->is_cpu,
         .spes = tm->machine.spes,
         .gpus = tm->machine.gpus,
+        .ranks = manager_ranks(tm),
         .simd_bits = 128 << tm->simd_level,
         .cpus = tm->usable_cpus,
         .cpu_quota = tm->cpu_quota,
@@ -50,7 +57,7 @@ static uint64_t tasks_run(const TaskManager *tm, int first_seat, int end_seat) {
 }
 
 uint64_t manager_progress(const TaskManager *tm) {
-    return tasks_run(tm, SEAT_PPE, tm->seats);
+    return tasks_run(tm, SEAT_PPE, tm->seats) + ranks_tasks_run(tm, 0);
 }
 
 ce_stats ce_get_stats(TaskManager *tm) {
@@ -62,9 +69,23 @@ ce_stats ce_get_stats(TaskManager *tm) {
     stores_read_stats(tm->stores, &stats);
     stats.split_tasks = tm->split_tasks;
     stats.ppe_tasks = tasks_run(tm, SEAT_PPE, SEAT_FIRST_SPE);
+    stats.remote_tasks = ranks_tasks_run(tm, 0);
     stats.spe_tasks = tasks_run(tm, SEAT_FIRST_SPE, first_device_seat(tm));
     stats.gpu_tasks = tasks_run(tm, first_device_seat(tm), tm->seats);
     return stats;
+}
+
+static void print_ranks(const TaskManager *tm, const ce_stats *stats) {
+    for (int rank = 1; rank < manager_ranks(tm); rank++) {
+        struct rank about = tm->machine.cluster->ranks[rank];
+        fprintf(stderr, "ceria: rank %d, %d SPEs%s: %" PRIu64 " tasks\n", rank, about.workers,
+                about.has_gpu ? " and a GPU" : "", ranks_tasks_run(tm, rank));
+    }
+    fprintf(stderr, "ceria: split among ranks: %" PRIu64 " tasks\n", stats->split_tasks);
+    fprintf(stderr,
+            "ceria: moved: %" PRIu64 " bytes from rank 0, %" PRIu64 " to it, %" PRIu64
+            " between the others\n",
+            stats->scattered_bytes, stats->gathered_bytes, stats->direct_bytes);
 }
 
 void manager_print_stats(TaskManager *tm) {
@@ -76,7 +97,7 @@ void manager_print_stats(TaskManager *tm) {
     for (int gpu = 0; info.gpus > 1 && gpu < info.gpus; gpu++)
         fprintf(stderr, "ceria: GPU %d, %s: %" PRIu64 " tasks\n", gpu, tm->machine.devices[gpu]->name,
                 tasks_run(tm, first_device_seat(tm) + gpu, first_device_seat(tm) + gpu + 1));
-    if (stats.split_tasks > 0)
+    if (stats.split_tasks > 0 && info.gpus > 0)
         fprintf(stderr, "ceria: split between SPEs and a GPU: %" PRIu64 " tasks\n", stats.split_tasks);
     if (info.spes > 0) {
         fputs("ceria: tasks by SPE:", stderr);
@@ -88,6 +109,8 @@ void manager_print_stats(TaskManager *tm) {
             "ceria: moved: %" PRIu64 " bytes in %" PRIu64 " uploads, %" PRIu64 " bytes in %" PRIu64
             " downloads\n",
             stats.upload_bytes, stats.uploads, stats.download_bytes, stats.downloads);
+    if (info.ranks > 1)
+        print_ranks(tm, &stats);
     if (stats.dma_gets + stats.dma_puts > 0)
         fprintf(stderr,
                 "ceria: DMA: %" PRIu64 " bytes in %" PRIu64 " gets, %" PRIu64 " bytes in %" PRIu64 " puts\n",

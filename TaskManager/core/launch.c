@@ -171,18 +171,19 @@ static bool reserve_parts(struct details *details, int count) {
     return details->parts;
 }
 
-/* Makes parts of the first `total` units. False if memory runs out. */
-static bool cut(struct ce_task *task, int64_t total, int count, int16_t seat) {
+/* Makes parts of some units. False if memory runs out. */
+static bool cut(struct ce_task *task, struct piece all, int count, int16_t seat) {
     struct details *details = task->details;
     if (!reserve_parts(details, count))
         return false;
+    int64_t total = all.end - all.first;
     int64_t unit = total >= (int64_t)count * FIRST_CLAIM_DIVISOR * CHUNK_ALIGNMENT ? CHUNK_ALIGNMENT : 1;
     int64_t units = unit > 1 ? total / CHUNK_ALIGNMENT : total;
-    int64_t each = units / count, larger = units % count, start = 0;
+    int64_t each = units / count, larger = units % count, start = all.first;
     for (int i = 0; i < count; i++)
         cpu_prefetch_for_write(&details->parts[i]);
     for (int i = 0; i < count; i++) {
-        int64_t end = i + 1 < count ? start + (each + (i < larger)) * unit : total;
+        int64_t end = i + 1 < count ? start + (each + (i < larger)) * unit : all.end;
         struct part *part = &details->parts[i];
         struct part_plan plan = {
             task,  details, {details->lists[INPUTS].slices, details->lists[OUTPUTS].slices},
@@ -202,12 +203,13 @@ static bool cut(struct ce_task *task, int64_t total, int count, int16_t seat) {
 /* Cuts the task into parts, and returns their number, or 0 for a task that one thread must run. A launch
  * that is likely to be tiny is one part, which others can still join if it proves long. */
 static int divide(TaskManager *tm, struct ce_task *task) {
-    int64_t total = task_units(task);
+    struct piece all = piece_units(task);
+    int64_t total = all.end - all.first;
     if (total < 2 || tm->machine.spes < 2 || job_is_pinned(&task->job))
         return 0;
     bool is_tiny = total <= atomic_load_explicit(tiny_limit_of(tm, task), memory_order_relaxed);
     int count = is_tiny ? 1 : (int)ce_least_(total, most_parts(tm));
-    return cut(task, total, count, task->job.seat) ? count : 0;
+    return cut(task, all, count, task->job.seat) ? count : 0;
 }
 
 /* Offers each part but `own` to its worker, and queues the rest. The task may end as the last one goes. */
@@ -251,14 +253,14 @@ HOT APART bool launch_from_scope(struct worker *self, const struct scope *scope,
 }
 
 static void run_alone(struct worker *self, struct ce_task *task) {
-    int64_t total = task_units(task);
+    struct piece all = piece_units(task);
     bool is_timed = self->times_next_body;
     self->times_next_body = false;
     struct view view;
-    if (total == 0 || !view_open(&view, self, task, true))
+    if (all.end == 0 || !view_open(&view, self, task, true))
         return;
     int64_t start_ns = is_timed ? rough_clock_ns() : 0;
-    view_run(&view, self, 0, total);
+    view_run(&view, self, all.first, all.end);
     if (is_timed)
         serve_rate_steal(self, rough_clock_ns() - start_ns >= WORTHWHILE_PART_NS);
     view_close(&view, self);
@@ -280,7 +282,7 @@ struct job *launch_start(struct worker *self, struct ce_task *task) {
 
 bool launch_beside_device(struct worker *self, struct ce_task *task, int64_t units) {
     int count = (int)ce_least_(units, most_parts(self->tm));
-    if (!cut(task, units, count, ANY_SEAT))
+    if (!cut(task, (struct piece){0, units}, count, ANY_SEAT))
         return false;
     atomic_init(&task->details->crew, count + 1);
     for (int i = 0; i < count; i++)

@@ -7,6 +7,7 @@
 #include "core/guard.h"
 #include "core/observe.h"
 
+#include "core/ranks.h"
 #include "core/serve.h"
 #include "core/settings.h"
 
@@ -125,7 +126,8 @@ static bool open_memories(TaskManager *tm, const ce_options *options) {
             machine->devices[i]->memory_bytes = (size_t)options->device_mib << 20;
     if (machine->gpus > (machine->spes ? 0 : 1) && !(tm->chooser = chooser_open()))
         return false;
-    return machine->gpus == 0 || (tm->directory = directory_open(machine, chooser_costs(tm->chooser)));
+    return (machine->gpus == 0 && !machine->cluster) ||
+           (tm->directory = directory_open(machine, chooser_costs(tm->chooser)));
 }
 
 static ce_status start(TaskManager *tm, ce_options *options) {
@@ -134,7 +136,6 @@ static ce_status start(TaskManager *tm, ce_options *options) {
     if (status != CE_OK)
         return status;
 
-    tm->backend = backend_named(tm->backend_name);
     status = tm->backend->open(&tm->machine, options);
     if (status != CE_OK)
         return status;
@@ -150,8 +151,14 @@ static ce_status start(TaskManager *tm, ce_options *options) {
     tm->stores = stores_open(tm, tm->store_bytes, !options->unchecked);
     if (!tm->stores || !open_memories(tm, options) || !create_seats(tm))
         return error_no_memory();
-    status = start_threads(tm);
-    return status == CE_OK ? summary_open(tm, settings_variable("CERIA_SUMMARY"), began_ns) : status;
+    if (tm->relay)
+        relay_attach(tm->relay, tm);
+    status = tm->machine.cluster ? ranks_open(tm) : CE_OK;
+    if (status == CE_OK)
+        status = start_threads(tm);
+    return status == CE_OK && !manager_serves(tm)
+               ? summary_open(tm, settings_variable("CERIA_SUMMARY"), began_ns)
+               : status;
 }
 
 static void stop_threads(TaskManager *tm) {
@@ -165,10 +172,11 @@ static void stop_threads(TaskManager *tm) {
 static ce_status destroy(TaskManager *tm, bool has_opened) {
     stop_threads(tm);
     ce_status status = buffers_close(tm);
-    if (has_opened && tm->prints_stats)
+    if (has_opened && tm->prints_stats && !manager_serves(tm))
         manager_print_stats(tm);
     ce_status summarised = summary_close(tm);
     status = status != CE_OK ? status : summarised;
+    ranks_close(tm);
     directory_close(tm->directory);
     stores_close(tm->stores);
     if (tm->backend && tm->backend->close)
@@ -198,13 +206,14 @@ static ce_status destroy(TaskManager *tm, bool has_opened) {
     return status;
 }
 
-ce_status ce_open(TaskManager **tm, const ce_options *options) {
-    if (!tm)
-        return error_set(CE_ERR_USAGE, "ce_open: the place for the manager is NULL");
+ce_status manager_open_to_serve(TaskManager **tm, const ce_options *options, struct relay *relay,
+                                int sharers) {
     *tm = memory_allocate_zeroed(sizeof **tm);
     if (!*tm)
         return error_no_memory();
     initialise(*tm);
+    (*tm)->relay = relay;
+    (*tm)->machine.sharers = sharers;
     ce_options resolved = options ? *options : (ce_options){0};
     ce_status status = start(*tm, &resolved);
     if (status != CE_OK) {
@@ -212,6 +221,12 @@ ce_status ce_open(TaskManager **tm, const ce_options *options) {
         *tm = NULL;
     }
     return status;
+}
+
+ce_status ce_open(TaskManager **tm, const ce_options *options) {
+    if (!tm)
+        return error_set(CE_ERR_USAGE, "ce_open: the place for the manager is NULL");
+    return manager_open_to_serve(tm, options, NULL, 1);
 }
 
 ce_status ce_close(TaskManager *tm) {

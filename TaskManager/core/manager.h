@@ -16,8 +16,9 @@ struct TaskManager {
     struct trace *trace; /* NULL unless one is recorded */
     void *spe_feed;
     spawn_log_entry *spawn_log;
-    struct directory *directory; /* NULL without devices */
+    struct directory *directory; /* NULL without devices or ranks */
     struct chooser *chooser;     /* NULL unless some tasks have a choice of memories */
+    struct relay *relay;         /* NULL unless there are several ranks */
     struct stores *stores;
     size_t store_bytes;
     struct worker **seated; /* by seat */
@@ -29,6 +30,7 @@ struct TaskManager {
     int simd_level; /* an index into a definition's loops */
     size_t window;
     bool prints_stats;
+    bool scatters;           /* tasks go to the ranks in turn, wherever their bytes are */
     struct summary *summary; /* NULL unless one is asked for */
     const char *backend_name;
     const ce_policy *policy_table;
@@ -87,6 +89,16 @@ static inline void manager_follow_ppe(const struct worker *self) {
 static inline bool manager_has_work(const TaskManager *tm) {
     return tm->policy.has_work(tm->policy_state);
 }
+
+/* For a rank other than 0, whose `relay` gives the manager its tasks. It reports nothing of its own. */
+ce_status manager_open_to_serve(TaskManager **tm, const ce_options *options, struct relay *relay,
+                                int sharers);
+
+static inline bool manager_serves(const TaskManager *tm) {
+    return tm->relay && !tm->machine.cluster;
+}
+
+int manager_ranks(const TaskManager *tm);
 
 /* How many bodies have started: it changes while the workers make progress. */
 uint64_t manager_progress(const TaskManager *tm);

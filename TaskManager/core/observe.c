@@ -51,6 +51,8 @@ static HTask parent_of(const struct scope *scope) {
 /* What ce_set_cpu would take to give the task its seat. */
 static int place_of(const struct worker *self, const struct ce_task *task) {
     int seat = task->job.seat, devices = first_device_seat(self->tm);
+    if (seat == RELAY_SEAT)
+        return task->details->devices.errand.home_seat == ANY_SPE_SEAT ? CE_SPE_ANY : CE_ANY;
     if (seat == UNCHOSEN_SEAT)
         return task->details->devices.choice.may_use_cpu ? CE_ANY : CE_GPU_ANY;
     if (seat == ANY_SEAT || (seat == self->seat && worker_pins_children(self)))

@@ -4,6 +4,7 @@
 #include "core/costs.h"
 #include "core/dispatch.h"
 #include "core/launch.h"
+#include "core/observe.h"
 #include "core/place.h"
 #include "core/serve.h"
 #include "os/clock.h"
@@ -80,12 +81,14 @@ static ce_status submit(struct worker *self, struct ce_task *task, struct prepar
         call.from[axis] = is_cut ? preparation->piece.first : 0;
         call.until[axis] = is_cut ? preparation->piece.end : call.geometry.groups[axis];
     }
+    observe_subject(self, task);
     ce_status status =
         directory_prepare_device(self->tm->directory, device_number(self), task, preparation, entries);
     if (status == CE_OK && task->details->devices.choice.is_timed && preparation->piece.end == 0)
         status = time_uploads(self, task, preparation);
     if (status == CE_OK && !preparation->must_wait && geometry_groups(&call.geometry) > 0)
         status = self->device->run(self->device, &call);
+    observe_subject(self, NULL);
     workspace_give(self, workspace);
     return status;
 }
@@ -125,8 +128,10 @@ static ce_status start_cpu_share(struct worker *self, struct ce_task *task, stru
                                  int64_t length) {
     TaskManager *tm = self->tm;
     ce_status status = CE_OK;
+    observe_subject(self, task);
     for (int list = 0; list < LISTS && status == CE_OK; list++)
         status = directory_prepare_host(tm->directory, task, list, piece);
+    observe_subject(self, NULL);
     task->details->devices.choice.started_ns = clock_ns();
     if (status == CE_OK && !launch_beside_device(self, task, task_units(task) / length * piece.end))
         return error_no_memory();
@@ -137,12 +142,13 @@ static ce_status start_cpu_share(struct worker *self, struct ce_task *task, stru
 bool offload_alone(struct worker *self, struct ce_task *task) {
     const ce_geometry_ *geometry = &task->details->options.geometry;
     struct piece rest = {task->details->devices.choice.cpu_groups, geometry->groups[piece_axis(geometry)]};
+    struct piece given = task->details->options.piece;
     ce_status status =
         rest.first > 0 ? start_cpu_share(self, task, (struct piece){0, rest.first}, rest.end) : CE_OK;
     bool is_shared = rest.first > 0 && status == CE_OK;
     bool cannot_start = false;
     if (status == CE_OK)
-        status = run_pieces(self, task, rest, !is_shared, &cannot_start);
+        status = run_pieces(self, task, given.end ? given : rest, !is_shared && !given.end, &cannot_start);
     if (cannot_start && task->details->devices.choice.may_use_cpu) {
         choose_cpu_instead(self->tm, task);
         dispatch(self, &task->job);

@@ -27,6 +27,7 @@ struct covering {
     struct scope *scope;
     struct ce_task *stack;
     ce_status status;
+    bool has_returned; /* bytes may be on their way */
 };
 
 static void note_status(struct covering *covering, ce_status status) {
@@ -36,13 +37,14 @@ static void note_status(struct covering *covering, ce_status status) {
 
 static void return_range(struct covering *covering, struct range range) {
     TaskManager *tm = covering->tm;
+    covering->has_returned |= !directory_is_all_home(tm->directory);
     note_status(covering, buffers_return_unkept(tm, range));
     /* A host task has its own outputs in host memory, kept or not. */
     struct ce_task *parent = covering->scope->parent;
     for (uint32_t i = 0; parent && i < parent->counts[OUTPUTS]; i++)
-        note_status(covering, directory_bring_home(tm->directory,
-                                                   range_intersection(range, task_range(parent, OUTPUTS, i)),
-                                                   CE_READ_WRITE));
+        note_status(covering, directory_send_home(tm->directory,
+                                                  range_intersection(range, task_range(parent, OUTPUTS, i)),
+                                                  CE_READ_WRITE));
 }
 
 /* A region that was written since, or that two of the task's entries share, has no claim left to take. */
@@ -110,5 +112,7 @@ APART ce_status ownership_return(TaskManager *tm, struct scope *scope, struct ce
         range_map_filter(&scope->regions->map, return_if_unclaimed, &covering);
         scope->regions->has_unreturned = false;
     }
+    if (covering.has_returned)
+        directory_await_arrivals(tm->directory);
     return covering.status;
 }

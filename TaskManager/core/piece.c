@@ -1,9 +1,13 @@
 #include "core/piece.h"
 
+#include "core/place.h"
+
 #include <stdlib.h>
 
 /* More would not fit a kernel's arguments on every device, and packing moves whole entries. */
 enum { MAX_ENTRIES = 6, MAX_PARAMS = 8 };
+/* Each output is compared with each entry. */
+enum { MAX_SHARED_ENTRIES = 64 };
 
 int piece_axis(const ce_geometry_ *geometry) {
     return geometry->groups[2] > 1 ? 2 : geometry->groups[1] > 1 ? 1 : 0;
@@ -38,7 +42,7 @@ static struct reach reach_of(const ce_geometry_ *geometry, ce_slice slice, int64
 
 struct range piece_range(struct ce_task *task, int list, uint32_t i, struct piece piece) {
     struct range whole = task_range(task, list, i);
-    if (piece.end == 0 || !task_slice(task, list, i).bytes)
+    if (piece.end == 0 || !task_slice(task, list, i).bytes || task_entry_mode(task, list, i).reduction)
         return whole;
     int64_t size = (int64_t)range_bytes(whole);
     struct reach reach = reach_of(&task->details->options.geometry, task_slice(task, list, i), size, piece);
@@ -81,4 +85,22 @@ bool piece_can_cut(struct ce_task *task) {
     for (uint32_t i = 0; can && i < task->counts[OUTPUTS]; i++)
         can = can_cut_output(task, i);
     return can;
+}
+
+bool piece_can_share(struct ce_task *task) {
+    const struct task_options *options = &task->details->options;
+    bool can = geometry_groups(&options->geometry) > 1 && !options->flips &&
+               !cpu_version_of(task->definition)->runs_once &&
+               task->counts[INPUTS] + task->counts[OUTPUTS] <= MAX_SHARED_ENTRIES;
+    for (uint32_t i = 0; can && i < task->counts[OUTPUTS]; i++)
+        can = task_mode(task, i).reduction != CE_NO_REDUCTION || can_cut_output(task, i);
+    return can;
+}
+
+struct piece piece_units(const struct ce_task *task) {
+    const struct task_options *options = &task->details->options;
+    if (LIKELY(options->piece.end == 0))
+        return (struct piece){0, task_units(task)};
+    int64_t each = task_units(task) / options->geometry.groups[piece_axis(&options->geometry)];
+    return (struct piece){options->piece.first * each, options->piece.end * each};
 }

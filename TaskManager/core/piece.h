@@ -5,18 +5,17 @@
 
 #include "core/task.h"
 
-/* With no groups, it stands for the whole task. */
-struct piece {
-    int64_t first, end;
-};
-
-#define WHOLE_TASK ((struct piece){0, 0})
-
 /* The outermost axis with more than one group, or x. */
 int piece_axis(const ce_geometry_ *geometry);
 
 /* Whether pieces of the task write ranges that are apart. */
 bool piece_can_cut(struct ce_task *task);
+
+/* The same for CPUs, where each piece may also have a copy of a reduction. */
+bool piece_can_share(struct ce_task *task);
+
+/* The units (see task_units) that are to run in this memory. */
+struct piece piece_units(const struct ce_task *task);
 
 /* The range of entry `i` that the piece uses. */
 struct range piece_range(struct ce_task *task, int list, uint32_t i, struct piece piece);

@@ -1,5 +1,6 @@
 #include "core/place.h"
 
+#include "core/cluster.h"
 #include "core/manager.h"
 
 static bool is_exact(int place) {
@@ -104,9 +105,57 @@ static bool may_go_to_gpu(const TaskManager *tm, const ce_definition *definition
     return tm->machine.gpus > 0 && definition->gpu.function && !stays_on_spes;
 }
 
+static bool has_gpu_rank(const struct cluster *cluster, int first, int end) {
+    while (first < end && !cluster->ranks[first].has_gpu)
+        first++;
+    return first < end;
+}
+
+/* A local store's mail and signals reach only its own rank. */
+static bool may_migrate(const struct worker *self, const ce_definition *definition, int place) {
+    return self->tm->machine.cluster && !definition->is_host && !cpu_version_of(definition)->needs_store &&
+           place != CE_PPE && !is_exact(place) && !worker_pins_children(self);
+}
+
+/* `rank` is -1 for any. */
+static ce_status place_on_ranks(struct worker *self, struct ce_task *task, int place, int rank) {
+    const struct cluster *cluster = self->tm->machine.cluster;
+    const ce_definition *definition = task->definition;
+    bool needs_gpu = definition->gpu.function && (place == CE_GPU_ANY || !definition->loops[0]) &&
+                     has_gpu_rank(cluster, rank < 0 ? 0 : rank, rank < 0 ? cluster->size : rank + 1);
+    if (!needs_gpu && !definition->loops[0])
+        return place_on_cpu(self, task, place); /* which says why not */
+    if (!task_details(self, task))
+        return error_no_memory();
+    task->details->devices.errand = (struct errand){.rank = rank,
+                                                    .home_seat = (int16_t)cpu_seat(self, place),
+                                                    .is_placed = rank >= 0,
+                                                    .needs_gpu = needs_gpu};
+    task->job.seat = RELAY_SEAT;
+    return CE_OK;
+}
+
+static ce_status place_on_rank(struct worker *self, struct ce_task *task, int rank) {
+    const TaskManager *tm = self->tm;
+    if (rank >= manager_ranks(tm))
+        return error_set(CE_ERR_USAGE, "CE_RANK(%d) does not exist: the %s backend has %d here", rank,
+                         tm->backend_name, manager_ranks(tm));
+    if (rank > 0 && (task->definition->is_host || cpu_version_of(task->definition)->needs_store))
+        return error_set(CE_ERR_USAGE, "it is placed on rank %d, but is a host task or uses a local store",
+                         rank);
+    return place_on_ranks(self, task, CE_ANY, rank);
+}
+
 ce_status place_task(struct worker *self, struct ce_task *task) {
     const TaskManager *tm = self->tm;
     int place = task->job.place != CE_PPE && tm->machine.accepts_every_place ? CE_ANY : task->job.place;
+    if (UNLIKELY(place >= FIRST_RANK_PLACE)) {
+        if (place > FIRST_RANK_PLACE || may_migrate(self, task->definition, CE_ANY))
+            return place_on_rank(self, task, place - FIRST_RANK_PLACE);
+        place = CE_ANY;
+    }
+    if (UNLIKELY(may_migrate(self, task->definition, place)))
+        return place_on_ranks(self, task, place, -1);
     ce_status status = is_exact(place) ? check_exists(tm, place) : CE_OK;
     if (status != CE_OK)
         return status;

@@ -36,6 +36,18 @@ void reduction_identity(struct entry_mode mode, void *element) {
     memcpy(element, &identity, reduction_element_bytes(mode));
 }
 
+size_t reduction_copy_bytes(struct ce_task *task, uint32_t output) {
+    bool is_reduction = task_mode(task, output).reduction != CE_NO_REDUCTION;
+    return is_reduction ? round_up(range_bytes(task_range(task, OUTPUTS, output)), MEMORY_ALIGNMENT) : 0;
+}
+
+size_t reduction_all_copy_bytes(struct ce_task *task) {
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < task->counts[OUTPUTS]; i++)
+        bytes += reduction_copy_bytes(task, i);
+    return bytes;
+}
+
 void reduction_start_copy(struct entry_mode mode, ce_buffer_ copy) {
     if (copy.size == 0)
         return;

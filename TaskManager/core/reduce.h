@@ -2,8 +2,8 @@
 #ifndef CORE_REDUCE_H
 #define CORE_REDUCE_H
 
-#include "core/backend.h"
 #include "core/combine.h"
+#include "core/task.h"
 
 CE_EXTERN_TASK(combine);
 
@@ -11,6 +11,10 @@ size_t reduction_element_bytes(struct entry_mode mode);
 
 /* Writes the element that changes no result. */
 void reduction_identity(struct entry_mode mode, void *element);
+
+/* The room for a private copy of an output, which is 0 unless it is a reduction; and for those of all. */
+size_t reduction_copy_bytes(struct ce_task *task, uint32_t output);
+size_t reduction_all_copy_bytes(struct ce_task *task);
 
 /* These two work in host memory. */
 void reduction_start_copy(struct entry_mode mode, ce_buffer_ copy);

@@ -9,6 +9,7 @@
 #include "core/observe.h"
 
 #include "core/place.h"
+#include "core/relay.h"
 #include "core/serve.h"
 
 #include "os/clock.h"
@@ -79,10 +80,10 @@ bool run_indices(struct worker *self, struct ce_task *task, ce_call_ *call, cons
 }
 
 static bool prepare_host(const struct worker *self, struct ce_task *task, int list) {
-    if (!self->tm->directory)
+    if (!self->tm->directory || task->details->devices.errand.is_prepared)
         return true;
     observe_subject(self, task);
-    ce_status status = directory_prepare_host(self->tm->directory, task, list, WHOLE_TASK);
+    ce_status status = directory_prepare_host(self->tm->directory, task, list, task->details->options.piece);
     observe_subject(self, NULL);
     if (status != CE_OK)
         failure_raise_because(task, status, "");
@@ -108,6 +109,8 @@ static struct job *run_post(struct worker *self, struct ce_task *task) {
 }
 
 HOT APART struct job *run_finish(struct worker *self, struct ce_task *task) {
+    if (UNLIKELY(task->details->options.is_relayed))
+        return relay_finish(self, task);
     if (UNLIKELY(task->details->options.has_choice))
         choose_note_end(self->tm, task);
     if (!task_has_post(task) || task_failure(task))

@@ -4,6 +4,7 @@
 #include "core/graph.h"
 #include "core/guard.h"
 #include "core/observe.h"
+#include "core/relay.h"
 #include "core/run.h"
 #include "os/clock.h"
 #include "os/cpu.h"
@@ -85,6 +86,8 @@ static struct job *spin_to_steal(struct worker *self, const struct goal *goal, i
         look.is_last = should_give_up(self, goal, &look);
         look.is_choosy &= !look.is_last;
         job = policy->steal(self->queue, &look);
+        if (UNLIKELY(self->tm->relay) && !job)
+            job = relay_visit(self, true);
         if (job || look.is_last || has_own_business(self, goal) || !may_take_work(self, goal))
             break;
         if (look.idle_ns > ANNOUNCE_SEARCH_NS && self->role == ROLE_SPE)
@@ -114,6 +117,8 @@ static void spin_to_wait(struct worker *self, const struct goal *goal) {
          idle_ns = clock_ns() - start) {
         if (has_spun_enough(self, idle_ns) || (shares_cpu && idle_ns > LEND_CPU_NS && manager_has_work(tm)))
             return;
+        if (tm->relay)
+            relay_visit(self, false);
         serve_pause(self, idle_ns);
     }
 }

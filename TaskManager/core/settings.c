@@ -62,7 +62,7 @@ static ce_status resolve_workers(TaskManager *tm, ce_options *options) {
                          options->workers, MAX_WORKERS);
     if (options->workers > 0)
         return CE_OK;
-    int usual = backend_named(tm->backend_name)->default_workers;
+    int usual = tm->backend->default_workers;
     options->workers = usual ? usual : (int)ce_least_(tm->usable_cpus, MAX_WORKERS);
     return read_number("CERIA_WORKERS", 1, MAX_WORKERS, &options->workers);
 }
@@ -73,9 +73,11 @@ static ce_status resolve_cpus(TaskManager *tm, ce_options *options) {
     int allowed = cpu_count();
     double quota = tm->cpu_quota = cpu_quota();
     tm->usable_cpus = quota > 0 && quota < allowed ? (int)quota + (quota > (int)quota) : allowed;
+    tm->usable_cpus = tm->usable_cpus > tm->machine.sharers ? tm->usable_cpus / tm->machine.sharers : 1;
     ce_status status = resolve_workers(tm, options);
     tm->cpus =
         options->workers > tm->usable_cpus ? (int)ce_least_(options->workers, allowed) : tm->usable_cpus;
+    tm->is_crowded = tm->cpus * tm->machine.sharers > allowed;
     return status;
 }
 
@@ -84,6 +86,7 @@ static ce_status resolve_simd(TaskManager *tm) {
     if (read_number("CERIA_SIMD", 128, 512, &bits) != CE_OK || (bits & (bits - 1)))
         return error_set(CE_ERR_USAGE, "CERIA_SIMD is '%s', but must be 128, 256 or 512",
                          settings_variable("CERIA_SIMD"));
+    bits = tm->machine.simd_bits ? (int)ce_least_(bits, tm->machine.simd_bits) : bits;
     tm->simd_level = (int)ce_least_(bits, cpu_simd_bits()) / 256;
     return CE_OK;
 }
@@ -108,9 +111,25 @@ static ce_status resolve_device_memory(ce_options *options) {
     return options->device_mib ? CE_OK : read_number("CERIA_DEVICE_MIB", 1, INT32_MAX, &options->device_mib);
 }
 
+static ce_status choose_placement(TaskManager *tm, const char *name) {
+    tm->scatters = name && strcmp(name, "scatter") == 0;
+    if (name && !tm->scatters && strcmp(name, "data") != 0)
+        return error_set(CE_ERR_USAGE, "unknown placement '%s'; it must be data or scatter", name);
+    return CE_OK;
+}
+
+static ce_status join_ranks(TaskManager *tm, const ce_options *options) {
+    tm->backend = backend_named(tm->backend_name);
+    ce_status status = tm->backend->join ? tm->backend->join(&tm->machine, options) : CE_OK;
+    return status == CE_OK && tm->backend->join ? choose(tm, choose_placement, NULL, "CERIA_PLACEMENT")
+                                                : status;
+}
+
 ce_status settings_resolve(TaskManager *tm, ce_options *options) {
     int stats = 0;
     ce_status status = resolve_names(tm, options);
+    if (status == CE_OK)
+        status = join_ranks(tm, options);
     if (status == CE_OK)
         status = resolve_cpus(tm, options);
     if (status == CE_OK)
@@ -124,7 +143,7 @@ ce_status settings_resolve(TaskManager *tm, ce_options *options) {
     if (status == CE_OK)
         status = read_number("CERIA_STATS", 0, 1, &stats);
     tm->prints_stats = options->stats || stats;
-    size_t window = (size_t)options->workers * WINDOW_PER_WORKER;
+    size_t window = (size_t)options->workers * (size_t)manager_ranks(tm) * WINDOW_PER_WORKER;
     tm->window = options->window ? options->window : window > MIN_WINDOW ? window : MIN_WINDOW;
     return status;
 }

@@ -45,7 +45,7 @@ void summary_note_wait(TaskManager *tm, bool has_blocked) {
     ce_stats stats = {0};
     if (tm->directory)
         directory_read_stats(tm->directory, &stats);
-    uint64_t activity = manager_progress(tm) + stats.downloads;
+    uint64_t activity = manager_progress(tm) + stats.downloads + stats.gathered_bytes;
     if (has_blocked || activity != tm->summary->activity)
         tm->summary->last_wait_ns = clock_ns();
     tm->summary->activity = activity;
@@ -78,12 +78,15 @@ static void write_numbers(TaskManager *tm, const struct summary *summary) {
     } numbers[] = {
         {"spes", (uint64_t)tm->machine.spes},
         {"gpus", (uint64_t)tm->machine.gpus},
+        {"ranks", (uint64_t)manager_ranks(tm)},
         {"open_ns", (uint64_t)summary->open_ns},
         {"build_ns", longest_build_ns(&tm->machine)},
         {"work_ns", first && last > first ? (uint64_t)(last - first) : 0},
         {"ppe_tasks", stats.ppe_tasks},
         {"spe_tasks", stats.spe_tasks},
         {"gpu_tasks", stats.gpu_tasks},
+        {"remote_tasks", stats.remote_tasks},
+        {"rank_bytes", stats.scattered_bytes + stats.gathered_bytes + stats.direct_bytes},
         {"upload_bytes", stats.upload_bytes},
         {"download_bytes", stats.download_bytes},
         {"dma_get_bytes", stats.dma_get_bytes},

@@ -23,6 +23,10 @@ enum job_kind {
 enum { ANY_SEAT = SEAT_FEED, ANY_SPE_SEAT = SEAT_SPE_FEED };
 /* It counts as pinned, to a seat that is chosen when it is ready. */
 enum { UNCHOSEN_SEAT = INT16_MAX };
+/* The same for a task that any rank may run. */
+enum { RELAY_SEAT = INT16_MAX - 1 };
+/* A job's `place` for CE_RANK(0). */
+enum { FIRST_RANK_PLACE = 4096 };
 _Static_assert(ANY_SEAT == CE_ANY, "a task with the default place needs no placing");
 
 /* What the queues hold. */
@@ -125,6 +129,21 @@ struct choice {
     bool may_use_cpu, is_timed;
 };
 
+/* A task in a relay's hands. */
+struct errand {
+    int64_t started_ns, spent_ns; /* on this rank's workers */
+    uint64_t mark;                /* of the bytes that it waits for */
+    char *copies;                 /* of its reductions, for pieces on other ranks */
+    struct ce_task *ticket;       /* on another rank: rank 0's name for it */
+    /* The rest is for rank 0. */
+    uint64_t key; /* of its cost */
+    int64_t units, guessed_ns, work_ns;
+    int rank, pieces;
+    int16_t home_seat;
+    bool is_placed, needs_gpu, is_split;
+    bool is_prepared; /* the host has its bytes */
+};
+
 /* What only some tasks need. The arrays outlive a task, so that the next one allocates nothing. */
 struct details {
     struct block link;
@@ -148,6 +167,8 @@ struct details {
         bool is_sliced, reduces, runs_in_store;
         uint8_t shared_axes; /* in a store: a bit for each axis along which groups must stay in one memory */
         bool has_choice;     /* `devices.choice` counts */
+        bool is_relayed;     /* a relay has started it, and ends it */
+        struct piece piece;  /* all that this rank runs of it */
     } options;
 
     /* Set only on backends with devices. */
@@ -159,6 +180,7 @@ struct details {
         struct ce_task *next_to_cover;
         struct choice choice;
         uint32_t credits[MAX_DEVICES];
+        struct errand errand;
     } devices;
 
     /* The threads that share an index space. */

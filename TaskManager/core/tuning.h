@@ -145,6 +145,28 @@
 #define MIN_SPLIT_NS 500000
 #define SPLIT_GAIN_DIVISOR 6
 
+/* ---- Ranks ---- */
+
+/* MPI has no wait that sleeps, so a rank looks for messages between naps, which last this fraction of the
+ * time since the last. The longest nap bounds the delay of a message, and each costs some microseconds. */
+#define RELAY_NAP_DIVISOR 8
+#define MIN_RELAY_NAP_NS 20000
+#define MAX_BUSY_RELAY_NAP_NS 250000
+#define MAX_RELAY_NAP_NS 2000000
+/* A rank is sent short tasks for this long ahead. More hides the round trip, but none can be taken back. */
+#define RANK_BACKLOG_NS 200000
+#define MAX_FLIGHTS_A_WORKER 256
+/* Rough figures for a fast network, and for a task that has never run. */
+#define RANK_ROUND_TRIP_NS 20000
+#define RANK_BYTES_PER_NS 3
+#define UNKNOWN_TASK_NS 1000000
+/* A shorter task costs rank 0 more to send away than to run. */
+#define MIN_STOLEN_TASK_NS 2000
+/* The queued tasks among which a rank with room picks the one whose bytes it has. */
+#define STEAL_CANDIDATES 8
+/* A smaller allocation's pages stay on other ranks when it is freed, for its addresses' next use. */
+#define MIN_FORGOTTEN_BYTES ((size_t)32 << 20)
+
 /* ---- Device memory ---- */
 
 /* Storage that holds no valid bytes stays for reuse until there is this much, or this many pieces. */

@@ -35,13 +35,6 @@ static int shared_stride(const struct ce_task *task) {
     return stride == 0 || stride == 4 || stride == 8 ? (int)stride : CE_MIXED_STRIDES_;
 }
 
-static size_t private_bytes(struct ce_task *task) {
-    size_t bytes = 0;
-    for (uint32_t i = 0; i < task->counts[OUTPUTS]; i++)
-        bytes += is_reduction(task, i) ? aligned(range_bytes(task_range(task, OUTPUTS, i))) : 0;
-    return bytes;
-}
-
 static void find_origins(struct view *view, char *copies) {
     struct ce_task *task = view->task;
     ce_buffer_ *origin = view->origins;
@@ -69,7 +62,8 @@ bool view_open(struct view *view, struct worker *self, struct ce_task *task, boo
     size_t local_bytes = UNLIKELY(options->runs_in_store) ? entry_count(task) * sizeof(struct device_entry)
                                                           : options->local_bytes;
     size_t copies_at = local_at + aligned(local_bytes);
-    view->workspace = workspace_take(self, copies_at + (view->has_private_copies ? private_bytes(task) : 0));
+    view->workspace =
+        workspace_take(self, copies_at + (view->has_private_copies ? reduction_all_copy_bytes(task) : 0));
     if (!view->workspace.memory) {
         failure_raise(task, error_set(CE_ERR_MEMORY, "task '%s' failed: out of memory", task_name(task)));
         return false;

@@ -31,7 +31,7 @@ typedef enum ce_status {
 
 /* A field left at zero takes its environment variable, or else the default. */
 typedef struct ce_options {
-    const char *backend; /* CERIA_BACKEND: "ppe", "spe", "cell", "gpu" or "any" */
+    const char *backend; /* CERIA_BACKEND: "ppe", "spe", "cell", "gpu", "any" or "mpi" */
     int workers;         /* CERIA_WORKERS: SPE threads; one for each usable CPU, or 6 on `cell` */
     const char *policy;  /* CERIA_POLICY: one of ce_policies(), or the path of a shared object; "steal" */
     const char
@@ -45,7 +45,8 @@ typedef struct ce_options {
     int seed;          /* CERIA_SEED: for a policy that draws random numbers; 0 */
 } ce_options;
 
-/* Starts a manager; `options` may be NULL. The calling thread becomes its PPE. On failure *tm is NULL. */
+/* Starts a manager; `options` may be NULL. The calling thread becomes its PPE. On failure *tm is NULL.
+ * With the `mpi` backend it returns only on rank 0. */
 CE_API CE_MUST_CHECK ce_status ce_open(TaskManager **tm, const ce_options *options);
 
 /* Finishes pending work, brings kept buffers home, and frees the manager, its handles and its allocations.
@@ -71,6 +72,7 @@ typedef struct ce_info {
     size_t store_bytes;     /* on `cell`, what a task's entries must fit in; elsewhere 0 */
     int cpus; /* usable: those in the opener's affinity mask, or the quota rounded up if that is fewer */
     double cpu_quota; /* the tightest of the process's control groups, in CPUs; 0 if there is none */
+    int ranks;        /* CE_RANK(n) exists below this; the other fields are rank 0's */
 } ce_info;
 
 /* Its strings live as long as the manager. */
@@ -78,11 +80,13 @@ CE_API ce_info ce_get_info(const TaskManager *tm);
 
 typedef struct ce_stats {
     uint64_t ppe_tasks, spe_tasks, gpu_tasks; /* an index space counts once, where it started */
-    uint64_t split_tasks;               /* of the GPU's tasks, those whose indices it shared with the SPEs */
+    uint64_t split_tasks;               /* those whose indices a GPU shared with the SPEs, or ranks shared */
     uint64_t uploads, upload_bytes;     /* host to device */
     uint64_t downloads, download_bytes; /* device to host */
     uint64_t dma_gets, dma_get_bytes;   /* commands into local stores; a list counts once */
     uint64_t dma_puts, dma_put_bytes;   /* and out of them */
+    uint64_t remote_tasks;              /* on ranks other than 0; the counts above leave them out */
+    uint64_t scattered_bytes, gathered_bytes, direct_bytes; /* from rank 0, to it, and between two others */
 } ce_stats;
 
 /* Totals since ce_open; exact after ce_wait_all. */
@@ -165,8 +169,9 @@ CE_API ce_status ce_flip(HTask t);
 /* Gives each group (each index, outside a grouped launch) `bytes` of uninitialised memory: ce_get_local. */
 CE_API ce_status ce_set_local(HTask t, size_t bytes);
 
-/* `where` is CE_ANY (the default), CE_PPE, CE_SPE(n), CE_GPU(n), CE_SPE_ANY or CE_GPU_ANY. An exact place
- * that does not exist is an error, except on `ppe`; the last two hold where the backend has such workers. */
+/* `where` is CE_ANY (the default), CE_PPE, CE_SPE(n), CE_GPU(n), CE_RANK(n), CE_SPE_ANY or CE_GPU_ANY. An
+ * exact place that does not exist is an error, except on `ppe`; the last two hold where the backend has such
+ * workers. */
 CE_API ce_status ce_set_cpu(HTask t, int where);
 
 /* Under the "priority" policy, of two ready tasks the one with the higher number starts first. The default is

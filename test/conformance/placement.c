@@ -135,6 +135,7 @@ TEST(statistics_count_each_task_once_where_it_ran) {
         workers_for(tm, info.gpus ? CE_GPU_ANY : CE_SPE_ANY);
     ce_stats now = ce_get_stats(tm);
     EXPECT_EQUAL(now.ppe_tasks - before.ppe_tasks, info.gpus || info.spes ? 1 : 4);
-    EXPECT_EQUAL(now.spe_tasks - before.spe_tasks, info.spes && !info.gpus ? 3 : 0);
+    EXPECT_EQUAL(now.spe_tasks + now.remote_tasks - before.spe_tasks - before.remote_tasks,
+                 info.spes && !info.gpus ? 3 : 0);
     EXPECT_EQUAL(now.gpu_tasks - before.gpu_tasks, info.gpus ? 3 : 0);
 }

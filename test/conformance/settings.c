@@ -12,6 +12,7 @@ static ce_status open_with_variable(TaskManager **tm, const ce_options *options,
     const char *current = getenv(name);
     char *saved = current ? strdup(current) : NULL;
     EXPECT_EQUAL(value ? setenv(name, value, 1) : unsetenv(name), 0);
+    make_way_for_manager();
     ce_status status = ce_open(tm, options);
     EXPECT_EQUAL(saved ? setenv(name, saved, 1) : unsetenv(name), 0);
     free(saved);
@@ -25,7 +26,8 @@ static ce_options same_backend_as(TaskManager *tm) {
 TEST(info_describes_the_backend) {
     ce_info info = ce_get_info(tm);
     EXPECT(backend_is(info.backend));
-    EXPECT_EQUAL(info.spes > 0, backend_is("spe") || backend_is("cell") || backend_is("any"));
+    EXPECT_EQUAL(info.spes > 0, !backend_is("ppe") && !backend_is("gpu"));
+    EXPECT(info.ranks == 1 || (info.ranks > 1 && backend_is("mpi")));
     EXPECT_EQUAL(info.store_bytes, backend_is("cell") ? 256 * 1024 : 0);
     EXPECT_EQUAL(info.gpus > 0, backend_is("gpu") || backend_is("any"));
     EXPECT_EQUAL(strcmp(info.device, "CPU") != 0, backend_is("gpu") || backend_is("any"));
@@ -96,6 +98,7 @@ TEST(bad_variable_is_refused_by_name) {
 TEST(bad_option_is_refused_by_name) {
     const char *backend = ce_get_info(tm).backend;
     TaskManager *opened = NULL;
+    make_way_for_manager();
     EXPECT_ERROR(ce_open(&opened, &(ce_options){.backend = "nonesuch"}), CE_ERR_USAGE, "nonesuch", backend);
     EXPECT_ERROR(ce_open(&opened, &(ce_options){.backend = backend, .policy = "nonesuch"}), CE_ERR_USAGE,
                  "nonesuch", "steal");
@@ -157,19 +160,21 @@ static const char *printed_to(int descriptor, ce_options options, const char *st
 }
 
 TEST(library_prints_nothing_unasked) {
-    EXPECT_TEXT(printed_to(STDERR_FILENO, same_backend_as(tm), NULL), "");
-    EXPECT_TEXT(printed_to(STDERR_FILENO, same_backend_as(tm), "0"), "");
-    EXPECT_TEXT(printed_to(STDOUT_FILENO, same_backend_as(tm), NULL), "");
+    ce_options options = same_backend_as(tm);
+    EXPECT_TEXT(printed_to(STDERR_FILENO, options, NULL), "");
+    EXPECT_TEXT(printed_to(STDERR_FILENO, options, "0"), "");
+    EXPECT_TEXT(printed_to(STDOUT_FILENO, options, NULL), "");
 }
 
 TEST(statistics_at_close_name_the_device_the_places_and_the_bytes) {
     ce_options options = same_backend_as(tm);
+    ce_info info = ce_get_info(tm);
     const char *by_variable = printed_to(STDERR_FILENO, options, "1");
     options.stats = true;
     const char *by_option = printed_to(STDERR_FILENO, options, NULL);
     char bytes[32];
-    (void)snprintf(bytes, sizeof bytes, "%zu bytes", has_gpu(tm) ? MOVED_WORDS * WORD : 0);
-    const char *const parts[] = {ce_get_info(tm).device, "PPE", "SPE", "GPU", bytes};
+    (void)snprintf(bytes, sizeof bytes, "%zu bytes", info.gpus ? MOVED_WORDS * WORD : 0);
+    const char *const parts[] = {info.device, "PPE", "SPE", "GPU", bytes};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         EXPECT_CONTAINS(by_variable, parts[i]);
         EXPECT_CONTAINS(by_option, parts[i]);

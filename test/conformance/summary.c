@@ -20,9 +20,10 @@ static int nap(SchedTask *s, void *rbuf, void *wbuf) {
 }
 CE_DEFINE_HOST_TASK(nap);
 
-static ce_status open_with_summary(TaskManager **opened, TaskManager *like, const char *path) {
+static ce_status open_with_summary(TaskManager **opened, const char *backend, const char *path) {
+    make_way_for_manager();
     setenv("CERIA_SUMMARY", path, true);
-    ce_status status = ce_open(opened, &(ce_options){.backend = ce_get_info(like).backend});
+    ce_status status = ce_open(opened, &(ce_options){.backend = backend});
     unsetenv("CERIA_SUMMARY");
     return status;
 }
@@ -34,7 +35,7 @@ static const char *summary_of(TaskManager *tm, int64_t (*life)(TaskManager *), i
     char path[] = "/tmp/ceria-summary-XXXXXX", *line = test_memory(LINE_BYTES);
     int file = mkstemp(path);
     TaskManager *opened = NULL;
-    if (EXPECT_OK(open_with_summary(&opened, tm, path)))
+    if (EXPECT_OK(open_with_summary(&opened, ce_get_info(tm).backend, path)))
         *longest_ns = life(opened);
     EXPECT(read(file, line, LINE_BYTES - 1) > 0);
     close(file);
@@ -63,16 +64,18 @@ static int64_t idle_before_and_after(TaskManager *tm) {
 
 TEST(summary_times_the_work_from_the_first_task_to_the_last_wait) {
     int64_t longest_ns = 0;
+    ce_info info = ce_get_info(tm);
     const char *line = summary_of(tm, idle_before_and_after, &longest_ns);
     set_context("%s", line);
     EXPECT(number_in(line, "work_ns") >= NAP_NS && number_in(line, "work_ns") <= longest_ns);
     EXPECT(number_in(line, "open_ns") > 0);
     if (!backend_is("any")) /* where it depends on what the SPEs do meanwhile */
-        EXPECT_EQUAL(number_in(line, "build_ns") > 0, has_gpu(tm));
-    EXPECT_EQUAL(number_in(line, "download_bytes"), has_gpu(tm) ? WORDS * WORD : 0);
-    EXPECT_EQUAL(number_in(line, "ppe_tasks") + number_in(line, "spe_tasks") + number_in(line, "gpu_tasks"),
+        EXPECT_EQUAL(number_in(line, "build_ns") > 0, info.gpus > 0);
+    EXPECT_EQUAL(number_in(line, "download_bytes"), info.gpus ? WORDS * WORD : 0);
+    EXPECT_EQUAL(number_in(line, "ppe_tasks") + number_in(line, "spe_tasks") + number_in(line, "gpu_tasks") +
+                     number_in(line, "remote_tasks"),
                  2);
-    EXPECT_CONTAINS(line, ce_get_info(tm).backend);
+    EXPECT_CONTAINS(line, info.backend);
 }
 
 static int64_t close_with_work_pending(TaskManager *tm) {
@@ -91,9 +94,10 @@ TEST(summary_counts_the_work_that_close_waits_for) {
 }
 
 TEST(summary_that_cannot_be_written_is_an_error) {
+    const char *backend = ce_get_info(tm).backend;
     TaskManager *opened = NULL;
-    EXPECT_ERROR(open_with_summary(&opened, tm, "/dev/null/summary"), CE_ERR_USAGE, "CERIA_SUMMARY",
+    EXPECT_ERROR(open_with_summary(&opened, backend, "/dev/null/summary"), CE_ERR_USAGE, "CERIA_SUMMARY",
                  "/dev/null");
-    if (EXPECT_OK(open_with_summary(&opened, tm, "/dev/full")))
+    if (EXPECT_OK(open_with_summary(&opened, backend, "/dev/full")))
         EXPECT_ERROR(ce_close(opened), CE_ERR_USAGE, "CERIA_SUMMARY", "space");
 }

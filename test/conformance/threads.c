@@ -89,8 +89,16 @@ TEST(each_thread_has_its_own_error_sentence) {
     EXPECT_CONTAINS(ce_error(tm), "fail_at");
 }
 
+static TaskManager *open_second_manager(void) {
+    TaskManager *other = NULL;
+    if (!backend_is("mpi"))
+        return open_manager((ce_options){0});
+    EXPECT_OK(ce_open(&other, &(ce_options){.backend = "spe"}));
+    return other;
+}
+
 TEST(two_managers_share_no_tasks_and_no_failures) {
-    TaskManager *other = open_manager((ce_options){0});
+    TaskManager *other = open_second_manager();
     uint32_t ours = 0, theirs = 0;
     for (int round = 0; round < ROUNDS; round++) {
         ce_spawn(add_task(tm, &ours, 1, 1));
@@ -105,7 +113,7 @@ TEST(two_managers_share_no_tasks_and_no_failures) {
 }
 
 TEST(edge_between_two_managers_is_refused) {
-    TaskManager *other = open_manager((ce_options){0});
+    TaskManager *other = open_second_manager();
     atomic_int runs = 0;
     HTask foreign = spawned(counting_task(other, &runs));
     EXPECT_REFUSED(tm, ce_spawn(after(fill_task(tm, new_words(1), 1, 0), foreign)), "fill", NULL);

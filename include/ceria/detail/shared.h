@@ -72,6 +72,7 @@ typedef enum ce_type { CE_INT32, CE_UINT32, CE_INT64, CE_UINT64, CE_FLOAT, CE_DO
 #define CE_GPU_ANY 3
 #define CE_SPE(n) ((n) < 0 ? -1 : 4 + 2 * (int)(n))
 #define CE_GPU(n) ((n) < 0 ? -1 : 5 + 2 * (int)(n))
+#define CE_RANK(n) ((n) < 0 ? -1 : (1 << 30) + (int)(n)) /* any worker there; never in `s->worker` */
 
 #ifdef __cplusplus
 #define CE_EXTERN_ extern "C"

@@ -1,0 +1,88 @@
+#include "mpi/follower.h"
+
+#include "core/manager.h"
+#include "mpi/records.h"
+#include "mpi/server.h"
+
+#include <stdio.h>
+#include <sys/prctl.h>
+
+struct follower {
+    struct mpi_job *job;
+    struct server *server;
+    int awaited;
+    int order; /* the kind of the latest record */
+    struct open_record open;
+};
+
+static bool read_order(void *context, const struct record *record) {
+    struct follower *follower = context;
+    if (follower->awaited == 0 || record->kind == RECORD_BYTES)
+        return false;
+    follower->awaited = 0;
+    follower->order = record->kind;
+    if (record->kind == RECORD_OPEN)
+        follower->open = *(const struct open_record *)record->body;
+    return true;
+}
+
+static ce_status open_manager(struct follower *follower, TaskManager **tm) {
+    const struct open_record *open = &follower->open;
+    const char *workers = getenv("CERIA_SERVE");
+    bool uses_gpu = workers && strcmp(workers, "gpu") == 0;
+    if (workers && *workers && !uses_gpu && strcmp(workers, "spe") != 0)
+        return error_set(CE_ERR_USAGE, "CERIA_SERVE is '%s', but must be spe or gpu", workers);
+    ce_options options = {.backend = uses_gpu ? "any" : "spe",
+                          .workers = open->workers,
+                          .policy = *open->policy ? open->policy : NULL,
+                          .device = *open->device ? open->device : NULL,
+                          .device_mib = open->device_mib,
+                          .trace = ""};
+    return manager_open_to_serve(tm, &options, server_relay(follower->server), follower->job->sharers);
+}
+
+static void answer_open(struct link *link, const TaskManager *tm, ce_status status) {
+    struct opened_record *opened = link_write(link, 0, RECORD_OPENED, sizeof *opened);
+    *opened = (struct opened_record){.status = status, .simd_bits = ce_get_info(tm).simd_bits};
+    if (tm)
+        opened->rank = (struct rank){(int)ce_least_(tm->machine.spes, tm->cpus), tm->machine.gpus > 0};
+    else
+        snprintf(opened->sentence, sizeof opened->sentence, "%s", ce_error(NULL));
+    link_flush(link);
+}
+
+/* If it cannot open, rank 0's order to close comes back to the caller. An abandoned manager may have
+ * bodies that never end, so it stays as it is. */
+static void serve_one_manager(struct follower *follower) {
+    struct link *link = &follower->job->link;
+    TaskManager *tm = NULL;
+    follower->server = server_open(follower->job);
+    ce_status status = open_manager(follower, &tm);
+    relay_lock(server_relay(follower->server));
+    answer_open(link, tm, status);
+    if (tm && !server_serve(follower->server, tm)) {
+        link_write(link, 0, RECORD_CLOSED, 0);
+        return;
+    }
+    if (tm) {
+        ce_close(tm);
+        link_write(link, 0, RECORD_CLOSED, 0);
+    }
+    server_close(follower->server);
+    follower->server = NULL;
+}
+
+bool follower_live(struct mpi_job *job) {
+    struct follower follower = {.job = job};
+    /* This thread's naps are short, and the kernel would add 50 us to each. */
+    prctl(PR_SET_TIMERSLACK, (unsigned long)MIN_RELAY_NAP_NS / 4);
+    while (follower.order != RECORD_QUIT) {
+        follower.awaited = 1;
+        link_await(&job->link, read_order, &follower, &follower.awaited);
+        if (follower.order == RECORD_OPEN)
+            serve_one_manager(&follower);
+        else if (follower.order == RECORD_CLOSE)
+            link_write(&job->link, 0, RECORD_CLOSED, 0);
+    }
+    return !follower.server;
+}

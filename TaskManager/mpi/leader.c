@@ -1,0 +1,201 @@
+#include "mpi/leader.h"
+
+#include "core/relay.h"
+#include "mpi/names.h"
+#include "mpi/pack.h"
+
+#include <stdio.h>
+
+struct name {
+    struct range range; /* of the definition */
+    uint32_t number;
+};
+
+struct leader {
+    struct cluster cluster;
+    struct mpi_job *job;
+    struct link *link; /* NULL once it is abandoned */
+    struct transfers *transfers;
+    struct range_map names;
+    size_t running;
+    void (*land)(void *context, const struct report *report); /* during a poll */
+    void *context;
+
+    /* While the ranks open and close. */
+    int awaited, simd_bits;
+    ce_status status;
+    struct rank ranks[];
+};
+
+static struct leader *leader_of(struct cluster *cluster) {
+    return (struct leader *)cluster;
+}
+
+static struct link *link_of(const struct leader *leader) {
+    if (!leader->link)
+        fatal("the program has called MPI_Finalize, and the manager still needs the other ranks");
+    return leader->link;
+}
+
+static void broadcast(struct leader *leader, int kind, const void *body, size_t bytes) {
+    for (int rank = 1; rank < leader->cluster.size; rank++) {
+        void *record = link_write(link_of(leader), rank, kind, bytes);
+        if (bytes > 0)
+            memcpy(record, body, bytes);
+    }
+}
+
+/* ---- The cluster ---- */
+
+static const struct name *name_of(struct leader *leader, const ce_definition *definition) {
+    return range_map_first(&leader->names, range_of(definition, 1));
+}
+
+static ce_status introduce(struct cluster *cluster, const ce_definition *definition) {
+    struct leader *leader = leader_of(cluster);
+    if (name_of(leader, definition))
+        return CE_OK;
+    if (task_named(definition->name) != definition)
+        return error_set(CE_ERR_USAGE,
+                         "other ranks cannot find it, because the program does not export ce_task_%s; link "
+                         "with the flags in ceria.pc, and do not hide the symbol",
+                         definition->name);
+    struct name *name = or_fatal(range_map_piece(&leader->names, range_of(definition, 1)));
+    name->number = (uint32_t)leader->names.count - 1;
+    size_t bytes = sizeof(struct name_record) + strlen(definition->name) + 1;
+    struct name_record *record = or_fatal(malloc(bytes));
+    record->fingerprint = fingerprint_at(definition);
+    stpcpy(record->name, definition->name);
+    broadcast(leader, RECORD_NAME, record, bytes);
+    free(record);
+    return CE_OK;
+}
+
+static void write_move(struct link *link, int rank, int kind, struct move_record move) {
+    *(struct move_record *)link_write(link, rank, kind, sizeof move) = move;
+}
+
+static void move(struct cluster *cluster, int to, int from, struct range range) {
+    struct leader *leader = leader_of(cluster);
+    struct link *link = link_of(leader);
+    if (to == 0)
+        transfers_expect(leader->transfers, from, range);
+    else
+        write_move(link, to, RECORD_EXPECT, (struct move_record){range, from});
+    if (from == 0)
+        transfers_send(leader->transfers, to, range);
+    else
+        write_move(link, from, RECORD_SEND, (struct move_record){range, to});
+}
+
+static void run(struct cluster *cluster, int rank, struct ce_task *task, struct piece piece) {
+    struct leader *leader = leader_of(cluster);
+    pack_task(link_of(leader), rank, task, piece, name_of(leader, task->definition)->number);
+    leader->running++;
+}
+
+static void forget(struct cluster *cluster, struct range range) {
+    if (leader_of(cluster)->link)
+        broadcast(leader_of(cluster), RECORD_FORGET, &range, sizeof range);
+}
+
+static void flush(struct cluster *cluster) {
+    if (leader_of(cluster)->link)
+        link_flush(leader_of(cluster)->link);
+}
+
+static bool read_news(void *context, const struct record *record) {
+    struct leader *leader = context;
+    if (record->kind == RECORD_BYTES)
+        return transfers_read(leader->transfers, record);
+    struct ended_record *ended = (void *)record->body;
+    leader->running--;
+    leader->land(leader->context, &(struct report){ended->ticket, record->from, ended->status, ended->rest,
+                                                   ended->ns, ended->rest});
+    return true;
+}
+
+static bool poll_ranks(struct cluster *cluster, void (*land)(void *context, const struct report *report),
+                       void *context) {
+    struct leader *leader = leader_of(cluster);
+    if (leader->running == 0 && (!leader->link || transfers_are_idle(leader->transfers)))
+        return false;
+    leader->land = land;
+    leader->context = context;
+    bool has_news = link_poll(link_of(leader), read_news, leader);
+    return transfers_poll(leader->transfers) || has_news;
+}
+
+static uint64_t mark(struct cluster *cluster, struct ce_task *task) {
+    return transfers_mark(leader_of(cluster)->transfers, task);
+}
+
+static bool has_passed(struct cluster *cluster, uint64_t mark) {
+    return transfers_have_passed(leader_of(cluster)->transfers, mark);
+}
+
+/* ---- Opening and closing ---- */
+
+static void note_opened(struct leader *leader, int rank, const struct opened_record *opened) {
+    leader->ranks[rank] = opened->rank;
+    leader->simd_bits = (int)ce_least_(leader->simd_bits, opened->simd_bits);
+    if (opened->status != CE_OK && leader->status == CE_OK)
+        leader->status = error_set(opened->status, "on rank %d, %s", rank, opened->sentence);
+}
+
+/* Tasks that end now were abandoned. */
+static bool read_answer(void *context, const struct record *record) {
+    struct leader *leader = context;
+    if (record->kind == RECORD_BYTES)
+        return transfers_read(leader->transfers, record);
+    if (record->kind == RECORD_OPENED)
+        note_opened(leader, record->from, (const void *)record->body);
+    leader->awaited -= record->kind != RECORD_ENDED;
+    return true;
+}
+
+static void ask_all(struct leader *leader, int kind, const void *body, size_t bytes) {
+    broadcast(leader, kind, body, bytes);
+    leader->awaited = leader->cluster.size - 1;
+    link_await(leader->link, read_answer, leader, &leader->awaited);
+}
+
+ce_status leader_open(struct mpi_job *job, struct machine *machine, const ce_options *options) {
+    struct leader *leader = job->leader = calloc(1, sizeof *leader + (size_t)job->size * sizeof(struct rank));
+    if (!leader)
+        return error_no_memory();
+    *leader = (struct leader){.cluster = {job->size, leader->ranks, NULL, introduce, move, run, forget, flush,
+                                          poll_ranks, mark, has_passed},
+                              .job = job,
+                              .link = &job->link,
+                              .transfers = &job->transfers,
+                              .names.item_bytes = sizeof(struct name),
+                              .simd_bits = INT32_MAX};
+    struct open_record open = {.workers = options->workers, .device_mib = options->device_mib};
+    snprintf(open.policy, sizeof open.policy, "%s", options->policy ? options->policy : "");
+    snprintf(open.device, sizeof open.device, "%s", options->device ? options->device : "");
+    ask_all(leader, RECORD_OPEN, &open, sizeof open);
+    machine->cluster = &leader->cluster;
+    machine->simd_bits = leader->simd_bits;
+    return leader->status;
+}
+
+void leader_close(struct leader *leader) {
+    if (leader->link)
+        ask_all(leader, RECORD_CLOSE, NULL, 0);
+    leader->job->leader = NULL;
+    range_map_close(&leader->names);
+    free(leader);
+}
+
+/* A process that is exiting keeps the lock, which stops its other threads short of MPI. */
+void leader_abandon(struct leader *leader, bool is_exiting) {
+    struct relay *relay = leader->cluster.relay;
+    relay_lock(relay);
+    ask_all(leader, RECORD_ABANDON, NULL, 0);
+    while (!fifo_is_empty(&leader->transfers->expected))
+        transfers_poll(leader->transfers);
+    leader->link = NULL;
+    if (!is_exiting)
+        relay_unlock(relay);
+}

@@ -1,0 +1,38 @@
+/* The mpi backend: rank 0's SPEs, and the other ranks of the job. */
+#include "core/error.h"
+#include "mpi/leader.h"
+
+extern const struct backend spe_backend;
+
+static _Atomic(struct machine *) owner;
+static struct mpi_job *job;
+
+static ce_status join_job(struct machine *machine, const ce_options *options) {
+    if (!atomic_compare_exchange_strong(&owner, &(struct machine *){NULL}, machine))
+        return error_set(CE_ERR_USAGE, "a job has one manager at a time, and another is open");
+    ce_status status = job_join(&job);
+    if (status != CE_OK || job->size == 1)
+        return status;
+    machine->sharers = job->sharers;
+    return leader_open(job, machine, options);
+}
+
+static ce_status mpi_join(struct machine *machine, const ce_options *options) {
+    ce_status status = join_job(machine, options);
+    return status == CE_OK ? CE_OK : error_set(status, "the mpi backend cannot start: %s", ce_error(NULL));
+}
+
+static ce_status mpi_open(struct machine *machine, const ce_options *options) {
+    return spe_backend.open(machine, options);
+}
+
+static void mpi_close(struct machine *machine) {
+    if (atomic_load(&owner) != machine)
+        return;
+    if (job && job->leader)
+        leader_close(job->leader);
+    spe_backend.close(machine);
+    atomic_store(&owner, NULL);
+}
+
+const struct backend mpi_backend = {.join = mpi_join, .open = mpi_open, .close = mpi_close};

@@ -1,0 +1,16 @@
+/* Finds tasks by name, and tells builds apart. */
+#ifndef MPI_NAMES_H
+#define MPI_NAMES_H
+
+#include "core/backend.h"
+
+/* The task that the program exports under that name, or NULL. */
+const ce_definition *task_named(const char *name);
+
+/* Identifies the build of the loaded file that holds `address`. */
+uint64_t fingerprint_at(const void *address);
+
+/* The same for the program and this library together. */
+uint64_t fingerprint_of_process(void);
+
+#endif

@@ -1,0 +1,63 @@
+#include "mpi/pack.h"
+
+/* Copies each of a task's arrays to or from a record or, without one, only counts the bytes. */
+struct cursor {
+    char *record;
+    size_t at;
+    bool is_packing;
+};
+
+static void pass(struct cursor *cursor, void *array, size_t bytes) {
+    if (cursor->record && bytes > 0)
+        memcpy(cursor->is_packing ? cursor->record + cursor->at : array,
+               cursor->is_packing ? array : cursor->record + cursor->at, bytes);
+    cursor->at += bytes;
+}
+
+static size_t pass_arrays(struct ce_task *task, char *record, bool is_packing) {
+    struct cursor cursor = {record, sizeof(struct run_record), is_packing};
+    struct details *details = task->details;
+    for (int list = 0; list < LISTS; list++)
+        pass(&cursor, task_buffers(task, list), task->counts[list] * sizeof(ce_buffer_));
+    if (details->options.param_count)
+        pass(&cursor, details->params, details->options.param_count * sizeof *details->params);
+    else
+        pass(&cursor, task->params, sizeof task->params);
+    for (int list = 0; list < LISTS && details->options.is_annotated; list++) {
+        if (details->options.is_sliced)
+            pass(&cursor, details->lists[list].slices, task->counts[list] * sizeof(ce_slice));
+        pass(&cursor, details->lists[list].modes, task->counts[list] * sizeof(struct entry_mode));
+    }
+    return cursor.at;
+}
+
+void pack_task(struct link *link, int to, struct ce_task *task, struct piece piece, uint32_t name) {
+    struct run_record *record = link_write(link, to, RECORD_RUN, pass_arrays(task, NULL, true));
+    *record = (struct run_record){.ticket = task,
+                                  .options = task->details->options,
+                                  .name = name,
+                                  .counts = {task->counts[INPUTS], task->counts[OUTPUTS]},
+                                  .stays_on_cpu = task->details->devices.errand.home_seat == ANY_SPE_SEAT};
+    record->options.piece = piece;
+    record->options.post = NULL;
+    pass_arrays(task, (char *)record, true);
+}
+
+static bool make_room(struct worker *self, struct ce_task *task, const struct run_record *record) {
+    bool fits = task_details(self, task);
+    for (int list = 0; list < LISTS && fits; list++)
+        fits = task_extend_list(self, task, list, record->counts[list]) &&
+               (!record->options.is_annotated || task_annotate(self, task, list));
+    return fits &&
+           (!record->options.param_count || task_extend_params(self, task, record->options.param_count));
+}
+
+struct ce_task *unpack_task(struct worker *self, const struct run_record *record,
+                            const ce_definition *definition) {
+    struct ce_task *task = or_fatal(task_create(self, definition));
+    or_fatal(make_room(self, task, record) ? task : NULL);
+    task->details->options = record->options;
+    task->details->devices.errand = (struct errand){.ticket = record->ticket};
+    pass_arrays(task, (char *)record, false);
+    return task;
+}

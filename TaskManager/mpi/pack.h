@@ -1,0 +1,20 @@
+/* A task as a RECORD_RUN, and back. It has been checked on rank 0. */
+#ifndef MPI_PACK_H
+#define MPI_PACK_H
+
+#include "core/worker.h"
+#include "mpi/link.h"
+#include "mpi/records.h"
+
+void pack_task(struct link *link, int to, struct ce_task *task, struct piece piece, uint32_t name);
+
+/* The inputs, then the outputs. */
+static inline const ce_buffer_ *packed_entries(const struct run_record *record) {
+    return (const ce_buffer_ *)(record + 1);
+}
+
+/* A new task of `self`, with rank 0's addresses. */
+struct ce_task *unpack_task(struct worker *self, const struct run_record *record,
+                            const ce_definition *definition);
+
+#endif

@@ -1,0 +1,65 @@
+/* What ranks say to each other. They all run one build, so structs travel as they are. */
+#ifndef MPI_RECORDS_H
+#define MPI_RECORDS_H
+
+#include "core/cluster.h"
+#include "core/error.h"
+
+enum record_kind {
+    /* From rank 0. */
+    RECORD_OPEN,    /* struct open_record */
+    RECORD_NAME,    /* struct name_record: the next task, counting from 0 */
+    RECORD_SEND,    /* struct move_record */
+    RECORD_EXPECT,  /* the same, for the rank at the other end */
+    RECORD_RUN,     /* struct run_record */
+    RECORD_FORGET,  /* struct range */
+    RECORD_CLOSE,   /* no body */
+    RECORD_ABANDON, /* the same when the program ends first, so that tasks no longer matter */
+    RECORD_QUIT,    /* no body */
+    /* To rank 0. */
+    RECORD_OPENED, /* struct opened_record */
+    RECORD_ENDED,  /* struct ended_record */
+    RECORD_CLOSED, /* no body */
+    /* From any to any. */
+    RECORD_BYTES,
+};
+
+struct open_record {
+    int workers, device_mib; /* 0 for the rank's own choice, and so for the strings if they are empty */
+    char policy[ERROR_BYTES], device[ERROR_BYTES];
+};
+
+struct opened_record {
+    ce_status status;
+    struct rank rank;
+    int simd_bits;
+    char sentence[ERROR_BYTES];
+};
+
+struct name_record {
+    uint64_t fingerprint; /* of the file that defines it */
+    char name[];
+};
+
+/* Ranges are in rank 0's addresses. */
+struct move_record {
+    struct range range;
+    int64_t peer;
+};
+
+/* Then come the entries, the parameters and, if it is annotated, the slices and the modes. */
+struct run_record {
+    struct ce_task *ticket; /* it means nothing on another rank */
+    struct task_options options;
+    uint32_t name, counts[LISTS];
+    bool stays_on_cpu;
+};
+
+struct ended_record {
+    struct ce_task *ticket;
+    int64_t ns;
+    ce_status status;
+    _Alignas(8) char rest[]; /* the sentence, or a piece's copies of its reductions */
+};
+
+#endif

@@ -1,0 +1,244 @@
+#include "mpi/server.h"
+
+#include "core/directory.h"
+#include "core/manager.h"
+#include "core/place.h"
+#include "core/reduce.h"
+#include "mpi/mirror.h"
+#include "mpi/names.h"
+#include "mpi/pack.h"
+
+struct server {
+    struct relay relay;
+    TaskManager *tm; /* NULL until it serves */
+    struct link *link;
+    struct transfers *transfers;
+    struct mirror mirror;
+    struct fifo names;
+    struct job *parked, **end_of_parked; /* tasks whose bytes are on their way */
+    int tasks, started;
+    uint32_t sequence;
+    bool is_closing, is_abandoned;
+};
+
+/* A task that this rank lacks has a stand-in, which only fails. */
+struct name {
+    const ce_definition *definition;
+    const char *fault;
+};
+
+/* ---- Memory ---- */
+
+/* With a GPU, this rank's manager has a directory of its own. */
+static void claim_from_gpu(struct server *server, struct range range, ce_access access, bool needs_bytes) {
+    struct directory *directory = server->tm->directory;
+    if (directory && ((!needs_bytes && directory_discard(directory, range) != CE_OK) ||
+                      directory_bring_home(directory, range, access) != CE_OK))
+        fatal(ce_error(NULL));
+}
+
+static bool is_quiet(const struct server *server) {
+    return server->tasks == 0 && transfers_are_idle(server->transfers);
+}
+
+/* False if it has to wait until nothing uses this rank's addresses. What it waits for was ordered earlier,
+ * on every rank, so no two ranks wait for each other. */
+static bool cover(struct server *server, struct range range) {
+    if (mirror_cover(&server->mirror, range, false))
+        return true;
+    if (!is_quiet(server))
+        return false;
+    claim_from_gpu(server, ALL_BYTES, CE_READ_WRITE, true);
+    return mirror_cover(&server->mirror, range, true);
+}
+
+static bool move(struct server *server, const struct move_record *record, bool sends) {
+    if (!cover(server, record->range))
+        return false;
+    struct range range = mirror_locate(&server->mirror, record->range);
+    claim_from_gpu(server, range, sends ? CE_READ : CE_READ_WRITE, sends);
+    (sends ? transfers_send : transfers_expect)(server->transfers, (int)record->peer, range);
+    return true;
+}
+
+/* ---- Tasks ---- */
+
+static void learn_name(struct server *server, const struct name_record *record) {
+    struct name name = {task_named(record->name), NULL};
+    if (!name.definition || fingerprint_at(name.definition) != record->fingerprint) {
+        name.fault = name.definition ? "the file that defines it is from a different build"
+                                     : "no file that this rank has loaded defines it";
+        ce_definition *stand_in = or_fatal(calloc(1, sizeof *stand_in + strlen(record->name) + 1));
+        stand_in->name = memcpy(stand_in + 1, record->name, strlen(record->name));
+        name.definition = stand_in;
+    }
+    *(struct name *)fifo_add(&server->names, 1) = name;
+}
+
+static void report(struct server *server, struct ce_task *task) {
+    const struct errand *errand = &task->details->devices.errand;
+    ce_status status = task_failure(task) ? failure_describe(server->tm, task) : CE_OK;
+    const char *rest = status != CE_OK ? ce_error(NULL) : errand->copies;
+    size_t bytes = status != CE_OK ? strlen(rest) + 1 : rest ? reduction_all_copy_bytes(task) : 0;
+    struct ended_record *ended = link_write(server->link, 0, RECORD_ENDED, sizeof *ended + bytes);
+    *ended = (struct ended_record){errand->ticket, errand->spent_ns, status};
+    if (bytes > 0)
+        memcpy(ended->rest, rest, bytes);
+    free(errand->copies);
+    task_retire(server->relay.worker, task);
+    server->tasks--;
+}
+
+static void locate_entries(struct server *server, struct ce_task *task) {
+    for (int list = 0; list < LISTS; list++)
+        for (uint32_t i = 0; i < task->counts[list]; i++)
+            task_buffers(task, list)[i].base =
+                (char *)mirror_locate(&server->mirror, task_range(task, list, i)).start;
+}
+
+static void use_own_copies(struct ce_task *task) {
+    char *copy = task->details->devices.errand.copies =
+        or_fatal(memory_allocate(reduction_all_copy_bytes(task)));
+    for (uint32_t i = 0; i < task->counts[OUTPUTS]; copy += reduction_copy_bytes(task, i++)) {
+        if (reduction_copy_bytes(task, i) > 0) {
+            task_buffers(task, OUTPUTS)[i].base = copy;
+            reduction_start_copy(task_mode(task, i), task_buffers(task, OUTPUTS)[i]);
+        }
+    }
+}
+
+static int place_for(const TaskManager *tm, struct ce_task *task, const struct run_record *record) {
+    if (tm->machine.gpus == 0)
+        return CE_ANY;
+    bool suits_gpu = task->definition->gpu.function && !record->stays_on_cpu &&
+                     place_fits_device(task, tm->machine.devices[0]) &&
+                     (record->options.piece.end == 0 || piece_can_cut(task));
+    return suits_gpu || !task->definition->loops[0] ? CE_GPU(0) : CE_SPE_ANY;
+}
+
+static bool receive_task(struct server *server, const struct run_record *record) {
+    for (uint32_t i = 0; i < record->counts[INPUTS] + record->counts[OUTPUTS]; i++)
+        if (!cover(server, buffer_range(packed_entries(record)[i])))
+            return false;
+    struct worker *self = server->relay.worker;
+    const struct name *name = fifo_at(&server->names, record->name);
+    struct ce_task *task = unpack_task(self, record, name->definition);
+    locate_entries(server, task);
+    if (record->options.piece.end > 0 && record->options.reduces)
+        use_own_copies(task);
+    task->job.sequence = ++server->sequence;
+    task->job.place = (int16_t)place_for(server->tm, task, record);
+    ce_status status = name->fault ? error_set(CE_ERR_BACKEND, "%s", name->fault) : place_task(self, task);
+    if (status != CE_OK)
+        failure_raise_because(task, status, "");
+    task->details->devices.errand.mark = transfers_mark(server->transfers, task);
+    task->job.next = NULL;
+    *server->end_of_parked = &task->job;
+    server->end_of_parked = &task->job.next;
+    server->tasks++;
+    return true;
+}
+
+static void start_parked(struct server *server) {
+    struct job **link = &server->parked;
+    for (struct job *job; (job = *link);) {
+        struct ce_task *task = (struct ce_task *)job;
+        if (!transfers_have_passed(server->transfers, task->details->devices.errand.mark)) {
+            link = &job->next;
+            continue;
+        }
+        *link = job->next;
+        if (task_failure(task))
+            report(server, task);
+        else
+            relay_start(&server->relay, task, server->started++ < server->tm->machine.spes);
+    }
+    server->end_of_parked = link;
+}
+
+/* ---- The step ---- */
+
+static bool obey(void *context, const struct record *record) {
+    struct server *server = context;
+    const void *body = record->body;
+    switch (record->kind) {
+    case RECORD_BYTES:
+        return transfers_read(server->transfers, record);
+    case RECORD_SEND:
+    case RECORD_EXPECT:
+        return move(server, body, record->kind == RECORD_SEND);
+    case RECORD_RUN:
+        return receive_task(server, body);
+    case RECORD_NAME:
+        learn_name(server, body);
+        return true;
+    case RECORD_FORGET:
+        mirror_forget(&server->mirror, *(const struct range *)body);
+        return true;
+    default:
+        server->is_closing = true;
+        server->is_abandoned = record->kind == RECORD_ABANDON;
+        return true;
+    }
+}
+
+static bool step(struct relay *relay, bool listens) {
+    struct server *server = (struct server *)relay;
+    if (!server->tm)
+        return false;
+    struct job *job = relay_take(relay);
+    bool has_news = job;
+    for (struct job *next; job; job = next, server->started--) {
+        next = job->next;
+        report(server, (struct ce_task *)job);
+    }
+    link_flush(server->link);
+    if (listens) {
+        has_news |= link_poll(server->link, obey, server);
+        has_news |= transfers_poll(server->transfers);
+    }
+    if (has_news)
+        start_parked(server);
+    link_flush(server->link);
+    relay->is_busy = !is_quiet(server);
+    if (server->is_closing && transfers_are_idle(server->transfers))
+        relay_stop(relay);
+    return has_news;
+}
+
+struct server *server_open(struct mpi_job *job) {
+    struct server *server = or_fatal(memory_allocate_zeroed(sizeof *server));
+    server->relay.step = step;
+    server->link = &job->link;
+    server->transfers = &job->transfers;
+    server->names.item_bytes = sizeof(struct name);
+    server->end_of_parked = &server->parked;
+    mirror_open(&server->mirror);
+    return server;
+}
+
+void server_close(struct server *server) {
+    for (uint64_t i = 0; i < server->names.end; i++) {
+        const struct name *name = fifo_at(&server->names, i);
+        if (name->fault)
+            free((void *)name->definition);
+    }
+    free(server->names.items);
+    mirror_close(&server->mirror);
+    free(server);
+}
+
+struct relay *server_relay(struct server *server) {
+    return &server->relay;
+}
+
+/* The PPE counts as asleep meanwhile, which gives its CPU to the last SPE. */
+bool server_serve(struct server *server, TaskManager *tm) {
+    server->tm = tm;
+    relay_unlock(&server->relay);
+    idle_prepare(tm->seated[SEAT_PPE], NULL, false);
+    relay_serve(&server->relay, NULL, NULL);
+    idle_cancel(tm->seated[SEAT_PPE]);
+    relay_lock(&server->relay);
+    return !server->is_abandoned;
+}

@@ -1,0 +1,105 @@
+#include "mpi/transfers.h"
+
+#include "mpi/records.h"
+
+#include <stdlib.h>
+
+/* Up to the first, copying costs less than a message. The second keeps a count within MPI's int. */
+enum { MAX_STREAMED_BYTES = 8 << 10, MAX_MESSAGE_BYTES = 1 << 30 };
+/* Past this many comparisons, a task simply waits for all that was expected before it. */
+enum { MAX_COMPARISONS = 1024 };
+
+struct expected {
+    struct range range;
+    MPI_Request request; /* MPI_REQUEST_NULL if it comes in the stream */
+    int has_arrived;
+};
+
+void transfers_open(struct transfers *transfers, struct link *link) {
+    *transfers = (struct transfers){.link = link, .expected.item_bytes = sizeof(struct expected)};
+    transfers->streamed = or_fatal(calloc((size_t)link->size, sizeof *transfers->streamed));
+    for (int rank = 0; rank < link->size; rank++)
+        transfers->streamed[rank].item_bytes = sizeof(uint64_t);
+}
+
+void transfers_close(struct transfers *transfers) {
+    for (int rank = 0; rank < transfers->link->size; rank++)
+        free(transfers->streamed[rank].items);
+    free(transfers->streamed);
+    free(transfers->expected.items);
+}
+
+/* Takes one message's worth off the front of *rest. */
+static struct range next_message(struct range *rest) {
+    struct range range =
+        range_intersection(*rest, (struct range){rest->start, rest->start + MAX_MESSAGE_BYTES});
+    rest->start = range.end;
+    return range;
+}
+
+void transfers_send(struct transfers *transfers, int to, struct range rest) {
+    while (!range_is_empty(rest)) {
+        struct range range = next_message(&rest);
+        size_t bytes = range_bytes(range);
+        if (bytes <= MAX_STREAMED_BYTES)
+            memcpy(link_write(transfers->link, to, RECORD_BYTES, bytes), (const void *)range.start, bytes);
+        else
+            link_send(transfers->link, to, BULK_TAG, (const void *)range.start, (int)bytes, NULL);
+    }
+}
+
+void transfers_expect(struct transfers *transfers, int from, struct range rest) {
+    while (!range_is_empty(rest)) {
+        struct expected *expected = fifo_add(&transfers->expected, 1);
+        *expected = (struct expected){next_message(&rest), MPI_REQUEST_NULL, false};
+        if (range_bytes(expected->range) <= MAX_STREAMED_BYTES)
+            *(uint64_t *)fifo_add(&transfers->streamed[from], 1) = transfers->expected.end - 1;
+        else
+            MPI_Irecv((void *)expected->range.start, (int)range_bytes(expected->range), MPI_BYTE, from,
+                      BULK_TAG, transfers->link->ranks, &expected->request);
+    }
+}
+
+bool transfers_read(struct transfers *transfers, const struct record *record) {
+    struct fifo *streamed = &transfers->streamed[record->from];
+    if (fifo_is_empty(streamed))
+        return false;
+    struct expected *expected =
+        fifo_at(&transfers->expected, *(uint64_t *)fifo_at(streamed, streamed->first++));
+    memcpy((void *)expected->range.start, record->body, record->bytes);
+    expected->has_arrived = true;
+    return true;
+}
+
+bool transfers_poll(struct transfers *transfers) {
+    struct fifo *fifo = &transfers->expected;
+    uint64_t before = fifo->first;
+    for (; !fifo_is_empty(fifo); fifo->first++) {
+        struct expected *expected = fifo_at(fifo, fifo->first);
+        if (expected->request != MPI_REQUEST_NULL)
+            MPI_Test(&expected->request, &expected->has_arrived, MPI_STATUS_IGNORE);
+        if (!expected->has_arrived)
+            break;
+    }
+    return fifo->first != before;
+}
+
+static bool is_declared(struct ce_task *task, struct range range) {
+    for (int list = 0; list < LISTS; list++)
+        for (uint32_t i = 0; i < task->counts[list]; i++)
+            if (!range_is_empty(range_intersection(range, task_range(task, list, i))))
+                return true;
+    return false;
+}
+
+uint64_t transfers_mark(const struct transfers *transfers, struct ce_task *task) {
+    const struct fifo *fifo = &transfers->expected;
+    uint64_t mark = fifo->end;
+    for (size_t work = 0; task && mark > fifo->first && work < MAX_COMPARISONS; mark--) {
+        const struct expected *expected = fifo_at(fifo, mark - 1);
+        if (!expected->has_arrived && is_declared(task, expected->range))
+            break;
+        work += 1 + task->counts[INPUTS] + task->counts[OUTPUTS];
+    }
+    return mark;
+}

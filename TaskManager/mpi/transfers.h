@@ -1,0 +1,39 @@
+/* Moves bytes between two ranks, which rank 0 tells of each move in the same order. Few bytes travel in the
+ * stream, and many in messages of their own, straight from and into place. */
+#ifndef MPI_TRANSFERS_H
+#define MPI_TRANSFERS_H
+
+#include "core/task.h"
+#include "mpi/link.h"
+
+struct transfers {
+    struct link *link;
+    struct fifo expected;  /* in the order of the calls, from the oldest that has not arrived */
+    struct fifo *streamed; /* by rank: the numbers of those that come in its stream */
+};
+
+void transfers_open(struct transfers *transfers, struct link *link);
+void transfers_close(struct transfers *transfers);
+
+/* Both take addresses of this rank. */
+void transfers_send(struct transfers *transfers, int to, struct range range);
+void transfers_expect(struct transfers *transfers, int from, struct range range);
+
+/* A reader for RECORD_BYTES, which may come before they are expected. */
+bool transfers_read(struct transfers *transfers, const struct record *record);
+
+/* False if nothing more has arrived. */
+bool transfers_poll(struct transfers *transfers);
+
+/* Stands for the bytes that are expected in the task's entries or, without a task, anywhere. */
+uint64_t transfers_mark(const struct transfers *transfers, struct ce_task *task);
+
+static inline bool transfers_have_passed(const struct transfers *transfers, uint64_t mark) {
+    return mark <= transfers->expected.first;
+}
+
+static inline bool transfers_are_idle(const struct transfers *transfers) {
+    return fifo_is_empty(&transfers->expected) && fifo_is_empty(&transfers->link->sends);
+}
+
+#endif

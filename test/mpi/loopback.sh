@@ -1,0 +1,18 @@
+# shellcheck shell=bash
+# Keeps Open MPI, its launcher and PMIx on this machine's loopback interface, with no transport but shared
+# memory or TCP.
+export OMPI_MCA_plm=isolated OMPI_MCA_pml=ob1 OMPI_MCA_osc=sm OMPI_MCA_btl=self,vader
+export OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo
+export PMIX_MCA_ptl_base_if_include=lo
+# These parts of hwloc would look for X servers and start OpenCL.
+export HWLOC_COMPONENTS=-gl,-opencl
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+
+# Usage: launch memory|tcp RANKS ARGUMENT...
+# The arguments are mpirun's. It fails with status 124 after LAUNCH_SECONDS.
+launch() {
+    local transport=vader
+    if [[ $1 == tcp ]]; then transport=tcp; fi
+    OMPI_MCA_btl=self,$transport timeout --kill-after 3 "${LAUNCH_SECONDS:-120}" \
+        mpirun --host localhost --oversubscribe --bind-to none -np "$2" "${@:3}"
+}
