@@ -24,9 +24,15 @@ RARE static bool list_unspawned(struct scope *scope, struct ce_task *task) {
     return true;
 }
 
-static ce_status add_explicit_edge(struct worker *self, struct ce_task *task, HTask other) {
-    if (UNLIKELY(self->lane) && other.slot && pool_manager_of(other.slot) == self->tm)
+APART static ce_status trace_edge(const struct worker *self, struct ce_task *task, HTask other) {
+    if (pool_manager_of(other.slot) == self->tm)
         observe_edge(self->lane, other, task);
+    return CE_OK;
+}
+
+static ce_status add_explicit_edge(struct worker *self, struct ce_task *task, HTask other) {
+    if (UNLIKELY(self->lane) && other.slot)
+        trace_edge(self, task, other);
     if (!handle_is_live(other))
         return CE_OK;
     if (UNLIKELY(task_scope(other.slot) != self->scope))
@@ -59,11 +65,13 @@ HOT ce_status ce_wait_for(HTask t, HTask other) {
         return wait_for_in_general(t, other);
     struct worker *self = current_worker.worker;
     struct scope *scope = self->scope;
-    if (UNLIKELY(task_scope(t.slot) != scope || scope->is_traced || !scope_try_lock(scope)))
+    if (UNLIKELY(task_scope(t.slot) != scope || !scope_try_lock(scope)))
         return wait_for_in_general(t, other);
     uint64_t age = task_generation(other.slot) - other.generation;
     bool is_done =
         age > 1 || (age == 1 && task_scope(other.slot) == scope && graph_try_edge(self, other.slot, t.slot));
     scope_unlock(scope);
-    return LIKELY(is_done) ? CE_OK : wait_for_in_general(t, other);
+    if (UNLIKELY(!is_done))
+        return wait_for_in_general(t, other);
+    return UNLIKELY(scope->is_traced) ? trace_edge(self, t.slot, other) : CE_OK;
 }

@@ -62,7 +62,7 @@ static int place_of(const struct worker *self, const struct ce_task *task) {
     return seat < devices ? CE_SPE(seat - SEAT_FIRST_SPE) : CE_GPU(seat - devices);
 }
 
-APART void observe_spawn(const struct scope *scope, struct ce_task *task) {
+HOT APART void observe_spawn(const struct scope *scope, struct ce_task *task) {
     const struct worker *self = worker_for(task);
     HTask handle = task_handle(task), parent = parent_of(scope);
     uint64_t now = clock_ticks(), name = (uintptr_t)task_name(task);

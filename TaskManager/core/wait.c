@@ -157,9 +157,10 @@ APART static ce_status wait_all_in_general(TaskManager *tm) {
 
 HOT APART static ce_status run_children(struct worker *self) {
     struct scope *scope = self->scope;
-    while (scope->count > 0)
+    do {
         if (UNLIKELY(!run_newest_child(self, scope)))
             return await_scope(self);
+    } while (scope->count > 0);
     return CE_OK;
 }
 
@@ -170,6 +171,8 @@ ce_status ce_wait_all(TaskManager *tm) {
     struct scope *scope = self->scope;
     if (!scope->parent || UNLIKELY(scope_is_broken(scope)))
         return wait_for_scope(self);
+    if (scope->count == 0)
+        return UNLIKELY(self->lane) ? wait_for_scope(self) : CE_OK;
     return UNLIKELY(self->lane) ? trace_wait(self, run_children) : run_children(self);
 }
 

@@ -2,9 +2,10 @@
  * of the time. */
 #include "trace/state.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
-enum { FORMAT_VERSION = 1, MAX_EDGES_IN_EVENT = 512 };
+enum { FORMAT_VERSION = 1, MAX_EDGES_IN_EVENT = 512, MAX_PIECE_BYTES = 128 };
 
 struct event {
     enum event_kind kind;
@@ -35,24 +36,37 @@ static const struct {
     [EVENT_TRANSFER] = {"transfer", true, {"bytes"}},
 };
 
-static void put(const struct writer *writer, const char *text) {
-    while (*text)
-        putc_unlocked(*text++, writer->out);
+APART void json_flush(struct writer *writer) {
+    if (!writer->error && fwrite(writer->text, 1, writer->used, writer->out) != writer->used)
+        writer->error = errno;
+    writer->used = 0;
+}
+
+static void put_bytes(struct writer *writer, const char *bytes, size_t count) {
+    if (writer->used > sizeof writer->text - MAX_PIECE_BYTES)
+        json_flush(writer);
+    memcpy(writer->text + writer->used, bytes, count);
+    writer->used += count;
+}
+
+static void put(struct writer *writer, const char *text) {
+    put_bytes(writer, text, strlen(text));
 }
 
 /* With `decimals` of its digits after the point, whatever the locale. */
-static void put_fixed(const struct writer *writer, uint64_t number, int decimals) {
-    char text[24], *at = text + sizeof text - 1;
-    *at = '\0';
+static void put_fixed(struct writer *writer, uint64_t number, int decimals) {
+    enum { MOST = 24 };
+    char text[2 * MOST] = "", *at = text + MOST;
     for (int digit = 0; number > 0 || digit <= decimals; digit++, number /= 10) {
         if (digit == decimals && decimals > 0)
             *--at = '.';
         *--at = (char)('0' + number % 10);
     }
-    put(writer, at);
+    put_bytes(writer, at, MOST); /* a copy of a fixed size needs no call */
+    writer->used -= (size_t)(at - text);
 }
 
-static void put_number(const struct writer *writer, const char *before, uint64_t number) {
+static void put_number(struct writer *writer, const char *before, uint64_t number) {
     put(writer, before);
     put_fixed(writer, number, 0);
 }
@@ -73,42 +87,45 @@ static size_t utf8_length(const char *text) {
     return code >= least[length] && code <= 0x10FFFF && !is_surrogate ? length : 0;
 }
 
-static void put_string(const struct writer *writer, const char *before, const char *text) {
+static void put_string(struct writer *writer, const char *before, const char *text) {
     put(writer, before);
-    putc_unlocked('"', writer->out);
+    put(writer, "\"");
     for (size_t length = 0; *text; text += length ? length : 1) {
         length = utf8_length(text);
-        if (length == 0 || (unsigned char)*text < ' ' || *text == '"' || *text == '\\')
-            fprintf(writer->out, "\\u%04x", length ? (unsigned)*text : 0xFFFDU);
-        else
+        char escape[sizeof "\\uffff"];
+        if (length == 0 || (unsigned char)*text < ' ' || *text == '"' || *text == '\\') {
+            snprintf(escape, sizeof escape, "\\u%04x", length ? (unsigned char)*text : 0xFFFDU);
+            put(writer, escape);
+        } else {
             for (size_t i = 0; i < length; i++)
-                putc_unlocked(text[i], writer->out);
+                put_bytes(writer, text + i, 1);
+        }
     }
-    putc_unlocked('"', writer->out);
+    put(writer, "\"");
 }
 
 /* Nanoseconds since the start. Both ends of a slice go through here, so that slices still nest. */
-static uint64_t since_start(const struct trace *trace, const struct lane *lane, uint64_t time) {
-    double ns_per_tick =
-        (double)(trace->end.ns - trace->start.ns) / (double)(trace->end.ticks - trace->start.ticks + 1);
-    int64_t ns = lane->counts_ns ? (int64_t)time - trace->start.ns
-                                 : (int64_t)((double)(int64_t)(time - trace->start.ticks) * ns_per_tick);
+static uint64_t since_start(struct writer *writer, const struct lane *lane, uint64_t time) {
+    const struct trace *trace = writer->trace;
+    int64_t ns = lane->counts_ns
+                     ? (int64_t)time - trace->start.ns
+                     : (int64_t)((double)(int64_t)(time - trace->start.ticks) * writer->ns_per_tick);
     return ns > 0 ? (uint64_t)ns : 0;
 }
 
-static uint64_t id_in(const struct writer *writer, const uint64_t *fields) {
+static uint64_t id_in(struct writer *writer, const uint64_t *fields) {
     return fields[0] ? writer->heading->id_of((HTask){(struct ce_task *)(uintptr_t)fields[0], fields[1]}) : 0;
 }
 
-static void put_lane(const struct writer *writer, const char *before, const struct lane *lane) {
+static void put_lane(struct writer *writer, const char *before, const struct lane *lane) {
     put(writer, before);
     put_number(writer, "\"pid\":", (uint64_t)lane->rank);
     put_number(writer, ",\"tid\":", (uint64_t)lane->number);
 }
 
 /* All before the arguments. */
-static void put_head(const struct writer *writer, const struct lane *lane, const struct event *event) {
-    uint64_t time = event->fields[FIELD_TIME], start = since_start(writer->trace, lane, time);
+static void put_head(struct writer *writer, const struct lane *lane, const struct event *event) {
+    uint64_t time = event->fields[FIELD_TIME], start = since_start(writer, lane, time);
     put(writer, kinds[event->kind].is_slice ? ",\n{\"ph\":\"X\",\"cat\":\"" : ",\n{\"ph\":\"i\",\"cat\":\"");
     put(writer, kinds[event->kind].category);
     put_string(writer, "\",\"name\":", (const char *)(uintptr_t)event->fields[FIELD_NAME]);
@@ -116,7 +133,7 @@ static void put_head(const struct writer *writer, const struct lane *lane, const
     put(writer, ",\"ts\":");
     put_fixed(writer, start, 3);
     if (kinds[event->kind].is_slice) {
-        uint64_t end = since_start(writer->trace, lane, time + event->fields[FIELD_DURATION]);
+        uint64_t end = since_start(writer, lane, time + event->fields[FIELD_DURATION]);
         put(writer, ",\"dur\":");
         put_fixed(writer, end > start ? end - start : 0, 3);
     }
@@ -125,7 +142,7 @@ static void put_head(const struct writer *writer, const struct lane *lane, const
 
 /* The arguments of one event, with commas between them. */
 struct arguments {
-    const struct writer *writer;
+    struct writer *writer;
     bool has_some;
 };
 
@@ -162,7 +179,8 @@ static void put_spawn(struct arguments *arguments, const uint64_t *fields) {
     put_indices(arguments, fields[INDICES]);
     if (fields[PRIORITY]) {
         put_key(arguments, "priority");
-        fprintf(arguments->writer->out, "%d", (int)fields[PRIORITY]);
+        put_number(arguments->writer, (int64_t)fields[PRIORITY] < 0 ? "-" : "",
+                   (uint64_t)llabs((int64_t)fields[PRIORITY]));
     }
     if (fields[PLACE] != CE_ANY)
         put_place(arguments, (int)fields[PLACE]);
@@ -189,8 +207,8 @@ static void put_particulars(struct arguments *arguments, const struct event *eve
 }
 
 /* It takes the edges along, if they are given. */
-static void put_event(const struct writer *writer, const struct lane *lane, const struct event *event,
-                      uint64_t id, struct edges *edges) {
+HOT static void put_event(struct writer *writer, const struct lane *lane, const struct event *event,
+                          uint64_t id, struct edges *edges) {
     struct arguments arguments = {writer, false};
     put_head(writer, lane, event);
     put_argument(&arguments, "?id", id);
@@ -204,8 +222,7 @@ static void put_event(const struct writer *writer, const struct lane *lane, cons
     put(writer, "}}");
 }
 
-static void flush_edges(const struct writer *writer, const struct lane *lane, uint64_t time,
-                        struct edges *edges) {
+static void flush_edges(struct writer *writer, const struct lane *lane, uint64_t time, struct edges *edges) {
     struct event event = {EVENT_EDGE, {[FIELD_TIME] = time, [FIELD_NAME] = (uintptr_t) "edge"}};
     if (edges->count > 0)
         put_event(writer, lane, &event, edges->id, edges);
@@ -226,7 +243,7 @@ static const unsigned char *unpack(const unsigned char *start, uint64_t previous
     return at;
 }
 
-void json_add_events(const struct writer *writer, const struct lane *lane, const unsigned char *bytes,
+void json_add_events(struct writer *writer, const struct lane *lane, const unsigned char *bytes,
                      size_t count) {
     uint64_t previous[EVENT_KINDS][MAX_FIELDS] = {{0}}, time = writer->trace->start.ticks;
     struct edges edges = {0};
@@ -248,7 +265,7 @@ void json_add_events(const struct writer *writer, const struct lane *lane, const
     flush_edges(writer, lane, time, &edges);
 }
 
-static void put_command(const struct writer *writer) {
+static void put_command(struct writer *writer) {
     FILE *words = fopen("/proc/self/cmdline", "re");
     char *word = NULL;
     size_t capacity = 0;
@@ -259,7 +276,7 @@ static void put_command(const struct writer *writer) {
         fclose(words);
 }
 
-void json_begin(const struct writer *writer) {
+void json_begin(struct writer *writer) {
     put_number(writer, "{\"ceriaTrace\":", FORMAT_VERSION);
     put_string(writer, ",\"displayTimeUnit\":\"ns\",\n\"otherData\":{\"version\":", CE_VERSION);
     put_string(writer, ",\"backend\":", writer->heading->backend);
@@ -279,6 +296,6 @@ void json_begin(const struct writer *writer) {
     }
 }
 
-void json_end(const struct writer *writer) {
+void json_end(struct writer *writer) {
     put(writer, "\n]}\n");
 }

@@ -18,7 +18,7 @@ struct trace {
     int file, spill;
     _Atomic uint64_t spilled_bytes;
     atomic_int error; /* an errno */
-    struct moment start, end;
+    struct moment start;
     struct lock lock;
     struct lane *lanes; /* newest first */
 };
@@ -28,11 +28,16 @@ struct writer {
     FILE *out;
     const struct trace *trace;
     const struct trace_heading *heading;
+    double ns_per_tick;
+    int error; /* an errno */
+    size_t used;
+    char text[16 << 10]; /* stdio would cost a call for each piece */
 };
 
-void json_begin(const struct writer *writer);
-void json_add_events(const struct writer *writer, const struct lane *lane, const unsigned char *bytes,
+void json_begin(struct writer *writer);
+void json_add_events(struct writer *writer, const struct lane *lane, const unsigned char *bytes,
                      size_t count);
-void json_end(const struct writer *writer);
+void json_end(struct writer *writer);
+void json_flush(struct writer *writer);
 
 #endif

@@ -96,46 +96,46 @@ RARE void lane_spill(struct lane *lane) {
     memset(lane->previous, 0, sizeof lane->previous);
 }
 
-/* These two return an errno, or 0. */
-
-static int add_spilled_events(const struct writer *writer) {
+static void add_spilled_events(struct writer *writer) {
     const struct trace *trace = writer->trace;
     unsigned char *bytes = malloc(LANE_BYTES);
-    int error = bytes ? 0 : ENOMEM;
-    for (uint64_t at = 0; !error && at < trace->spilled_bytes && !ferror(writer->out);) {
+    if (!bytes)
+        writer->error = ENOMEM;
+    for (uint64_t at = 0; !writer->error && at < trace->spilled_bytes;) {
         struct spill_header header = {0};
         struct iovec pieces[] = {{&header, sizeof header}, {bytes, LANE_BYTES}};
         ssize_t got = preadv(trace->spill, pieces, 2, (off_t)at);
         if (got < (ssize_t)(sizeof header + header.bytes))
-            error = got < 0 ? errno : EIO;
+            writer->error = got < 0 ? errno : EIO;
         else
             json_add_events(writer, header.lane, bytes, header.bytes);
         at += sizeof header + header.bytes;
     }
     free(bytes);
-    return error;
 }
 
+/* Returns an errno, or 0. Nothing is written after an error, so a file that lacks events also lacks its end.
+ */
 static int write_json(struct trace *trace, const struct trace_heading *heading) {
-    if (is_regular(trace->file) && ftruncate(trace->file, 0) != 0)
-        return errno;
-    struct writer writer = {fdopen(trace->file, "w"), trace, heading};
-    if (!writer.out)
+    struct moment start = trace->start, end = moment_now();
+    struct writer writer = {.trace = trace,
+                            .heading = heading,
+                            .ns_per_tick =
+                                (double)(end.ns - start.ns) / (double)(end.ticks - start.ticks + 1)};
+    if ((is_regular(trace->file) && ftruncate(trace->file, 0) != 0) ||
+        !(writer.out = fdopen(trace->file, "w")))
         return errno;
     trace->file = -1;
     json_begin(&writer);
-    int error = add_spilled_events(&writer);
+    add_spilled_events(&writer);
     for (const struct lane *lane = trace->lanes; lane; lane = lane->next)
         json_add_events(&writer, lane, lane->bytes, lane->used);
-    if (!error) /* or else the file must not pass for whole */
-        json_end(&writer);
-    if (!error && (fflush(writer.out) != 0 || ferror(writer.out)))
-        error = errno;
-    return fclose(writer.out) != 0 && !error ? errno : error;
+    json_end(&writer);
+    json_flush(&writer);
+    return fclose(writer.out) != 0 && !writer.error ? errno : writer.error;
 }
 
 ce_status trace_write(struct trace *trace, const struct trace_heading *heading) {
-    trace->end = moment_now();
     int error = trace->error ? trace->error : write_json(trace, heading);
     return error ? cannot_write(trace->path, error) : CE_OK;
 }

@@ -81,7 +81,9 @@ static inline __attribute__((always_inline)) void lane_put(struct lane *lane, en
 #pragma GCC unroll 12
     for (size_t i = 0; i < count; i++) {
         uint64_t change = fields[i] ^ lane->previous[kind][i], stored = htole64(change);
-        uint64_t length = (uint64_t)(71 - __builtin_clzll(change | 1)) / 8 - (change == 0);
+        if (change == 0)
+            continue;
+        uint64_t length = (uint64_t)(71 - __builtin_clzll(change)) / 8;
         lane->previous[kind][i] = fields[i];
         memcpy(at, &stored, sizeof stored);
         at += length;
