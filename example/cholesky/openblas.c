@@ -9,6 +9,9 @@ __attribute__((weak)) int blas_thread_shutdown_(void);
 void *blas_memory_alloc(int position);
 void blas_memory_free(void *buffer);
 
+/* An OpenMP build of it must be told on each thread. */
+__attribute__((weak)) void omp_set_num_threads(int count);
+
 /* The tasks are the parallelism. Its threads start with the program, and would spin for their first 0.1 s. */
 __attribute__((constructor)) static void stop_its_threads(void) {
     openblas_set_num_threads(1);
@@ -47,6 +50,8 @@ void *blas_memory_alloc(int position) {
     void *buffer = pthread_getspecific(spare);
     pthread_setspecific(spare, NULL);
     if (!buffer) {
+        if (openblas_get_parallel() == OPENBLAS_OPENMP && omp_set_num_threads)
+            omp_set_num_threads(1);
         pthread_mutex_lock(&table_lock);
         borrowed++;
         buffer = borrow(position);

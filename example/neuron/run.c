@@ -19,14 +19,23 @@ static void spawn_step(Network *network) {
     ce_iterate(t, BLOCK, network->blocks, 1);
 }
 
-/* One launch for many steps, since on a GPU a small launch costs as much as a small step. */
-static void spawn_count(const Network *network, const Output *outputs, size_t steps, uint32_t *spikes) {
+/* Some steps whose outputs follow one another in the ring. */
+typedef struct Batch {
+    const Output *outputs;
+    size_t first, steps;
+} Batch;
+
+/* One launch for many steps, since on a GPU a small launch costs as much as a small step. Each declares all
+ * the counts, so that they go up once and come down once. */
+static void spawn_count(const Network *network, Batch batch, uint32_t *spikes, size_t all_steps) {
     HTask t = ce_create_task(network->tm, CE_TASK(count_spikes));
-    ce_set_input(t, 0, outputs, steps * padded_count(network));
+    ce_set_input(t, 0, batch.outputs, batch.steps * padded_count(network));
     ce_slice_input(t, 0, ce_tiles(BLOCK, 1, padded_count(network)));
-    ce_set_output(t, 0, spikes, steps * sizeof *spikes);
-    ce_slice_output(t, 0, ce_rows(sizeof *spikes));
-    ce_iterate(t, network->blocks, steps, 1);
+    ce_slice count = ce_rows(sizeof *spikes);
+    count.offset = (int64_t)(batch.first * sizeof *spikes);
+    ce_set_output(t, 0, spikes, all_steps * sizeof *spikes);
+    ce_slice_output(t, 0, count);
+    ce_iterate(t, network->blocks, batch.steps, 1);
 }
 
 enum { CELLS, FIRST_COLUMN, COLUMNS, WIDTH }; /* draw's parameters */
@@ -46,28 +55,27 @@ static int draw(SchedTask *s, void *rbuf, void *wbuf) {
 }
 CE_DEFINE_HOST_TASK(draw);
 
-static void spawn_draw(const Network *network, const Output *outputs, size_t first, size_t steps,
-                       const Raster *raster) {
+static void spawn_draw(const Network *network, Batch batch, const Raster *raster) {
     HTask t = ce_create_task(network->tm, CE_TASK(draw));
-    ce_set_input(t, 0, outputs, steps * padded_count(network));
+    ce_set_input(t, 0, batch.outputs, batch.steps * padded_count(network));
     ce_set_output(t, 0, raster->pixels, raster->width * raster->height);
     ce_set_param(t, CELLS, (int64_t)network->count);
-    ce_set_param(t, FIRST_COLUMN, (int64_t)first);
-    ce_set_param(t, COLUMNS, (int64_t)steps);
+    ce_set_param(t, FIRST_COLUMN, (int64_t)batch.first);
+    ce_set_param(t, COLUMNS, (int64_t)batch.steps);
     ce_set_param(t, WIDTH, (int64_t)raster->width);
     ce_spawn(t);
 }
 
 ce_status run_network(Network *network, size_t steps, uint32_t *spikes, const Raster *raster) {
     memset(spikes, 0, steps * sizeof *spikes);
-    for (size_t first = 0, end = 0; first < steps; first = end) {
-        const Output *outputs = outputs_of(network, network->steps);
+    for (Batch batch = {0}; batch.first + batch.steps < steps;) {
+        batch = (Batch){outputs_of(network, network->steps), batch.first + batch.steps, 0};
         do
             spawn_step(network);
-        while (++end < steps && network->steps % HISTORY != 0);
-        spawn_count(network, outputs, end - first, spikes + first);
+        while (batch.first + ++batch.steps < steps && network->steps % HISTORY != 0);
+        spawn_count(network, batch, spikes, steps);
         if (raster)
-            spawn_draw(network, outputs, first, end - first, raster);
+            spawn_draw(network, batch, raster);
     }
     return ce_wait_all(network->tm);
 }
