@@ -266,7 +266,9 @@ static bool feed(struct driver *driver) {
 
 static void rest(struct driver *driver, int64_t idle_ns) {
     struct worker *self = driver->self;
-    if (driver->oldest < driver->newest) {
+    if (driver->device->is_cpu && driver->newest - driver->oldest > TASKS_PER_MARK) {
+        idle_nap(self, clock_ns() + CPU_DEVICE_NAP_NS);
+    } else if (driver->oldest < driver->newest) {
         offload_pause(self, idle_ns);
     } else if (idle_ns < SPIN_NS) {
         serve_pause(self, idle_ns);

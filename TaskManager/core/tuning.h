@@ -116,6 +116,9 @@
 #define DEVICE_SPIN_NS 2000000
 #define DEVICE_NAP_DIVISOR 32
 #define MAX_DEVICE_NAP_NS 2000000
+/* Looking at a device that runs on the CPUs slows it, so one with more than a batch queued is left this long.
+ */
+#define CPU_DEVICE_NAP_NS 1000000
 /* Pinning smaller allocations costs more than it saves. */
 #define MIN_PINNED_BYTES ((size_t)64 << 10)
 
