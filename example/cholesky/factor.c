@@ -7,7 +7,14 @@ CE_EXTERN_TASK(trsm);
 CE_EXTERN_TASK(syrk);
 CE_EXTERN_TASK(gemm);
 
-enum { SIDE_STEP = 16, LEAST_SIDE = 64, CPU_SIDE = 384, GPU_SIDE = 1024, POTRF_ITEMS = 256 };
+enum {
+    SIDE_STEP = 16,
+    LEAST_SIDE = 64,
+    CPU_SIDE = 384,
+    GPU_SIDE = 1024,
+    POTRF_ITEMS = 256,
+    LONG_COLUMN = 100
+};
 
 /* Large tiles suit BLAS and GPUs, but many workers need many tiles, and a local store must hold three. */
 int choose_side(const TaskManager *tm, int size) {
@@ -25,30 +32,38 @@ static HTask changing(TaskManager *tm, const ce_definition *definition, const Ma
     ce_set_output(t, 0, tile_at(a, i, j), tile_bytes(a));
     ce_set_param(t, SIDE, a->side);
     ce_set_param(t, ROWS, tile_rows(a, i));
-    ce_set_param(t, FIRST_ROW, i * a->side);
     return t;
 }
 
-/* The loops are those of the serial algorithm. No edge is named: each follows from the tiles declared. */
-ce_status factor(TaskManager *tm, const Matrix *a) {
-    int count = tile_count(a);
+/* Step k of the serial algorithm. No edge is named: each follows from the tiles that the tasks declare. */
+static HTask spawn_column(TaskManager *tm, const Matrix *a, int k) {
     size_t bytes = tile_bytes(a), strips = ((size_t)a->side + COLUMNS_AN_INDEX - 1) / COLUMNS_AN_INDEX;
-    for (int k = 0; k < count; k++) {
-        ce_iterate_groups(changing(tm, CE_TASK(potrf), a, k, k), 1, 1, 1, POTRF_ITEMS, 1, 1);
-        for (int i = k + 1; i < count; i++) {
-            HTask t = changing(tm, CE_TASK(trsm), a, i, k);
-            ce_set_input(t, 0, tile_at(a, k, k), bytes);
-            ce_iterate(t, (size_t)tile_rows(a, i), 1, 1);
-        }
-        for (int i = k + 1; i < count; i++) {
-            for (int j = k + 1; j <= i; j++) {
-                HTask t = changing(tm, j < i ? CE_TASK(gemm) : CE_TASK(syrk), a, i, j);
-                ce_set_input(t, 0, tile_at(a, i, k), bytes);
-                if (j < i)
-                    ce_set_input(t, 1, tile_at(a, j, k), bytes);
-                ce_iterate(t, (size_t)tile_rows(a, i), strips, 1);
-            }
+    HTask pivot = changing(tm, CE_TASK(potrf), a, k, k);
+    ce_set_param(pivot, FIRST_ROW, k * a->side);
+    ce_iterate_groups(pivot, 1, 1, 1, POTRF_ITEMS, 1, 1);
+    for (int i = k + 1; i < tile_count(a); i++) {
+        HTask t = changing(tm, CE_TASK(trsm), a, i, k);
+        ce_set_input(t, 0, tile_at(a, k, k), bytes);
+        ce_iterate(t, (size_t)tile_rows(a, i), 1, 1);
+    }
+    for (int i = k + 1; i < tile_count(a); i++) {
+        for (int j = k + 1; j <= i; j++) {
+            HTask t = changing(tm, j < i ? CE_TASK(gemm) : CE_TASK(syrk), a, i, j);
+            ce_set_input(t, 0, tile_at(a, i, k), bytes);
+            if (j < i)
+                ce_set_input(t, 1, tile_at(a, j, k), bytes);
+            ce_iterate(t, (size_t)tile_rows(a, i), strips, 1);
         }
     }
-    return ce_wait_all(tm);
+    return pivot;
+}
+
+ce_status factor(TaskManager *tm, const Matrix *a) {
+    ce_status status = CE_OK;
+    for (int k = 0; k < tile_count(a) && status == CE_OK; k++) {
+        HTask pivot = spawn_column(tm, a, k);
+        if (tile_count(a) - k > LONG_COLUMN) /* rather than spawn millions of tasks behind a failure */
+            status = ce_wait(pivot);
+    }
+    return status == CE_OK ? ce_wait_all(tm) : status;
 }

@@ -9,7 +9,8 @@
 /* A side for the tiles that suits the backend. */
 int choose_side(const TaskManager *tm, int size);
 
-/* Replaces A by L, where A = L L'. Fails with CE_ERR_TASK if A is not positive definite. */
+/* Replaces A by L, where A = L L'. Fails with CE_ERR_TASK if A is not positive definite, and may
+ * then leave tasks for a later wait. */
 ce_status factor(TaskManager *tm, const Matrix *a);
 
 #endif

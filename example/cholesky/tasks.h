@@ -6,7 +6,7 @@
 
 CE_TASK_HEADER;
 
-/* The parameters: a tile's side, the output's rows in use, and where in the matrix they start. */
+/* The parameters: a tile's side, the output's rows in use, and for potrf where they start. */
 enum { SIDE, ROWS, FIRST_ROW };
 
 enum { COLUMNS_AN_INDEX = 8 };

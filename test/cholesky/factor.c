@@ -77,3 +77,11 @@ TEST(matrix_that_is_not_positive_definite_fails_at_its_first_bad_minor) {
         EXPECT_TEXT(ce_error(tm), sentence);
     }
 }
+
+/* The matrix is large enough that factor waits for its first pivots. */
+TEST(early_failure_among_many_tiles_is_reported) {
+    Matrix a = new_matrix(110, 1, 11);
+    *element_at(&a, 1, 1) = -1;
+    EXPECT_ERROR(factor(tm, &a), CE_ERR_TASK, "potrf", "returned 2");
+    EXPECT_OK(ce_wait_all(tm));
+}
