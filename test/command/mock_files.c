@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library uses reserved names
 FILE *fopen(const char *path, const char *mode) {
     FILE *(*real_fopen)(const char *, const char *) = dlsym(RTLD_NEXT, "fopen");
     if (!strstr(path, "cgroup") && !strstr(path, "mountinfo"))

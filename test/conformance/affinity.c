@@ -18,7 +18,7 @@ static Threads list_threads(void) {
     for (struct dirent *entry; folder && (entry = readdir(folder)) && threads.count < MOST_THREADS;)
         if (entry->d_name[0] != '.')
             threads.ids[threads.count++] = (pid_t)strtol(entry->d_name, NULL, 10);
-    if (EXPECT(folder != NULL))
+    if (folder)
         closedir(folder);
     return threads;
 }

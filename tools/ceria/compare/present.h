@@ -1,4 +1,4 @@
-/* The ways to show an experiment. The last three are DocumentWriters. */
+/* The ways to show an experiment. The last three are DocumentWriters, whose subject it is. */
 #ifndef CERIA_COMPARE_PRESENT_H
 #define CERIA_COMPARE_PRESENT_H
 
@@ -15,8 +15,8 @@ void show_notes(FILE *out, const Experiment *experiment,
 /* The program and its arguments, as a shell would take them. For free(). */
 char *quoted_program(const Experiment *experiment);
 
-void write_csv(FILE *out, const void *experiment);
-void write_json(FILE *out, const void *experiment);
-void write_page(FILE *out, const void *experiment);
+void write_csv(FILE *out, const void *subject);
+void write_json(FILE *out, const void *subject);
+void write_page(FILE *out, const void *subject);
 
 #endif
