@@ -11,7 +11,7 @@ PREFIX ?= /usr/local
 all: library examples command
 
 clean:
-	rm -rf $(addprefix $(BUILD)/,bin lib obj test bench demo backends.txt)
+	rm -rf $(addprefix $(BUILD)/,bin lib obj test bench demo aarch64 ceria-*.tar.gz backends.txt)
 
 include mk/compile.mk
 include mk/library.mk
@@ -19,6 +19,7 @@ include mk/examples.mk
 include mk/command.mk
 include mk/install.mk
 include mk/test.mk
+include mk/release.mk
 include mk/bench.mk
 include mk/bench_gpu.mk
 include mk/bench_fft_gpu.mk

@@ -3,7 +3,11 @@
 
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= -O2 -g
-OBJCOPY ?= objcopy
+# The compiler knows the tools for its target, so CC alone makes a cross-build.
+OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
+ifeq ($(origin AR),default)
+AR = $(shell $(CC) -print-prog-name=ar)
+endif
 
 OBJ = $(BUILD)/obj
 IS_CLANG := $(findstring clang,$(shell $(CC) --version))

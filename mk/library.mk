@@ -66,6 +66,7 @@ $(OBJ)/ceria.o: $(LIBRARY_OBJECTS)
 $(STATIC_LIBRARY): $(OBJ)/ceria.o | $(BUILD)/backends.txt
 	$(call step,AR) $(AR) rcs $@ $<
 
+# It stays loaded after dlclose, or each load would use up a key for thread-specific data.
 $(SHARED_LIBRARY): $(OBJ)/ceria.o
-	$(link) -shared -Wl,-soname,$(SONAME),-Bsymbolic-functions $(LIBRARY_LIBS)
+	$(link) -shared -Wl,-soname,$(SONAME),-Bsymbolic-functions,-z,nodelete $(LIBRARY_LIBS)
 	@ln -sf $(@F) $(@D)/$(SONAME) && ln -sf $(SONAME) $(@D)/libceria.so

@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# An installed Ceria exports only ce_ names and builds a program in one line, which needs no source to run.
+# An installed Ceria exports only ce_ names and builds its starter project, which needs no source to run.
 # shellcheck source=test/build/common.sh
 source "$(dirname "$0")/common.sh"
+# shellcheck source=test/build/starter.sh
+source "$top/test/build/starter.sh"
 
-declare -r prefix=$scratch/prefix stage=$scratch/stage
-export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
+declare -r prefix="$scratch/my prefix" stage="$scratch/the stage"
 
 # Usage: check_exports NM_ARGUMENT...
 check_exports() {
@@ -13,37 +14,31 @@ check_exports() {
     if grep -v '^ce_' "$scratch/symbols"; then fail "${*: -1} exports the names above"; fi
 }
 
-# Usage: build_program NAME PKG_CONFIG_OPTION...
-build_program() {
-    cp -r "$top/test/build/program" "$scratch/sources"
-    # shellcheck disable=SC2046
-    (cd "$scratch/sources" && "${CC:-cc}" -O3 main.c root.c $(pkg-config "${@:2}" ceria) -o "../$1")
-    rm -r "$scratch/sources"
+build_statically() {
+    pkg-config --cflags --libs --static ceria | xargs "${CC:-cc}" -O3 main.c root.c -o roots
 }
 
-run_on_each_backend() {
-    local backend
-    for backend in "${backends[@]}"; do
-        [[ $(cd / && CERIA_BACKEND=$backend "$scratch/$1") == "$backend: 1 2 3 4" ]] ||
-            fail "the $1 program is wrong on $backend"
-    done
-}
+if make_in "$top" install BUILD="$1" PREFIX=relative 2>"$scratch/log"; then fail 'it took a relative prefix'; fi
+grep -q absolute "$scratch/log" || fail "$(<"$scratch/log")"
 
 make_in "$top" install BUILD="$1" PREFIX="$prefix"
 check_exports "$prefix/lib/libceria.a"
 check_exports --dynamic "$prefix/lib/libceria.so"
 
-build_program shared --cflags --libs
-[[ $(ldd "$scratch/shared") == *"$prefix/lib/libceria.so."* ]] || fail 'the shared library is not in use'
+in_starter "$prefix" shared make
+[[ $(ldd "$scratch/shared") == *"$prefix/lib/libceria.so."[0-9]* ]] || fail 'the shared library is not in use'
 run_on_each_backend shared
 
 rm "$prefix"/lib/libceria.so*
-build_program static --cflags --libs --static
+in_starter "$prefix" static build_statically
 rm -r "$prefix"
 run_on_each_backend static
 
+umask 077
 make_in "$top" install BUILD="$1" PREFIX="$prefix" DESTDIR="$stage"
 [[ ! -e $prefix ]] || fail 'install wrote outside DESTDIR'
-grep -qx "prefix=$prefix" "$stage$prefix/lib/pkgconfig/ceria.pc" || fail 'ceria.pc has the wrong prefix'
+if grep -rlF "stage" "$stage$prefix"/lib/{pkgconfig,cmake}; then fail 'the files above mention DESTDIR'; fi
+[[ -x $stage$prefix/bin/ceria && -f $stage$prefix/share/man/man1/ceria.1 ]] || fail 'the command is incomplete'
+[[ -z $(find "$stage$prefix" ! -perm -o=r) ]] || fail 'other users cannot read all that is installed'
 make_in "$top" uninstall BUILD="$1" PREFIX="$prefix" DESTDIR="$stage"
-[[ -z $(find "$stage" ! -type d) ]] || fail 'uninstall left files behind'
+[[ -z $(find "$stage" ! -type d -o -iname 'ceria*') ]] || fail 'uninstall left files behind'
