@@ -41,3 +41,6 @@ filter tuned 3 300
 
 # Two tiles, whose groups have many items only on a device.
 simulate "$build/bin/sort" --backend gpu --count 4000
+
+simulate "$build/bin/cholesky" --backend gpu --size 21 --tile 9
+simulate "$build/bin/neuron" --backend gpu --cells 20 --steps 6
