@@ -23,7 +23,9 @@ struct report {
 struct cluster {
     int size;
     struct rank *ranks;
-    struct relay *relay; /* the core sets it, and the host's workers */
+    /* The core sets these two, and the host's workers. The ranks add their events as they close. */
+    struct relay *relay;
+    struct trace *trace;
     /* Whether other ranks can find the task. Sets ce_error if not. */
     ce_status (*introduce)(struct cluster *cluster, const ce_definition *definition);
     /* Copies bytes straight from one rank to another. No running task may write them. */

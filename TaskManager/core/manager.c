@@ -181,6 +181,8 @@ static ce_status destroy(TaskManager *tm, bool has_opened) {
     stores_close(tm->stores);
     if (tm->backend && tm->backend->close)
         tm->backend->close(&tm->machine);
+    if (has_opened && manager_serves(tm))
+        tm->trace = NULL; /* the caller takes it to rank 0 */
     if (has_opened && tm->trace && observe_write(tm) != CE_OK)
         status = CE_ERR_USAGE;
     trace_close(tm->trace);

@@ -88,13 +88,15 @@ APART void observe_edge(struct lane *lane, HTask predecessor, struct ce_task *ta
 }
 
 APART void observe_steal(const struct worker *self, struct job *job, int victim_seat) {
-    HTask handle = task_handle(launch_task_of(job));
+    if (self->tm->relay && victim_seat == SEAT_GUEST) /* the relay hands tasks out from there */
+        return;
+    HTask handle = observed_handle(launch_task_of(job));
     LANE_RECORD(self->lane, EVENT_STEAL, clock_ticks(), HANDLE_FIELDS(handle), (uintptr_t) "steal",
                 (uint64_t)self->tm->seated[victim_seat]->lane->number);
 }
 
 APART void observe_body(struct lane *lane, struct ce_task *task, uint64_t started, int64_t indices) {
-    HTask handle = task_handle(task);
+    HTask handle = observed_handle(task);
     LANE_RECORD(lane, EVENT_TASK, started, HANDLE_FIELDS(handle), (uintptr_t)task_name(task),
                 clock_ticks() - started, (uint64_t)indices - 1);
 }
@@ -125,6 +127,9 @@ static uint64_t id_of(HTask task) {
 
 ce_status observe_write(TaskManager *tm) {
     pool_visit(&tm->tasks, reserve_ids, &(int64_t){1});
-    return trace_write(tm->trace, &(struct trace_heading){tm->backend_name, tm->policy_table->name,
-                                                          tm->policy_machine.workers, id_of});
+    int workers = tm->policy_machine.workers;
+    for (const struct lane *lane = trace_newest_lane(tm->trace); lane; lane = lane->next)
+        workers += lane->rank > 0 && strcmp(lane->kind, "spe") == 0;
+    return trace_write(tm->trace,
+                       &(struct trace_heading){tm->backend_name, tm->policy_table->name, workers, id_of});
 }

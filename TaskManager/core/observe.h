@@ -28,10 +28,17 @@ static inline uint64_t observe_start(const struct worker *self) {
     return UNLIKELY(self->lane) ? clock_ticks() : 0;
 }
 
+/* On another rank, a task has the id that it has on rank 0. */
+static inline HTask observed_handle(struct ce_task *task) {
+    bool is_guest =
+        task->details && task->details->options.is_relayed && task->details->devices.errand.ticket.slot;
+    return is_guest ? task->details->devices.errand.ticket : task_handle(task);
+}
+
 /* Names the task, or none, for which the thread is about to move bytes or queue kernels. */
 static inline void observe_subject(const struct worker *self, struct ce_task *task) {
     if (UNLIKELY(self->lane))
-        trace_subject = task ? task_handle(task) : (HTask){0};
+        trace_subject = task ? observed_handle(task) : (HTask){0};
 }
 
 /* Once every thread has stopped. It leaves the tasks' records unfit for use. */

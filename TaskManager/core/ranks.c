@@ -2,6 +2,7 @@
 
 #include "core/directory.h"
 #include "core/dispatch.h"
+#include "core/observe.h"
 #include "core/place.h"
 #include "core/reduce.h"
 #include "core/run.h"
@@ -35,16 +36,22 @@ static void start_parked(struct ranks *ranks) {
     }
 }
 
-/* A failed task goes through the host like any other, to be skipped there once its bytes have come. */
-static void issue_on_host(struct ranks *ranks, struct ce_task *task, struct piece piece) {
-    struct cluster *cluster = ranks->cluster;
-    ce_status status = directory_prepare_rank(ranks->tm->directory, 0, task, piece);
+/* A task that fails here goes on all the same, or the bytes that it has sent for would outlive it. */
+static void add_piece(struct ranks *ranks, struct ce_task *task, int rank, struct piece piece) {
+    observe_subject(ranks->relay.worker, task);
+    ce_status status = directory_prepare_rank(ranks->tm->directory, rank, task, piece);
+    observe_subject(ranks->relay.worker, NULL);
     if (status != CE_OK)
         failure_raise_because(task, status, "");
+    errand_of(task)->pieces++;
+    count_flight(ranks, task, rank, 1);
+}
+
+static void issue_on_host(struct ranks *ranks, struct ce_task *task, struct piece piece) {
+    struct cluster *cluster = ranks->cluster;
+    add_piece(ranks, task, 0, piece);
     task->details->options.piece = piece;
     errand_of(task)->is_prepared = true;
-    errand_of(task)->pieces++;
-    count_flight(ranks, task, 0, 1);
     if (cluster->has_passed(cluster, errand_of(task)->mark = cluster->mark(cluster, task))) {
         start_on_host(ranks, task);
     } else {
@@ -53,14 +60,8 @@ static void issue_on_host(struct ranks *ranks, struct ce_task *task, struct piec
     }
 }
 
-/* A task that ran out of memory half way runs all the same, or the bytes that it has sent for would outlive
- * it. Its outputs are unspecified. */
 static void issue_elsewhere(struct ranks *ranks, struct ce_task *task, int rank, struct piece piece) {
-    ce_status status = directory_prepare_rank(ranks->tm->directory, rank, task, piece);
-    if (status != CE_OK)
-        failure_raise_because(task, status, "");
-    errand_of(task)->pieces++;
-    count_flight(ranks, task, rank, 1);
+    add_piece(ranks, task, rank, piece);
     ranks->cluster->run(ranks->cluster, rank, task, piece);
 }
 
@@ -237,6 +238,7 @@ ce_status ranks_open(TaskManager *tm) {
         ranks->workers += cluster->ranks[rank].workers;
     relay_attach(&ranks->relay, tm);
     cluster->relay = &ranks->relay;
+    cluster->trace = tm->trace;
     int error = thread_start(&ranks->thread, NULL, WORKER_STACK_BYTES, thread_main, ranks);
     ranks->has_thread = !error;
     return error ? error_set(CE_ERR_BACKEND, "cannot start a thread: %s", strerror(error)) : CE_OK;

@@ -134,7 +134,7 @@ struct errand {
     int64_t started_ns, spent_ns; /* on this rank's workers */
     uint64_t mark;                /* of the bytes that it waits for */
     char *copies;                 /* of its reductions, for pieces on other ranks */
-    struct ce_task *ticket;       /* on another rank: rank 0's name for it */
+    HTask ticket;                 /* on another rank: rank 0's name for it */
     /* The rest is for rank 0. */
     uint64_t key; /* of its cost */
     int64_t units, guessed_ns, work_ns;

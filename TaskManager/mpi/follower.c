@@ -1,6 +1,7 @@
 #include "mpi/follower.h"
 
 #include "core/manager.h"
+#include "mpi/gather.h"
 #include "mpi/records.h"
 #include "mpi/server.h"
 
@@ -10,6 +11,7 @@
 struct follower {
     struct mpi_job *job;
     struct server *server;
+    struct trace *trace; /* of the latest manager */
     int awaited;
     int order; /* the kind of the latest record */
     struct open_record open;
@@ -37,7 +39,7 @@ static ce_status open_manager(struct follower *follower, TaskManager **tm) {
                           .policy = *open->policy ? open->policy : NULL,
                           .device = *open->device ? open->device : NULL,
                           .device_mib = open->device_mib,
-                          .trace = ""};
+                          .trace = open->traces ? "/dev/null" : ""};
     return manager_open_to_serve(tm, &options, server_relay(follower->server), follower->job->sharers);
 }
 
@@ -65,6 +67,7 @@ static void serve_one_manager(struct follower *follower) {
         return;
     }
     if (tm) {
+        follower->trace = tm->trace;
         ce_close(tm);
         link_write(link, 0, RECORD_CLOSED, 0);
     }
@@ -79,6 +82,10 @@ bool follower_live(struct mpi_job *job) {
     while (follower.order != RECORD_QUIT) {
         follower.awaited = 1;
         link_await(&job->link, read_order, &follower, &follower.awaited);
+        if (follower.order == RECORD_TRACE)
+            offer_trace(&job->link, follower.trace);
+        trace_close(follower.trace);
+        follower.trace = NULL;
         if (follower.order == RECORD_OPEN)
             serve_one_manager(&follower);
         else if (follower.order == RECORD_CLOSE)

@@ -1,6 +1,7 @@
 #include "mpi/leader.h"
 
 #include "core/relay.h"
+#include "mpi/gather.h"
 #include "mpi/names.h"
 #include "mpi/pack.h"
 
@@ -78,14 +79,16 @@ static void write_move(struct link *link, int rank, int kind, struct move_record
 static void move(struct cluster *cluster, int to, int from, struct range range) {
     struct leader *leader = leader_of(cluster);
     struct link *link = link_of(leader);
+    if (to == 0 && cluster->trace && !leader->transfers->lane)
+        transfers_trace(leader->transfers, cluster->trace);
     if (to == 0)
-        transfers_expect(leader->transfers, from, range);
+        transfers_expect(leader->transfers, from, range, trace_subject);
     else
-        write_move(link, to, RECORD_EXPECT, (struct move_record){range, from});
+        write_move(link, to, RECORD_EXPECT, (struct move_record){range, from, trace_subject});
     if (from == 0)
         transfers_send(leader->transfers, to, range);
     else
-        write_move(link, from, RECORD_SEND, (struct move_record){range, to});
+        write_move(link, from, RECORD_SEND, (struct move_record){.range = range, .peer = to});
 }
 
 static void run(struct cluster *cluster, int rank, struct ce_task *task, struct piece piece) {
@@ -164,14 +167,15 @@ ce_status leader_open(struct mpi_job *job, struct machine *machine, const ce_opt
     struct leader *leader = job->leader = calloc(1, sizeof *leader + (size_t)job->size * sizeof(struct rank));
     if (!leader)
         return error_no_memory();
-    *leader = (struct leader){.cluster = {job->size, leader->ranks, NULL, introduce, move, run, forget, flush,
-                                          poll_ranks, mark, has_passed},
+    *leader = (struct leader){.cluster = {job->size, leader->ranks, NULL, NULL, introduce, move, run, forget,
+                                          flush, poll_ranks, mark, has_passed},
                               .job = job,
                               .link = &job->link,
                               .transfers = &job->transfers,
                               .names.item_bytes = sizeof(struct name),
                               .simd_bits = INT32_MAX};
-    struct open_record open = {.workers = options->workers, .device_mib = options->device_mib};
+    struct open_record open = {
+        .workers = options->workers, .device_mib = options->device_mib, .traces = options->trace};
     snprintf(open.policy, sizeof open.policy, "%s", options->policy ? options->policy : "");
     snprintf(open.device, sizeof open.device, "%s", options->device ? options->device : "");
     ask_all(leader, RECORD_OPEN, &open, sizeof open);
@@ -183,6 +187,10 @@ ce_status leader_open(struct mpi_job *job, struct machine *machine, const ce_opt
 void leader_close(struct leader *leader) {
     if (leader->link)
         ask_all(leader, RECORD_CLOSE, NULL, 0);
+    for (int rank = 1; leader->link && leader->cluster.trace && rank < leader->cluster.size; rank++)
+        gather_trace(leader->link, rank, leader->cluster.trace);
+    if (leader->link)
+        transfers_trace(leader->transfers, NULL);
     leader->job->leader = NULL;
     range_map_close(&leader->names);
     free(leader);

@@ -47,10 +47,18 @@ static void reap_sends(struct link *link) {
     }
 }
 
-void link_close(struct link *link) {
+static void nap_since(int64_t start) {
+    nanosleep(&(struct timespec){.tv_nsec = relay_nap_ns(clock_ns() - start, false)}, NULL);
+}
+
+void link_drain(struct link *link) {
     link_flush(link);
-    while (!fifo_is_empty(&link->sends))
-        reap_sends(link);
+    for (int64_t start = clock_ns(); reap_sends(link), !fifo_is_empty(&link->sends);)
+        nap_since(start);
+}
+
+void link_close(struct link *link) {
+    link_drain(link);
     MPI_Cancel(&link->receipt);
     MPI_Wait(&link->receipt, MPI_STATUS_IGNORE);
     for (int rank = 0; rank < link->size; rank++) {
@@ -156,9 +164,9 @@ bool link_poll(struct link *link, record_reader *read, void *context) {
 void link_await(struct link *link, record_reader *read, void *context, const int *awaited) {
     for (int64_t start = clock_ns();;) {
         link_flush(link);
-        link_poll(link, read, context);
+        start = link_poll(link, read, context) ? clock_ns() : start;
         if (*awaited == 0)
             return;
-        nanosleep(&(struct timespec){.tv_nsec = relay_nap_ns(clock_ns() - start, false)}, NULL);
+        nap_since(start);
     }
 }

@@ -1,5 +1,4 @@
-/* A stream of records from each rank to each other, sent in batches. One thread at a time may use it, and no
- * call waits. */
+/* A stream of records from each rank to each other, sent in batches. One thread at a time may use it. */
 #ifndef MPI_LINK_H
 #define MPI_LINK_H
 
@@ -7,7 +6,7 @@
 
 #include <mpi.h>
 
-enum { STREAM_TAG, BULK_TAG };
+enum { STREAM_TAG, BULK_TAG, CLOCK_TAG };
 
 struct record {
     int from, kind;
@@ -35,6 +34,9 @@ void link_close(struct link *link);
 /* Adds a record, and returns its body to fill in before the next call. */
 void *link_write(struct link *link, int to, int kind, size_t bytes);
 void link_flush(struct link *link);
+
+/* Flushes, and waits until all has been sent. */
+void link_drain(struct link *link);
 
 /* Sends bytes apart from the stream, without a copy. `owned` is freed afterwards. */
 void link_send(struct link *link, int to, int tag, const void *bytes, int count, void *owned);

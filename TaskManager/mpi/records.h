@@ -15,17 +15,22 @@ enum record_kind {
     RECORD_FORGET,  /* struct range */
     RECORD_CLOSE,   /* no body */
     RECORD_ABANDON, /* the same when the program ends first, so that tasks no longer matter */
+    RECORD_TRACE,   /* no body; after a close */
     RECORD_QUIT,    /* no body */
     /* To rank 0. */
     RECORD_OPENED, /* struct opened_record */
     RECORD_ENDED,  /* struct ended_record */
     RECORD_CLOSED, /* no body */
+    RECORD_LANE,   /* gather.c has these three */
+    RECORD_EVENT,
+    RECORD_TRACED,
     /* From any to any. */
     RECORD_BYTES,
 };
 
 struct open_record {
     int workers, device_mib; /* 0 for the rank's own choice, and so for the strings if they are empty */
+    bool traces;
     char policy[ERROR_BYTES], device[ERROR_BYTES];
 };
 
@@ -45,11 +50,12 @@ struct name_record {
 struct move_record {
     struct range range;
     int64_t peer;
+    HTask subject; /* for the trace */
 };
 
 /* Then come the entries, the parameters and, if it is annotated, the slices and the modes. */
 struct run_record {
-    struct ce_task *ticket; /* it means nothing on another rank */
+    HTask ticket; /* it means nothing on another rank */
     struct task_options options;
     uint32_t name, counts[LISTS];
     bool stays_on_cpu;

@@ -57,7 +57,10 @@ static bool move(struct server *server, const struct move_record *record, bool s
         return false;
     struct range range = mirror_locate(&server->mirror, record->range);
     claim_from_gpu(server, range, sends ? CE_READ : CE_READ_WRITE, sends);
-    (sends ? transfers_send : transfers_expect)(server->transfers, (int)record->peer, range);
+    if (sends)
+        transfers_send(server->transfers, (int)record->peer, range);
+    else
+        transfers_expect(server->transfers, (int)record->peer, range, record->subject);
     return true;
 }
 
@@ -81,7 +84,7 @@ static void report(struct server *server, struct ce_task *task) {
     const char *rest = status != CE_OK ? ce_error(NULL) : errand->copies;
     size_t bytes = status != CE_OK ? strlen(rest) + 1 : rest ? reduction_all_copy_bytes(task) : 0;
     struct ended_record *ended = link_write(server->link, 0, RECORD_ENDED, sizeof *ended + bytes);
-    *ended = (struct ended_record){errand->ticket, errand->spent_ns, status};
+    *ended = (struct ended_record){errand->ticket.slot, errand->spent_ns, status};
     if (bytes > 0)
         memcpy(ended->rest, rest, bytes);
     free(errand->copies);
@@ -235,10 +238,12 @@ struct relay *server_relay(struct server *server) {
 /* The PPE counts as asleep meanwhile, which gives its CPU to the last SPE. */
 bool server_serve(struct server *server, TaskManager *tm) {
     server->tm = tm;
+    transfers_trace(server->transfers, tm->trace);
     relay_unlock(&server->relay);
     idle_prepare(tm->seated[SEAT_PPE], NULL, false);
     relay_serve(&server->relay, NULL, NULL);
     idle_cancel(tm->seated[SEAT_PPE]);
     relay_lock(&server->relay);
+    transfers_trace(server->transfers, NULL);
     return !server->is_abandoned;
 }

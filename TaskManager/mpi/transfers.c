@@ -12,7 +12,9 @@ enum { MAX_COMPARISONS = 1024 };
 struct expected {
     struct range range;
     MPI_Request request; /* MPI_REQUEST_NULL if it comes in the stream */
-    int has_arrived;
+    int has_arrived, from;
+    int64_t since_ns;
+    HTask subject;
 };
 
 void transfers_open(struct transfers *transfers, struct link *link) {
@@ -27,6 +29,23 @@ void transfers_close(struct transfers *transfers) {
         free(transfers->streamed[rank].items);
     free(transfers->streamed);
     free(transfers->expected.items);
+}
+
+void transfers_trace(struct transfers *transfers, struct trace *trace) {
+    transfers->lane = trace ? or_fatal(trace_add_lane(trace, "link", "Arrivals")) : NULL;
+    if (trace)
+        transfers->lane->counts_ns = true;
+}
+
+/* Transfers overlap, and a lane's slices may not, so each starts no sooner than the one before has ended. */
+static void record_arrival(struct transfers *transfers, const struct expected *expected) {
+    int64_t start =
+        expected->since_ns > transfers->lane_is_free_ns ? expected->since_ns : transfers->lane_is_free_ns;
+    const char *name = expected->from == 0 ? "upload" : transfers->link->rank == 0 ? "download" : "copy";
+    transfers->lane_is_free_ns = clock_ns();
+    LANE_RECORD(transfers->lane, EVENT_TRANSFER, (uint64_t)start, HANDLE_FIELDS(expected->subject),
+                (uintptr_t)name, (uint64_t)(transfers->lane_is_free_ns - start),
+                range_bytes(expected->range));
 }
 
 /* Takes one message's worth off the front of *rest. */
@@ -48,10 +67,11 @@ void transfers_send(struct transfers *transfers, int to, struct range rest) {
     }
 }
 
-void transfers_expect(struct transfers *transfers, int from, struct range rest) {
+void transfers_expect(struct transfers *transfers, int from, struct range rest, HTask subject) {
     while (!range_is_empty(rest)) {
         struct expected *expected = fifo_add(&transfers->expected, 1);
-        *expected = (struct expected){next_message(&rest), MPI_REQUEST_NULL, false};
+        *expected = (struct expected){
+            next_message(&rest), MPI_REQUEST_NULL, false, from, transfers->lane ? clock_ns() : 0, subject};
         if (range_bytes(expected->range) <= MAX_STREAMED_BYTES)
             *(uint64_t *)fifo_add(&transfers->streamed[from], 1) = transfers->expected.end - 1;
         else
@@ -80,6 +100,8 @@ bool transfers_poll(struct transfers *transfers) {
             MPI_Test(&expected->request, &expected->has_arrived, MPI_STATUS_IGNORE);
         if (!expected->has_arrived)
             break;
+        if (transfers->lane)
+            record_arrival(transfers, expected);
     }
     return fifo->first != before;
 }

@@ -5,19 +5,25 @@
 
 #include "core/task.h"
 #include "mpi/link.h"
+#include "trace/trace.h"
 
 struct transfers {
     struct link *link;
     struct fifo expected;  /* in the order of the calls, from the oldest that has not arrived */
     struct fifo *streamed; /* by rank: the numbers of those that come in its stream */
+    struct lane *lane;     /* NULL without a trace */
+    int64_t lane_is_free_ns;
 };
 
 void transfers_open(struct transfers *transfers, struct link *link);
 void transfers_close(struct transfers *transfers);
 
+/* Records arrivals from now on, or stops for NULL. */
+void transfers_trace(struct transfers *transfers, struct trace *trace);
+
 /* Both take addresses of this rank. */
 void transfers_send(struct transfers *transfers, int to, struct range range);
-void transfers_expect(struct transfers *transfers, int from, struct range range);
+void transfers_expect(struct transfers *transfers, int from, struct range range, HTask subject);
 
 /* A reader for RECORD_BYTES, which may come before they are expected. */
 bool transfers_read(struct transfers *transfers, const struct record *record);

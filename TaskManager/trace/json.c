@@ -7,11 +7,6 @@
 
 enum { FORMAT_VERSION = 1, MAX_EDGES_IN_EVENT = 512, MAX_PIECE_BYTES = 128 };
 
-struct event {
-    enum event_kind kind;
-    uint64_t fields[MAX_FIELDS];
-};
-
 /* The predecessors of one task, which its spawn may yet carry. */
 struct edges {
     uint64_t id;
@@ -104,12 +99,14 @@ static void put_string(struct writer *writer, const char *before, const char *te
     put(writer, "\"");
 }
 
-/* Nanoseconds since the start. Both ends of a slice go through here, so that slices still nest. */
-static uint64_t since_start(struct writer *writer, const struct lane *lane, uint64_t time) {
-    const struct trace *trace = writer->trace;
+bool event_is_slice(const struct event *event) {
+    return kinds[event->kind].is_slice;
+}
+
+uint64_t since_start(const struct trace *trace, const struct lane *lane, uint64_t time) {
     int64_t ns = lane->counts_ns
                      ? (int64_t)time - trace->start.ns
-                     : (int64_t)((double)(int64_t)(time - trace->start.ticks) * writer->ns_per_tick);
+                     : (int64_t)((double)(int64_t)(time - trace->start.ticks) * trace->ns_per_tick);
     return ns > 0 ? (uint64_t)ns : 0;
 }
 
@@ -125,7 +122,7 @@ static void put_lane(struct writer *writer, const char *before, const struct lan
 
 /* All before the arguments. */
 static void put_head(struct writer *writer, const struct lane *lane, const struct event *event) {
-    uint64_t time = event->fields[FIELD_TIME], start = since_start(writer, lane, time);
+    uint64_t time = event->fields[FIELD_TIME], start = since_start(writer->trace, lane, time);
     put(writer, kinds[event->kind].is_slice ? ",\n{\"ph\":\"X\",\"cat\":\"" : ",\n{\"ph\":\"i\",\"cat\":\"");
     put(writer, kinds[event->kind].category);
     put_string(writer, "\",\"name\":", (const char *)(uintptr_t)event->fields[FIELD_NAME]);
@@ -133,7 +130,7 @@ static void put_head(struct writer *writer, const struct lane *lane, const struc
     put(writer, ",\"ts\":");
     put_fixed(writer, start, 3);
     if (kinds[event->kind].is_slice) {
-        uint64_t end = since_start(writer, lane, time + event->fields[FIELD_DURATION]);
+        uint64_t end = since_start(writer->trace, lane, time + event->fields[FIELD_DURATION]);
         put(writer, ",\"dur\":");
         put_fixed(writer, end > start ? end - start : 0, 3);
     }
@@ -228,9 +225,8 @@ static void flush_edges(struct writer *writer, const struct lane *lane, uint64_t
         put_event(writer, lane, &event, edges->id, edges);
 }
 
-/* Undoes lane_put, and returns what follows the event. */
-static const unsigned char *unpack(const unsigned char *start, uint64_t previous[EVENT_KINDS][MAX_FIELDS],
-                                   struct event *event) {
+const unsigned char *event_unpack(const unsigned char *start, uint64_t previous[EVENT_KINDS][MAX_FIELDS],
+                                  struct event *event) {
     size_t count = start[0] >> 4;
     const unsigned char *at = start + (count + 3) / 2;
     *event = (struct event){.kind = start[0] & 15};
@@ -243,13 +239,13 @@ static const unsigned char *unpack(const unsigned char *start, uint64_t previous
     return at;
 }
 
-void json_add_events(struct writer *writer, const struct lane *lane, const unsigned char *bytes,
-                     size_t count) {
+void json_add_events(void *context, const struct lane *lane, const unsigned char *bytes, size_t count) {
+    struct writer *writer = context;
     uint64_t previous[EVENT_KINDS][MAX_FIELDS] = {{0}}, time = writer->trace->start.ticks;
     struct edges edges = {0};
     for (const unsigned char *at = bytes; at < bytes + count;) {
         struct event event;
-        at = unpack(at, previous, &event);
+        at = event_unpack(at, previous, &event);
         uint64_t id = id_in(writer, event.fields + FIELD_SLOT);
         if (event.kind != EVENT_EDGE) {
             bool is_their_spawn = id == edges.id && (event.kind == EVENT_SPAWN || event.kind == EVENT_JOIN);

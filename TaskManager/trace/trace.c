@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <search.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -96,40 +97,40 @@ RARE void lane_spill(struct lane *lane) {
     memset(lane->previous, 0, sizeof lane->previous);
 }
 
-static void add_spilled_events(struct writer *writer) {
-    const struct trace *trace = writer->trace;
+typedef void buffer_visitor(void *context, const struct lane *lane, const unsigned char *bytes, size_t count);
+
+/* It stops once *error, an errno, is set. */
+static void visit_buffers(struct trace *trace, buffer_visitor *visit, void *context, int *error) {
+    struct moment start = trace->start, end = moment_now();
+    trace->ns_per_tick = (double)(end.ns - start.ns) / (double)(end.ticks - start.ticks + 1);
     unsigned char *bytes = malloc(LANE_BYTES);
     if (!bytes)
-        writer->error = ENOMEM;
-    for (uint64_t at = 0; !writer->error && at < trace->spilled_bytes;) {
+        *error = ENOMEM;
+    for (uint64_t at = 0; !*error && at < trace->spilled_bytes;) {
         struct spill_header header = {0};
         struct iovec pieces[] = {{&header, sizeof header}, {bytes, LANE_BYTES}};
         ssize_t got = preadv(trace->spill, pieces, 2, (off_t)at);
         if (got < (ssize_t)(sizeof header + header.bytes))
-            writer->error = got < 0 ? errno : EIO;
+            *error = got < 0 ? errno : EIO;
         else
-            json_add_events(writer, header.lane, bytes, header.bytes);
+            visit(context, header.lane, bytes, header.bytes);
         at += sizeof header + header.bytes;
     }
     free(bytes);
+    for (const struct lane *lane = trace->lanes; lane; lane = lane->next)
+        visit(context, lane, lane->bytes, lane->used);
 }
 
 /* Returns an errno, or 0. Nothing is written after an error, so a file that lacks events also lacks its end.
  */
 static int write_json(struct trace *trace, const struct trace_heading *heading) {
-    struct moment start = trace->start, end = moment_now();
-    struct writer writer = {.trace = trace,
-                            .heading = heading,
-                            .ns_per_tick =
-                                (double)(end.ns - start.ns) / (double)(end.ticks - start.ticks + 1)};
+    struct writer writer = {.trace = trace, .heading = heading};
     if ((is_regular(trace->file) && ftruncate(trace->file, 0) != 0) ||
         !(writer.out = fdopen(trace->file, "w")))
         return errno;
     trace->file = -1;
     json_begin(&writer);
-    add_spilled_events(&writer);
-    for (const struct lane *lane = trace->lanes; lane; lane = lane->next)
-        json_add_events(&writer, lane, lane->bytes, lane->used);
+    visit_buffers(trace, json_add_events, &writer, &writer.error);
     json_end(&writer);
     json_flush(&writer);
     return fclose(writer.out) != 0 && !writer.error ? errno : writer.error;
@@ -138,6 +139,48 @@ static int write_json(struct trace *trace, const struct trace_heading *heading) 
 ce_status trace_write(struct trace *trace, const struct trace_heading *heading) {
     int error = trace->error ? trace->error : write_json(trace, heading);
     return error ? cannot_write(trace->path, error) : CE_OK;
+}
+
+struct visit {
+    const struct trace *trace;
+    event_visitor *visit;
+    void *context;
+};
+
+static void visit_events(void *context, const struct lane *lane, const unsigned char *bytes, size_t count) {
+    const struct visit *visit = context;
+    uint64_t previous[EVENT_KINDS][MAX_FIELDS] = {{0}};
+    for (const unsigned char *at = bytes; at < bytes + count;) {
+        struct event event;
+        at = event_unpack(at, previous, &event);
+        uint64_t *fields = event.fields, start = since_start(visit->trace, lane, fields[FIELD_TIME]);
+        if (event_is_slice(&event))
+            fields[FIELD_DURATION] =
+                since_start(visit->trace, lane, fields[FIELD_TIME] + fields[FIELD_DURATION]) - start;
+        fields[FIELD_TIME] = start + (uint64_t)visit->trace->start.ns;
+        visit->visit(visit->context, lane, &event);
+    }
+}
+
+int trace_visit(struct trace *trace, event_visitor *visit, void *context) {
+    int error = trace->error;
+    visit_buffers(trace, visit_events, &(struct visit){trace, visit, context}, &error);
+    return error;
+}
+
+const struct lane *trace_newest_lane(const struct trace *trace) {
+    return trace->lanes;
+}
+
+static int compare_texts(const void *a, const void *b) {
+    return strcmp(a, b);
+}
+
+char *trace_keep_text(struct trace *trace, const char *text) {
+    char **kept = tfind(text, &trace->texts, compare_texts), *copy = kept ? NULL : strdup(text);
+    if (copy && !(kept = tsearch(copy, &trace->texts, compare_texts)))
+        free(copy);
+    return kept ? *kept : NULL;
 }
 
 void trace_close(struct trace *trace) {
@@ -149,6 +192,7 @@ void trace_close(struct trace *trace) {
         close(trace->file);
     if (trace->spill >= 0)
         close(trace->spill);
+    tdestroy(trace->texts, free);
     free(trace->path);
     free(trace);
 }

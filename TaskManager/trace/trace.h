@@ -29,6 +29,11 @@ enum event_kind {
     EVENT_KINDS
 };
 
+struct event {
+    enum event_kind kind;
+    uint64_t fields[MAX_FIELDS];
+};
+
 enum { LANE_BYTES = 128 << 10, MAX_EVENT_BYTES = 8 + 8 * MAX_FIELDS };
 
 /* One thread at a time records in it. */
@@ -61,6 +66,16 @@ struct trace_heading {
 
 /* Once nothing records any more. The names in the events must still be there. */
 ce_status trace_write(struct trace *trace, const struct trace_heading *heading);
+
+/* In place of trace_write, for a trace that becomes part of another: gives each event, with its times as by
+ * clock_ns. Returns an errno, or 0. */
+typedef void event_visitor(void *context, const struct lane *lane, const struct event *event);
+int trace_visit(struct trace *trace, event_visitor *visit, void *context);
+
+const struct lane *trace_newest_lane(const struct trace *trace);
+
+/* For one thread at a time: a copy that lives as long as the trace, or NULL if memory runs out. */
+char *trace_keep_text(struct trace *trace, const char *text);
 
 /* `trace` may be NULL. */
 void trace_close(struct trace *trace);

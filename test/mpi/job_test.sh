@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# How a job starts and ends, with a program that is built against the installed library.
+# shellcheck source=test/mpi/common.sh
+source "$(dirname "$0")/common.sh"
+
+LAUNCH_SECONDS=30
+make_in "$top" install ARCH=mpi BUILD="$1" PREFIX="$scratch/prefix"
+read -ra flags < <(PKG_CONFIG_PATH=$scratch/prefix/lib/pkgconfig pkg-config --cflags --libs ceria ompi-c)
+"${CC:-cc}" "$top/test/mpi/program/main.c" "${flags[@]}" -o "$scratch/program"
+"${CC:-cc}" -DANSWER=43 "$top/test/mpi/program/main.c" "${flags[@]}" -o "$scratch/other"
+cd "$scratch"
+# Without this, mpirun lingers for seconds over a job that fails.
+export OMPI_MCA_odls_base_sigkill_timeout=0
+
+# Usage: expect_job STATUS PATTERN RANKS ARGUMENT...
+# The pattern is for all that the job prints. A timeout's status, 124 or 137, must come with mpirun's message.
+expect_job() {
+    local -i status=0
+    local output
+    output=$(launch "$transport" "${@:3}" </dev/null 2>&1) || status=$?
+    # shellcheck disable=SC2053
+    [[ $status == "$1" && $output == $2 ]] || fail "$transport: '${*:3}' ended with status $status and: $output"
+}
+
+[[ $(./program plain) == $'before\n42 from 1 ranks' ]] || fail 'a single rank needs mpirun'
+
+transport=memory
+launch memory 3 ./program plain </dev/null >output 2>&1
+[[ $(sort output) == $'42 from 3 ranks\nbefore\nbefore\nbefore' ]] || fail "a plain job printed: $(<output)"
+expect_job 0 '*42 from 1 ranks*' 1 ./program own-mpi
+for way in own-mpi finalizes-first never-closes; do
+    expect_job 0 '*42 from 3 ranks*' 3 ./program "$way"
+done
+expect_job 0 $'before\nbefore\nbefore' 3 ./program never-waits
+expect_job 7 '*42 from 3 ranks*' 3 ./program status
+expect_job 1 '*has called MPI_Finalize*' 2 ./program outlives-mpi
+expect_job 1 '*rank 2 runs a different build*' 2 ./program plain : -np 1 ./other plain
+expect_job 1 "*on rank 1, CERIA_SERVE is 'abacus'*" 1 ./program plain : -np 1 -x CERIA_SERVE=abacus ./program plain
+CERIA_PLACEMENT=anyhow expect_job 1 "*CERIA_PLACEMENT*'anyhow'*" 2 ./program plain
+
+for transport in memory tcp; do
+    expect_job 137 '*rank 2*signal 9*' 3 ./program killed
+    expect_job 137 '*rank 0*signal 9*' 3 ./program host-killed
+    expect_job 1 '*rank 2*exiting improperly*' 3 ./program body-exits
+done

@@ -1,0 +1,72 @@
+/* A job's life, in the way that its argument names. It runs a task on the last rank, and prints the result.
+ */
+#include <ceria/ceria.h>
+#include <ceria/task.h>
+#include <mpi.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#ifndef ANSWER
+#define ANSWER 42
+#endif
+
+static const char *way;
+
+static bool is(const char *name) {
+    return strcmp(way, name) == 0;
+}
+
+/* `way` was set before ce_open, so every rank has it. */
+static int answer(SchedTask *s, void *rbuf, void *wbuf) {
+    if (is("killed"))
+        raise(SIGKILL);
+    if (is("body-exits"))
+        exit(EXIT_SUCCESS);
+    while (is("never-waits") || is("host-killed"))
+        pause();
+    *(int *)ce_get_output(s, wbuf, 0) = ANSWER;
+    return 0;
+}
+CE_DEFINE_CPU_TASK(answer);
+
+static HTask spawn_answer(TaskManager *tm, int *result) {
+    HTask t = ce_create_task(tm, CE_TASK(answer));
+    ce_set_output(t, 0, result, sizeof *result);
+    ce_set_cpu(t, CE_RANK(ce_get_info(tm).ranks - 1));
+    ce_spawn(t);
+    return t;
+}
+
+static int run(TaskManager *tm) {
+    static int result;
+    HTask t = spawn_answer(tm, &result);
+    if (is("never-waits"))
+        return EXIT_SUCCESS;
+    if (is("host-killed"))
+        raise(SIGKILL);
+    if (ce_wait(t) != CE_OK)
+        return fprintf(stderr, "%s\n", ce_error(tm)), EXIT_FAILURE;
+    printf("%d from %d ranks\n", result, ce_get_info(tm).ranks);
+    if (is("finalizes-first") || is("outlives-mpi"))
+        MPI_Finalize();
+    if (is("outlives-mpi") && ce_wait(spawn_answer(tm, &result)) == CE_OK)
+        puts("a second answer");
+    return is("never-closes") ? EXIT_SUCCESS : (int)ce_close(tm);
+}
+
+int main(int argc, char **argv) {
+    way = argv[argc - 1];
+    if (is("own-mpi") || is("finalizes-first") || is("outlives-mpi"))
+        MPI_Init(&argc, &argv);
+    puts("before");
+    TaskManager *tm;
+    if (ce_open(&tm, NULL) != CE_OK)
+        return fprintf(stderr, "%s\n", ce_error(NULL)), EXIT_FAILURE;
+    int status = run(tm);
+    if (is("own-mpi"))
+        MPI_Finalize();
+    return is("status") ? 7 : status;
+}

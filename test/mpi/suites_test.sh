@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# The conformance suite on 1, 2 and 4 ranks over each transport, and then the tests of ranks.c.
+# shellcheck source=test/mpi/common.sh
+source "$(dirname "$0")/common.sh"
+
+# Usage: run_suite memory|tcp RANKS PROGRAM ARGUMENT...
+run_suite() {
+    printf '%s: %s on %s ranks, placed by %s: ' "$1" "$3" "$2" "${CERIA_PLACEMENT:-data}"
+    launch "$1" "$2" "$build/test/$3" "${@:4}" </dev/null >"$scratch/output" 2>&1 || fail "$(<"$scratch/output")"
+    tail -n 1 "$scratch/output"
+}
+
+# One rank uses no transport. The suite's tasks are so short that most would stay on rank 0, so half of the
+# runs scatter them.
+run_suite memory 1 runtime --backend mpi:2
+run_suite memory 2 runtime --backend mpi:2
+CERIA_PLACEMENT=scatter run_suite tcp 2 runtime --backend mpi:1
+CERIA_PLACEMENT=scatter run_suite memory 4 runtime --backend mpi:1
+run_suite tcp 4 runtime --backend mpi:1
+
+run_suite memory 4 ranks --backend mpi:1
+run_suite tcp 4 ranks --backend mpi:2
