@@ -19,6 +19,7 @@ include mk/examples.mk
 include mk/command.mk
 include mk/install.mk
 include mk/test.mk
+include mk/test_mpi.mk
 include mk/release.mk
 include mk/bench.mk
 include mk/bench_gpu.mk

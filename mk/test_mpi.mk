@@ -8,10 +8,13 @@ $(BUILD)/test/ranks: $(RANKS_TEST_OBJECTS) $(STATIC_LIBRARY) \
     $(call objects,$(wildcard test/*.c) $(addprefix test/conformance/,support.c tasks/words.c tasks/reductions.c))
 	$(link) -lcunit $(LIBRARY_LIBS)
 
+TEST_SCRIPTS := $(filter-out test/mpi/%,$(TEST_SCRIPTS))
+
 .PHONY: test-mpi
 ifeq ($(ARCH),mpi)
+test-mpi: TEST_SCRIPTS = $(wildcard test/mpi/*_test.sh)
 test-mpi: all $(BUILD)/test/runtime $(BUILD)/test/ranks
-	+@$(call run_scripts,$(MPI_TEST_SCRIPTS))
+	+@$(run_scripts)
 else
 test-mpi:
 	+@$(MAKE) --no-print-directory ARCH=mpi $@
