@@ -149,12 +149,21 @@ static bool start_job(Simulation *simulation, Runner *runner) {
     return true;
 }
 
+/* Asks the idle workers from `highest` down to `lowest`. */
+static void offer_to(Simulation *simulation, int highest, int lowest) {
+    for (int worker = highest; worker >= lowest && simulation->with_policy > 0; worker--) {
+        uint64_t idle = simulation->idle_workers[worker / 64] << (63 - worker % 64);
+        worker -= idle ? __builtin_clzll(idle) : worker % 64;
+        if (idle && worker >= lowest)
+            start_job(simulation, runner_of_worker(simulation, worker));
+    }
+}
+
+/* Any order would be fair. In this one a thief, which searches upwards, finds the new jobs at once. */
 void offer_jobs(Simulation *simulation) {
     simulation->has_news = false;
-    for (int word = 0; word * 64 < simulation->machine->workers && simulation->with_policy > 0; word++)
-        for (uint64_t idle = simulation->idle_workers[word]; idle && simulation->with_policy > 0;
-             idle &= idle - 1)
-            start_job(simulation, runner_of_worker(simulation, word * 64 + __builtin_ctzll(idle)));
+    offer_to(simulation, simulation->latest_readier, 0);
+    offer_to(simulation, simulation->machine->workers - 1, simulation->latest_readier + 1);
 }
 
 static bool is_wait_over(const Simulation *simulation, const Frame *frame) {

@@ -94,6 +94,7 @@ struct Simulation {
 
     void *policy_state;
     uint64_t readied, with_policy;
+    int latest_readier; /* the worker, or 0 */
     bool has_news; /* an idle worker might now be given a job */
     ARRAY(Job *) job_blocks;
     Job *free_jobs;

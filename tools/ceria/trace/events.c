@@ -25,15 +25,38 @@ const Name *trace_name(Trace *trace, const char *text, size_t length) {
     return known;
 }
 
-static int compare_with_task(const void *id, const void *task) {
-    return ORDER(*(const uint64_t *)id, ((const Task *)task)->id);
+static int compare_entries(const void *a, const void *b) {
+    return ORDER(((const Entry *)a)->id, ((const Entry *)b)->id);
+}
+
+uint64_t trace_index_tasks(Trace *trace) {
+    uint32_t count = trace->tasks.count;
+    Index *index = &trace->index;
+    index->entries = allocate(count, sizeof *index->entries);
+    index->buckets = allocate((size_t)count + 2, sizeof *index->buckets);
+    for (uint32_t i = 0; i < count; i++)
+        index->entries[i] = (Entry){trace->tasks.at[i].id, i};
+    sort_array(index->entries, count, sizeof *index->entries, compare_entries);
+    while (count > 0 && index->entries[count - 1].id >> index->shift > count)
+        index->shift++;
+    for (uint32_t bucket = 0, i = 0; bucket <= count + 1; bucket++) {
+        while (i < count && index->entries[i].id >> index->shift < bucket)
+            i++;
+        index->buckets[bucket] = i;
+    }
+    for (uint32_t i = 1; i < count; i++)
+        if (index->entries[i].id == index->entries[i - 1].id)
+            return index->entries[i].id;
+    return 0;
 }
 
 uint32_t trace_find_task(const Trace *trace, uint64_t id) {
-    if (id == 0 || trace->tasks.count == 0)
+    const Index *index = &trace->index;
+    if (id == 0 || id >> index->shift > trace->tasks.count)
         return NONE;
-    const Task *task = bsearch(&id, trace->tasks.at, trace->tasks.count, sizeof *task, compare_with_task);
-    return task ? (uint32_t)(task - trace->tasks.at) : NONE;
+    const uint32_t *bucket = &index->buckets[id >> index->shift];
+    const Entry *found = bsearch(&(Entry){id, 0}, index->entries + bucket[0], bucket[1] - bucket[0], sizeof *found, compare_entries);
+    return found ? found->task : NONE;
 }
 
 void trace_free(Trace *trace) {
@@ -42,5 +65,7 @@ void trace_free(Trace *trace) {
     free(trace->tasks.at);
     free(trace->edges.at);
     free(trace->events.at);
+    free(trace->index.entries);
+    free(trace->index.buckets);
     tdestroy(trace->names, free);
 }

@@ -71,6 +71,18 @@ typedef struct Event {
     bool is_fenced;
 } Event;
 
+typedef struct Entry {
+    uint64_t id;
+    uint32_t task;
+} Entry;
+
+/* Finds tasks by id: in constant time if the ids are spread evenly, and by bisection at worst. */
+typedef struct Index {
+    Entry *entries;    /* by id */
+    uint32_t *buckets; /* the first entry whose id, shifted, is at least the bucket's number */
+    int shift;
+} Index;
+
 typedef struct Trace {
     const Name *backend, *policy;
     const Name *simulated; /* the machine, in words, if this is a replay */
@@ -78,11 +90,12 @@ typedef struct Trace {
     ARRAY(const Name *) command;
 
     ARRAY(Lane) lanes;   /* by kind, then tid */
-    ARRAY(Task) tasks;   /* by id */
+    ARRAY(Task) tasks;   /* in the order of their spawns */
     ARRAY(Edge) edges;   /* by `after`, without repeats */
     ARRAY(Event) events; /* by start, outer slices first; no edges */
     int64_t start, end;  /* of the first and the last event */
 
+    Index index;
     void *names;
     uint32_t name_count;
 } Trace;
@@ -100,6 +113,9 @@ static inline bool is_cpu_lane(const Lane *lane) {
 
 /* Cuts the text short at MAX_NAME_BYTES. */
 const Name *trace_name(Trace *trace, const char *text, size_t length);
+
+/* Returns an id that two tasks have, or 0. */
+uint64_t trace_index_tasks(Trace *trace);
 
 /* The index of the task with this id, or NONE. */
 uint32_t trace_find_task(const Trace *trace, uint64_t id);

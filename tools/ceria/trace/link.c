@@ -19,8 +19,9 @@ static int compare_tids(const void *a, const void *b) {
     return ORDER(((const LaneIndex *)a)->tid, ((const LaneIndex *)b)->tid);
 }
 
-static int compare_tasks(const void *a, const void *b) {
-    return ORDER(((const Task *)a)->id, ((const Task *)b)->id);
+static int compare_tasks(const void *first, const void *second) {
+    const Task *a = first, *b = second;
+    return a->spawn_ns != b->spawn_ns ? ORDER(a->spawn_ns, b->spawn_ns) : ORDER(a->id, b->id);
 }
 
 static int compare_edges(const void *first, const void *second) {
@@ -79,9 +80,9 @@ static bool link_lanes(Trace *trace, Problem *problem) {
 
 static bool link_tasks(Trace *trace, Problem *problem) {
     SORT(trace->tasks, compare_tasks);
-    for (uint32_t i = 1; i < trace->tasks.count; i++)
-        if (trace->tasks.at[i].id == trace->tasks.at[i - 1].id)
-            return fail(problem, "task %" PRIu64 " is spawned twice", trace->tasks.at[i].id);
+    uint64_t repeated = trace_index_tasks(trace);
+    if (repeated)
+        return fail(problem, "task %" PRIu64 " is spawned twice", repeated);
     FOR_EACH (event, trace->events) {
         event->task = trace_find_task(trace, event->id);
         bool is_body = event->category == EVENT_TASK || event->category == EVENT_POST;
@@ -92,13 +93,14 @@ static bool link_tasks(Trace *trace, Problem *problem) {
 }
 
 static void link_edges(Trace *trace) {
+    FOR_EACH (edge, trace->edges)
+        *edge = (Edge){trace_find_task(trace, edge->before), trace_find_task(trace, edge->after)};
     SORT(trace->edges, compare_edges);
     uint32_t kept = 0;
     FOR_EACH (edge, trace->edges) {
-        Edge found = {trace_find_task(trace, edge->before), trace_find_task(trace, edge->after)};
-        bool is_repeat = kept > 0 && compare_edges(&found, &trace->edges.at[kept - 1]) == 0;
-        if (found.before != NONE && found.after != NONE && !is_repeat)
-            trace->edges.at[kept++] = found;
+        bool is_repeat = kept > 0 && compare_edges(edge, &trace->edges.at[kept - 1]) == 0;
+        if (edge->before != NONE && edge->after != NONE && !is_repeat)
+            trace->edges.at[kept++] = *edge;
     }
     trace->edges.count = kept;
 }

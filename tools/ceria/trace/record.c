@@ -78,17 +78,35 @@ void record_clear(Record *record) {
     record->after.count = 0;
 }
 
-/* Takes any spelling of a number, such as 7.0 or 7e0. A long double holds every 64-bit integer. */
+/* Quick for plain digits with a point, and right for any other spelling, such as 7e0. A long double holds every
+ * 64-bit integer. */
+static long double scaled_value(Value value, int decimals) {
+    enum { MOST_DIGITS = 15 };
+    int64_t digits = 0;
+    int missing = decimals;
+    size_t at = 0;
+    for (bool is_past_point = false; at < value.length && at < MOST_DIGITS; at++) {
+        if (value.text[at] == '.') {
+            is_past_point = true;
+        } else if (value.text[at] >= '0' && value.text[at] <= '9' && (missing > 0 || !is_past_point)) {
+            digits = 10 * digits + (value.text[at] - '0');
+            missing -= is_past_point;
+        } else {
+            break;
+        }
+    }
+    static const int powers[] = {1, 10, 100, 1000};
+    if (at == value.length)
+        return (long double)(digits * powers[missing]);
+    char text[MAX_NUMBER_LENGTH + 1];
+    *(char *)mempcpy(text, value.text, value.length) = '\0';
+    return decimals ? rintl(strtold(text, NULL) * powers[decimals]) : strtold(text, NULL);
+}
+
 static bool parse_number(const struct rule *rule, Value value, int64_t *number) {
     if (value.token != TOKEN_NUMBER || value.length > MAX_NUMBER_LENGTH)
         return false;
-    char text[MAX_NUMBER_LENGTH + 1], *end;
-    *(char *)mempcpy(text, value.text, value.length) = '\0';
-    long double real = (long double)strtoll(text, &end, 10);
-    if (*end || fabsl(real) >= INT64_MAX)
-        real = strtold(text, NULL);
-    if (rule->type == TIME)
-        real = rintl(real * 1000);
+    long double real = scaled_value(value, rule->type == TIME ? 3 : 0);
     bool is_identity = rule->type == IDENTITY;
     if (real < rule->least || real > (is_identity ? 0x1p64L : rule->most))
         return false;
