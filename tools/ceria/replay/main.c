@@ -2,6 +2,7 @@
 #include "study.h"
 
 #include "common/options.h"
+#include "common/timing.h"
 #include "output/document.h"
 
 #include <err.h>
@@ -17,6 +18,7 @@ enum { CELL_SPES = 8, CELL_LATENCY_NS = 100 };
 typedef struct Request {
     const char *trace, *outputs[OUTPUTS];
     const char *workers, *policies, *preset;
+    bool shows_progress;
     Machine machine;
 } Request;
 
@@ -41,6 +43,7 @@ static Request parse_request(int argc, char **argv) {
         {"spare-core", NULL, "give the program's thread a core of its own", .flag = &machine->has_spare_core},
         {"window", "N", "pending tasks that hold the program back", 1, INT_MAX, .integer = &machine->window},
         {"seed", "S", "for the policy", 0, INT_MAX, .integer = &machine->seed},
+        {"progress", NULL, "say how long each replay took", .flag = &request.shows_progress},
         {"output", "FILE", "write the trace of a single replay", .text = &request.outputs[LOG]},
         {"html", "FILE", "write a page with the plots and the table", .text = &request.outputs[PAGE]},
         {"svg", "FILE", "write the plots alone", .text = &request.outputs[PLOTS]},
@@ -116,10 +119,12 @@ static bool predict(Study *study, const Machine *machine, const Request *request
     Problem problem;
     Prediction prediction;
     Trace log = {0};
-    bool is_done =
-        (replay(&study->run->graph, machine, &prediction, request->outputs[LOG] ? &log : NULL, &problem) ||
-         complain_of(request->trace, &problem)) &&
-        save_document(request->outputs[LOG], write_log, &log);
+    double start_ms = now_ms();
+    bool is_done = replay(&study->run->graph, machine, &prediction, request->outputs[LOG] ? &log : NULL, &problem) ||
+                   complain_of(request->trace, &problem);
+    if (is_done && request->shows_progress)
+        warnx("%s on %d workers took %.2f s", machine->policy->name, machine->workers, (now_ms() - start_ms) / 1000);
+    is_done = is_done && save_document(request->outputs[LOG], write_log, &log);
     replay_free_log(&log);
     APPEND(study->predictions, prediction);
     return is_done;

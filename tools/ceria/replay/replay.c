@@ -4,8 +4,9 @@
 
 #include <inttypes.h>
 
+/* All workers are on one NUMA node. */
 static int distance(const ce_machine *machine, int from, int to) {
-    return from != to;
+    return 1;
 }
 
 static int64_t now_ns(const ce_machine *machine) {
