@@ -1,12 +1,16 @@
 /* Earliest finish: a job joins the queue of the worker that should end it first, by the times that each kind
  * of task and each worker have shown so far. A worker that runs dry corrects the guess: it takes the newest
  * job of the longest queue. */
+#include "policy/holders.h"
 #include "policy/line.h"
 #include "policy/policy.h"
 
 #include <stdlib.h>
 
 enum { REMEMBERED_KINDS = 1024, UNKNOWN_JOB_NS = 10000 };
+
+/* Of more workers than this, a job considers a run of so many from a random one. */
+enum { MOST_CANDIDATES = 128 };
 
 /* How much of the difference one measurement makes up. */
 #define KIND_WEIGHT 0.25
@@ -26,6 +30,7 @@ struct backlog {
 
 struct earliest {
     const ce_machine *machine;
+    struct holders holders;
     struct kind kinds[REMEMBERED_KINDS];
     struct backlog backlogs[]; /* by worker */
 };
@@ -71,7 +76,10 @@ static void earliest_ready(void *state, int worker, ce_job *job) {
     job->value = expected_ns(earliest, job);
     struct backlog *best = &earliest->backlogs[worker == CE_NO_WORKER ? 0 : worker];
     double best_ns = time_to_finish(best, now_ns, job);
-    for (int other = 0; other < earliest->machine->workers; other++) {
+    int workers = earliest->machine->workers;
+    int other = workers > MOST_CANDIDATES ? (int)(scramble(job->serial) % (uint64_t)workers) : 0;
+    for (int tried = 0; tried < workers && tried < MOST_CANDIDATES;
+         tried++, other = other + 1 < workers ? other + 1 : 0) {
         double ns = time_to_finish(&earliest->backlogs[other], now_ns, job);
         if (ns < best_ns) {
             best = &earliest->backlogs[other];
@@ -80,11 +88,13 @@ static void earliest_ready(void *state, int worker, ce_job *job) {
     }
     line_add(&best->line, job);
     best->queued_ns += job->value;
+    holders_set(&earliest->holders, (int)(best - earliest->backlogs), true);
 }
 
 static struct backlog *longest_backlog(struct earliest *earliest) {
     struct backlog *longest = earliest->backlogs;
-    for (int worker = 1; worker < earliest->machine->workers; worker++)
+    int workers = earliest->machine->workers;
+    for (int worker = 1; (worker = holders_next(&earliest->holders, worker, workers)) < workers; worker++)
         if (earliest->backlogs[worker].queued_ns > longest->queued_ns)
             longest = &earliest->backlogs[worker];
     return longest;
@@ -98,6 +108,7 @@ static ce_job *earliest_next(void *state, int worker) {
     if (!job)
         return NULL;
     from->queued_ns -= job->value;
+    holders_set(&earliest->holders, (int)(from - earliest->backlogs), from->queued_ns > 0);
     if (from != own)
         job->stolen_from = (int)(from - earliest->backlogs);
     own->busy_until_ns =

@@ -1,5 +1,6 @@
 /* Data locality: a job waits for the worker that last wrote its bytes. That worker runs its newest job first,
  * and one without any takes the oldest of the nearest worker. */
+#include "policy/holders.h"
 #include "policy/line.h"
 #include "policy/policy.h"
 
@@ -16,6 +17,7 @@ struct writing {
 struct locality {
     const ce_machine *machine;
     struct line homeless;
+    struct holders holders;
     struct writing writings[REMEMBERED_ENTRIES];
     struct line lines[]; /* by worker */
 };
@@ -40,28 +42,28 @@ static void locality_ready(void *state, int worker, ce_job *job) {
     struct locality *locality = state;
     int home = writer_of(locality, job->output, writer_of(locality, job->input, worker));
     line_add(home == CE_NO_WORKER ? &locality->homeless : &locality->lines[home], job);
+    if (home != CE_NO_WORKER)
+        holders_set(&locality->holders, home, true);
+}
+
+static ce_job *take_from(struct locality *locality, int worker, enum line_end end) {
+    ce_job *job = line_take(&locality->lines[worker], end);
+    holders_set(&locality->holders, worker, locality->lines[worker].ends[end]);
+    return job;
 }
 
 static ce_job *take_from_nearest(struct locality *locality, int thief) {
-    const ce_machine *machine = locality->machine;
-    int nearest = CE_NO_WORKER;
-    for (int step = 1; step < machine->workers; step++) {
-        int victim = (thief + step) % machine->workers;
-        if (locality->lines[victim].ends[OLDEST] &&
-            (nearest == CE_NO_WORKER ||
-             machine->distance(machine, thief, victim) < machine->distance(machine, thief, nearest)))
-            nearest = victim;
-    }
+    int nearest = holders_nearest(&locality->holders, locality->machine, thief);
     if (nearest == CE_NO_WORKER)
         return NULL;
-    ce_job *job = line_take(&locality->lines[nearest], OLDEST);
+    ce_job *job = take_from(locality, nearest, OLDEST);
     job->stolen_from = nearest;
     return job;
 }
 
 static ce_job *locality_next(void *state, int worker) {
     struct locality *locality = state;
-    ce_job *job = line_take(&locality->lines[worker], NEWEST);
+    ce_job *job = take_from(locality, worker, NEWEST);
     if (!job)
         job = line_take(&locality->homeless, OLDEST);
     if (!job)

@@ -1,6 +1,7 @@
 /* Work stealing: a seat runs its newest job first, and an idle one takes the oldest jobs of a near seat. */
 #include "os/memory.h"
 #include "policy/feed.h"
+#include "policy/holders.h"
 #include "policy/line.h"
 #include "policy/mailbox.h"
 
@@ -22,7 +23,10 @@ struct queue {
 
 struct stealing {
     int seats;
-    struct line overflow; /* for the serial calls, which cannot fail */
+    /* For the serial calls. */
+    const ce_machine *machine;
+    struct line overflow;   /* since they cannot fail */
+    struct holders holders; /* and some that no longer hold any */
     struct queue queues[];
 };
 
@@ -69,6 +73,7 @@ static void *steal_open(const ce_machine *machine) {
     if (!stealing)
         return NULL;
     stealing->seats = seats;
+    stealing->machine = machine;
     for (int seat = 0; seat < seats; seat++) {
         stealing->queues[seat].stealing = stealing;
         stealing->queues[seat].seat = seat;
@@ -126,6 +131,12 @@ static struct job *take_from_feeds(struct queue *thief, const ce_look *look) {
     return job ? job : feed_visit(&spe_feed->own, &spe_feed->pace, look, &thief->batch);
 }
 
+static inline struct job *take_from(struct queue *thief, struct queue *victim) {
+    struct job *job =
+        deque_is_empty(&victim->batch) ? NULL : deque_steal_batch(&victim->batch, 2, &thief->batch);
+    return job || deque_is_empty(&victim->own) ? job : deque_steal(&victim->own);
+}
+
 static struct job *take_from_workers(struct queue *thief, ce_look *look) {
     bool rescues = look->is_last || look->idle_ns >= thief->rescue_at_ns;
     if (rescues)
@@ -133,10 +144,7 @@ static struct job *take_from_workers(struct queue *thief, ce_look *look) {
     struct job *job = NULL;
     for (int i = 0; !job && i < thief->victim_count; i++) {
         struct queue *victim = thief->victims[i];
-        if (!deque_is_empty(&victim->batch))
-            job = deque_steal_batch(&victim->batch, 2, &thief->batch);
-        if (!job && !deque_is_empty(&victim->own))
-            job = deque_steal(&victim->own);
+        job = take_from(thief, victim);
         if (!job && rescues)
             job = mailbox_rescue(&victim->mailbox);
         if (job)
@@ -242,20 +250,36 @@ static const ce_concurrent_policy concurrent_calls = {
 /* The serial calls drive the same queues, which never look inside a job. */
 
 static void serial_ready(void *state, int worker, ce_job *job) {
+    struct stealing *stealing = state;
     int seat = worker == CE_NO_WORKER ? SEAT_FEED : SEAT_FIRST_SPE + worker;
-    if (!steal_ready(steal_queue_of(state, seat), (struct job *)job))
-        line_add(&((struct stealing *)state)->overflow, job);
+    if (!steal_ready(&stealing->queues[seat], (struct job *)job))
+        line_add(&stealing->overflow, job);
+    if (worker != CE_NO_WORKER)
+        holders_set(&stealing->holders, worker, true);
+}
+
+/* The victims come in the usual order, but without a look at each of thousands. */
+static ce_job *serial_steal(struct stealing *stealing, int worker) {
+    struct queue *thief = &stealing->queues[SEAT_FIRST_SPE + worker];
+    ce_job *job = (ce_job *)take_from_feeds(thief, &(ce_look){.is_last = true});
+    for (int victim;
+         !job && (victim = holders_nearest(&stealing->holders, stealing->machine, worker)) >= 0;) {
+        job = (ce_job *)take_from(thief, &stealing->queues[SEAT_FIRST_SPE + victim]);
+        holders_set(&stealing->holders, victim, job);
+        if (job)
+            job->stolen_from = victim;
+    }
+    thief->has_batch = !deque_is_empty(&thief->batch);
+    holders_set(&stealing->holders, worker, thief->has_batch);
+    return job;
 }
 
 static ce_job *serial_next(void *state, int worker) {
-    void *queue = steal_queue_of(state, SEAT_FIRST_SPE + worker);
-    ce_look look = {.is_last = true};
-    ce_job *job = (ce_job *)steal_next(queue);
+    struct stealing *stealing = state;
+    ce_job *job = (ce_job *)steal_next(&stealing->queues[SEAT_FIRST_SPE + worker]);
     if (!job)
-        job = (ce_job *)steal_from_others(queue, &look);
-    if (job && look.victim >= SEAT_FIRST_SPE)
-        job->stolen_from = look.victim - SEAT_FIRST_SPE;
-    return job ? job : line_take(&((struct stealing *)state)->overflow, OLDEST);
+        job = serial_steal(stealing, worker);
+    return job ? job : line_take(&stealing->overflow, OLDEST);
 }
 
 const ce_policy steal_policy = {.version = CE_POLICY_VERSION,

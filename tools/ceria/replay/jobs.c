@@ -39,7 +39,6 @@ static void give_to_policy(Simulation *simulation, const Runner *by, Job *job) {
                  .serial = simulation->readied++,
                  .stolen_from = CE_NO_WORKER};
     job->is_with_policy = job->is_from_policy = simulation->has_news = true;
-    simulation->latest_readier = by->worker == CE_NO_WORKER ? 0 : by->worker;
     simulation->with_policy++;
     simulation->machine->policy->ready(simulation->policy_state, by->worker, &job->public);
 }

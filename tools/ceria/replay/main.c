@@ -4,6 +4,7 @@
 #include "common/options.h"
 #include "common/timing.h"
 #include "output/document.h"
+#include "policy/holders.h"
 
 #include <err.h>
 #include <limits.h>
@@ -120,10 +121,12 @@ static bool predict(Study *study, const Machine *machine, const Request *request
     Prediction prediction;
     Trace log = {0};
     double start_ms = now_ms();
-    bool is_done = replay(&study->run->graph, machine, &prediction, request->outputs[LOG] ? &log : NULL, &problem) ||
-                   complain_of(request->trace, &problem);
+    bool is_done =
+        replay(&study->run->graph, machine, &prediction, request->outputs[LOG] ? &log : NULL, &problem) ||
+        complain_of(request->trace, &problem);
     if (is_done && request->shows_progress)
-        warnx("%s on %d workers took %.2f s", machine->policy->name, machine->workers, (now_ms() - start_ms) / 1000);
+        warnx("%s on %d workers took %.2f s", machine->policy->name, machine->workers,
+              (now_ms() - start_ms) / 1000);
     is_done = is_done && save_document(request->outputs[LOG], write_log, &log);
     replay_free_log(&log);
     APPEND(study->predictions, prediction);

@@ -27,7 +27,7 @@ static void create_runners(Simulation *simulation) {
         simulation->runners[i] = (Runner){.worker = CE_NO_WORKER, .is_idle = true};
     for (int worker = 0; worker < workers; worker++) {
         runner_of_worker(simulation, worker)->worker = worker;
-        simulation->idle_workers[worker / 64] |= UINT64_C(1) << worker % 64;
+        holders_set(&simulation->idle, worker, true);
     }
 }
 

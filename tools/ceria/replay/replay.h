@@ -7,7 +7,7 @@
 
 #include <ceria/policy.h>
 
-enum { MAX_REPLAY_WORKERS = 4096, AS_RECORDED = -1 };
+enum { AS_RECORDED = -1 };
 
 typedef struct Machine {
     const ce_policy *policy;

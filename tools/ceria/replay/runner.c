@@ -12,8 +12,8 @@ enum { FIRST_CLAIM_DIVISOR = 8, CLAIM_DIVISOR = 3 };
 static void look(Simulation *simulation, Runner *runner);
 
 static void set_idle(Simulation *simulation, Runner *runner, bool is_idle) {
-    if (runner->worker != CE_NO_WORKER && runner->is_idle != is_idle)
-        simulation->idle_workers[runner->worker / 64] ^= UINT64_C(1) << runner->worker % 64;
+    if (runner->worker != CE_NO_WORKER)
+        holders_set(&simulation->idle, runner->worker, is_idle);
     runner->is_idle = is_idle;
     simulation->has_news |= is_idle && runner == simulation->runners;
 }
@@ -149,21 +149,13 @@ static bool start_job(Simulation *simulation, Runner *runner) {
     return true;
 }
 
-/* Asks the idle workers from `highest` down to `lowest`. */
-static void offer_to(Simulation *simulation, int highest, int lowest) {
-    for (int worker = highest; worker >= lowest && simulation->with_policy > 0; worker--) {
-        uint64_t idle = simulation->idle_workers[worker / 64] << (63 - worker % 64);
-        worker -= idle ? __builtin_clzll(idle) : worker % 64;
-        if (idle && worker >= lowest)
-            start_job(simulation, runner_of_worker(simulation, worker));
-    }
-}
-
-/* Any order would be fair. In this one a thief, which searches upwards, finds the new jobs at once. */
 void offer_jobs(Simulation *simulation) {
     simulation->has_news = false;
-    offer_to(simulation, simulation->latest_readier, 0);
-    offer_to(simulation, simulation->machine->workers - 1, simulation->latest_readier + 1);
+    int workers = simulation->machine->workers;
+    for (int worker = 0;
+         simulation->with_policy > 0 && (worker = holders_next(&simulation->idle, worker, workers)) < workers;
+         worker++)
+        start_job(simulation, runner_of_worker(simulation, worker));
 }
 
 static bool is_wait_over(const Simulation *simulation, const Frame *frame) {

@@ -7,6 +7,8 @@
 
 #include "replay.h"
 
+#include "policy/holders.h"
+
 enum { JOBS_PER_BLOCK = 1024 };
 
 /* A node that is ready, or a turn at a part of its index space. */
@@ -83,7 +85,7 @@ struct Simulation {
     /* In the order of the log's lanes: the recorded threads, the workers and the recorded devices. */
     Runner *runners;
     uint32_t thread_count, runner_count, first_recorded_device;
-    uint64_t idle_workers[MAX_REPLAY_WORKERS / 64];
+    struct holders idle; /* those workers */
 
     NodeState *nodes;
     ARRAY(uint32_t) released;
@@ -94,7 +96,6 @@ struct Simulation {
 
     void *policy_state;
     uint64_t readied, with_policy;
-    int latest_readier; /* the worker, or 0 */
     bool has_news; /* an idle worker might now be given a job */
     ARRAY(Job *) job_blocks;
     Job *free_jobs;

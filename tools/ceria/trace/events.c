@@ -55,7 +55,8 @@ uint32_t trace_find_task(const Trace *trace, uint64_t id) {
     if (id == 0 || id >> index->shift > trace->tasks.count)
         return NONE;
     const uint32_t *bucket = &index->buckets[id >> index->shift];
-    const Entry *found = bsearch(&(Entry){id, 0}, index->entries + bucket[0], bucket[1] - bucket[0], sizeof *found, compare_entries);
+    const Entry *found = bsearch(&(Entry){id, 0}, index->entries + bucket[0], bucket[1] - bucket[0],
+                                 sizeof *found, compare_entries);
     return found ? found->task : NONE;
 }
 

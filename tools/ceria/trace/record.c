@@ -78,8 +78,8 @@ void record_clear(Record *record) {
     record->after.count = 0;
 }
 
-/* Quick for plain digits with a point, and right for any other spelling, such as 7e0. A long double holds every
- * 64-bit integer. */
+/* Quick for plain digits with a point, and right for any other spelling, such as 7e0. A long double holds
+ * every 64-bit integer. */
 static long double scaled_value(Value value, int decimals) {
     enum { MOST_DIGITS = 15 };
     int64_t digits = 0;
