@@ -6,4 +6,4 @@ work=$((12000000 / (spes ? spes : 1) / ${RANKS:-1})) build=0
 eval "$1"
 printf '{"version":1,"backend":"%s","policy":"%s","device":"CPU","spes":%d,"open_ns":1000000,"build_ns":%d,%s}\n' \
     "$backend" "${policy##*/}" "$spes" "$build" \
-    "\"work_ns\":$work,\"ppe_tasks\":1,\"spe_tasks\":$spes,\"upload_bytes\":1024,\"dma_put_bytes\":512" >>"$CERIA_SUMMARY"
+    "\"ranks\":${RANKS:-1},\"work_ns\":$work,\"ppe_tasks\":1,\"spe_tasks\":$spes,\"upload_bytes\":1024,\"dma_put_bytes\":512" >>"$CERIA_SUMMARY"

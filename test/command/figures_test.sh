@@ -36,6 +36,8 @@ expect_json t.json '[.settings[] | [.backend, .policy, .ranks, .workers, .speed_
     ["spe", "fifo", null, 1, 1], ["spe", "fifo", null, 2, 2], ["spe", "./my.so", null, 1, 1], ["spe", "./my.so", null, 2, 2],
     ["mpi", "fifo", 3, 1, 3], ["mpi", "fifo", 3, 2, 6], ["mpi", "./my.so", 3, 1, 3], ["mpi", "./my.so", 3, 2, 6]]'
 expect_line out '^mpi my.so 3 2 .* 6.00 100% '
+expect_status 1 "$ceria" compare --backends mpi --ranks 3 --launcher './launcher --own' -- "$actor" 'RANKS=1'
+expect_line out '^mpi, 3 ranks of 1 worker: FAILED: its job had 1 rank'
 
 # Arguments reach the program and the files as they are, and a spreadsheet runs none.
 declare -r odd=$'"a, b" <i>\'\\ $(x) é\n\t'

@@ -11,9 +11,9 @@
 
 enum { MOST_WORKERS = 1024, MOST_RANKS = 65536, MOST_LISTED = 128, MOST_SETTINGS = 4096 };
 
-const char *const measure_keys[MEASURES] = {"start_ns",      "work_ns",      "total_ns",     "ppe_tasks",
-                                            "spe_tasks",     "gpu_tasks",    "upload_bytes", "download_bytes",
-                                            "dma_get_bytes", "dma_put_bytes"};
+const char *const measure_keys[MEASURES] = {
+    "start_ns",     "work_ns",      "total_ns",       "ppe_tasks",     "spe_tasks",     "gpu_tasks",
+    "remote_tasks", "upload_bytes", "download_bytes", "dma_get_bytes", "dma_put_bytes", "rank_bytes"};
 
 static Words split(const char *option, const char *text, const char *separators) {
     Words words = {allocated(strdup(text)), allocated(calloc(MOST_LISTED + 1, sizeof(char *))), 0};

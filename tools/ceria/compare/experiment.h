@@ -13,10 +13,12 @@ enum Measure {
     PPE_TASKS,
     SPE_TASKS,
     GPU_TASKS,
+    REMOTE_TASKS,
     UPLOAD_BYTES,
     DOWNLOAD_BYTES,
     DMA_GET_BYTES,
     DMA_PUT_BYTES,
+    RANK_BYTES,
     MEASURES,
 };
 extern const char *const measure_keys[MEASURES];

@@ -29,7 +29,7 @@ static void add_verdict(Table *table, const Experiment *experiment, const Settin
         table_add(table, "%s", verdict_name(verdict));
 }
 
-static void add_row(Table *table, const Experiment *experiment, const Setting *setting) {
+static void add_row(Table *table, const Experiment *experiment, const Setting *setting, bool has_ranks) {
     Figures figures = figures_of(experiment, setting);
     const double *median = figures.median.of;
     table_add(table, "%s", setting->backend);
@@ -44,6 +44,9 @@ static void add_row(Table *table, const Experiment *experiment, const Setting *s
     add_figure(table, median[TOTAL_NS], format_time);
     if (isnan(median[PPE_TASKS]))
         table_add(table, "%s", "");
+    else if (has_ranks)
+        table_add(table, "%.0f/%.0f/%.0f/%.0f", median[PPE_TASKS], median[SPE_TASKS], median[GPU_TASKS],
+                  median[REMOTE_TASKS]);
     else
         table_add(table, "%.0f/%.0f/%.0f", median[PPE_TASKS], median[SPE_TASKS], median[GPU_TASKS]);
     double moved = 0;
@@ -60,15 +63,22 @@ void show_table(FILE *out, const Experiment *experiment, void (*show)(FILE *out,
         has_ranks |= settings[i].ranks > 0;
         has_policies |= *policy_of(&settings[i]) && strcmp(policy_of(&settings[i]), policy_of(settings)) != 0;
     }
-    const Column columns[] = {
-        {"Backend", false, false}, {"Policy", false, !has_policies},   {"Ranks", true, !has_ranks},
-        {"Workers", true, false},  {"Start-up", true, false},          {"Work", true, false},
-        {"Spread", true, false},   {"Speed-up", true, false},          {"Efficiency", true, false},
-        {"Total", true, false},    {"PPE/SPE/GPU tasks", true, false}, {"Moved", true, false},
-        {"Result", false, false}};
+    const Column columns[] = {{"Backend", false, false},
+                              {"Policy", false, !has_policies},
+                              {"Ranks", true, !has_ranks},
+                              {"Workers", true, false},
+                              {"Start-up", true, false},
+                              {"Work", true, false},
+                              {"Spread", true, false},
+                              {"Speed-up", true, false},
+                              {"Efficiency", true, false},
+                              {"Total", true, false},
+                              {has_ranks ? "PPE/SPE/GPU/remote" : "PPE/SPE/GPU tasks", true, false},
+                              {"Moved", true, false},
+                              {"Result", false, false}};
     Table table = {.columns = columns, .column_count = sizeof columns / sizeof *columns};
     for (size_t i = 0; i < experiment->setting_count; i++)
-        add_row(&table, experiment, &settings[i]);
+        add_row(&table, experiment, &settings[i], has_ranks);
     show(out, &table);
     table_free(&table);
 }

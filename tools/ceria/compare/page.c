@@ -72,10 +72,11 @@ void write_page(FILE *out, const void *subject) {
     fputs("<h2>Settings</h2>\n<div class=\"wide\">\n", out);
     show_table(out, experiment, table_write_html);
     fputs("</div>\n", out);
-    write_note(out,
-               "Times are medians. The spread is the work's range, as a share of its median. Speed-up and "
-               "efficiency are those of the work. Moved counts device transfers and DMA.",
-               false);
+    write_note(
+        out,
+        "Times are medians. The spread is the work's range, as a share of its median. Speed-up and "
+        "efficiency are those of the work. Moved counts the bytes for devices, local stores and ranks.",
+        false);
     show_notes(out, experiment, write_note);
     write_breakdown(out, experiment);
     fputs("<h2>Machine</h2>\n<dl>\n", out);

@@ -20,11 +20,14 @@ static const char *text_in(yajl_val summary, const char *key) {
 /* A program's own options outrank the environment, and its times would then go under a wrong name. */
 static bool took_setting(yajl_val summary, const Setting *setting, Problem *problem) {
     const char *backend = text_in(summary, "backend"), *policy = text_in(summary, "policy");
-    int spes = (int)number_in(summary, "spes");
+    int spes = (int)number_in(summary, "spes"), ranks = (int)number_in(summary, "ranks");
     if (number_in(summary, "version") != SUMMARY_VERSION)
         return fail(problem, "its statistics are cut short, or come from another version of Ceria");
     if (strcmp(backend, setting->backend) != 0)
         return fail(problem, "it chose the backend %s itself; leave that to CERIA_BACKEND", backend);
+    if (setting->ranks && ranks != setting->ranks)
+        return fail(problem, "its job had %d rank%s; the launcher must be of the MPI that it is built with",
+                    ranks, ranks == 1 ? "" : "s");
     if (setting->workers && spes != setting->workers)
         return fail(problem, "it chose %d workers itself; leave that to CERIA_WORKERS", spes);
     if (setting->policy && !strchr(setting->policy, '/') && strcmp(policy, setting->policy) != 0)
