@@ -55,5 +55,7 @@ int main(int argc, char **argv) {
                         ? sort_and_check(tm, (size_t)count, distribution_named(distribution), (uint64_t)seed)
                         : report_error(tm);
     ce_close(tm);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        err(EXIT_FAILURE, "cannot write the result");
     return is_right ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,6 +1,7 @@
 #include "counter.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -76,6 +77,8 @@ static bool count_batch(const Counter *counter, size_t bytes, Counts *counts, Pr
 bool count_file(const Counter *counter, int file, Counts *counts, Problem *problem) {
     struct stat status;
     off_t size = fstat(file, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+    /* The pieces' reads arrive out of order, which would otherwise shrink the kernel's read-ahead. */
+    posix_fadvise(file, 0, 0, POSIX_FADV_SEQUENTIAL);
     *counts = (Counts){0};
     counter->batch[-1] = ' ';
     for (;;) {

@@ -35,3 +35,4 @@ for mistake in --count=-1 --count=2147483648 --seed=x --distribution=normal; do
     "$sort" "$mistake" 2>"$scratch/error" || status=$?
     [[ $status == 2 && $(<"$scratch/error") == *"not '${mistake#*=}'"* ]] || fail "$mistake was not refused"
 done
+if "$sort" --count 1 >/dev/full 2>"$scratch/error"; then fail 'a full disk went unnoticed'; fi
