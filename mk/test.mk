@@ -15,10 +15,13 @@ $(BUILD)/test/runtime: $(RUNTIME_TEST_OBJECTS) $(STATIC_LIBRARY)
 $(BUILD)/test/fft: $(FFT_TEST_OBJECTS) $(call example_parts,fft)
 	$(link) -lcunit $(fft_LIBS) $(LIBRARY_LIBS)
 
-# These examples have tests in test/NAME/ that use the conformance suite's harness.
+# These have tests in test/NAME/ that use the conformance suite's harness.
 TESTED_EXAMPLES = cholesky neuron
+HARNESSED = trace $(TESTED_EXAMPLES)
+trace_OBJECTS = $(call objects,$(addprefix test/conformance/,support.c random_step.c tasks/words.c tasks/mix.c))
+trace_LIBS = -lyajl
 
-define example_test_rules
+define harnessed_rules
 $1_TEST_OBJECTS := $(call objects,$(wildcard test/$1/*.c))
 $$($1_TEST_OBJECTS): private OWN_FLAGS = $(TEST_FLAGS) $(call example_flags,$1)
 $$($1_TEST_OBJECTS): | $(call packages,libcunit1-dev)
@@ -26,22 +29,22 @@ tidy/example/$1/% tidy/test/$1/%: TIDY_FLAGS += $(call example_flags,$1)
 $(BUILD)/test/$1: $$($1_TEST_OBJECTS) $(call objects,$(wildcard test/*.c)) $(call example_parts,$1)
 	$$(link) -lcunit $($1_LIBS) $(LIBRARY_LIBS)
 endef
-$(foreach name,$(TESTED_EXAMPLES),$(eval $(call example_test_rules,$(name))))
+$(foreach name,$(HARNESSED),$(eval $(call harnessed_rules,$(name))))
 
 run_scripts = set -e; for script in $(TEST_SCRIPTS); do echo "$$script"; $$script $(BUILD); done
 
-.PHONY: test test-programs test-runtime test-fft $(TESTED_EXAMPLES:%=test-%) test-scripts
+.PHONY: test test-programs test-runtime test-fft $(HARNESSED:%=test-%) test-scripts
 # One after another even under -j, so that their reports do not mix.
 test: all test-programs
 	$(BUILD)/test/runtime
 	$(BUILD)/test/fft
-	set -e; for name in $(TESTED_EXAMPLES); do $(BUILD)/test/$$name; done
+	set -e; for name in $(HARNESSED); do $(BUILD)/test/$$name; done
 	+@$(run_scripts)
 	@echo 'All tests passed.'
 
-test-programs: $(BUILD)/test/runtime $(BUILD)/test/fft $(TESTED_EXAMPLES:%=$(BUILD)/test/%)
+test-programs: $(BUILD)/test/runtime $(BUILD)/test/fft $(HARNESSED:%=$(BUILD)/test/%)
 
-test-runtime test-fft $(TESTED_EXAMPLES:%=test-%): test-%: $(BUILD)/test/%
+test-runtime test-fft $(HARNESSED:%=test-%): test-%: $(BUILD)/test/%
 	$<
 
 test-scripts: all

@@ -27,6 +27,8 @@ static inline void nesting_leave(struct worker *self, struct scope *scope, struc
     /* With devices, even children that are all retired may have bytes to return. */
     if (UNLIKELY(scope->count > 0 || !self->spawns_plainly || scope_is_broken(scope)))
         nesting_finish_children(self, scope);
+    else if (UNLIKELY(scope->is_traced) && scope->regions) /* the next task's children follow none of these */
+        scope_reset(self->tm, scope);
     self->scope = outer;
     self->next_scope = scope;
 }
