@@ -13,7 +13,7 @@ TaskManager *start_recording(void);
 
 /* Closes the manager and reads its trace, which lasts until the next one is read. */
 void finish_recording(TaskManager *tm);
-void read_trace(const char *path);
+void read_trace(const char *from);
 
 /* A member of the top-level object. */
 yajl_val heading(const char *key);
