@@ -20,7 +20,7 @@ mpi_PARTS = spe gpu
 mpi_FLAGS = -DCERIA_WITH_MPI $(MPI_FLAGS)
 mpi_PACKAGES = libopenmpi-dev
 mpi_LIBS = $(shell pkg-config --libs ompi-c 2>/dev/null)
-mpi_PROGRAM_FLAGS = -Wl,--build-id,--export-dynamic-symbol=ce_task_*
+mpi_PROGRAM_FLAGS = -rdynamic -Wl,--build-id
 MPI_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags ompi-c 2>/dev/null))
 
 ifneq ($(filter-out $(ALL_BACKENDS) $(OTHER_BACKENDS),$(ARCH))$(word 2,$(ARCH)),)

@@ -67,4 +67,4 @@ unset CERIA_SERVE CERIA_PLACEMENT CERIA_TRACE
 timeout 120 "$bin/ceria" compare --backends mpi --ranks 1,2 --repeat 1 --csv compare.csv \
     --launcher 'timeout --kill-after 3 30 mpirun --host localhost --oversubscribe --bind-to none' \
     -- "$bin/twice" </dev/null >output 2>&1 || fail "compare: $(<output)"
-(($(grep -c '^mpi,' compare.csv) == 2)) || fail "compare wrote: $(<compare.csv)"
+(($(grep -c '^"mpi",.*"agrees"' compare.csv) == 2)) || fail "compare wrote: $(<compare.csv)"

@@ -25,7 +25,7 @@ expect_job() {
 [[ $(./program plain) == $'before\n42 from 1 ranks' ]] || fail 'a single rank needs mpirun'
 
 transport=memory
-launch memory 3 ./program plain </dev/null >output 2>&1
+launch memory 3 ./program plain </dev/null >output 2>&1 || fail "a plain job printed: $(<output)"
 [[ $(sort output) == $'42 from 3 ranks\nbefore\nbefore\nbefore' ]] || fail "a plain job printed: $(<output)"
 expect_job 0 '*42 from 1 ranks*' 1 ./program own-mpi
 for way in own-mpi finalizes-first never-closes; do
