@@ -81,13 +81,14 @@ static double whole(double workers) {
     return 1;
 }
 
-static void write_curves(FILE *out, const Curves *curves) {
+static void write_curves(FILE *out, const Curves *curves, int cpus) {
     Plot plots[PLOTS] = {{"Time of the work", "Workers", true, format_time, .ideal = NULL},
                          {"Speed-up over ppe", "Workers", true, format_number, .ideal = linear},
                          {"Efficiency", "Workers", false, format_percent, .ideal = whole}};
     for (int plot = 0; plot < PLOTS; plot++) {
         plots[plot].series = curves->series[plot];
         plots[plot].series_count = curves->series_count;
+        plots[plot].shaded_from = cpus;
     }
     fputs("<h2>Scaling</h2>\n<figure id=\"scaling\">\n", out);
     write_plots(out, plots, PLOTS);
@@ -105,7 +106,7 @@ void write_scaling(FILE *out, const Experiment *experiment) {
         curves.points[plot] = allocated(calloc(room, sizeof(Point)));
     }
     if (collect_curves(&curves, experiment))
-        write_curves(out, &curves);
+        write_curves(out, &curves, experiment->machine.usable_cpus);
     for (int plot = 0; plot < PLOTS; plot++) {
         free(curves.series[plot]);
         free(curves.points[plot]);

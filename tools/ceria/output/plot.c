@@ -153,6 +153,11 @@ static void draw_frame(FILE *out, const Frame *frame, const Plot *plot) {
 
 static void draw_plot(FILE *out, const Plot *plot, double left, double right) {
     Frame frame = frame_for(plot, left + LEFT_MARGIN, right - RIGHT_MARGIN);
+    if (plot->shaded_from > 0 && plot->shaded_from < frame.x.ticks[frame.x.tick_count - 1]) {
+        double from = fmax(place_on(&frame.x, plot->shaded_from), frame.left);
+        fprintf(out, "<path d=\"M%.1f %dH%.1fV%dH%.1fz\" fill=\"#f4f4f4\"/>\n", from, TOP, frame.right,
+                BOTTOM, from);
+    }
     draw_frame(out, &frame, plot);
     if (plot->ideal)
         fprintf(out, "<path d=\"M%.1f %.1fL%.1f %.1f\" " GUIDE_STYLE "/>\n", frame.x.from,

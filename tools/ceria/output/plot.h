@@ -26,6 +26,7 @@ typedef struct Plot {
     double (*ideal)(double x); /* a dotted guide, straight on these axes; may be NULL */
     const Series *series;
     size_t series_count;
+    double shaded_from; /* larger values of x get a grey ground; 0 for none */
 } Plot;
 
 /* One <svg> that needs no style sheet. Series i has the same name in each plot. */
