@@ -17,7 +17,8 @@ $(BUILD)/test/fft: $(FFT_TEST_OBJECTS) $(call example_parts,fft)
 
 # These have tests in test/NAME/ that use the conformance suite's harness.
 TESTED_EXAMPLES = cholesky neuron
-HARNESSED = trace $(TESTED_EXAMPLES)
+HARNESSED = endurance trace $(TESTED_EXAMPLES)
+endurance_OBJECTS = $(trace_OBJECTS)
 trace_OBJECTS = $(call objects,$(addprefix test/conformance/,support.c random_step.c tasks/words.c tasks/mix.c))
 trace_LIBS = -lyajl
 

@@ -92,6 +92,10 @@ bool skip_if(bool condition, const char *reason) {
     return condition;
 }
 
+bool has_default_workers(void) {
+    return current_target->workers == 0;
+}
+
 bool backend_is(const char *name) {
     return strcmp(current_target->backend, name) == 0;
 }

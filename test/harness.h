@@ -44,6 +44,7 @@ const char *skip_reason(void);
 bool skip_if(bool condition, const char *reason);
 
 bool backend_is(const char *name);
+bool has_default_workers(void);
 
 /* An mpi job has one manager at a time, so there this closes the test's `tm`. */
 void make_way_for_manager(void);

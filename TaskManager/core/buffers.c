@@ -74,6 +74,8 @@ static void give_back(const TaskManager *tm, void *memory) {
 static void *allocate(TaskManager *tm, size_t bytes, bool is_scratch) {
     if (!tm)
         return error_format("cannot allocate: the manager is NULL"), NULL;
+    if (forks_check_manager(tm) != CE_OK)
+        return NULL;
     struct device *device =
         tm->machine.gpus && !is_scratch && bytes >= MIN_PINNED_BYTES ? tm->machine.devices[0] : NULL;
     void *pinned = device ? device->allocate_pinned(device, bytes) : NULL;

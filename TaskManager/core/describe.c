@@ -30,6 +30,8 @@ APART static HTask create_in_general(TaskManager *tm, const ce_definition *defin
     static const ce_definition missing = {.name = "(null)"};
     if (!tm)
         return error_format("ce_create_task: the manager is NULL"), (HTask){0};
+    if (forks_check_manager(tm) != CE_OK)
+        return (HTask){0};
     if (tm->summary) /* a manager's first task comes this way */
         summary_note_task(tm);
     struct worker *self = worker_of(tm);

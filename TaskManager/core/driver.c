@@ -270,7 +270,7 @@ static void rest(struct driver *driver, int64_t idle_ns) {
         idle_nap(self, clock_ns() + CPU_DEVICE_NAP_NS);
     } else if (driver->oldest < driver->newest) {
         offload_pause(self, idle_ns);
-    } else if (idle_ns < SPIN_NS) {
+    } else if (idle_ns < self->tm->spin_ns) {
         serve_pause(self, idle_ns);
     } else {
         idle_prepare(self, NULL, false);

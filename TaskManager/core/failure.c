@@ -51,6 +51,8 @@ static bool has_own_failure(const struct ce_task *task) {
 }
 
 RARE ce_status failure_raise(struct ce_task *task, ce_status status) {
+    if (forks_check_manager(pool_manager_of(task)) != CE_OK)
+        return CE_ERR_USAGE;
     struct failures *failures = &pool_manager_of(task)->failures;
     lock_take(&failures->lock);
     if (!has_own_failure(task)) {

@@ -62,7 +62,7 @@ uint64_t manager_progress(const TaskManager *tm) {
 
 ce_stats ce_get_stats(TaskManager *tm) {
     ce_stats stats = {0};
-    if (!tm)
+    if (!tm || forks_check_manager(tm) != CE_OK)
         return stats;
     if (tm->directory)
         directory_read_stats(tm->directory, &stats);

@@ -110,6 +110,7 @@ static struct pool pool_for(TaskManager *tm, size_t block_bytes) {
 /* Leaves a manager that `destroy` can free, and that has nothing open yet. */
 static void initialise(TaskManager *tm) {
     tm->stamp = (uint64_t)clock_ns() + (uintptr_t)tm * UINT64_C(0x9E3779B97F4A7C15);
+    tm->generation = forks_generation();
     tm->tasks = pool_for(tm, sizeof(struct ce_task));
     tm->details = pool_for(tm, sizeof(struct details));
     tm->successor_blocks = pool_for(tm, sizeof(struct successor_block));
@@ -234,6 +235,8 @@ ce_status ce_open(TaskManager **tm, const ce_options *options) {
 ce_status ce_close(TaskManager *tm) {
     if (!tm)
         return CE_OK;
+    if (forks_check_manager(tm) != CE_OK)
+        return CE_ERR_USAGE;
     const struct worker *caller = worker_of(tm);
     if (caller && (caller->scope->parent || caller->is_in_post || caller->role == ROLE_SPE))
         return error_set(CE_ERR_USAGE, "ce_close is not for use inside a task or a post");

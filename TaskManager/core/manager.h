@@ -3,6 +3,7 @@
 
 #include "core/buffers.h"
 #include "core/failure.h"
+#include "core/forks.h"
 #include "core/idle.h"
 #include "core/worker.h"
 #include "policy/policy.h"
@@ -27,7 +28,9 @@ struct TaskManager {
     bool is_crowded; /* that is more than the host has */
     int usable_cpus; /* by the affinity mask and the quota */
     double cpu_quota;
-    int simd_level; /* an index into a definition's loops */
+    int simd_level;      /* an index into a definition's loops */
+    unsigned generation; /* of the process that opened it */
+    int64_t spin_ns;     /* how long an idle thread looks for work before it sleeps */
     size_t window;
     bool prints_stats;
     bool scatters;           /* tasks go to the ranks in turn, wherever their bytes are */
@@ -62,7 +65,7 @@ struct TaskManager {
     bool is_closing;
 };
 
-/* The calling thread's worker. NULL, with ce_error set, if memory runs out. */
+/* The calling thread's worker. NULL, with ce_error set, if memory runs out or in the child of a fork. */
 static inline struct worker *worker_of(TaskManager *tm) {
     if (LIKELY(current_worker.stamp == tm->stamp))
         return current_worker.worker;

@@ -36,7 +36,7 @@ static int device_number(const struct worker *self) {
 }
 
 void offload_pause(struct worker *self, int64_t idle_ns) {
-    if (idle_ns < DEVICE_SPIN_NS)
+    if (idle_ns < DEVICE_SPIN_FACTOR * self->tm->spin_ns)
         serve_pause(self, idle_ns);
     else
         idle_nap(self, clock_ns() + ce_least_(idle_ns / DEVICE_NAP_DIVISOR, MAX_DEVICE_NAP_NS));

@@ -107,7 +107,7 @@ void relay_serve(struct relay *relay, bool (*is_done)(void *context), void *cont
             nap_ns = MAX_BUSY_RELAY_NAP_NS;
         relay->was_visited = is_done;
         take_turn(relay, NULL, true);
-        if (is_done && idle_ns < SPIN_NS)
+        if (is_done && idle_ns < (int64_t)DEFAULT_SPIN_US * 1000)
             sched_yield();
         else
             futex_wait(&relay->is_stopping, false, clock_ns() + nap_ns);

@@ -61,8 +61,9 @@ void serve_pause(const struct worker *self, int64_t idle_ns) {
 
 /* A waiter spins for a device as long as the device's own thread does. */
 static bool has_spun_enough(const struct worker *self, int64_t idle_ns) {
-    return idle_ns > SPIN_NS &&
-           (idle_ns > DEVICE_SPIN_NS || self->role != ROLE_PPE ||
+    int64_t spin_ns = self->tm->spin_ns;
+    return idle_ns >= spin_ns &&
+           (idle_ns >= DEVICE_SPIN_FACTOR * spin_ns || self->role != ROLE_PPE ||
             atomic_load_explicit(&self->tm->idle.awake_devices, memory_order_relaxed) == 0);
 }
 

@@ -126,7 +126,7 @@ static ce_status join_ranks(TaskManager *tm, const ce_options *options) {
 }
 
 ce_status settings_resolve(TaskManager *tm, ce_options *options) {
-    int stats = 0;
+    int stats = 0, spin_us = DEFAULT_SPIN_US;
     ce_status status = resolve_names(tm, options);
     if (status == CE_OK)
         status = join_ranks(tm, options);
@@ -140,6 +140,9 @@ ce_status settings_resolve(TaskManager *tm, ce_options *options) {
         status = resolve_device_memory(options);
     if (status == CE_OK && !options->seed)
         status = read_number("CERIA_SEED", 0, INT32_MAX, &options->seed);
+    if (status == CE_OK)
+        status = read_number("CERIA_SPIN_US", 0, MAX_SPIN_US, &spin_us);
+    tm->spin_ns = (int64_t)spin_us * 1000;
     if (status == CE_OK)
         status = read_number("CERIA_STATS", 0, 1, &stats);
     tm->prints_stats = options->stats || stats;

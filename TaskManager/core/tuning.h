@@ -42,7 +42,8 @@
 /* ---- Idle threads ---- */
 
 /* Looking for work before sleeping: longer hides the 50 us of a wake-up, shorter saves power. */
-#define SPIN_NS 200000
+#define DEFAULT_SPIN_US 200
+#define MAX_SPIN_US 1000000
 /* After this much of it a thread offers its CPU to others. */
 #define SPIN_POLITELY_NS 30000
 /* A waiter that sees work it may not run gives its CPU to a worker after this long. */
@@ -111,9 +112,9 @@
  * only with its batch. */
 #define MAX_FLIGHTS 1024
 #define TASKS_PER_MARK 128
-/* Waiting for a device by spinning: a nap would add a tenth of a millisecond. Then naps of this fraction
- * of the time so far follow, since drivers' own waits spin. */
-#define DEVICE_SPIN_NS 2000000
+/* Waiting for a device spins this many times longer: a nap would add a tenth of a millisecond. Then naps of
+ * this fraction of the time so far follow, since drivers' own waits spin. */
+#define DEVICE_SPIN_FACTOR 10
 #define DEVICE_NAP_DIVISOR 32
 #define MAX_DEVICE_NAP_NS 2000000
 /* Looking at a device that runs on the CPUs slows it, so one with more than a batch queued is left this long.

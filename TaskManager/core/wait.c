@@ -18,7 +18,7 @@ ce_status wait_begin(TaskManager *tm, const char *call, struct worker **self) {
         return error_set(CE_ERR_USAGE, "%s: the manager is NULL", call);
     struct worker *worker = worker_of(tm);
     if (UNLIKELY(!worker))
-        return CE_ERR_MEMORY;
+        return forks_check_manager(tm) != CE_OK ? CE_ERR_USAGE : CE_ERR_MEMORY;
     if (UNLIKELY(worker->is_in_post))
         return error_set(CE_ERR_USAGE, "%s is not for use in a post, which must not wait", call);
     *self = worker;

@@ -62,6 +62,8 @@ void worker_adopt(struct worker *worker) {
 }
 
 RARE struct worker *worker_find(TaskManager *tm) {
+    if (forks_check_manager(tm) != CE_OK)
+        return NULL;
     lock_take(&tm->workers_lock);
     struct worker *worker = tm->workers;
     while (worker && worker->identity != &current_worker)

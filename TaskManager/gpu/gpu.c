@@ -1,6 +1,7 @@
 /* The gpu backend: OpenCL devices, and no SPEs. */
 #include "gpu/gpu.h"
 
+#include "core/forks.h"
 #include "gpu/program.h"
 
 #include <stdlib.h>
@@ -84,7 +85,10 @@ static ce_status add_device(struct machine *machine, cl_device_id id, bool is_tr
 static ce_status gpu_open(struct machine *machine, const ce_options *options) {
     cl_device_id ids[MAX_DEVICES];
     int count = 0;
-    ce_status status = gpu_choose(options->device, ids, &count);
+    static atomic_uint starter;
+    ce_status status = forks_check_library(&starter, "OpenCL");
+    if (status == CE_OK)
+        status = gpu_choose(options->device, ids, &count);
     for (int i = 0; i < count && status == CE_OK; i++)
         status = add_device(machine, ids[i], options->trace);
     return status == CE_OK ? CE_OK : error_set(status, "the gpu backend cannot start: %s", ce_error(NULL));

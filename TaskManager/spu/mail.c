@@ -181,6 +181,8 @@ void ce_signal_send_(int spe, int reg, uint32_t word, const char *here) {
 
 /* NULL, with ce_error set, after a mistake. */
 static struct spu *spu_for_ppe(TaskManager *tm, int spe, int reg, const char *call) {
+    if (tm && forks_check_manager(tm) != CE_OK)
+        return NULL;
     const struct worker *self = tm ? worker_of(tm) : NULL;
     if (!self || self->role != ROLE_PPE || self->scope->parent)
         error_format("%s is for the PPE, the thread that opened the manager, outside any task", call);

@@ -125,7 +125,8 @@ static void put_head(struct writer *writer, const struct lane *lane, const struc
     uint64_t time = event->fields[FIELD_TIME], start = since_start(writer->trace, lane, time);
     put(writer, kinds[event->kind].is_slice ? ",\n{\"ph\":\"X\",\"cat\":\"" : ",\n{\"ph\":\"i\",\"cat\":\"");
     put(writer, kinds[event->kind].category);
-    put_string(writer, "\",\"name\":", (const char *)(uintptr_t)event->fields[FIELD_NAME]);
+    const char *name = (const char *)(uintptr_t)event->fields[FIELD_NAME];
+    put_string(writer, "\",\"name\":", name ? name : "");
     put_lane(writer, ",", lane);
     put(writer, ",\"ts\":");
     put_fixed(writer, start, 3);

@@ -51,7 +51,7 @@ struct lane {
 };
 
 /* Opens the file, and leaves what it holds until trace_write. */
-ce_status trace_open(struct trace **trace, const char *path);
+ce_status trace_open(struct trace **opened, const char *path);
 
 /* Any thread may add a lane, which lives as long as the trace. NULL if memory runs out. */
 struct lane *trace_add_lane(struct trace *trace, const char *kind, const char *format, ...)

@@ -81,6 +81,7 @@ TEST(lower_simd_widths_give_the_same_results) {
 
 TEST(bad_variable_is_refused_by_name) {
     const char *const settings[][2] = {{"CERIA_BACKEND", "nonesuch"}, {"CERIA_POLICY", "nonesuch"},
+                                       {"CERIA_SEED", "-1"},          {"CERIA_SPIN_US", "1e3"},
                                        {"CERIA_WORKERS", "many"},     {"CERIA_WORKERS", "-1"},
                                        {"CERIA_WORKERS", "2x"},       {"CERIA_WORKERS", "99999999999"},
                                        {"CERIA_SIMD", "100"},         {"CERIA_STATS", "maybe"}};

@@ -1,0 +1,34 @@
+#include "core/forks.h"
+
+#include "core/manager.h"
+
+static unsigned generation = 1; /* it changes only while the process has one thread */
+
+/* Every call first looks for its thread's worker, so forgetting that sends them all through the check. */
+static void enter_child(void) {
+    generation++;
+    current_worker = (struct current_worker){0};
+}
+
+__attribute__((constructor(101))) static void watch_for_forks(void) {
+    pthread_atfork(NULL, NULL, enter_child);
+}
+
+unsigned forks_generation(void) {
+    return generation;
+}
+
+ce_status forks_check_manager(const TaskManager *tm) {
+    if (tm->generation == generation)
+        return CE_OK;
+    return error_set(CE_ERR_USAGE, "the manager was opened before a fork, and its threads are the parent's: "
+                                   "open a new one in this process");
+}
+
+ce_status forks_check_library(atomic_uint *starter, const char *library) {
+    unsigned first = 0;
+    if (atomic_compare_exchange_strong(starter, &first, generation) || first == generation)
+        return CE_OK;
+    return error_set(CE_ERR_BACKEND,
+                     "%s was started before a fork, and does not work in the child: fork first", library);
+}
