@@ -5,6 +5,8 @@
 #include "mpi/names.h"
 #include "mpi/records.h"
 
+#include "core/forks.h"
+
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
