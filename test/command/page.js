@@ -15,5 +15,5 @@ return {
         .map(part => part.outerHTML),
     crowded: labels.filter(a => labels.some(b => a !== b && overlap(box(a), box(b)))).map(a => a.textContent),
     foreign: all('img, b, [src], [href^=http]').length + performance.getEntriesByType('resource').length,
-    scrolls: document.documentElement.scrollWidth > innerWidth,
+    scrolls: all('html, .wide').some(part => part.scrollWidth > part.clientWidth),
 };

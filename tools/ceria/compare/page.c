@@ -10,7 +10,8 @@
 #include <string.h>
 
 static const char style[] =
-    ".wide{overflow-x:auto}\n.wide table{width:100%;white-space:nowrap}\n"
+    ".wide{overflow-x:auto}\n.wide table{width:100%;white-space:nowrap;font-size:13px}\n"
+    ".wide th,.wide td{padding:3px 5px}\n.wide .number+.text{padding-left:12px}\n"
     "p{margin:6px 0;overflow-wrap:anywhere}\n"
     "dl{display:grid;grid-template-columns:max-content auto;gap:1px 20px;font-size:14px}\n"
     "dt{color:#555}\ndd{margin:0}\n";

@@ -86,8 +86,8 @@ void study_write_plots(FILE *out, const void *subject) {
         }
     }
     const Plot plots[PLOTS] = {
-        {"Predicted time", "Workers", true, format_time, NULL, series, policies},
-        {"Predicted speed-up", "Workers", true, format_number, as_many, series + policies, policies}};
+        {"Predicted time", "Workers", true, format_time, NULL, series, policies, 0},
+        {"Predicted speed-up", "Workers", true, format_number, as_many, series + policies, policies, 0}};
     write_plots(out, plots, PLOTS);
     free(points);
     free(series);
