@@ -14,7 +14,7 @@ static const char style[] =
     ".wide th,.wide td{padding:3px 5px}\n.wide .number+.text{padding-left:12px}\n"
     "p{margin:6px 0;overflow-wrap:anywhere}\n"
     "dl{display:grid;grid-template-columns:max-content auto;gap:1px 20px;font-size:14px}\n"
-    "dt{color:#555}\ndd{margin:0}\n";
+    "p.bad{color:#b3261e}\ndt{color:#555}\ndd{margin:0}\n";
 
 static void write_note(FILE *out, const char *note, bool is_bad) {
     fprintf(out, "<p class=\"note%s\">", is_bad ? " bad" : "");

@@ -92,10 +92,12 @@ static void write_curves(FILE *out, const Curves *curves, int cpus) {
     }
     fputs("<h2>Scaling</h2>\n<figure id=\"scaling\">\n", out);
     write_plots(out, plots, PLOTS);
-    fputs(
+    fprintf(
+        out,
         "<figcaption>Medians, with bars from the fastest run to the slowest. Dashed lines are backends that "
-        "have no workers to count. Settings that failed or differ are left out.</figcaption>\n</figure>\n",
-        out);
+        "have no workers to count, and a grey ground marks more workers than this machine's %d usable CPU%s. "
+        "Settings that failed or differ are left out.</figcaption>\n</figure>\n",
+        cpus, cpus == 1 ? "" : "s");
 }
 
 void write_scaling(FILE *out, const Experiment *experiment) {
