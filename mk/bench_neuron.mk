@@ -4,6 +4,8 @@ NEURON_BENCH_OBJECTS := $(call objects,$(wildcard tools/bench/neuron/*.c))
 NEURON_BENCH_FLAGS = $(call example_flags,neuron) -Itools/bench -fopenmp -DCL_TARGET_OPENCL_VERSION=120
 $(NEURON_BENCH_OBJECTS): private OWN_FLAGS = $(NEURON_BENCH_FLAGS)
 $(NEURON_BENCH_OBJECTS): tools/bench/neuron/step.cl
+# As task bodies are.
+$(OBJ)/tools/bench/neuron/openmp.o: private override CFLAGS += -O3
 tidy/tools/bench/neuron/%: TIDY_FLAGS += $(NEURON_BENCH_FLAGS)
 
 $(BUILD)/bin/bench_neuron: $(NEURON_BENCH_OBJECTS) $(filter-out %/scene.o,$(TURN_OBJECTS)) $(RAW_OPENCL_OBJECTS) \

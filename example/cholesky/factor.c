@@ -32,6 +32,7 @@ static HTask changing(TaskManager *tm, const ce_definition *definition, const Ma
     ce_set_output(t, 0, tile_at(a, i, j), tile_bytes(a));
     ce_set_param(t, SIDE, a->side);
     ce_set_param(t, ROWS, tile_rows(a, i));
+    ce_set_priority(t, -j); /* for policies that read it: the next pivots wait for the leftmost columns */
     return t;
 }
 

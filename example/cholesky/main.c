@@ -38,7 +38,11 @@ static bool report(const Matrix *l, double ms) {
             pow(l->size, 3) / 3 / ms / 1e6);
     if (!(error < largest_residual))
         warnx("the residual is too large");
-    return error < largest_residual;
+    else if (fflush(stdout) != 0)
+        warn("standard output");
+    else
+        return true;
+    return false;
 }
 
 static bool run(TaskManager *tm, Matrix a) {

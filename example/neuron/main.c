@@ -6,9 +6,11 @@
 #include "network.h"
 
 #include <err.h>
+#include <errno.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_STEPS = 10000000, MOST_COLUMNS = 100000, MOST_ROWS = 2500 };
 
@@ -72,22 +74,23 @@ static bool encode_raster(FILE *file, const void *subject, Problem *problem) {
     return encode_grey_png(file, raster->pixels, raster->width, raster->height, problem);
 }
 
+static bool complain(const char *subject, const char *reason) {
+    warnx("%s: %s", subject, reason);
+    return false;
+}
+
 static bool run(TaskManager *tm, const Request *request) {
     const char *path = request->raster;
     Raster raster = {(size_t)request->steps,
                      (size_t)(request->cells < MOST_ROWS ? request->cells : MOST_ROWS), NULL};
     Problem problem;
     if (path && !can_replace_file(path, &problem))
-        warnx("%s: %s", path, problem.text);
-    else if (simulate(tm, request, path ? &raster : NULL) != CE_OK)
-        warnx("%s", ce_error(tm));
-    else if (fflush(stdout) != 0 || ferror(stdout))
-        warn("standard output");
-    else if (path && !replace_file_by(path, encode_raster, &raster, &problem))
-        warnx("%s: %s", path, problem.text);
-    else
-        return true;
-    return false;
+        return complain(path, problem.text);
+    if (simulate(tm, request, path ? &raster : NULL) != CE_OK)
+        return complain("cannot run the network", ce_error(tm));
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return complain("standard output", strerror(errno));
+    return !path || replace_file_by(path, encode_raster, &raster, &problem) || complain(path, problem.text);
 }
 
 int main(int argc, char **argv) {

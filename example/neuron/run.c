@@ -38,7 +38,7 @@ static void spawn_count(const Network *network, Batch batch, uint32_t *spikes, s
     ce_iterate(t, network->blocks, batch.steps, 1);
 }
 
-enum { CELLS, FIRST_COLUMN, COLUMNS, WIDTH }; /* draw's parameters */
+enum { WIDTH, COLUMNS, CELLS, FIRST_COLUMN }; /* draw's parameters */
 
 /* A host task: because it declares the outputs, they come to the host first. */
 static int draw(SchedTask *s, void *rbuf, void *wbuf) {

@@ -21,6 +21,7 @@ if has_backend cell; then
     CERIA_STORE_KIB=16 expect_run 0 'tiles of 16' --backend cell --size 100
     expect_run 1 'local store' --backend cell --size 600 --tile 200
 fi
+! "$build/bin/cholesky" --size 5 >/dev/full 2>/dev/null || fail 'lost output went unreported'
 expect_run 0 '--size*--tile*--backend*--workers' --help
 expect_run 2 "not '0'" --size 0
 expect_run 2 "not 'nan'" --diagonal nan

@@ -20,7 +20,6 @@ typedef struct Loop {
     size_t steps;
 } Loop;
 
-__attribute__((flatten, optimize("O3")))
 #ifdef __x86_64__
 __attribute__((target_clones("avx2", "default")))
 #endif
