@@ -13,7 +13,7 @@
 #include <stdlib.h>
 
 enum { STARPU, OPENMP, CERIA, RUNTIMES };
-enum { SMALL_SIDE = 32, LONG_SIZE = 1500, LEAST_TILES = 4, MOST_TILES = 24 };
+enum { SMALL_SIDE = 32, LONG_SIZE = 1500, LEAST_TILES = 4, MOST_TILES = 32 };
 
 static const char *const names[] = {"StarPU", "OpenMP", "Ceria", NULL};
 
@@ -124,11 +124,12 @@ static void race_size(int size, int side, int rounds) {
 }
 
 int main(int argc, char **argv) {
-    int size = 0, side = 0, rounds = 9;
+    int size = 0, side = 0, rounds = 0;
     const example_option options[] = {
         {"size", "N", "one size (default: 500, 2000 and 6400)", 1, 100000, .integer = &size},
         {"tile", "N", "one side (default: 32, and each runtime's best)", 1, 4096, .integer = &side},
-        {"rounds", "N", "turns that each takes (default: 9)", 1, MOST_ROUNDS, .integer = &rounds},
+        {"rounds", "N", "turns that each takes (default: 15, or 3 above 4000)", 1, MOST_ROUNDS,
+         .integer = &rounds},
         {"workers", "N", "threads (default: one a CPU)", 1, INT_MAX, .integer = &workers},
         {0},
     };
@@ -144,7 +145,7 @@ int main(int argc, char **argv) {
            open_starpu(workers));
     printf("The ratio is to StarPU in tiles of %d, and otherwise to the better peer.\n", SMALL_SIDE);
     for (const int *next = size ? (const int[]){size, 0} : (const int[]){500, 2000, 6400, 0}; *next; next++)
-        race_size(*next, side, rounds);
+        race_size(*next, side, rounds ? rounds : *next > 4000 ? 3 : 15);
     close_starpu();
     must_succeed(NULL, ce_close(tm));
     return EXIT_SUCCESS;
