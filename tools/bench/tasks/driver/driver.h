@@ -4,6 +4,7 @@
 
 #include "harness/cases.h"
 #include "harness/support.h"
+#include "peak.h"
 
 #include <stdio.h>
 
@@ -53,11 +54,6 @@ bool matches_any(const char *patterns, const char *name);
 
 /* Fills a row for each case of `bench_cases`, measuring what the plan selects. */
 void measure_rows(row *rows, size_t count, const run_plan *plan);
-
-/* ---- peak.c ---- */
-
-/* The time for one unit of do_work while `cores` threads do nothing else. */
-double measure_seconds_per_unit(int cores);
 
 /* ---- report.c ---- */
 

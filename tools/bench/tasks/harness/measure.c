@@ -1,5 +1,6 @@
 /* Turns runs of one form into a case's figure. */
 #include "harness.h"
+#include "metg.h"
 
 #include "common/timing.h"
 
@@ -43,36 +44,16 @@ static double seconds_per_node(double seconds) {
     return median_seconds(work, seconds) / (double)node_count();
 }
 
-typedef struct graph_speed {
-    double granularity; /* elapsed time x cores / tasks */
-    double efficiency;  /* throughput, as a part of the shared peak */
-} graph_speed;
-
-static graph_speed speed_with_body(double body_seconds, const request *r, double seconds) {
+static graph_speed speed_with_body(double body_seconds, const void *context) {
+    const request *r = context;
     graph.work = (int64_t)ceil(body_seconds / r->seconds_per_unit);
-    double granularity = seconds_per_node(seconds) * r->workers;
+    double granularity = seconds_per_node(r->seconds) * r->workers;
     return (graph_speed){granularity, (double)graph.work * r->seconds_per_unit / granularity};
 }
 
-/* The least granularity that keeps half of the peak: finds work enough for that, halves it until it no
- * longer is, and interpolates. The search has a limit, because on a busy machine no work is enough. */
-static double metg_seconds(const request *r) {
-    const double largest_granularity = 150e-6;
-    double seconds_per_point = r->seconds / 4, body_seconds = 4e-6;
-    graph_speed below = speed_with_body(body_seconds, r, seconds_per_point), above;
-    while (below.efficiency < 0.5) {
-        if (below.granularity > largest_granularity)
-            return INFINITY;
-        body_seconds = 1.5 * below.granularity;
-        below = speed_with_body(body_seconds, r, seconds_per_point);
-    }
-    do {
-        above = below;
-        body_seconds /= 2;
-        below = speed_with_body(body_seconds, r, seconds_per_point);
-    } while (below.efficiency >= 0.5);
-    double part = (0.5 - below.efficiency) / (above.efficiency - below.efficiency);
-    return below.granularity + part * (above.granularity - below.granularity);
+static double metg_seconds(request each_point) {
+    each_point.seconds /= 4;
+    return find_metg(speed_with_body, &each_point, 150e-6);
 }
 
 /* ---- Fibonacci ---- */
@@ -141,9 +122,9 @@ static double figure(const request *r) {
     case GRAPH_COST:
         return 1e9 * seconds_per_node(r->seconds);
     case GRAPH_METG:
-        return 1e6 * metg_seconds(r);
+        return 1e6 * metg_seconds(*r);
     case GRAPH_EFFICIENCY:
-        return 100 * speed_with_body(10e-6, r, r->seconds).efficiency;
+        return 100 * speed_with_body(10e-6, r).efficiency;
     case FIB:
         return 1e9 * seconds_per_fib_task(r);
     case PARALLEL_LOOP:

@@ -1,0 +1,56 @@
+/* The cases on Ceria, as for any other backend: nothing here says where a task runs, but to spare the host.
+ */
+#include "entrant.h"
+#include "factor.h"
+#include "harness/support.h"
+
+#include <ceria/task.h>
+
+static TaskManager *tm;
+
+Party join_party(int workers) {
+    require(ce_open(&tm, &(ce_options){.workers = workers}) == CE_OK, ce_error(NULL));
+    return (Party){0, 1};
+}
+
+void leave_party(void) {
+    require(ce_close(tm) == CE_OK, ce_error(NULL));
+}
+
+double agree_on(double value) {
+    return value;
+}
+
+static int advance(SchedTask *s, void *rbuf, void *wbuf) {
+    const cell *inputs[] = {ce_get_input(s, rbuf, 0), ce_get_input(s, rbuf, 1), ce_get_input(s, rbuf, 2)};
+    advance_cell(ce_get_output(s, wbuf, 0), inputs, (int)ce_get_param(s, 0), ce_get_param(s, 1));
+    return 0;
+}
+CE_DEFINE_CPU_TASK(advance);
+
+double run_stencil(const Stencil *stencil) {
+    int others = ce_get_info(tm).ranks - 1;
+    double start = wall_seconds();
+    for (int step = 0; step < stencil->steps; step++) {
+        for (int column = 0; column < stencil->width; column++) {
+            HTask t = ce_create_task(tm, CE_TASK(advance));
+            for (int i = 0; i < 3; i++)
+                ce_set_input(t, (size_t)i, cell_at(stencil, step - 1, neighbour_of(stencil, column, i)),
+                             sizeof(cell));
+            ce_set_output(t, 0, cell_at(stencil, step, column), sizeof(cell));
+            ce_set_param(t, 0, step);
+            ce_set_param(t, 1, stencil->work);
+            if (stencil->spares_host && step == 0)
+                ce_set_cpu(t, CE_RANK(1 + owner_of(stencil, column, others)));
+            ce_spawn(t);
+        }
+    }
+    require(ce_wait_all(tm) == CE_OK, ce_error(tm));
+    return wall_seconds() - start;
+}
+
+double run_cholesky(const Matrix *a, bool timed_from_home) {
+    double start = wall_seconds();
+    require(factor(tm, a) == CE_OK, ce_error(tm));
+    return wall_seconds() - start;
+}
