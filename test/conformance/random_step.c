@@ -17,7 +17,7 @@ Range draw_range(uint64_t *random) {
     return (Range){draw(random, ARENA_BYTES - size + 1), size};
 }
 
-static bool overlap(Range a, Range b) {
+bool overlap(Range a, Range b) {
     return a.size && b.size && a.start < b.start + b.size && b.start < a.start + a.size;
 }
 

@@ -28,6 +28,7 @@ typedef struct Step {
 /* A number below `limit`, the same for one seed on any machine. */
 size_t draw(uint64_t *random, size_t limit);
 Range draw_range(uint64_t *random);
+bool overlap(Range a, Range b);
 Step draw_step(uint64_t *random, uint8_t *arena);
 
 /* CE_ANY, or on a backend with a GPU, the place that `choice` picks among either side and each device. */

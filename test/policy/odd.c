@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct stacks {
     int workers;
@@ -25,6 +26,8 @@ static void *odd_open(const ce_machine *machine) {
 
 /* Each job is for one worker, which may be asleep, and no other may take it. */
 static void odd_ready(void *state, int worker, ce_job *job) {
+    while (oddity_is("hangs"))
+        pause();
     struct stacks *stacks = state;
     if (oddity_is("loses-all") || (oddity_is("loses-one") && job->serial == 3))
         return;
