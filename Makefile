@@ -20,6 +20,7 @@ include mk/command.mk
 include mk/install.mk
 include mk/test.mk
 include mk/test_mpi.mk
+include mk/soak.mk
 include mk/release.mk
 include mk/bench.mk
 include mk/bench_gpu.mk
