@@ -60,11 +60,24 @@ static int64_t claim_size(const struct shift *shift, int64_t left) {
     return size >= left ? left : size >= CHUNK_ALIGNMENT ? size - size % CHUNK_ALIGNMENT : size ? size : 1;
 }
 
+static int most_parts(const TaskManager *tm) {
+    return (int)ce_least_(tm->machine.spes, tm->cpus);
+}
+
+/* While every worker is still at a part of its own, nobody could help. */
+static int64_t shared_part_ns(const TaskManager *tm, const struct part *part) {
+    bool are_all_busy =
+        part->plan.parts == most_parts(tm) &&
+        atomic_load_explicit(&part->plan.details->crew, memory_order_relaxed) == part->plan.parts;
+    return are_all_busy ? BUSY_SHARED_PART_NS : SHARED_PART_NS;
+}
+
 static void share_if_long(struct worker *self, struct shift *shift, int64_t first, int64_t left) {
     struct part *part = shift->part;
     bool is_long = shift->done ? left > indices_in(shift, SHARED_PART_NS)
                                : first != part->plan.start || part->plan.end - part->plan.start < FEW_INDICES;
-    if (!shift->holds_job || left <= 0 || !is_long)
+    if (!shift->holds_job || left <= 0 || !is_long ||
+        (shift->done && left <= indices_in(shift, shared_part_ns(self->tm, part))))
         return;
     shift->holds_job = shift->is_alone = false;
     atomic_fetch_add_explicit(&part->crew, 1, memory_order_relaxed);
@@ -96,10 +109,6 @@ static void work(struct worker *self, struct shift *shift, struct view *view, bo
             start_ns += shift->timed_ns;
         }
     }
-}
-
-static int most_parts(const TaskManager *tm) {
-    return (int)ce_least_(tm->machine.spes, tm->cpus);
 }
 
 static _Atomic int64_t *tiny_limit_of(TaskManager *tm, const struct ce_task *task) {

@@ -93,6 +93,9 @@
 /* A part that has this much work left is opened to other threads. Sooner balances better, but moves data
  * out of the cache that will want it in the next launch. */
 #define SHARED_PART_NS 20000
+/* The same while no other part has ended. Even parts then end together without the misses of sharing, but
+ * help for an uneven one comes a claim later. */
+#define BUSY_SHARED_PART_NS 200000
 /* A part with fewer indices is opened before the first is timed, since each may be long. */
 #define FEW_INDICES 32
 /* The least work worth one claim of indices. */
