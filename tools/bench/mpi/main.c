@@ -34,14 +34,14 @@ static double run_job(Job job) {
         snprintf(launcher, sizeof launcher,
                  "mpirun --host localhost:%d -np %d --use-hwthread-cpus --map-by slot:PE=%d",
                  job.ranks * job.cores, job.ranks, job.cores);
-    require(asprintf(
-                &command,
-                "%s timeout --kill-after 3 600 %s \"$BENCH_FOLDER\"/mpi_%s --case %s --workers %d --cores %d "
-                "--unit %g --seconds %g --size %d --tile %d </dev/null",
-                job.variables ? job.variables : "", launcher, job.program, job.what,
-                job.cores - job.spare_cores, ranks * workers, unit_ns, is_check ? 1e-5 : 0.02, size,
-                side) > 0,
-            "out of memory");
+    require(
+        asprintf(&command,
+                 "%s timeout --kill-after 3 %d %s \"$BENCH_FOLDER\"/mpi_%s --case %s --workers %d --cores %d "
+                 "--unit %g --seconds %g --size %d --tile %d </dev/null",
+                 job.variables ? job.variables : "", is_check ? 20 : 300, launcher, job.program, job.what,
+                 job.cores - job.spare_cores, ranks * workers, unit_ns, is_check ? 1e-5 : 0.02, size,
+                 side) > 0,
+        "out of memory");
     char line[64] = "";
     FILE *output = popen(command, "r"); /* NOLINT(cert-env33-c) */
     bool has_figure = output && fgets(line, sizeof line, output);
@@ -56,10 +56,16 @@ static Job job_of(const char *program, const char *what) {
 }
 
 /* StarPU's thread for MPI spins, so it needs a core of its own, or else to be one of the workers. */
+#define AS_WORKER(polls, tasks)                                                                              \
+    "STARPU_MPI_DRIVER_CALL_FREQUENCY=" polls " STARPU_MPI_DRIVER_TASK_FREQUENCY=" tasks
+
 static Job best_of_starpu(const char *what, bool is_more_better) {
-    static const char *const settings[] = {
-        "STARPU_MPI_DRIVER_CALL_FREQUENCY=1", "STARPU_MPI_DRIVER_CALL_FREQUENCY=1 STARPU_SCHED=prio",
-        "STARPU_MPI_DRIVER_CALL_FREQUENCY=10 STARPU_MPI_DRIVER_TASK_FREQUENCY=1", "STARPU_SCHED=lws"};
+    static const char *const settings[] = {AS_WORKER("1", "1"),
+                                           AS_WORKER("1", "4"),
+                                           AS_WORKER("4", "1"),
+                                           AS_WORKER("1", "1") " STARPU_SCHED=prio",
+                                           "OMPI_MCA_mpi_yield_when_idle=1",
+                                           "STARPU_SCHED=lws"};
     enum { SETTINGS = sizeof settings / sizeof *settings };
     Job best = job_of("starpu", what), job = best;
     best.variables = settings[0];

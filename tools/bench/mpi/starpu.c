@@ -49,11 +49,23 @@ static void unshare_all(starpu_data_handle_t *handles, size_t count) {
     free(handles);
 }
 
-/* The time once every rank is done. */
+/* The time once every rank is done. Where StarPU's thread for MPI is also a worker, it runs tasks only while
+ * a request is open, so a message to this rank itself keeps one open meanwhile. */
 static double finish(void) {
+    enum { OWN_TAG = INT32_MAX };
+    char ends[2] = {0};
+    starpu_data_handle_t handles[2];
+    for (int i = 0; i < 2; i++)
+        starpu_variable_data_register(&handles[i], STARPU_MAIN_RAM, (uintptr_t)&ends[i], 1);
+    starpu_mpi_irecv_detached(handles[0], party.rank, OWN_TAG, MPI_COMM_WORLD, NULL, NULL);
+    starpu_task_wait_for_all();
+    starpu_mpi_isend_detached(handles[1], party.rank, OWN_TAG, MPI_COMM_WORLD, NULL, NULL);
     starpu_mpi_wait_for_all(MPI_COMM_WORLD);
     starpu_mpi_barrier(MPI_COMM_WORLD);
-    return wall_seconds();
+    double now = wall_seconds();
+    for (int i = 0; i < 2; i++)
+        starpu_data_unregister(handles[i]);
+    return now;
 }
 
 static void *data(void *buffers[], int i) {
