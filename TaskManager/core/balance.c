@@ -7,37 +7,36 @@
 
 /* ---- The queues ---- */
 
-static bool goes_before(const struct ce_task *a, const struct ce_task *b) {
-    int first = a->details->options.priority, second = b->details->options.priority;
-    return first != second ? first > second : comes_after(b->job.sequence, a->job.sequence);
+static bool goes_before(struct queued a, struct queued b) {
+    return a.priority != b.priority ? a.priority > b.priority : comes_after(b.sequence, a.sequence);
 }
 
-/* Puts `task` in the hole at `at`, or wherever the heap's order takes it from there. */
-static void settle(struct load *load, size_t at, struct ce_task *task) {
-    struct ce_task **heap = load->queue;
-    for (; at > 0 && goes_before(task, heap[(at - 1) / 2]); at = (at - 1) / 2)
+/* Puts `item` in the hole at `at`, or wherever the heap's order takes it from there. */
+static void settle(struct load *load, size_t at, struct queued item) {
+    struct queued *heap = load->queue;
+    for (; at > 0 && goes_before(item, heap[(at - 1) / 2]); at = (at - 1) / 2)
         heap[at] = heap[(at - 1) / 2];
     for (size_t child; (child = 2 * at + 1) < load->queued; at = child) {
         child += child + 1 < load->queued && goes_before(heap[child + 1], heap[child]);
-        if (!goes_before(heap[child], task))
+        if (!goes_before(heap[child], item))
             break;
         heap[at] = heap[child];
     }
-    heap[at] = task;
+    heap[at] = item;
 }
 
 static bool enqueue(struct ranks *ranks, struct load *load, struct ce_task *task) {
-    struct ce_task **queue = array_reserve(load->queue, &load->capacity, load->queued + 1, sizeof *queue);
+    struct queued *queue = array_reserve(load->queue, &load->capacity, load->queued + 1, sizeof *queue);
     if (!queue)
         return false;
     load->queue = queue;
-    settle(load, load->queued++, task);
+    settle(load, load->queued++, (struct queued){task->details->options.priority, task->job.sequence, task});
     ranks->queued++;
     return true;
 }
 
 static struct ce_task *dequeue(struct ranks *ranks, struct load *load, size_t at) {
-    struct ce_task *task = load->queue[at];
+    struct ce_task *task = load->queue[at].task;
     if (at < --load->queued)
         settle(load, at, load->queue[load->queued]);
     ranks->queued--;
@@ -159,7 +158,7 @@ static bool steal(struct ranks *ranks, int thief, int victim) {
     int64_t rounds = longest_wait(ranks, victim) - rounds_ahead(ranks, thief, 0), most_ns = 0;
     size_t best = 0;
     for (size_t at = 0; rounds > 0 && at < load->queued && at < STEAL_CANDIDATES; at++) {
-        struct ce_task *task = load->queue[at];
+        struct ce_task *task = load->queue[at].task;
         if (errand_of(task)->is_placed || !may_run_on(ranks, task, thief))
             continue;
         guess_work(ranks, task);

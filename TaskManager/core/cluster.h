@@ -39,8 +39,9 @@ struct cluster {
     /* Takes what has come. False if that is nothing. */
     bool (*poll)(struct cluster *cluster, void (*land)(void *context, const struct report *report),
                  void *context);
-    /* A mark for the moves to the host so far: those that the task needs or, without one, all. */
-    uint64_t (*mark)(struct cluster *cluster, struct ce_task *task);
+    /* A mark for the moves to the host so far: those into the task's lists from `first_list` on or, without a
+     * task, all. */
+    uint64_t (*mark)(struct cluster *cluster, struct ce_task *task, int first_list);
     bool (*has_passed)(struct cluster *cluster, uint64_t mark);
 };
 

@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Many workers have many ranges in use at once, and each is looked up several times a task. */
+enum { CLUSTER_HASH_BITS = 16 };
+
 struct directory *directory_open(const struct machine *machine, struct costs *costs) {
     struct directory *directory = calloc(1, sizeof *directory);
     if (!directory)
@@ -18,6 +21,7 @@ struct directory *directory_open(const struct machine *machine, struct costs *co
     directory->cluster = machine->cluster;
     directory->holder_words = (size_t)(machine->cluster ? machine->cluster->size : machine->gpus) / 64 + 1;
     directory->segments.item_bytes = sizeof(struct segment) + directory->holder_words * sizeof(uint64_t);
+    directory->segments.tree_hash_bits = machine->cluster ? CLUSTER_HASH_BITS : 0;
     directory->memory_count = machine->gpus;
     for (int i = 0; i < machine->gpus; i++)
         directory->memories[i] = (struct memory){
@@ -46,7 +50,9 @@ bool directory_is_all_home(const struct directory *directory) {
 }
 
 struct segment *directory_next(struct directory *directory, struct range *rest, struct range *clipped) {
-    struct segment *segment = range_map_first(&directory->segments, *rest);
+    struct segment *segment = range_is_empty(*rest) ? NULL : range_map_recall(&directory->segments, *rest);
+    if (!segment)
+        segment = range_map_first(&directory->segments, *rest);
     if (segment) {
         *clipped = range_intersection(*rest, segment->range);
         rest->start = segment->range.end;
@@ -63,7 +69,7 @@ static bool has_holders(const struct directory *directory, const struct segment 
 
 ce_status directory_validate_host(struct directory *directory, struct range rest, int dropped) {
     for (struct range range; directory_next(directory, &rest, &range);) {
-        struct segment *segment = range_map_piece(&directory->segments, range);
+        struct segment *segment = directory_piece(directory, range);
         if (!segment)
             return error_no_memory();
         segment->host_is_stale = false;
@@ -137,7 +143,7 @@ ce_status directory_evict(struct directory *directory, struct memory *memory) {
 
 ce_status directory_assign(struct directory *directory, struct range range, int memory) {
     for (struct segment *previous = NULL; !range_is_empty(range);) {
-        struct segment *segment = range_map_piece(&directory->segments, range);
+        struct segment *segment = directory_piece(directory, range);
         if (!segment)
             return error_no_memory();
         memset(segment->holders, 0, directory->holder_words * sizeof *segment->holders);

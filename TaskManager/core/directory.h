@@ -58,7 +58,10 @@ void directory_take_back(struct directory *directory, struct ce_task *task, uint
 ce_status directory_prepare_rank(struct directory *directory, int rank, struct ce_task *task,
                                  struct piece piece);
 
-/* How many bytes that would move. */
+/* Likewise sends for a copy of bytes that no task is writing. */
+void directory_copy_home(struct directory *directory, struct range range);
+
+/* How many bytes a piece lacks on a rank. */
 size_t directory_missing_on_rank(struct directory *directory, int rank, struct ce_task *task,
                                  struct piece piece);
 

@@ -65,6 +65,12 @@ ce_status directory_evict(struct directory *directory, struct memory *memory);
 /* The first segment in *rest, clipped to it, which it takes off *rest; or NULL. */
 struct segment *directory_next(struct directory *directory, struct range *rest, struct range *clipped);
 
+/* range_map_piece, with a shortcut for a range that is one segment. */
+static inline struct segment *directory_piece(struct directory *directory, struct range range) {
+    struct segment *segment = range_map_recall(&directory->segments, range);
+    return segment ? segment : range_map_piece(&directory->segments, range);
+}
+
 /* Makes the host's copy valid, except where the memory `spared` has one. Drops the mutex meanwhile. */
 ce_status directory_download(struct directory *directory, struct range range, int spared);
 

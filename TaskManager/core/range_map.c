@@ -114,7 +114,9 @@ static bool add_root(struct range_map *map) {
     struct range_node *root = calloc(1, sizeof *root);
     if (!root)
         return false;
-    resize_hash(map, map->root ? TREE_HASH_BITS : LEAF_HASH_BITS);
+    resize_hash(map, !map->root            ? LEAF_HASH_BITS
+                     : map->tree_hash_bits ? map->tree_hash_bits
+                                           : TREE_HASH_BITS);
     if (map->root) {
         node_insert(root, 0, UINTPTR_MAX, map->root);
         map->height++;

@@ -38,6 +38,7 @@ struct range_map {
     size_t item_bytes, count;
     struct range **by_start; /* recent items; NULL until the first */
     int hash_shift;
+    int tree_hash_bits; /* 0 for the usual size, which stays in the cache */
     struct range_node *root;
     int height;
     /* The leaf last visited, which holds the items that end in (low, high]. */

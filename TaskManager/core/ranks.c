@@ -25,15 +25,15 @@ static void start_on_host(struct ranks *ranks, struct ce_task *task) {
     relay_start(&ranks->relay, task, ranks->loads[0].flights <= ranks->cluster->ranks[0].workers);
 }
 
-static void start_parked(struct ranks *ranks) {
-    for (struct job **link = &ranks->parked, *job; (job = *link);) {
-        if (ranks->cluster->has_passed(ranks->cluster, errand_of((struct ce_task *)job)->mark)) {
-            *link = job->next;
-            start_on_host(ranks, (struct ce_task *)job);
-        } else {
-            link = &job->next;
-        }
-    }
+/* False if there is no need: no bytes are on their way into the task's lists from `first_list` on. */
+static bool park(struct ranks *ranks, struct ce_task *task, int first_list) {
+    struct cluster *cluster = ranks->cluster;
+    errand_of(task)->mark = cluster->mark(cluster, task, first_list);
+    if (cluster->has_passed(cluster, errand_of(task)->mark))
+        return false;
+    task->job.next = ranks->parked;
+    ranks->parked = &task->job;
+    return true;
 }
 
 /* A task that fails here goes on all the same, or the bytes that it has sent for would outlive it. */
@@ -48,16 +48,11 @@ static void add_piece(struct ranks *ranks, struct ce_task *task, int rank, struc
 }
 
 static void issue_on_host(struct ranks *ranks, struct ce_task *task, struct piece piece) {
-    struct cluster *cluster = ranks->cluster;
     add_piece(ranks, task, 0, piece);
     task->details->options.piece = piece;
     errand_of(task)->is_prepared = true;
-    if (cluster->has_passed(cluster, errand_of(task)->mark = cluster->mark(cluster, task))) {
+    if (!park(ranks, task, INPUTS))
         start_on_host(ranks, task);
-    } else {
-        task->job.next = ranks->parked;
-        ranks->parked = &task->job;
-    }
 }
 
 static void issue_elsewhere(struct ranks *ranks, struct ce_task *task, int rank, struct piece piece) {
@@ -146,6 +141,7 @@ static void land_piece(struct ranks *ranks, struct ce_task *task, int rank, int6
     free(errand->copies);
     if (!task_failure(task))
         balance_learn(ranks, task, errand->work_ns);
+    early_return(ranks, task);
     finish(ranks, task);
 }
 
@@ -173,9 +169,7 @@ static void update_busy(struct ranks *ranks) {
     ranks->relay.is_busy = ranks->pending > 0;
 }
 
-static void accept(struct ranks *ranks, struct ce_task *task) {
-    ranks->pending++;
-    update_busy(ranks);
+static void place(struct ranks *ranks, struct ce_task *task) {
     if (task_failure(task) && failure_applies(ranks->tm, task)) {
         finish(ranks, task);
         return;
@@ -186,6 +180,26 @@ static void accept(struct ranks *ranks, struct ce_task *task) {
     if (status != CE_OK) {
         failure_raise_because(task, status, "");
         finish(ranks, task);
+    }
+}
+
+/* A task that was spawned during a wait must not overwrite what is returning early. */
+static void accept(struct ranks *ranks, struct ce_task *task) {
+    ranks->pending++;
+    update_busy(ranks);
+    if (ranks->cluster->has_passed(ranks->cluster, ranks->early_mark) || !park(ranks, task, OUTPUTS))
+        place(ranks, task);
+}
+
+static void start_parked(struct ranks *ranks) {
+    for (struct job **link = &ranks->parked, *job; (job = *link);) {
+        struct ce_task *task = (struct ce_task *)job;
+        if (ranks->cluster->has_passed(ranks->cluster, errand_of(task)->mark)) {
+            *link = job->next;
+            (errand_of(task)->is_prepared ? start_on_host : place)(ranks, task);
+        } else {
+            link = &job->next;
+        }
     }
 }
 

@@ -8,6 +8,10 @@
 ce_status ranks_open(TaskManager *tm);
 void ranks_close(TaskManager *tm);
 
+/* For a wait for all top-level tasks, with the scope's lock. Large results then come to the host as they
+ * are finished, while the other tasks run. */
+void ranks_expect_return(TaskManager *tm);
+
 /* Any thread may ask how many tasks have ended on another rank, or on all of them for HOST_MEMORY. An index
  * space that is split counts on the host. */
 uint64_t ranks_tasks_run(const TaskManager *tm, int rank);

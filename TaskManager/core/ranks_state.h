@@ -8,8 +8,14 @@
 #include "core/manager.h"
 #include "core/ranks.h"
 
+struct queued {
+    int priority;
+    uint32_t sequence;
+    struct ce_task *task;
+};
+
 struct load {
-    struct ce_task **queue; /* a heap of the ready tasks that wait for this rank */
+    struct queued *queue; /* a heap of the ready tasks that wait for this rank */
     size_t queued, capacity;
     int flights; /* the workers' worth of tasks that it has been sent */
     int64_t flight_ns;
@@ -25,7 +31,8 @@ struct ranks {
     int workers; /* of all ranks */
     int next_in_turn;
     size_t queued, pending;
-    struct job *parked; /* the host's tasks whose bytes are on their way */
+    struct job *parked;  /* tasks that wait for bytes on their way to the host */
+    uint64_t early_mark; /* of the latest that came before a wait asked for them */
     struct costs costs;
     struct load loads[];
 };
@@ -47,6 +54,9 @@ bool balance_accept(struct ranks *ranks, struct ce_task *task);
 
 /* Issues queued tasks to the ranks that have room. */
 void balance_feed(struct ranks *ranks);
+
+/* For a task whose body has run: starts the outputs that ranks_expect_return has asked for. */
+void early_return(struct ranks *ranks, struct ce_task *task);
 
 /* Notes the work that a task has taken. */
 void balance_learn(struct ranks *ranks, const struct ce_task *task, int64_t ns);

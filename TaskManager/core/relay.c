@@ -9,24 +9,28 @@
 /* Ranks have SPEs, so no thread of the program ever takes the guest's seat. */
 void relay_attach(struct relay *relay, TaskManager *tm) {
     relay->worker = tm->seated[SEAT_GUEST];
-    relay->news_ns = clock_ns();
     tm->relay = relay;
 }
 
+struct turn {
+    struct job *kept;
+    bool has_news;
+};
+
 /* Needs the lock, and drops it. */
-static struct job *take_turn(struct relay *relay, struct worker *caller, bool listens) {
-    struct job *kept = NULL;
+static struct turn take_turn(struct relay *relay, struct worker *caller, bool listens) {
+    struct turn turn = {0};
     do {
-        relay->caller = kept ? NULL : caller;
-        relay->kept = kept;
-        if (relay->step(relay, listens))
-            relay->news_ns = clock_ns();
-        kept = relay->kept;
+        relay->caller = turn.kept ? NULL : caller;
+        relay->kept = turn.kept;
+        turn.has_news |= relay->step(relay, listens);
+        relay->has_news |= turn.has_news;
+        turn.kept = relay->kept;
         lock_give(&relay->lock);
         /* Pairs with the fence in push: this sees the job, or its pusher gets the lock. */
         idle_fence();
     } while (atomic_load_explicit(&relay->arrivals, memory_order_relaxed) && lock_try(&relay->lock));
-    return kept;
+    return turn;
 }
 
 static void push(struct relay *relay, struct job *job) {
@@ -51,7 +55,7 @@ APART struct job *relay_visit(struct worker *self, bool takes_work) {
     if (!try_lock(relay))
         return NULL;
     relay->was_visited = true;
-    return take_turn(relay, takes_work ? self : NULL, true);
+    return take_turn(relay, takes_work ? self : NULL, true).kept;
 }
 
 APART struct job *relay_finish(struct worker *self, struct ce_task *task) {
@@ -92,25 +96,35 @@ int64_t relay_nap_ns(int64_t idle_ns, bool is_busy) {
                      is_busy ? MAX_BUSY_RELAY_NAP_NS : MAX_RELAY_NAP_NS);
 }
 
-/* A thread that waits for something looks for a while before it naps. The one that only fills in for the
- * workers would take a CPU from them, so it naps at once, and for longer while they visit. */
+static bool has_free_cpu(const TaskManager *tm) {
+    return tm->machine.spes + !manager_serves(tm) < tm->cpus ||
+           atomic_load_explicit(&tm->idle.awake_spes, memory_order_relaxed) <
+               atomic_load_explicit(&tm->idle.spe_limit, memory_order_relaxed);
+}
+
+/* A thread that waits for something looks for a while before it naps. The one that fills in for the workers
+ * does so only on a CPU that they leave free, and keeps away while they visit. */
 void relay_serve(struct relay *relay, bool (*is_done)(void *context), void *context) {
-    for (int64_t start = clock_ns(); !atomic_load(&relay->is_stopping);) {
+    const TaskManager *tm = relay->worker->tm;
+    for (int64_t news_ns = clock_ns(); !atomic_load(&relay->is_stopping);) {
         relay_lock(relay);
-        int64_t now = clock_ns(), idle_ns = now - (relay->news_ns > start ? relay->news_ns : start);
-        int64_t nap_ns = relay_nap_ns(idle_ns, relay->is_busy || is_done);
         if (is_done && is_done(context)) {
             relay_unlock(relay);
             return;
         }
-        if (!is_done && relay->was_visited)
-            nap_ns = MAX_BUSY_RELAY_NAP_NS;
+        int64_t now = clock_ns();
+        news_ns = relay->has_news ? now : news_ns;
+        int64_t idle_ns = now - news_ns;
+        relay->has_news = false;
+        bool is_spare = !is_done && relay->was_visited;
+        int64_t nap_ns = is_spare ? MAX_BUSY_RELAY_NAP_NS : relay_nap_ns(idle_ns, relay->is_busy || is_done);
         relay->was_visited = is_done;
-        take_turn(relay, NULL, true);
-        if (is_done && idle_ns < (int64_t)DEFAULT_SPIN_US * 1000)
+        bool has_news = take_turn(relay, NULL, true).has_news;
+        if ((has_news || idle_ns < tm->spin_ns) && (is_done || (!is_spare && has_free_cpu(tm))))
             sched_yield();
         else
-            futex_wait(&relay->is_stopping, false, clock_ns() + nap_ns);
+            futex_wait(&relay->is_stopping, false,
+                       clock_ns() + (has_news && !is_spare ? MIN_RELAY_NAP_NS : nap_ns));
     }
 }
 

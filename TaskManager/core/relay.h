@@ -13,11 +13,10 @@ struct relay {
 
     _Alignas(FALSE_SHARING_BYTES) struct lock lock;
     _Atomic(struct job *) arrivals;
-    struct worker *caller; /* a thread in search of a job, which is taking its turn */
-    struct job *kept;      /* for that thread */
-    bool is_busy;          /* the step sets it while there is work anywhere that it knows of */
-    bool was_visited;
-    int64_t news_ns;
+    struct worker *caller;      /* a thread in search of a job, which is taking its turn */
+    struct job *kept;           /* for that thread */
+    bool is_busy;               /* the step sets it while there is work anywhere that it knows of */
+    bool was_visited, has_news; /* since relay_serve last looked */
     _Atomic uint32_t is_stopping;
 };
 

@@ -139,6 +139,7 @@ struct errand {
     uint64_t key; /* of its cost */
     int64_t units, guessed_ns, work_ns;
     int rank, pieces;
+    uint32_t final_outputs; /* a bit for each that a wait is going to return as this task leaves it */
     int16_t home_seat;
     bool is_placed, needs_gpu, is_split;
     bool is_prepared; /* the host has its bytes */

@@ -43,8 +43,7 @@ static void send_home(struct directory *directory, struct range rest) {
 
 static ce_status send_to_rank(struct directory *directory, struct range rest, int rank) {
     struct convoy convoy = {directory, rank, NO_MEMORY, {0, 0}};
-    for (struct segment *segment;
-         !range_is_empty(rest) && (segment = range_map_piece(&directory->segments, rest));) {
+    for (struct segment *segment; !range_is_empty(rest) && (segment = directory_piece(directory, rest));) {
         board(&convoy, segment, segment->range);
         if (segment->source != NO_MEMORY)
             segment_add_holder(segment, rank);
@@ -54,12 +53,23 @@ static ce_status send_to_rank(struct directory *directory, struct range rest, in
     return range_is_empty(rest) ? CE_OK : error_no_memory();
 }
 
+static ce_status start_home(struct directory *directory, struct range range, int dropped, bool needs_bytes) {
+    if (needs_bytes)
+        send_home(directory, range);
+    return directory_validate_host(directory, range, dropped);
+}
+
+/* If memory runs out, the bytes only come once more. */
+void directory_copy_home(struct directory *directory, struct range range) {
+    pthread_mutex_lock(&directory->mutex);
+    start_home(directory, range, NO_MEMORY, true);
+    directory_unlock(directory);
+}
+
 ce_status transfer_home(struct directory *directory, struct range range, int dropped, bool needs_bytes) {
     relay_lock(directory->cluster->relay);
     pthread_mutex_lock(&directory->mutex);
-    if (needs_bytes)
-        send_home(directory, range);
-    ce_status status = directory_validate_host(directory, range, dropped);
+    ce_status status = start_home(directory, range, dropped, needs_bytes);
     directory_unlock(directory);
     /* Without a step, so that many ranges make one message. The wait for them takes one. */
     lock_give(&directory->cluster->relay->lock);
@@ -75,7 +85,7 @@ struct awaited {
 static bool has_arrived(void *context) {
     struct awaited *awaited = context;
     if (!awaited->is_marked)
-        awaited->mark = awaited->cluster->mark(awaited->cluster, NULL);
+        awaited->mark = awaited->cluster->mark(awaited->cluster, NULL, INPUTS);
     awaited->is_marked = true;
     return awaited->cluster->has_passed(awaited->cluster, awaited->mark);
 }
@@ -93,11 +103,8 @@ static bool is_used(struct ce_task *task, int list, uint32_t i, struct piece pie
 
 static ce_status prepare_entry(struct directory *directory, int rank, struct range range, bool is_output,
                                bool needs_bytes) {
-    if (rank == HOST_MEMORY) {
-        if (needs_bytes)
-            send_home(directory, range);
-        return directory_validate_host(directory, range, is_output ? ALL_MEMORIES : NO_MEMORY);
-    }
+    if (rank == HOST_MEMORY)
+        return start_home(directory, range, is_output ? ALL_MEMORIES : NO_MEMORY, needs_bytes);
     ce_status status = needs_bytes ? send_to_rank(directory, range, rank) : CE_OK;
     return status == CE_OK && is_output ? directory_assign(directory, range, rank) : status;
 }

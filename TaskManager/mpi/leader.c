@@ -129,8 +129,8 @@ static bool poll_ranks(struct cluster *cluster, void (*land)(void *context, cons
     return transfers_poll(leader->transfers) || has_news;
 }
 
-static uint64_t mark(struct cluster *cluster, struct ce_task *task) {
-    return transfers_mark(leader_of(cluster)->transfers, task);
+static uint64_t mark(struct cluster *cluster, struct ce_task *task, int first_list) {
+    return transfers_mark(leader_of(cluster)->transfers, task, first_list);
 }
 
 static bool has_passed(struct cluster *cluster, uint64_t mark) {

@@ -134,7 +134,7 @@ static bool receive_task(struct server *server, const struct run_record *record)
     ce_status status = name->fault ? error_set(CE_ERR_BACKEND, "%s", name->fault) : place_task(self, task);
     if (status != CE_OK)
         failure_raise_because(task, status, "");
-    task->details->devices.errand.mark = transfers_mark(server->transfers, task);
+    task->details->devices.errand.mark = transfers_mark(server->transfers, task, INPUTS);
     task->job.next = NULL;
     *server->end_of_parked = &task->job;
     server->end_of_parked = &task->job.next;

@@ -31,8 +31,9 @@ bool transfers_read(struct transfers *transfers, const struct record *record);
 /* False if nothing more has arrived. */
 bool transfers_poll(struct transfers *transfers);
 
-/* Stands for the bytes that are expected in the task's entries or, without a task, anywhere. */
-uint64_t transfers_mark(const struct transfers *transfers, struct ce_task *task);
+/* Stands for the bytes that are expected in the task's lists from `first_list` on or, without a task,
+ * anywhere. */
+uint64_t transfers_mark(const struct transfers *transfers, struct ce_task *task, int first_list);
 
 static inline bool transfers_have_passed(const struct transfers *transfers, uint64_t mark) {
     return mark <= transfers->expected.first;
