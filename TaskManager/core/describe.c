@@ -76,13 +76,15 @@ APART static ce_status set_any_entry(struct ce_task *task, int list, size_t i, c
     /* Details make the spawn check the task in full, gaps included. */
     if (!self || !task_details(self, task) || !task_extend_list(self, task, list, (uint32_t)i + 1))
         return refuse_for_memory(task);
-    task_buffers(task, list)[i] = buffer_of(address, bytes);
+    static max_align_t nothing; /* a body may add 0 to an empty entry's pointer, which C forbids for NULL */
+    task_buffers(task, list)[i] = buffer_of(address ? address : &nothing, bytes);
     return CE_OK;
 }
 
 static inline ce_status set_entry(struct ce_task *task, int list, size_t i, const void *address,
                                   size_t bytes) {
-    if (UNLIKELY(i != task->counts[list] || i >= inline_capacity(list) || !is_valid_range(address, bytes)))
+    if (UNLIKELY(i != task->counts[list] || i >= inline_capacity(list) || !address ||
+                 !is_valid_range(address, bytes)))
         return set_any_entry(task, list, i, address, bytes);
     task_inline_buffers(task, list)[i] = buffer_of(address, bytes);
     task->counts[list]++;
