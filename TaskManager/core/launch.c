@@ -133,10 +133,9 @@ static bool is_last_to_leave(_Atomic int *crew) {
 static void prefetch_description(const struct part *part) {
     for (size_t at = 0; at < offsetof(struct details, devices); at += 64)
         __builtin_prefetch((const char *)part->plan.details + at);
-    for (size_t at = 0; at < 2 * sizeof(ce_slice) && part->plan.slices[OUTPUTS]; at += 64) {
-        __builtin_prefetch((const char *)part->plan.slices[INPUTS] + at);
-        __builtin_prefetch((const char *)part->plan.slices[OUTPUTS] + at);
-    }
+    for (int list = 0; list < LISTS; list++)
+        for (size_t at = 0; at < 2 * sizeof(ce_slice) && part->plan.slices[list]; at += 64)
+            __builtin_prefetch((const char *)part->plan.slices[list] + at);
     for (size_t at = 0; at < sizeof *part->plan.task; at += 64)
         __builtin_prefetch((const char *)part->plan.task + at);
 }

@@ -125,8 +125,8 @@ ce_buffer_ stream_buffer(const struct stream *stream, struct strip strip) {
         int64_t start = ce_slice_start_(source->entry->slice, 0, strip.y, strip.z);
         return (ce_buffer_){(char *)source->entry->at.offset + start, size_of(stream)};
     }
-    if (source->is_idle)
-        return (ce_buffer_){NULL, size_of(stream)};
+    if (source->is_idle) /* a remote entry must crash a body that reads it, and an empty one is never read */
+        return (ce_buffer_){size_of(stream) ? NULL : (char *)source->entry->at.offset, size_of(stream)};
     uintptr_t first = source->current->first;
     if (source->slice.bytes)
         first -= (uintptr_t)(strip.x * source->stride);
