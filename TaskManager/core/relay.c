@@ -12,6 +12,12 @@ void relay_attach(struct relay *relay, TaskManager *tm) {
     tm->relay = relay;
 }
 
+static void hand_out(struct relay *relay) {
+    if (relay->started_count > 0)
+        dispatch_many(relay->worker, relay->started, relay->started_count);
+    relay->started_count = 0;
+}
+
 struct turn {
     struct job *kept;
     bool has_news;
@@ -24,6 +30,7 @@ static struct turn take_turn(struct relay *relay, struct worker *caller, bool li
         relay->caller = turn.kept ? NULL : caller;
         relay->kept = turn.kept;
         turn.has_news |= relay->step(relay, listens);
+        hand_out(relay);
         relay->has_news |= turn.has_news;
         turn.kept = relay->kept;
         lock_give(&relay->lock);
@@ -61,8 +68,12 @@ APART struct job *relay_visit(struct worker *self, bool takes_work) {
 APART struct job *relay_finish(struct worker *self, struct ce_task *task) {
     struct errand *errand = &task->details->devices.errand;
     errand->spent_ns = clock_ns() - errand->started_ns;
+    self->steal_pause_ns = 0; /* a relay runs no task itself, so there is nobody to leave them to */
+    /* The news of short tasks goes in batches, as long as there are more to run. */
+    bool may_wait =
+        errand->spent_ns < SHORT_TASK_NS && self->tasks_run % SHORT_TASKS_A_TURN != 0 && !self->device;
     push(self->tm->relay, &task->job);
-    return relay_visit(self, true);
+    return may_wait && manager_has_work(self->tm) ? NULL : relay_visit(self, true);
 }
 
 void relay_lock(struct relay *relay) {
@@ -86,8 +97,12 @@ void relay_start(struct relay *relay, struct ce_task *task, bool may_pass) {
     if (may_pass && relay->caller && dispatch_may_bypass(relay->caller, job)) {
         relay->kept = job;
         relay->caller = NULL;
-    } else {
+    } else if (job_is_pinned(job)) {
         dispatch(relay->worker, job);
+    } else {
+        relay->started[relay->started_count++] = job;
+        if (relay->started_count == MAX_STEAL_BATCH)
+            hand_out(relay);
     }
 }
 

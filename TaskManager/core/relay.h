@@ -18,6 +18,8 @@ struct relay {
     bool is_busy;               /* the step sets it while there is work anywhere that it knows of */
     bool was_visited, has_news; /* since relay_serve last looked */
     _Atomic uint32_t is_stopping;
+    int started_count; /* in this step, for the workers */
+    struct job *started[MAX_STEAL_BATCH];
 };
 
 void relay_attach(struct relay *relay, TaskManager *tm);

@@ -160,6 +160,10 @@
 #define MIN_RELAY_NAP_NS 20000
 #define MAX_BUSY_RELAY_NAP_NS 250000
 #define MAX_RELAY_NAP_NS 2000000
+/* A turn at the messages costs about a microsecond, so a worker takes one only after so many tasks this
+ * short. */
+#define SHORT_TASK_NS 2000
+#define SHORT_TASKS_A_TURN 16
 /* A rank is sent short tasks for this long ahead. More hides the round trip, but none can be taken back. */
 #define RANK_BACKLOG_NS 200000
 #define MAX_FLIGHTS_A_WORKER 256
