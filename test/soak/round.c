@@ -143,7 +143,16 @@ static void run_step_graph(Round *round, TaskManager *tm) {
         require_bytes(&steps[i].post_saw, &posts_should_see[i], sizeof *posts_should_see);
 }
 
+/* Threads that hardly spin are always falling asleep, which is when a wake-up can be lost. */
+static void draw_spin(uint64_t *random) {
+    static const char *const microseconds[] = {"0", "2", "20"};
+    size_t pick = draw(random, 3 * COUNT_OF(microseconds));
+    if (pick < COUNT_OF(microseconds))
+        setenv("CERIA_SPIN_US", microseconds[pick], false);
+}
+
 uint64_t run_round(Round *round) {
+    draw_spin(&round->random);
     TaskManager *tm = NULL;
     require_status("ce_open", ce_open(&tm, &round->options), CE_OK);
     /* A second thread changes the manager for good, so most rounds have none. */
