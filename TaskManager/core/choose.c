@@ -44,7 +44,9 @@ struct question {
 };
 
 int64_t choose_units(const struct ce_task *task) {
-    return 1 + geometry_groups(&task->details->options.geometry);
+    bool runs_once =
+        cpu_version_of(task->definition)->runs_once; /* and then its geometry depends on the side */
+    return 1 + (runs_once ? 1 : geometry_groups(&task->details->options.geometry));
 }
 
 static size_t bytes_of(struct ce_task *task, int list) {
