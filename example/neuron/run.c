@@ -30,12 +30,13 @@ typedef struct Batch {
 static void spawn_count(const Network *network, Batch batch, uint32_t *spikes, size_t all_steps) {
     HTask t = ce_create_task(network->tm, CE_TASK(count_spikes));
     ce_set_input(t, 0, batch.outputs, batch.steps * padded_count(network));
-    ce_slice_input(t, 0, ce_tiles(BLOCK, 1, padded_count(network)));
-    ce_slice count = ce_rows(sizeof *spikes);
+    ce_slice_input(t, 0,
+                   (ce_slice){.stride_x = (int64_t)padded_count(network), .stride_y = BLOCK, .bytes = BLOCK});
+    ce_slice count = ce_elements(sizeof *spikes);
     count.offset = (int64_t)(batch.first * sizeof *spikes);
     ce_set_output(t, 0, spikes, all_steps * sizeof *spikes);
     ce_slice_output(t, 0, count);
-    ce_iterate(t, network->blocks, batch.steps, 1);
+    ce_iterate(t, batch.steps, network->blocks, 1);
 }
 
 enum { WIDTH, COLUMNS, CELLS, FIRST_COLUMN }; /* draw's parameters */

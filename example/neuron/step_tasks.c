@@ -11,7 +11,7 @@ static int step(SchedTask *s, void *rbuf, void *wbuf) {
 }
 CE_DEFINE_TASK(step);
 
-/* Index (x, y) is block x in step y. */
+/* Index (x, y) is step x of block y. With blocks along y as above, a core counts what it wrote itself. */
 static int count_spikes(SchedTask *s, void *rbuf, void *wbuf) {
     CE_GLOBAL const Output *outputs = ce_get_input(s, rbuf, 0);
     CE_GLOBAL uint32_t *spikes = ce_get_output(s, wbuf, 0);
