@@ -79,7 +79,8 @@ static int64_t claim_units(Simulation *simulation, Runner *runner, Frame *frame)
         size = left;
     size = size > 0 ? size : 1;
     part->first += size;
-    if (!frame->has_shared && (double)(left - size) * unit_ns > SHARED_PART_NS) {
+    bool is_timed = frame->indices > 0 || frame->job != part || left < FEW_INDICES;
+    if (!frame->has_shared && is_timed && (double)(left - size) * unit_ns > SHARED_PART_NS) {
         frame->has_shared = true;
         share_part(simulation, runner, part);
     }

@@ -37,8 +37,8 @@ static void put_table(FILE *out, const Study *study, void (*put)(FILE *, const T
                                             {"Time", true, false},       {"Speed-up", true, false},
                                             {"Efficiency", true, false}, {"Steals", true, false}};
     Table table = {columns, COLUMNS, NULL, 0};
-    for (uint32_t i = 0; i < study->predictions.count; i++) {
-        Outcome outcome = outcome_at(study, i);
+    for (uint32_t i = 0, policies = study->policies.count; i < study->predictions.count; i++) {
+        Outcome outcome = outcome_at(study, i % policies * study->workers.count + i / policies);
         table_add(&table, "%s", outcome.policy);
         table_add(&table, "%d", outcome.workers);
         table_add(&table, "%s", format_time(outcome.elapsed_ns).text);

@@ -14,9 +14,9 @@ typedef struct Study {
 } Study;
 
 /* Each takes a Study. */
-void study_print(FILE *out, const void *study);
-void study_write_page(FILE *out, const void *study);
-void study_write_plots(FILE *out, const void *study);
-void study_write_csv(FILE *out, const void *study);
+void study_print(FILE *out, const void *subject);
+void study_write_page(FILE *out, const void *subject);
+void study_write_plots(FILE *out, const void *subject);
+void study_write_csv(FILE *out, const void *subject);
 
 #endif

@@ -42,7 +42,7 @@ static int width_of(const char *text) {
 }
 
 static Track track_at(const Timeline *timeline, int top, int height, uint32_t lanes) {
-    return (Track){timeline->path.left, timeline->path.width, top, height, lanes, NULL};
+    return (Track){timeline->path.left, timeline->path.width, top, height, lanes, NULL, 0};
 }
 
 static void place_tracks(Timeline *timeline) {
@@ -53,7 +53,7 @@ static void place_tracks(Timeline *timeline) {
                                                                          : left;
     int pitch = (int)fmin(fmax((double)ROWS_HEIGHT / (report->rows.count + 1), LEAST_PITCH), MOST_PITCH);
     int gap = pitch / 5, height = pitch - gap;
-    timeline->path = (Track){left, DRAWING_WIDTH - RIGHT_MARGIN - left, TOP, height, 1, NULL};
+    timeline->path = (Track){left, DRAWING_WIDTH - RIGHT_MARGIN - left, TOP, height, 1, NULL, 0};
     int top = TOP + pitch + PATH_GAP;
     for (uint32_t i = 0; i < report->rows.count; i++) {
         const Row *row = &report->rows.at[i];

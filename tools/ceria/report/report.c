@@ -88,11 +88,11 @@ static void count_kinds(Report *report) {
     colour_kinds(report);
 }
 
-/* "SPE 0" and "SPE 127" make "SPE 0–127". */
+/* "SPE 0" and "SPE 127" make "SPE 0–127". A device's lane loses the model's name, after the colon. */
 static char *label_of(const Lane *first, const Lane *last) {
     const char *from = first->name->text, *to = last->name->text, *space = strrchr(to, ' ');
     if (first == last)
-        return new_text("%s", from);
+        return new_text("%.*s", (int)strcspn(from, first->kind == LANE_GPU ? ":" : ""), from);
     return new_text("%s–%s", from, space && strncmp(from, to, (size_t)(space - to)) == 0 ? space + 1 : to);
 }
 

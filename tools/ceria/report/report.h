@@ -53,10 +53,10 @@ static inline const Kind *kind_of(const Report *report, uint32_t node) {
 const char *colour_text(int colour);
 
 /* Each takes a Report. */
-void report_print(FILE *out, const void *report);
-void report_write_page(FILE *out, const void *report);
-void report_write_timeline(FILE *out, const void *report);
-void report_write_dot(FILE *out, const void *report);
-void report_write_csv(FILE *out, const void *report);
+void report_print(FILE *out, const void *subject);
+void report_write_page(FILE *out, const void *subject);
+void report_write_timeline(FILE *out, const void *subject);
+void report_write_dot(FILE *out, const void *subject);
+void report_write_csv(FILE *out, const void *subject);
 
 #endif

@@ -153,9 +153,9 @@ void report_write_page(FILE *out, const void *subject) {
     put_setting(out, report, put_html);
     fputs("</p>\n<figure>\n", out);
     report_write_timeline(out, report);
-    fputs("<figcaption>What each lane ran. The top row repeats the work on the critical path. "
-          "Where work is too short to draw, a bar's height is the share of the time that it "
-          "took.</figcaption>\n"
+    fputs("<figcaption>What each lane ran. The top row repeats the work on the critical path. Work too short "
+          "to "
+          "draw becomes a bar, as high as its share of the time.</figcaption>\n"
           "</figure>\n<div class=\"tables\">\n",
           out);
     put_table(out, "<section>\n<h2>Work and critical path</h2>\n", figure_table(report), table_write_html);

@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* A box is at least this many pixels wide, and a longer path than the second gets no lines. */
-#define NARROWEST_BOX 3.0
+#define NARROWEST_BOX 2.0
 enum { MOST_CONNECTED = 1000, LONGEST_TIP = 60, QUEUES = 2 };
 
 typedef ARRAY(Stretch) Stretches;
@@ -133,8 +133,9 @@ static void paint_dma(Timeline *timeline) {
         Strips *strips = strips_of(timeline, event->lane);
         Span span = uncovered(timeline, event->start, landings[i] > event->end ? landings[i] : event->end,
                               &covered[2 * event->lane + is_put]);
-        track_paint(is_put ? &strips->puts : &strips->gets, span.from, span.to,
-                    is_put ? COLOUR_OUT : COLOUR_IN);
+        if (span.to > span.from)
+            track_paint(is_put ? &strips->puts : &strips->gets, span.from, span.to,
+                        is_put ? COLOUR_OUT : COLOUR_IN);
     }
     free(landings);
     free(covered);
@@ -146,7 +147,7 @@ static int compare_starts(const void *first, const void *second) {
 }
 
 static bool changes_lane(const Stretch *before, const Stretch *after) {
-    return before->lane != after->lane && before->end <= after->start;
+    return before->node != after->node && before->lane != after->lane && before->end <= after->start;
 }
 
 static void draw_connections(const Timeline *timeline, const Stretches *critical) {

@@ -9,6 +9,7 @@ typedef struct Track {
     int left, width, top, height;
     uint32_t lanes;          /* that share it */
     float (*cover)[COLOURS]; /* for each column, once anything is painted */
+    unsigned colours;        /* those painted, as a mask */
 } Track;
 
 /* `from` and `to` are pixels from its left end. */

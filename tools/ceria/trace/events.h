@@ -6,6 +6,7 @@
 #include "common/problem.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum { TRACE_VERSION = 1, MAX_NAME_BYTES = 4096, MAX_LANES = 1 << 20 };
 
@@ -105,6 +106,10 @@ extern const char *const category_names[CATEGORIES];
 
 static inline bool is_slice(Category category) {
     return category >= EVENT_WAIT;
+}
+
+static inline bool is_window_wait(const Event *wait) {
+    return strcmp(wait->name->text, "window") == 0;
 }
 
 static inline bool is_cpu_lane(const Lane *lane) {

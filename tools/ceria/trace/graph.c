@@ -172,14 +172,6 @@ static uint32_t plan_staged_task(Planner *planner, uint32_t task) {
     return stages.ready;
 }
 
-/* An edge from a later spawn to a task that never ran may be part of the deadlock that the program was told
- * of. */
-static bool is_abandoned(const Planner *planner, const Edge *edge) {
-    const Task *tasks = planner->builder.trace->tasks.at;
-    return planner->histories[edge->after].first_event == NONE && !tasks[edge->after].is_join &&
-           tasks[edge->before].spawn_ns >= tasks[edge->after].spawn_ns;
-}
-
 static void plan_tasks(Planner *planner) {
     Builder *builder = &planner->builder;
     const Trace *trace = builder->trace;
@@ -193,8 +185,6 @@ static void plan_tasks(Planner *planner) {
     }
     FOR_EACH (edge, trace->edges) {
         const History *before = &planner->histories[edge->before], *after = &planner->histories[edge->after];
-        if (is_abandoned(planner, edge))
-            continue;
         add_link(builder, builder->ends[edge->before].exit, arrivals[edge->after]);
         if (after->gate != NONE && (!before->has_run || before->end <= after->gate_ns))
             add_link(builder, builder->ends[edge->before].exit, after->gate);

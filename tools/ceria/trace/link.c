@@ -92,17 +92,25 @@ static bool link_tasks(Trace *trace, Problem *problem) {
     return true;
 }
 
+/* An edge from a later spawn to a task that never ran may be part of a deadlock that the program was told of.
+ */
 static void link_edges(Trace *trace) {
+    bool *was_served = allocate(trace->tasks.count, sizeof *was_served);
+    FOR_EACH (event, trace->events)
+        if (event->category == EVENT_TASK || event->category == EVENT_JOIN)
+            was_served[event->task] = true;
     FOR_EACH (edge, trace->edges)
         *edge = (Edge){trace_find_task(trace, edge->before), trace_find_task(trace, edge->after)};
     SORT(trace->edges, compare_edges);
     uint32_t kept = 0;
     FOR_EACH (edge, trace->edges) {
         bool is_repeat = kept > 0 && compare_edges(edge, &trace->edges.at[kept - 1]) == 0;
-        if (edge->before != NONE && edge->after != NONE && !is_repeat)
+        if (edge->before != NONE && edge->after != NONE && !is_repeat &&
+            (edge->before < edge->after || was_served[edge->after]))
             trace->edges.at[kept++] = *edge;
     }
     trace->edges.count = kept;
+    free(was_served);
 }
 
 /* Drops the waits before the first spawn, and those after the one that saw all work end, such as ce_close's.
@@ -118,7 +126,8 @@ static void drop_outer_waits(Trace *trace) {
         bool is_wait = event->category == EVENT_WAIT;
         if (is_wait && (event->end < first || event->start >= finish))
             continue;
-        finish = is_wait && event->end >= last && event->end < finish ? event->end : finish;
+        finish = is_wait && !is_window_wait(event) && event->end >= last && event->end < finish ? event->end
+                                                                                                : finish;
         trace->events.at[kept++] = *event;
     }
     trace->events.count = kept;

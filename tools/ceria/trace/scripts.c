@@ -2,6 +2,7 @@
  * innermost body does. */
 #include "builder.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -23,9 +24,17 @@ typedef struct Frame {
     Scope children;
 } Frame;
 
+/* A wait at the top level. Posts add to its join, and downloads follow that. */
+typedef struct Wait {
+    uint32_t step, join;
+    int64_t end;
+} Wait;
+
 typedef struct Stack {
     ARRAY(Frame) frames;
     int64_t now;
+    Wait wait; /* the latest */
+    Scope top_level;
 } Stack;
 
 typedef struct Sweep {
@@ -33,12 +42,7 @@ typedef struct Sweep {
     Graph *graph;
     Stack *stacks;
     ARRAY(Step) steps; /* chained, in time order */
-    Scope top_level;
-    /* The latest wait at the top level. Posts add to its join, and downloads follow that. */
-    struct {
-        uint32_t step, join;
-        int64_t end;
-    } wait;
+    const Wait *latest_wait;
 } Sweep;
 
 static Frame *top_of(const Stack *stack) {
@@ -77,9 +81,14 @@ static void advance(Sweep *sweep, uint32_t lane, int64_t to) {
     stack->now = to;
 }
 
+static Step *chained_step(const Sweep *sweep, uint32_t step) {
+    assert(step < sweep->steps.count);
+    return &sweep->steps.at[step];
+}
+
 static uint32_t add_step(Sweep *sweep, Frame *body, uint32_t event, uint32_t releases, uint32_t awaits) {
     uint32_t step = APPEND(sweep->steps, (Step){body->work_ns, event, releases, awaits, NONE});
-    *(body->step_count++ ? &sweep->steps.at[body->last_step].next : &body->first_step) = step;
+    *(body->step_count++ ? &chained_step(sweep, body->last_step)->next : &body->first_step) = step;
     body->work_ns = 0;
     return body->last_step = step;
 }
@@ -107,7 +116,7 @@ static void pop(Sweep *sweep, Stack *stack) {
     node->tail_ns += frame->work_ns;
     if (frame->step_count == 0)
         return;
-    sweep->steps.at[frame->last_step].next = node->step_count ? node->first_step : NONE;
+    chained_step(sweep, frame->last_step)->next = node->step_count ? node->first_step : NONE;
     node->first_step = frame->first_step;
     node->step_count += frame->step_count;
 }
@@ -124,31 +133,38 @@ static bool is_nested(const Sweep *sweep, const Frame *body) {
     return sweep->graph->nodes.at[body->node].kind == NODE_TASK;
 }
 
+/* A replay may reorder two threads' spawns, so in its trace a wait is taken to cover only its own thread's.
+ */
+static Scope *scope_of(const Sweep *sweep, Frame *body, uint32_t lane) {
+    if (is_nested(sweep, body))
+        return &body->children;
+    return &sweep->stacks[sweep->builder->trace->simulated ? lane : 0].top_level;
+}
+
 static void spawn(Sweep *sweep, Frame *body, uint32_t index) {
     const Event *event = &sweep->builder->trace->events.at[index];
     Ends ends = sweep->builder->ends[event->task];
     Node *nodes = sweep->graph->nodes.at;
     add_step(sweep, body, index, ends.entry, NONE);
-    Scope *scope = is_nested(sweep, body) ? &body->children : &sweep->top_level;
+    Scope *scope = scope_of(sweep, body, event->lane);
     APPEND(scope->newer, ends.exit);
     nodes[ends.exit].leaves_window = !is_nested(sweep, body);
-    if (nodes[body->node].kind == NODE_POST && event->start < sweep->wait.end && sweep->wait.join != NONE)
-        add_link(sweep->builder, ends.exit, sweep->wait.join);
+    const Wait *around = &sweep->stacks[event->lane].wait;
+    if (nodes[body->node].kind == NODE_POST && event->start < around->end && around->join != NONE)
+        add_link(sweep->builder, ends.exit, around->join);
 }
 
 static void wait(Sweep *sweep, Frame *body, uint32_t index) {
     const Event *event = &sweep->builder->trace->events.at[index];
-    if (strcmp(event->name->text, "window") == 0)
+    if (is_window_wait(event))
         return;
-    bool is_for_all = strcmp(event->name->text, "all") == 0, is_top_level = !is_nested(sweep, body);
-    uint32_t awaited = is_for_all ? cover(sweep, is_top_level ? &sweep->top_level : &body->children, index)
-                       : event->task != NONE ? sweep->builder->ends[event->task].exit
-                                             : NONE;
+    uint32_t join = NONE, awaited = event->task == NONE ? NONE : sweep->builder->ends[event->task].exit;
+    if (strcmp(event->name->text, "all") == 0)
+        awaited = join = cover(sweep, scope_of(sweep, body, event->lane), index);
     uint32_t step = add_step(sweep, body, index, NONE, awaited);
-    if (is_top_level) {
-        sweep->wait.step = step;
-        sweep->wait.join = is_for_all ? awaited : NONE;
-        sweep->wait.end = event->end;
+    if (!is_nested(sweep, body)) {
+        sweep->stacks[event->lane].wait = (Wait){step, join, event->end};
+        sweep->latest_wait = &sweep->stacks[event->lane].wait;
     }
 }
 
@@ -156,8 +172,8 @@ static void wait(Sweep *sweep, Frame *body, uint32_t index) {
 static uint32_t add_own_transfer(Sweep *sweep, uint32_t index) {
     const Event *event = &sweep->builder->trace->events.at[index];
     uint32_t node = add_node(sweep->builder, NODE_TRANSFER, index);
-    if (event->start < sweep->wait.end) {
-        Step *step = &sweep->steps.at[sweep->wait.step];
+    if (sweep->latest_wait && event->start < sweep->latest_wait->end) {
+        Step *step = chained_step(sweep, sweep->latest_wait->step);
         add_link(sweep->builder, step->awaits, node);
         step->awaits = node;
         step->releases = step->releases == NONE ? node : step->releases;
@@ -223,7 +239,8 @@ static bool visit_events(Sweep *sweep, Problem *problem) {
 }
 
 static void open_lane(Sweep *sweep, uint32_t lane) {
-    sweep->stacks[lane].now = sweep->builder->trace->start;
+    sweep->stacks[lane] =
+        (Stack){.now = sweep->builder->trace->start, .wait.end = INT64_MIN, .top_level.join = NONE};
     push(&sweep->stacks[lane], INT64_MAX, NONE);
 }
 
@@ -231,6 +248,7 @@ static void close_lane(Sweep *sweep, uint32_t lane) {
     close_slices(sweep, lane, INT64_MAX);
     pop(sweep, &sweep->stacks[lane]);
     free(sweep->stacks[lane].frames.at);
+    free(sweep->stacks[lane].top_level.newer.at);
 }
 
 static void lay_out_scripts(Sweep *sweep) {
@@ -238,18 +256,14 @@ static void lay_out_scripts(Sweep *sweep) {
     FOR_EACH (node, graph->nodes) {
         uint32_t step = node->first_step;
         node->first_step = graph->steps.count;
-        for (uint32_t i = 0; i < node->step_count; i++, step = sweep->steps.at[step].next)
-            APPEND(graph->steps, sweep->steps.at[step]);
+        for (uint32_t i = 0; i < node->step_count; i++, step = chained_step(sweep, step)->next)
+            APPEND(graph->steps, *chained_step(sweep, step));
     }
 }
 
 bool write_scripts(Builder *builder, Problem *problem) {
     uint32_t lanes = builder->trace->lanes.count;
-    Sweep sweep = {.builder = builder,
-                   .graph = builder->graph,
-                   .stacks = allocate(lanes, sizeof(Stack)),
-                   .top_level = {.join = NONE},
-                   .wait = {.end = INT64_MIN}};
+    Sweep sweep = {.builder = builder, .graph = builder->graph, .stacks = allocate(lanes, sizeof(Stack))};
     for (uint32_t lane = 0; lane < lanes; lane++)
         open_lane(&sweep, lane);
     bool is_written = visit_events(&sweep, problem);
@@ -258,6 +272,5 @@ bool write_scripts(Builder *builder, Problem *problem) {
     lay_out_scripts(&sweep);
     free(sweep.stacks);
     free(sweep.steps.at);
-    free(sweep.top_level.newer.at);
     return is_written;
 }

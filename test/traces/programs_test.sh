@@ -1,0 +1,71 @@
+#!/usr/bin/env bash
+# Real traces from every backend obey the laws of work and span, and so do their replays.
+# shellcheck source=test/traces/common.sh disable=SC2016
+source "$(dirname "$0")/common.sh"
+
+# Usage: figure NAME. Prints that time of the report in `out`, in nanoseconds and to three digits.
+figure() {
+    sed -n "s/^$1  *\([0-9.]*\) \([^ ]*\) .*/\1 \2/p" out |
+        awk '{ printf "%.0f\n", $1 * ($2 == "ns" ? 1 : $2 == "ms" ? 1e6 : $2 == "s" ? 1e9 : 1e3) }'
+}
+
+# Usage: check_laws WHAT. Each comparison allows for the report's rounding.
+check_laws() {
+    expect_status 0 "$ceria" report --html t.html --dot t.dot t.json
+    local -i elapsed work path ns
+    elapsed=$(figure Elapsed) work=$(figure Work) path=$(figure 'Critical path')
+    expect_that "0 < $path && $path <= $work && 99 * $path <= 100 * $elapsed" "$1"
+    predict t.json --workers 1,3,200 --policies steal,fifo,priority,locality,earliest,random >predictions
+    while read -r ns; do
+        expect_that "100 * $ns >= 99 * $path" "$1, replayed"
+    done <predictions
+    # Without DMA's stalls, one worker takes no longer than all the work, and devices alone can make it quicker.
+    ns=$(predict t.json --workers 1 --latency 0)
+    grep -q '"cat":"transfer"' t.json || expect_that "100 * $ns <= 102 * $work" "$1, on one worker"
+    predict t.json --workers 3 --output replayed.json >/dev/null
+    expect_status 0 "$ceria" report replayed.json
+    ns=$(figure Work)
+    expect_that "98 * $work <= 100 * $ns && 100 * $ns <= 102 * $work" "$1, the replay's work"
+}
+
+for backend in "${backends[@]}"; do
+    [[ $backend != mpi ]] || continue
+    echo "  $backend"
+    for seed in 1 2; do
+        CERIA_BACKEND=$backend CERIA_WORKERS=$((2 * seed - 1)) CERIA_TRACE=t.json "$build/test/mixture" "$seed" 12
+        check_laws "mixture $seed on $backend"
+    done
+done
+
+if has_backend spe; then
+    echo '  cholesky'
+    CERIA_TRACE=t.json expect_status 0 "$build/bin/cholesky" --size 1200 --tile 50 --backend spe --workers 1
+    check_laws cholesky
+    expect_status 0 "$ceria" report t.json
+    expect_line out '^gemm 2024 '
+    # With no worker idle while a task is ready, time is at most work / workers + critical path.
+    work=$(figure Work) path=$(figure 'Critical path')
+    for workers in 2 16 4096; do
+        ns=$(predict t.json --workers $workers --spare-core)
+        expect_that "100 * $ns <= 101 * ($work / $workers + $path)" "cholesky on $workers"
+    done
+fi
+
+if has_backend cell; then
+    echo '  double buffering'
+    # The recorded commands, with a microsecond of work before each put whatever this machine took.
+    declare -A one eight
+    for mode in single double; do
+        CERIA_TRACE=dma.json expect_status 0 "$build/bin/dma" --backend cell --workers 1 --mode $mode
+        compose 'spawn(1; 0; {indices: 16}), wait(0; 999), run(1; 1; 258; 1; {indices: 16}),
+            foreach ($dma[0].traceEvents | sort_by(.ts)[] | select(.cat // "" | startswith("dma"))) as $event
+                (1; . + if $event.name == "put" then 1 else 0.001 end; $event + {ts: ., dur: 0, tid: 1})' \
+            --slurpfile dma dma.json
+        one[$mode]=$(predict t.json --machine cell --workers 1)
+        eight[$mode]=$(predict t.json --machine cell)
+    done
+    # 256 chunks. Alone, each takes 1,000 ns and two transfers of 740. Eight SPEs wait for 8 MiB at 25.6 GB/s.
+    expect_that "${one[single]} / 10000 == 63" 'one buffer'
+    expect_that "100 * ${one[double]} < 70 * ${one[single]}" 'two buffers'
+    expect_that "${eight[single]} / 20000 == 16 && ${eight[double]} / 20000 == 16" 'the shared memory'
+fi
