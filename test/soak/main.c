@@ -27,7 +27,7 @@ static const example_option options[] = {
     {"seed", "N", "the first round's seed; by default, from the clock", 0, INT32_MAX, .integer = &first},
     {"repeat", NULL, "give every round that same seed", .flag = &repeats},
     {"policy", "NAME", "use only this policy", .text = &fixed.policy},
-    {"timeout", "S", "when a round counts as hung; 0 for never", 0, INT32_MAX, .integer = &timeout},
+    {"timeout", "S", "when a graph counts as hung; 0 for never", 0, INT32_MAX, .integer = &timeout},
     {"verbose", NULL, "describe each round", .flag = &is_verbose},
     {0}};
 
@@ -45,7 +45,7 @@ static void print_settings(const ce_options *settings) {
 static bool passes(Round *round, uint64_t *total) {
     pid_t child = fork();
     if (child == 0) {
-        watchdog_start(round->options.backend, "round");
+        watchdog_start(round->options.backend, "ce_open");
         *total += run_round(round);
         exit(EXIT_SUCCESS);
     }

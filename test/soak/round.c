@@ -1,6 +1,7 @@
 #include "round.h"
 #include "common/random.h"
 #include "move.h"
+#include "watchdog.h"
 
 #include <ceria/policy.h>
 #include <pthread.h>
@@ -158,6 +159,7 @@ uint64_t run_round(Round *round) {
     /* A second thread changes the manager for good, so most rounds have none. */
     size_t most_threads = draw(&round->random, 3) ? 1 : MOST_THREADS;
     for (int i = 0; i < GRAPHS_PER_ROUND; i++) {
+        watchdog_start(round->options.backend, "graph");
         bool is_long = i < LONG_GRAPHS_PER_ROUND && is_quick(&round->options, ce_get_info(tm));
         run_tiny_graph(round, tm, 1 + draw(&round->random, most_threads), is_long);
         if (i % 4 == 0)
