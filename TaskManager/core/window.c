@@ -6,11 +6,22 @@
 
 enum { FIRST_NAP_NS = 500000, LONGEST_NAP_NS = 16000000 };
 
-/* Needs the lock. A pending task from the middle of the list: once it ends, about half have. */
-static HTask pick_milestone(const struct scope *scope) {
-    size_t count = scope->count;
+/* Needs the lock. Tasks with a failure stay listed after their end, and may far outnumber the pending ones.
+ */
+static size_t middle_of_pending(const struct scope *scope, size_t pending) {
+    if (scope->count == pending)
+        return pending / 2;
+    size_t middle = scope->count;
+    for (size_t newer = 0; middle > 0 && 2 * newer < pending;)
+        newer += !(task_state(scope->tasks[--middle]) & TASK_RELEASED);
+    return middle;
+}
+
+/* Needs the lock. A task from the middle of the pending ones: once it ends, about half have. */
+static HTask pick_milestone(const struct scope *scope, size_t pending) {
+    size_t count = scope->count, middle = middle_of_pending(scope, pending);
     for (size_t i = 0; i < count; i++) {
-        struct ce_task *task = scope->tasks[(count / 2 + i) % count];
+        struct ce_task *task = scope->tasks[(middle + i) % count];
         if (task_is_spawned(task) && !(task_state(task) & TASK_ENDED))
             return task_handle(task);
     }
@@ -49,7 +60,7 @@ APART void window_relieve(struct worker *self, struct scope *scope) {
         scope->window = usual;
     /* A post holds up the tasks behind it, so it must not wait for them. */
     while (pending >= scope->window && !self->is_in_post) {
-        HTask milestone = pick_milestone(scope);
+        HTask milestone = pick_milestone(scope, pending);
         int64_t patience_ns = WINDOW_PATIENCE_NS * (int64_t)(scope->window / usual);
         scope_unlock(scope);
         self->tm->held_spawners++;

@@ -76,6 +76,18 @@ TEST(late_dependants_are_skipped_until_the_failure_is_reported) {
     EXPECT_EQUAL(runs, 1);
 }
 
+/* A spawner that looked through all the skipped tasks for each one that it helped would seem to hang. */
+TEST(long_chain_behind_a_failure_is_skipped_in_linear_time) {
+    enum { LINKS = 200000 };
+    TaskManager *own = open_manager((ce_options){.window = 64});
+    atomic_int runs = 0;
+    HTask latest = spawned(placed(failing_task(own, new_words(1), 1, 0), CE_PPE));
+    for (int i = 0; i < LINKS; i++)
+        latest = spawned(placed(after(counting_task(own, &runs), latest), CE_PPE));
+    EXPECT_FAILURE(ce_close(own));
+    EXPECT_EQUAL(runs, 0);
+}
+
 TEST(late_wait_still_reports_the_failure) {
     HTask failed = spawned(failing_task(tm, new_words(1), 1, 0));
     pass_time(tm);
