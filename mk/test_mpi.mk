@@ -10,11 +10,14 @@ $(BUILD)/test/ranks: $(RANKS_TEST_OBJECTS) $(STATIC_LIBRARY) \
 
 TEST_SCRIPTS := $(filter-out test/mpi/%,$(TEST_SCRIPTS))
 
-.PHONY: test-mpi
+MPI_TEST_RUNS := $(addprefix run/,$(wildcard test/mpi/*_test.sh))
+
+.PHONY: test-mpi $(MPI_TEST_RUNS)
 ifeq ($(ARCH),mpi)
-test-mpi: TEST_SCRIPTS = $(wildcard test/mpi/*_test.sh)
-test-mpi: all $(BUILD)/test/runtime $(BUILD)/test/ranks
-	+@$(run_scripts)
+# Jobs spend much of their time asleep, so under -j these run side by side.
+test-mpi: $(MPI_TEST_RUNS)
+$(MPI_TEST_RUNS): run/%: all $(BUILD)/test/runtime $(BUILD)/test/ranks
+	+$* $(BUILD)
 else
 test-mpi:
 	+@$(MAKE) --no-print-directory ARCH=mpi $@

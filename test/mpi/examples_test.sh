@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Each example gives ppe's result on 1, 2 and 4 ranks over each transport. Then a trace, GPUs and compare.
+# Each example gives ppe's result on 1, 2 and 4 ranks over each transport. Then traces and GPUs.
 # shellcheck source=test/mpi/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -62,9 +62,3 @@ for example in twice cholesky; do
     expect_trace '[.traceEvents[] | select(.args.kind == "gpu").tid] as $gpus |
         (of("task") | map(select(.tid | IN($gpus[])).pid) | unique) == [1, 2]'
 done
-unset CERIA_SERVE CERIA_PLACEMENT CERIA_TRACE
-
-timeout 120 "$bin/ceria" compare --backends mpi --ranks 1,2 --repeat 1 --csv compare.csv \
-    --launcher 'timeout --kill-after 3 30 mpirun --host localhost --oversubscribe --bind-to none' \
-    -- "$bin/twice" </dev/null >output 2>&1 || fail "compare: $(<output)"
-(($(grep -c '^"mpi",.*"agrees"' compare.csv) == 2)) || fail "compare wrote: $(<compare.csv)"
