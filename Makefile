@@ -21,6 +21,7 @@ include mk/install.mk
 include mk/test.mk
 include mk/test_mpi.mk
 include mk/soak.mk
+include mk/sanitize.mk
 include mk/release.mk
 include mk/bench.mk
 include mk/bench_gpu.mk

@@ -1,0 +1,25 @@
+# The runtime's tests under each sanitizer and each compiler, in builds of their own.
+
+SANITIZED = $(foreach compiler,gcc clang,$(compiler)-address $(compiler)-thread)
+address_SANITIZE = address,undefined
+thread_SANITIZE = thread
+# Optimising takes longer than the tests do, and ThreadSanitizer alone is slow without it.
+address_CFLAGS = -O0 -g
+thread_CFLAGS = -O1 -g
+# PoCL is not built for ThreadSanitizer, which would take its threads' orderings for races.
+address_BACKENDS = ppe spe cell any
+thread_BACKENDS = ppe spe cell
+
+sanitizer = $($(lastword $(subst -, ,$*))_$1)
+# Both sanitizers have fixed address maps, which recent kernels' randomisation can upset.
+run_sanitized = setarch --addr-no-randomize $(BUILD)/$*/test/runtime $(addprefix --backend ,$1)
+
+.PHONY: test-sanitized $(SANITIZED:%=test-%)
+test-sanitized: $(SANITIZED:%=test-%)
+
+$(SANITIZED:%=test-%): test-%:
+	+$(MAKE) CC=$(firstword $(subst -, ,$*)) SANITIZE=$(call sanitizer,SANITIZE) CFLAGS='$(call sanitizer,CFLAGS)' \
+	    BUILD=$(BUILD)/$* $(BUILD)/$*/test/runtime
+	$(call run_sanitized,$(call sanitizer,BACKENDS))
+	CERIA_POLICY=random CERIA_TRACE=$(BUILD)/$*/trace.json $(call run_sanitized,spe) random_graphs nesting
+	@rm $(BUILD)/$*/trace.json*
