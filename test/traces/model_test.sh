@@ -68,6 +68,10 @@ expect_us 150 --workers 4
 compose 'lane(5; "thread"; "Thread"), spawn(1; 0), run(1; 1; 100), wait(10; 100), spawn(2; 110), run(2; 111; 50),
     (spawn(3; 120; {after: [2]}) | .tid = 5), run(3; 161; 20)'
 expect_us 170 --workers 4
+# In the replay its task ends early, and the first thread's last wait still counts.
+compose 'lane(5; "thread"; "Thread"), spawn(1; 0), run(1; 1; 9), wait(0; 10), wait(500; 1),
+    (spawn(2; 400) | .tid = 5), run(2; 401; 5)'
+expect_us 499 --workers 4
 
 echo '  nesting'
 family='spawn(1; 0), spawn(4; 1; {after: [1]}), wait(2; 999), run(4; 900; 5),

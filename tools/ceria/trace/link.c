@@ -135,7 +135,8 @@ static void drop_outer_waits(Trace *trace) {
 
 static bool measure(Trace *trace, Problem *problem) {
     SORT(trace->events, compare_events);
-    drop_outer_waits(trace);
+    if (!trace->simulated) /* a replay has only those that were kept */
+        drop_outer_waits(trace);
     trace->start = trace->end = trace->events.count ? trace->events.at[0].start : 0;
     FOR_EACH (event, trace->events)
         trace->end = event->end > trace->end ? event->end : trace->end;

@@ -182,7 +182,7 @@ static bool parse(Reader *reader, yajl_handle parser, FILE *file, Problem *probl
 
 static bool judge(const Reader *reader, Problem *problem) {
     if (!knows_version(reader))
-        return fail(problem, "not a Ceria trace: it has no \"ceriaTrace\" version");
+        return fail(problem, "not a Ceria trace: it has no \"ceriaTrace\" version number");
     if (version_of(reader) > TRACE_VERSION)
         return fail(problem, "the trace is newer than this program: its format is version %d, not %d",
                     (int)version_of(reader), TRACE_VERSION);
