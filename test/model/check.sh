@@ -84,7 +84,7 @@ sleep_all() {
     local spes cpus first second relation waiting
     while read -r spes cpus first second relation waiting; do
         ! can_end || holds spes="$spes" cpus="$cpus" jobs=2 first="$first" second="$second" \
-            relation="$relation" waiting="$waiting" early_ticks=1
+            relation="$relation" waiting="$waiting" early_ticks=$((spes == 1))
     done < <(printf '%s\n' {'1 1','1 2','2 1','2 2','2 3'}' '{ANY,PPE,SPE0,SPE1}' '{ANY,PPE,SPE0,SPE1}' '\
 {INDEPENDENT,CHAINED,MEETING}' '{OUTSIDE,WAIT,WAIT_ALL})
 }
