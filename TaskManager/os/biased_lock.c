@@ -1,5 +1,7 @@
 #include "os/biased_lock.h"
 
+#include "os/clock.h"
+
 #include <linux/membarrier.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -15,12 +17,23 @@ void biased_lock_init(struct biased_lock *lock) {
         atomic_store(&lock->mode, LOCK_SHARED);
 }
 
+/* A sandbox may refuse what the query has promised. Then only time is left: a store waits in a CPU's buffer
+ * for microseconds at most, and leaves it at any interrupt. */
+static void fence_other_threads(void) {
+    enum { PATIENCE_NS = 20000000 };
+    if (membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) == 0 &&
+        membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED) == 0)
+        return;
+    int64_t until = clock_ns() + PATIENCE_NS;
+    for (unsigned attempt = 0; clock_ns() < until; attempt++)
+        back_off(attempt);
+}
+
 void biased_lock_share(struct biased_lock *lock) {
     unsigned char biased = LOCK_BIASED;
     if (!atomic_compare_exchange_strong(&lock->mode, &biased, LOCK_BEING_SHARED))
         return;
-    membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
-    membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED);
+    fence_other_threads();
     for (unsigned attempt = 0; atomic_load(&lock->is_first_inside); attempt++)
         back_off(attempt);
     atomic_store(&lock->mode, LOCK_SHARED);
