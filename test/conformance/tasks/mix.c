@@ -1,4 +1,6 @@
+#include "mix.h" /* On a GPU too, a comment may go on past an include,
 #include "mix.h"
+                    and hide another. */
 
 static int mix(SchedTask *s, void *rbuf, void *wbuf) {
     return mix_entries(s, rbuf, wbuf);
