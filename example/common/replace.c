@@ -109,16 +109,54 @@ static bool write_stream(const char *path, const void *contents, size_t size, Pr
     return close_after(file, write_all(file, contents, size), problem);
 }
 
-static bool write_and_rename(const Target *target, const void *contents, size_t size, Problem *problem) {
-    char temporary[PATH_MAX];
-    memcpy(temporary, target->path, sizeof temporary);
+/* Some file systems report a full disk only at the sync. */
+static bool fill(int file, const Target *target, const void *contents, size_t size) {
+    copy_permissions(file, target);
+    return write_all(file, contents, size) && fsync(file) == 0;
+}
+
+/* A link cannot replace a file, so the new one first gets a name that its inode makes unique. */
+static bool link_beside(int file, char temporary[PATH_MAX]) {
+    struct stat status;
+    char source[64], name[64];
+    if (fstat(file, &status) != 0)
+        return false;
+    snprintf(source, sizeof source, "/proc/self/fd/%d", file);
+    snprintf(name, sizeof name, ".ceria-%llu", (unsigned long long)status.st_ino);
+    return move_to_sibling(temporary, name) &&
+           linkat(AT_FDCWD, source, AT_FDCWD, temporary, AT_SYMLINK_FOLLOW) == 0;
+}
+
+/* A file without a name is gone if the program is killed. False if the system has none, or a write fails. */
+static bool write_nameless(const Target *target, char temporary[PATH_MAX], const void *contents,
+                           size_t size) {
+    int file =
+        move_to_sibling(temporary, ".") ? open(temporary, O_TMPFILE | O_WRONLY, S_IRUSR | S_IWUSR) : -1;
+    if (file < 0)
+        return false;
+    bool is_linked = fill(file, target, contents, size) && link_beside(file, temporary);
+    close(file);
+    return is_linked;
+}
+
+static bool write_named(const Target *target, char temporary[PATH_MAX], const void *contents, size_t size,
+                        Problem *problem) {
     int file = move_to_sibling(temporary, ".ceria-XXXXXX") ? mkstemp(temporary) : -1;
     if (file < 0)
         return fail_with_errno(problem, "cannot create a file in its folder");
-    copy_permissions(file, target);
-    /* Some file systems report a full disk only at the sync. */
-    bool is_done = close_after(file, write_all(file, contents, size) && fsync(file) == 0, problem) &&
-                   (rename(temporary, target->path) == 0 || fail_with_errno(problem, "cannot replace"));
+    bool is_written = close_after(file, fill(file, target, contents, size), problem);
+    if (!is_written)
+        unlink(temporary);
+    return is_written;
+}
+
+static bool write_and_rename(const Target *target, const void *contents, size_t size, Problem *problem) {
+    char temporary[PATH_MAX];
+    memcpy(temporary, target->path, sizeof temporary);
+    if (!write_nameless(target, temporary, contents, size) &&
+        !write_named(target, temporary, contents, size, problem))
+        return false;
+    bool is_done = rename(temporary, target->path) == 0 || fail_with_errno(problem, "cannot replace");
     if (!is_done)
         unlink(temporary);
     return is_done;
@@ -132,7 +170,7 @@ bool replace_file(const char *path, const void *contents, size_t size, Problem *
                               : write_and_rename(&target, contents, size, problem);
 }
 
-/* Encoding goes to memory first, so that the temporary file lives only for the length of one write. */
+/* Encoding goes to memory first, so that a named temporary file lives only for the length of one write. */
 bool replace_file_by(const char *path, Encoder *encode, const void *subject, Problem *problem) {
     char *contents = NULL;
     size_t size = 0;

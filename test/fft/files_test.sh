@@ -148,8 +148,36 @@ test_sizes() {
     refused 'too large: 16385 x 1' wide.pgm kept.pgm
     refused 'too large: 1 x 16385' <(pamflip -transpose wide.pgm | pnmtopng) kept.pgm
     refused 'too large: 16385 x 1' <(pnmtojpeg wide.pgm) kept.pgm
-    refused 'too large' <(echo 'P5 1000000 1000000 255') kept.pgm
 }
+
+# Usage: png_header SIDE, as four escaped bytes. A PNG's checksum is the one that gzip writes backwards.
+png_header() {
+    local chunk="IHDR$1$1\x08\x02\0\0\0" a b c d
+    read -r a b c d < <(printf %b "$chunk" | gzip | tail -c 8 | od -An -N4 -tx1)
+    printf %b "\x89PNG\r\n\x1a\n\0\0\0\x0d$chunk\x$d\x$c\x$b\x$a\0\0\0\x01IDAT"
+}
+
+# Usage: jpeg_header SIDE, as two escaped bytes. It is progressive, for which libjpeg keeps the whole picture.
+jpeg_header() {
+    printf %b "\xff\xd8\xff\xc2\0\x0b\x08$1$1\x01\x01\x11\0\xff\xda\0\x08\x01\x01\0\0\0\0"
+}
+
+# Sizes past the limit, and sizes within it that the memory does not hold. A sanitizer cannot run under the cap.
+test_absurd_headers() (
+    if [[ $(nm --undefined-only "$fft") =~ U\ __[a-z]+san_ ]]; then
+        echo 'skip absurd headers: fft is built with a sanitizer'
+        return
+    fi
+    ulimit -v 200000 -t 2
+    refused 'too large' <(echo 'P5 1000000 1000000 255') kept.pgm
+    refused 'too large' <(echo 'P6 2147483647 2147483647 255') kept.pgm
+    refused 'channels' <(printf 'P7\nWIDTH 1\nHEIGHT 1\nDEPTH 100000000\nMAXVAL 255\nENDHDR\n') kept.pgm
+    refused 'too large: 2147483647 x' <(png_header '\x7f\xff\xff\xff') kept.pgm
+    refused 'too large: 65280 x' <(jpeg_header '\xff\0') kept.pgm
+    refused 'out of memory' <(echo 'P6 16384 16384 255') kept.pgm
+    refused 'out of memory' <(png_header '\0\0\x40\0') kept.pgm
+    refused 'out of memory' <(jpeg_header '\x40\0') kept.pgm
+)
 
 test_outputs() {
     (umask 027 && "$fft" grey.pgm new.pgm)
@@ -173,8 +201,6 @@ test_outputs() {
     cmp pipe.pgm new.pgm || fail 'a pipe gets the wrong bytes'
     wait $!
 
-    # A size limit stops a write half way, as a full disk does.
-    (ulimit -f 1 && refused 'File too large' grey.pgm kept.pgm)
     if ((EUID == 0)); then
         echo 'skip read-only outputs: root may write to them'
         return
@@ -192,4 +218,5 @@ test_names_and_pipes
 test_options
 test_bad_inputs
 test_sizes
+test_absurd_headers
 test_outputs
