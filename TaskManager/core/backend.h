@@ -4,6 +4,7 @@
 
 #include <ceria/ceria.h>
 #include <ceria/task.h>
+#include <stdatomic.h>
 
 enum { INPUTS, OUTPUTS, LISTS };
 
@@ -71,6 +72,7 @@ enum device_lane { KERNEL_LANE, UPLOAD_LANE, DOWNLOAD_LANE, DEVICE_LANES };
 struct device {
     const char *name;
     bool is_cpu;
+    atomic_bool is_lost; /* its memory cannot be trusted, so `run` and `download` fail; any thread sets it */
     size_t max_group_items, max_local_bytes;
     size_t memory_bytes, max_storage_bytes;
     struct lane *lanes[DEVICE_LANES]; /* the core sets these, for the device's own times in a trace */
@@ -89,8 +91,9 @@ struct device {
     void (*mark)(struct device *device, int mark);
     /* Once *has_ended, `outcome` has the first failure before the mark. */
     ce_status (*poll)(struct device *device, int mark, bool *has_ended, struct outcome *outcome);
-    /* Waits for the whole queue, and forgets its marks and any failure. */
-    void (*restart)(struct device *device);
+    /* Waits for the whole queue, and forgets its marks and any failure. If that fails, `run` and `mark` try
+     * again first. */
+    ce_status (*restart)(struct device *device);
     /* Any thread. Host memory that it moves faster, or NULL; and whether it freed such memory. */
     void *(*allocate_pinned)(struct device *device, size_t bytes);
     bool (*free_pinned)(struct device *device, void *address);

@@ -1,6 +1,6 @@
 #include "core/buffers.h"
 
-#include "core/directory.h"
+#include "core/homecoming.h"
 #include "core/manager.h"
 #include "core/wait.h"
 
@@ -214,7 +214,12 @@ ce_status ce_unkeep(TaskManager *tm, const void *address) {
     pthread_mutex_lock(&tm->buffers.mutex);
     forget_kept(&tm->buffers, kept.range);
     pthread_mutex_unlock(&tm->buffers.mutex);
-    return wait_for_range(self, kept.range, DESCRIBE_FAILURE);
+    status = wait_for_range(self, kept.range, DESCRIBE_FAILURE);
+    if (status == CE_ERR_MEMORY && tm->directory) { /* the wait may have had no record of the range */
+        buffers_return_unkept(tm, kept.range);
+        directory_await_arrivals(tm->directory);
+    }
+    return status;
 }
 
 RARE ce_status buffers_check_released(struct buffers *buffers, struct ce_task *task) {
@@ -245,12 +250,13 @@ bool buffers_is_kept(struct buffers *buffers, struct range range) {
 
 ce_status buffers_return_unkept(TaskManager *tm, struct range range) {
     ce_status status = CE_OK;
-    while (status == CE_OK && !range_is_empty(range) && !directory_is_all_home(tm->directory)) {
+    while (!range_is_empty(range) && !directory_is_all_home(tm->directory)) {
         pthread_mutex_lock(&tm->buffers.mutex);
         const struct kept *kept = range_map_first(&tm->buffers.kept, range);
         struct range spared = kept ? kept->range : (struct range){range.end, range.end};
         pthread_mutex_unlock(&tm->buffers.mutex);
-        status = directory_send_home(tm->directory, (struct range){range.start, spared.start}, CE_READ_WRITE);
+        ce_status sent = homecoming_start(tm->directory, (struct range){range.start, spared.start});
+        status = sent != CE_OK ? sent : status;
         range.start = spared.end;
     }
     return status;
@@ -265,10 +271,12 @@ ce_status buffers_close(TaskManager *tm) {
     struct buffers *buffers = &tm->buffers;
     ce_status status = CE_OK;
     struct range rest = ALL_BYTES;
-    for (const struct kept *kept; status == CE_OK && (kept = range_map_first(&buffers->kept, rest));) {
+    for (const struct kept *kept; (kept = range_map_first(&buffers->kept, rest));) {
         rest.start = kept->range.end;
-        if (!range_map_first(&buffers->allocations, kept->range))
-            status = bring_home(tm, kept->range, CE_READ);
+        ce_status brought = range_map_first(&buffers->allocations, kept->range)
+                                ? CE_OK
+                                : bring_home(tm, kept->range, CE_READ);
+        status = brought != CE_OK ? brought : status;
     }
     range_map_filter(&buffers->allocations, free_allocation, tm);
     range_map_close(&buffers->allocations);

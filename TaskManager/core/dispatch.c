@@ -21,9 +21,24 @@ APART bool dispatch_past_policy(TaskManager *tm, void *queue, struct job *job) {
         choose_seat(tm, (struct ce_task *)job);
         return dispatch_from(tm, queue, job);
     }
-    int any_cpu = tm->machine.spes ? SEAT_FIRST_SPE : SEAT_PPE;
-    dispatch_to_inbox(tm, job_is_pinned(job) ? job->seat : any_cpu, job);
-    return false;
+    if (job_is_pinned(job) || tm->machine.spes) {
+        dispatch_to_inbox(tm, job_is_pinned(job) ? job->seat : SEAT_FIRST_SPE, job);
+        return false;
+    }
+    lock_take(&tm->stranded_lock);
+    job->next = tm->stranded;
+    tm->stranded = job;
+    lock_give(&tm->stranded_lock);
+    return true;
+}
+
+RARE struct job *dispatch_take_stranded(TaskManager *tm) {
+    lock_take(&tm->stranded_lock);
+    struct job *job = tm->stranded;
+    if (job)
+        tm->stranded = job->next;
+    lock_give(&tm->stranded_lock);
+    return job;
 }
 
 APART void dispatch_many(struct worker *self, struct job **jobs, int count) {

@@ -42,6 +42,9 @@ static inline bool dispatch_may_bypass(const struct worker *self, const struct j
 /* For a job that is pinned, or for which the policy has no memory. The result is as below. */
 bool dispatch_past_policy(TaskManager *tm, void *queue, struct job *job);
 
+/* One of the manager's stranded jobs, or NULL. */
+struct job *dispatch_take_stranded(TaskManager *tm);
+
 /* These dispatch through a queue that the caller holds. True if dispatch_announce must follow. */
 
 static inline bool dispatch_to_policy(TaskManager *tm, void *queue, struct job *job) {

@@ -60,6 +60,8 @@ struct TaskManager {
     struct lock workers_lock;
     struct worker *workers;
     struct lock guest_seat;
+    struct lock stranded_lock;
+    struct job *_Atomic stranded; /* without SPEs: ready jobs that the policy had no memory for */
     _Atomic uint64_t split_tasks;
     atomic_int held_spawners; /* by a full window, which they will outgrow if nothing moves */
     bool is_closing;
@@ -90,7 +92,7 @@ static inline void manager_follow_ppe(const struct worker *self) {
 }
 
 static inline bool manager_has_work(const TaskManager *tm) {
-    return tm->policy.has_work(tm->policy_state);
+    return tm->policy.has_work(tm->policy_state) || tm->stranded;
 }
 
 /* For a rank other than 0, whose `relay` gives the manager its tasks. It reports nothing of its own. */

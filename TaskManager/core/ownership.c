@@ -1,6 +1,6 @@
 #include "core/ownership.h"
 
-#include "core/directory.h"
+#include "core/homecoming.h"
 #include "core/manager.h"
 #include "core/regions.h"
 
@@ -42,9 +42,8 @@ static void return_range(struct covering *covering, struct range range) {
     /* A host task has its own outputs in host memory, kept or not. */
     struct ce_task *parent = covering->scope->parent;
     for (uint32_t i = 0; parent && i < parent->counts[OUTPUTS]; i++)
-        note_status(covering, directory_send_home(tm->directory,
-                                                  range_intersection(range, task_range(parent, OUTPUTS, i)),
-                                                  CE_READ_WRITE));
+        note_status(covering, homecoming_start(tm->directory,
+                                               range_intersection(range, task_range(parent, OUTPUTS, i))));
 }
 
 /* A region that was written since, or that two of the task's entries share, has no claim left to take. */

@@ -213,7 +213,7 @@ RARE static bool serve_as_guest(struct worker *self, const struct goal *goal) {
     if (tm->machine.spes > 0 || !lock_try(&tm->guest_seat))
         return false;
     struct worker *seated = tm->seated[SEAT_GUEST];
-    struct job *job = tm->policy.next(seated->queue);
+    struct job *job = tm->stranded ? dispatch_take_stranded(tm) : tm->policy.next(seated->queue);
     if (job || (job = tm->policy.steal(seated->queue, &(ce_look){.is_last = true}))) {
         seated->stack_limit = 0;
         worker_make_current(self->acting_as = seated);
@@ -232,7 +232,9 @@ APART static bool seek(struct worker *self, struct goal *goal, bool has_worked, 
         return true;
     manager_follow_ppe(self);
     bool takes_work = self->seat != NO_SEAT && may_take_work(self, goal);
-    if (takes_work)
+    if (takes_work && UNLIKELY(self->tm->stranded))
+        *job = dispatch_take_stranded(self->tm);
+    else if (takes_work)
         *job = spin_to_steal(self, goal, has_worked && self->tm->machine.spes ? self->steal_pause_ns : 0);
     else
         spin_to_wait(self, goal);

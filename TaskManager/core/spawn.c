@@ -99,7 +99,7 @@ HOT APART static ce_status spawn_in_general(HTask t) {
     if (has_room && !scope_is_broken(scope) && (!self->tm->directory || task_details(self, task)))
         return submit(self, scope, task);
     ce_status status = scope_break_at(scope, task);
-    if (has_room)
+    if (has_room || task_state(task) & TASK_LISTED) /* others wait for a listed task to end */
         return admit_refused(self, scope, task);
     scope_unlock(scope);
     return status;

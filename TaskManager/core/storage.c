@@ -95,8 +95,8 @@ static ce_status move_valid_bytes(struct directory *directory, struct memory *me
     for (const struct segment *segment; status == CE_OK && (segment = next_valid(directory, memory, &rest));)
         status = memory->device->copy(memory->device, locate_in(to, segment->range.start),
                                       storage_locate(memory, segment->range), range_bytes(segment->range));
-    memory->device->restart(memory->device); /* a download may come for these bytes at once */
-    return status;
+    ce_status awaited = memory->device->restart(memory->device); /* a download may come for them at once */
+    return awaited != CE_OK ? awaited : status;
 }
 
 /* Puts `fresh` in place of the mappings inside it. The gaps become items first, since only that can fail. */

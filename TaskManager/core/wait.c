@@ -193,6 +193,8 @@ static ce_status wait_for_task(struct worker *self, struct scope *scope, HTask t
     if (task)
         await_release(task);
     ce_status status = tm->directory ? ownership_return(tm, scope, task) : CE_OK;
+    if (UNLIKELY(status != CE_OK) && task && on_failure != REPORT_FAILURE)
+        failure_raise(task, status); /* results are lost, and a program need check only its waits */
     note_wait(tm, scope, false);
     if (UNLIKELY(task && task_failure(task)) && status == CE_OK && on_failure != IGNORE_FAILURE &&
         (task->definition || failure_applies(tm, task)))
@@ -215,6 +217,8 @@ ce_status ce_wait(HTask t) {
     scope_lock(scope);
     if (UNLIKELY(task_scope(t.slot) != scope) && handle_is_live(t))
         status = describe_wrong_scope(t, __func__);
+    else if (UNLIKELY(handle_is_unspawned(t)) && t.slot->job.is_refused && scope_is_broken(scope))
+        status = failure_describe(self->tm, t.slot); /* its spawn had no room for it */
     else if (UNLIKELY(handle_is_unspawned(t)))
         status = error_set(CE_ERR_DEADLOCK, "ce_wait: task '%s' was never spawned", task_name(t.slot));
     else
@@ -244,10 +248,12 @@ ce_status wait_for_range(struct worker *self, struct range range, enum on_failur
     scope_lock(scope);
     struct ce_task *join = join_users_of(self, scope, range);
     ce_status status = CE_OK;
-    if (join && !scope_is_broken(scope))
+    if (join && !scope_is_broken(scope)) {
         status = wait_for_task(self, scope, task_handle(join), on_failure);
-    else
+    } else {
+        drain(self, scope); /* the caller may free the range next, and any task may be its user */
         status = error_no_memory();
+    }
     if (scope->count >= scope->sweep_at)
         scope_sweep(self, scope);
     scope_unlock(scope);

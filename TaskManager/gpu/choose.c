@@ -9,6 +9,7 @@ enum { MAX_PLATFORMS = 16, MAX_CANDIDATES = 64 };
 
 struct candidates {
     cl_uint count;
+    cl_int error; /* of a platform that was passed over */
     cl_device_id ids[MAX_CANDIDATES];
 };
 
@@ -19,9 +20,11 @@ static void list_devices(const cl_platform_id *platforms, cl_uint platform_count
     for (size_t kind = 0; kind < sizeof kinds / sizeof *kinds; kind++) {
         for (cl_uint i = 0; i < platform_count && found->count < MAX_CANDIDATES; i++) {
             cl_uint room = MAX_CANDIDATES - found->count, count = 0;
-            if (clGetDeviceIDs(platforms[i], kinds[kind], room, found->ids + found->count, &count) ==
-                CL_SUCCESS)
+            cl_int error = clGetDeviceIDs(platforms[i], kinds[kind], room, found->ids + found->count, &count);
+            if (error == CL_SUCCESS)
                 found->count += count < room ? count : room;
+            else if (error != CL_DEVICE_NOT_FOUND)
+                found->error = error;
         }
     }
 }
@@ -69,6 +72,12 @@ ce_status gpu_choose(const char *wanted, cl_device_id ids[MAX_DEVICES], int *cho
     struct candidates candidates = {0};
     if (error == CL_SUCCESS)
         list_devices(platforms, count < MAX_PLATFORMS ? count : MAX_PLATFORMS, &candidates);
+    if (candidates.count == 0 && candidates.error != CL_SUCCESS)
+        return gpu_check(candidates.error, "clGetDeviceIDs");
+    if (candidates.count == 0 && error == CL_SUCCESS && count > 0)
+        return error_set(CE_ERR_BACKEND,
+                         "there is no OpenCL device, though there is a driver; it may lack access to the GPU "
+                         "or, if it is PoCL, a writable folder in HOME or POCL_CACHE_DIR");
     if (candidates.count == 0)
         return error_set(
             CE_ERR_BACKEND,

@@ -5,9 +5,22 @@
 #include "gpu/program.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A failure takes a little of the local memory, and a driver may too, and aligns the rest. */
 enum { LOCAL_BYTES_FOR_DRIVER = 256, MAX_AXES = 16 };
+
+/* An older driver lacks functions that this backend calls, and the loader may not check. */
+static ce_status check_version(struct gpu *gpu) {
+    char version[1024] = "";
+    cl_int error = clGetDeviceInfo(gpu->id, CL_DEVICE_NAME, sizeof gpu->name, gpu->name, NULL);
+    if (error == CL_SUCCESS)
+        error = clGetDeviceInfo(gpu->id, CL_DEVICE_VERSION, sizeof version, version, NULL);
+    if (error == CL_SUCCESS && strverscmp(version, "OpenCL 1.2") < 0)
+        return error_set(CE_ERR_BACKEND, "%s has %s, and Ceria needs 1.2; CERIA_DEVICE chooses another",
+                         gpu->name, version);
+    return gpu_check(error, "clGetDeviceInfo");
+}
 
 static ce_status read_limits(struct gpu *gpu) {
     cl_ulong memory = 0, storage = 0, local = 0;
@@ -20,7 +33,7 @@ static ce_status read_limits(struct gpu *gpu) {
         size_t bytes;
         void *value;
     } questions[] = {
-        {CL_DEVICE_NAME, sizeof gpu->name, gpu->name},
+        {CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &gpu->platform},
         {CL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory, &memory},
         {CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof storage, &storage},
         {CL_DEVICE_LOCAL_MEM_SIZE, sizeof local, &local},
@@ -50,8 +63,10 @@ static ce_status read_limits(struct gpu *gpu) {
 }
 
 static ce_status connect_to_device(struct gpu *gpu, cl_command_queue_properties properties) {
+    /* Without a platform, the choice would be the loader's. */
+    cl_context_properties platform[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)gpu->platform, 0};
     cl_int error = CL_SUCCESS;
-    gpu->context = clCreateContext(NULL, 1, &gpu->id, NULL, NULL, &error);
+    gpu->context = clCreateContext(platform, 1, &gpu->id, NULL, NULL, &error);
     if (error != CL_SUCCESS)
         return gpu_check(error, "clCreateContext");
     cl_command_queue *queues[] = {&gpu->queue, &gpu->uploads, &gpu->downloads};
@@ -78,25 +93,37 @@ static ce_status add_device(struct machine *machine, cl_device_id id, bool is_tr
     gpu_offer_memory(&gpu->device);
     gpu_offer_queue(&gpu->device);
     gpu_offer_pinning(&gpu->device);
-    ce_status status = read_limits(gpu);
+    ce_status status = check_version(gpu);
+    if (status == CE_OK)
+        status = read_limits(gpu);
     return status == CE_OK ? connect_to_device(gpu, is_traced ? CL_QUEUE_PROFILING_ENABLE : 0) : status;
 }
 
-static ce_status gpu_open(struct machine *machine, const ce_options *options) {
+/* OpenCL allows it, but PoCL crashes, or hides its devices, if two threads start it at once. */
+static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
+
+static ce_status add_devices(struct machine *machine, const ce_options *options) {
     cl_device_id ids[MAX_DEVICES];
     int count = 0;
+    pthread_mutex_lock(&starting);
+    ce_status status = gpu_choose(options->device, ids, &count);
+    for (int i = 0; i < count && status == CE_OK; i++)
+        status = add_device(machine, ids[i], options->trace);
+    pthread_mutex_unlock(&starting);
+    return status;
+}
+
+static ce_status gpu_open(struct machine *machine, const ce_options *options) {
     static atomic_uint starter;
     ce_status status = forks_check_library(&starter, "OpenCL");
     if (status == CE_OK)
-        status = gpu_choose(options->device, ids, &count);
-    for (int i = 0; i < count && status == CE_OK; i++)
-        status = add_device(machine, ids[i], options->trace);
+        status = add_devices(machine, options);
     return status == CE_OK ? CE_OK : error_set(status, "the gpu backend cannot start: %s", ce_error(NULL));
 }
 
 static void close_device(struct gpu *gpu) {
     if (gpu->outcomes)
-        gpu->device.restart(&gpu->device);
+        gpu_drain(gpu);
     gpu_collect_profile(gpu);
     free(gpu->profile.samples);
     gpu_unpin_all(gpu);

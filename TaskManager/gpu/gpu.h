@@ -27,6 +27,7 @@ struct command_note {
 
 struct gpu {
     struct device device;
+    cl_platform_id platform;
     cl_device_id id;
     cl_context context;
     cl_command_queue queue, uploads, downloads;
@@ -42,6 +43,8 @@ struct gpu {
     } marks[MAX_MARKS];
     bool has_unread_outcome; /* a kernel that may fail has been queued since the latest mark */
     int outcomes_on_the_way;
+    _Atomic cl_int termination; /* why a command was terminated, if one was */
+    bool owes_restart;          /* the latest failed, so the outcome may still hold an old failure */
 
     pthread_mutex_t pinned_mutex;
     struct range_map pinned;
@@ -82,6 +85,19 @@ ce_status gpu_choose(const char *wanted, cl_device_id ids[MAX_DEVICES], int *cho
 void gpu_offer_memory(struct device *device);
 void gpu_offer_queue(struct device *device);
 void gpu_offer_pinning(struct device *device);
+
+/* A wait that fails may leave commands at work on the host's memory, so these two persist. */
+cl_int gpu_finish(cl_command_queue queue);
+cl_int gpu_await(struct gpu *gpu, cl_command_queue queue, cl_event event);
+
+/* The device's `restart`, which leaves ce_error alone. */
+cl_int gpu_drain(struct gpu *gpu);
+
+/* Comes before a kernel or a mark. */
+cl_int gpu_ready_queue(struct gpu *gpu);
+
+/* Fails if the device is lost. */
+ce_status gpu_check_trust(const struct gpu *gpu);
 
 /* Makes the next command in the kernels' queue wait for the uploads so far. */
 cl_int gpu_join_uploads(struct gpu *gpu);

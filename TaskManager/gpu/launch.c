@@ -168,6 +168,8 @@ ce_status gpu_run(struct device *device, const struct device_call *call) {
         groups *= (uint64_t)(call->until[axis] - call->from[axis]);
     gpu->launch_note =
         (struct command_note){KERNEL_LANE, EVENT_TASK, call->definition->name, groups, trace_subject};
-    cl_int error = gpu_join_uploads(gpu);
-    return error == CL_SUCCESS ? launch_enqueue(gpu, call) : gpu_check(error, "an upload");
+    ce_status status = gpu_check_trust(gpu);
+    if (status == CE_OK)
+        status = gpu_check(gpu_ready_queue(gpu), "an earlier command");
+    return status == CE_OK ? launch_enqueue(gpu, call) : status;
 }

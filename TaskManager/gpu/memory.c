@@ -45,7 +45,8 @@ static ce_status upload(struct device *device, struct location to, const void *f
         if (gpu->latest_upload)
             clReleaseEvent(gpu->latest_upload);
         gpu->latest_upload = event;
-        error = clFlush(gpu->uploads);
+        if (clFlush(gpu->uploads) != CL_SUCCESS) /* another queue would wait for ever for its event */
+            error = gpu_finish(gpu->uploads);
     }
     return gpu_check(error, "clEnqueueWriteBuffer");
 }
@@ -55,7 +56,7 @@ cl_int gpu_join_uploads(struct gpu *gpu) {
         return CL_SUCCESS;
     cl_int error = clEnqueueBarrierWithWaitList(gpu->queue, 1, &gpu->latest_upload, NULL);
     if (error != CL_SUCCESS)
-        error = clWaitForEvents(1, &gpu->latest_upload);
+        error = gpu_await(gpu, gpu->uploads, gpu->latest_upload);
     clReleaseEvent(gpu->latest_upload);
     gpu->latest_upload = NULL;
     return error;
@@ -64,6 +65,9 @@ cl_int gpu_join_uploads(struct gpu *gpu) {
 /* On NVIDIA's driver, a blocking read holds up other threads' commands, and a wait for its event does not. */
 static ce_status download(struct device *device, void *to, struct location from, size_t bytes) {
     struct gpu *gpu = gpu_of(device);
+    ce_status status = gpu_check_trust(gpu);
+    if (status != CE_OK)
+        return status;
     cl_int error = CL_SUCCESS;
     cl_event event = NULL;
     if (!gpu_stage(gpu, false, from, to, bytes, &error))
@@ -71,7 +75,7 @@ static ce_status download(struct device *device, void *to, struct location from,
                                     &event);
     if (error == CL_SUCCESS && event) {
         gpu_profile(gpu, event, transfer_note(false, bytes));
-        error = clWaitForEvents(1, &event);
+        error = gpu_await(gpu, gpu->downloads, event);
         clReleaseEvent(event);
     }
     gpu_collect_profile(gpu);

@@ -61,7 +61,7 @@ static void start_load(struct haul *haul, struct load *load) {
 static void end_load(struct haul *haul, struct load *load) {
     if (!load->event)
         return;
-    cl_int error = clWaitForEvents(1, &load->event);
+    cl_int error = gpu_await(haul->gpu, haul->queue, load->event);
     note(haul, error);
     clReleaseEvent(load->event);
     load->event = NULL;
