@@ -15,9 +15,11 @@ $(BUILD)/test/runtime: $(RUNTIME_TEST_OBJECTS) $(STATIC_LIBRARY)
 $(BUILD)/test/fft: $(FFT_TEST_OBJECTS) $(call example_parts,fft)
 	$(link) -lcunit $(fft_LIBS) $(LIBRARY_LIBS)
 
+include mk/test_faults.mk
+
 # These have tests in test/NAME/ that use the conformance suite's harness.
 TESTED_EXAMPLES = cholesky neuron
-HARNESSED = endurance trace $(TESTED_EXAMPLES)
+HARNESSED = faults endurance trace $(TESTED_EXAMPLES)
 endurance_OBJECTS = $(trace_OBJECTS)
 trace_OBJECTS = $(call objects,$(addprefix test/conformance/,support.c random_step.c tasks/words.c tasks/mix.c))
 trace_LIBS = -lyajl

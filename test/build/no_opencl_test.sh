@@ -21,4 +21,5 @@ for backend in ppe spe cell; do
 done
 
 if "$build/bin/twice" --backend gpu &>"$scratch/log"; then fail 'gpu ran without a device'; fi
+[[ $(<"$scratch/log") == *'no OpenCL device; install'* ]] || fail "gpu does not say why: $(<"$scratch/log")"
 [[ -e $MARK ]] || fail 'gpu did not load the driver, so this test shows nothing'

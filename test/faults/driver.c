@@ -1,6 +1,8 @@
 /* What a program sees when the driver lacks a feature, or refuses a command. */
 #include "conformance/support.h"
-#include "faulty_driver.h"
+#include "mock/mock.h"
+
+#include <string.h>
 
 CE_EXTERN_TASK(divide_by_three);
 
@@ -15,11 +17,13 @@ static void expect_usable(TaskManager *tm) {
 }
 
 TEST(task_that_needs_fp64_is_refused_by_a_device_without_it) {
+    if (skip_without_gpu(tm))
+        return;
     double number = 9;
     EXPECT_OK(ce_wait(spawned(dividing_task(tm, &number, CE_GPU(0)))));
     EXPECT(number == 3);
 
-    hides_fp64 = true;
+    disguise.lacks_fp64 = true;
     TaskManager *plain = open_manager((ce_options){0});
     ce_spawn(dividing_task(plain, &number, CE_GPU(0)));
     EXPECT_ERROR(ce_wait_all(plain), CE_ERR_BACKEND, "divide_by_three", "fp64");
@@ -28,51 +32,79 @@ TEST(task_that_needs_fp64_is_refused_by_a_device_without_it) {
     EXPECT_OK(ce_wait(spawned(dividing_task(plain, &number, backend_is("any") ? CE_ANY : CE_PPE))));
     EXPECT(number == 1);
     EXPECT_OK(ce_close(plain));
-    hides_fp64 = false;
+    disguise.lacks_fp64 = false;
 }
 
 /* Each link has buffers of its own, so that there are several commands of every kind. */
-static void check_refusal(TaskManager *tm, Command command, int call) {
+static void check_refusal(TaskManager *tm, const char *command, int call) {
     enum { LINKS = 8 };
-    set_context("command %d, call %d", (int)command, call);
+    set_context("%s, call %d", command, call);
     expect_usable(tm);
-    calls_until_failure[command] = call;
+    bool is_download = strcmp(command, "clEnqueueReadBuffer") == 0;
+    plan_failure((Plan){.call = call, .only = command});
     uint32_t *words = new_ramp(WORDS, 0, 1);
     for (int i = 0; i < LINKS; i++) {
         uint32_t *next = new_words(WORDS);
         ce_spawn(placed(affine_task(tm, words, next, WORDS, 1, 1), CE_GPU(0)));
         words = next;
     }
-    EXPECT_ERROR(ce_wait_all(tm), CE_ERR_BACKEND, command == DOWNLOAD ? NULL : "affine",
-                 "CL_OUT_OF_RESOURCES");
-    EXPECT(atomic_exchange(&calls_until_failure[command], 0) <= 0);
-    if (command != DOWNLOAD)
+    EXPECT_ERROR(ce_wait_all(tm), CE_ERR_BACKEND, is_download ? NULL : "affine", "CL_OUT_OF_RESOURCES");
+    EXPECT(end_plan());
+    if (!is_download)
         EXPECT_RAMP(words, WORDS, 0, 0); /* the last link was skipped */
     expect_usable(tm);
 }
 
-static void check_refusals(TaskManager *tm, Command command) {
+static void check_refusals(TaskManager *tm, const char *command) {
+    if (skip_without_gpu(tm))
+        return;
     for (int call = 1; call <= 4; call++)
         check_refusal(tm, command, call);
 }
 
 TEST(refused_launch_fails_its_task) {
-    check_refusals(tm, LAUNCH);
+    check_refusals(tm, "clEnqueueNDRangeKernel");
 }
 
 TEST(refused_upload_fails_its_task) {
-    check_refusals(tm, UPLOAD);
+    check_refusals(tm, "clEnqueueWriteBuffer");
 }
 
 /* The body could fail, though not at this index, so the library has to ask the device. */
 TEST(unknown_outcome_fails_the_task) {
-    calls_until_failure[SMALL_READ] = 1;
+    if (skip_without_gpu(tm))
+        return;
+    plan_failure((Plan){.call = 1, .only = "a short clEnqueueReadBuffer"});
     ce_spawn(placed(failing_task(tm, new_words(WORDS), WORDS, 1), CE_GPU(0)));
     EXPECT_ERROR(ce_wait_all(tm), CE_ERR_BACKEND, "fail_at", "CL_OUT_OF_RESOURCES");
-    EXPECT(atomic_exchange(&calls_until_failure[SMALL_READ], 0) <= 0);
+    EXPECT(end_plan());
     expect_usable(tm);
 }
 
 TEST(refused_download_fails_the_wait) {
-    check_refusals(tm, DOWNLOAD);
+    check_refusals(tm, "clEnqueueReadBuffer");
+}
+
+/* The command may have been an upload, whose bytes a later task would trust. */
+TEST(terminated_command_puts_the_device_out_of_use) {
+    if (skip_without_gpu(tm))
+        return;
+    TaskManager *opened = open_manager((ce_options){0});
+    uint32_t *words = new_words(WORDS);
+    disguise.terminates_commands = true;
+    ce_spawn(on_gpu(add_task(opened, words, WORDS, 1)));
+    EXPECT_ERROR(ce_wait_all(opened), CE_ERR_BACKEND, "CL_OUT_OF_RESOURCES", NULL);
+    disguise.terminates_commands = false;
+    ce_spawn(on_gpu(add_task(opened, words, WORDS, 1)));
+    EXPECT_ERROR(ce_wait_all(opened), CE_ERR_BACKEND, "out of use", NULL);
+    ce_close(opened);
+}
+
+TEST(device_before_opencl_1_2_is_refused) {
+    if (skip_without_gpu(tm))
+        return;
+    TaskManager *opened = NULL;
+    disguise.version = "OpenCL 1.1 Mesa";
+    EXPECT_ERROR(ce_open(&opened, &(ce_options){.backend = "gpu"}), CE_ERR_BACKEND, "1.1 Mesa", "needs 1.2");
+    disguise.version = NULL;
 }

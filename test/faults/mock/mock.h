@@ -1,0 +1,54 @@
+/* The linker's --wrap sends this program's calls of the system to the mocks here. Other libraries, such as an
+ * OpenCL driver, still reach the real functions. */
+#ifndef TEST_FAULTS_MOCK_H
+#define TEST_FAULTS_MOCK_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct Plan {
+    int call;         /* the one that fails, from 1 */
+    bool persists;    /* all later ones fail too */
+    const char *only; /* the name of the calls that count; NULL for all */
+} Plan;
+
+void plan_failure(Plan next);
+
+/* Ends the plan, and returns the name of the first call that failed, or NULL. */
+const char *end_plan(void);
+
+/* The name of the latest thing that was taken after `begin_ledger` and is still held, or NULL. */
+void begin_ledger(void);
+const char *end_ledger(void);
+
+/* What the device pretends. */
+typedef struct Disguise {
+    bool lacks_fp64, has_own_memory;
+    atomic_bool terminates_commands;
+    const char *version; /* CL_DEVICE_VERSION, or NULL for its own */
+} Disguise;
+
+extern Disguise disguise;
+
+/* Reads into host memory that were queued, and that nothing has waited for. */
+extern atomic_int unawaited_reads;
+
+/* ---- For the mocks ---- */
+
+/* Counts a call, and tells whether it is to fail. */
+bool call_fails(const char *name);
+/* Whether a plan that persists has begun to fail. */
+bool all_calls_fail(void);
+
+/* Each taking needs its own giving back. Both ignore NULL, and the second also what it does not know. */
+void *note_taken(void *thing, const char *name);
+void note_given(const void *thing);
+
+#define REAL(function) __real_##function
+#define MOCK(type, function, ...)                                                                            \
+    type REAL(function)(__VA_ARGS__);                                                                        \
+    type __wrap_##function(__VA_ARGS__);                                                                     \
+    type __wrap_##function(__VA_ARGS__)
+
+#endif

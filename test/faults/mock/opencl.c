@@ -1,0 +1,217 @@
+/* OpenCL. All managers share one context and its programs, or each of thousands would compile its kernels. */
+#include "mock.h"
+
+#include <CL/cl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_PROGRAMS = 256, MOST_READS = 256, OUTCOME_BYTES = 64 };
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+#define ORDERING cl_uint waits, const cl_event *awaited, cl_event *event
+#define ORDER waits, awaited, event
+#define QUESTION cl_uint name, size_t size, void *value, size_t *used
+#define ANSWER name, size, value, used
+#define LIST(...) __VA_ARGS__
+
+static void *refuse(cl_int *error) {
+    if (error)
+        *error = CL_OUT_OF_RESOURCES;
+    return NULL;
+}
+
+static cl_int note_event(cl_int error, const cl_event *event, const char *name) {
+    if (error == CL_SUCCESS && event)
+        note_taken(*event, name);
+    return error;
+}
+
+#define TRY(function, ...) (call_fails(#function) ? CL_OUT_OF_RESOURCES : REAL(function)(__VA_ARGS__))
+
+#define CALL(function, parameters, arguments)                                                                \
+    MOCK(cl_int, function, LIST parameters) {                                                                \
+        return TRY(function, LIST arguments);                                                                \
+    }
+
+#define COMMAND(function, parameters, arguments)                                                             \
+    MOCK(cl_int, function, LIST parameters, ORDERING) {                                                      \
+        return note_event(TRY(function, LIST arguments, ORDER), event, #function);                           \
+    }
+
+#define CREATE(type, function, parameters, arguments)                                                        \
+    MOCK(type, function, LIST parameters, cl_int *error) {                                                   \
+        return call_fails(#function) ? refuse(error)                                                         \
+                                     : note_taken(REAL(function)(LIST arguments, error), #function);         \
+    }
+
+/* These never fail, since nothing could be done about it. */
+#define RELEASE(type, function)                                                                              \
+    MOCK(cl_int, function, type object) {                                                                    \
+        note_given(object);                                                                                  \
+        return REAL(function)(object);                                                                       \
+    }
+
+CALL(clGetPlatformIDs, (cl_uint a, cl_platform_id *b, cl_uint *c), (a, b, c))
+CALL(clGetDeviceIDs, (cl_platform_id a, cl_device_type b, cl_uint c, cl_device_id *d, cl_uint *e),
+     (a, b, c, d, e))
+CALL(clGetMemObjectInfo, (cl_mem a, QUESTION), (a, ANSWER))
+CALL(clGetEventProfilingInfo, (cl_event a, QUESTION), (a, ANSWER))
+CALL(clGetProgramBuildInfo, (cl_program a, cl_device_id b, QUESTION), (a, b, ANSWER))
+CALL(clGetKernelWorkGroupInfo, (cl_kernel a, cl_device_id b, QUESTION), (a, b, ANSWER))
+CALL(clSetKernelArg, (cl_kernel a, cl_uint b, size_t c, const void *d), (a, b, c, d))
+CALL(clFlush, (cl_command_queue q), (q))
+
+COMMAND(clEnqueueBarrierWithWaitList, (cl_command_queue q), (q))
+COMMAND(clEnqueueMarkerWithWaitList, (cl_command_queue q), (q))
+COMMAND(clEnqueueUnmapMemObject, (cl_command_queue q, cl_mem a, void *b), (q, a, b))
+COMMAND(clEnqueueCopyBuffer, (cl_command_queue q, cl_mem a, cl_mem b, size_t c, size_t d, size_t e),
+        (q, a, b, c, d, e))
+COMMAND(clEnqueueFillBuffer, (cl_command_queue q, cl_mem a, const void *b, size_t c, size_t d, size_t e),
+        (q, a, b, c, d, e))
+COMMAND(clEnqueueWriteBuffer, (cl_command_queue q, cl_mem a, cl_bool b, size_t c, size_t d, const void *e),
+        (q, a, b, c, d, e))
+COMMAND(clEnqueueNDRangeKernel,
+        (cl_command_queue q, cl_kernel a, cl_uint b, const size_t *c, const size_t *d, const size_t *e),
+        (q, a, b, c, d, e))
+
+CREATE(cl_command_queue, clCreateCommandQueue, (cl_context a, cl_device_id b, cl_command_queue_properties c),
+       (a, b, c))
+CREATE(cl_mem, clCreateBuffer, (cl_context a, cl_mem_flags b, size_t c, void *d), (a, b, c, d))
+CREATE(cl_kernel, clCreateKernel, (cl_program a, const char *b), (a, b))
+
+RELEASE(cl_context, clReleaseContext)
+RELEASE(cl_command_queue, clReleaseCommandQueue)
+RELEASE(cl_mem, clReleaseMemObject)
+RELEASE(cl_program, clReleaseProgram)
+RELEASE(cl_kernel, clReleaseKernel)
+RELEASE(cl_event, clReleaseEvent)
+
+MOCK(cl_int, clRetainEvent, cl_event event) {
+    return note_event(TRY(clRetainEvent, event), &event, "clRetainEvent");
+}
+
+MOCK(void *, clEnqueueMapBuffer, cl_command_queue queue, cl_mem buffer, cl_bool blocks, cl_map_flags flags,
+     size_t offset, size_t bytes, ORDERING, cl_int *error) {
+    return call_fails("clEnqueueMapBuffer")
+               ? refuse(error)
+               : REAL(clEnqueueMapBuffer)(queue, buffer, blocks, flags, offset, bytes, ORDER, error);
+}
+
+MOCK(cl_int, clGetDeviceInfo, cl_device_id device, QUESTION) {
+    cl_int error = TRY(clGetDeviceInfo, device, ANSWER);
+    if (error != CL_SUCCESS || !value)
+        return error;
+    if ((name == CL_DEVICE_DOUBLE_FP_CONFIG && disguise.lacks_fp64) ||
+        (name == CL_DEVICE_HOST_UNIFIED_MEMORY && disguise.has_own_memory))
+        memset(value, 0, size);
+    if (name == CL_DEVICE_VERSION && disguise.version)
+        snprintf(value, size, "%s", disguise.version);
+    return error;
+}
+
+/* ---- Reads and waits ---- */
+
+static struct read {
+    cl_command_queue queue;
+    cl_event event;
+} reads[MOST_READS];
+
+MOCK(cl_int, clEnqueueReadBuffer, cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset,
+     size_t bytes, void *to, ORDERING) {
+    if (call_fails(bytes <= OUTCOME_BYTES ? "a short clEnqueueReadBuffer" : "clEnqueueReadBuffer"))
+        return CL_OUT_OF_RESOURCES;
+    cl_int error = REAL(clEnqueueReadBuffer)(queue, buffer, blocks, offset, bytes, to, ORDER);
+    pthread_mutex_lock(&mutex);
+    if (error == CL_SUCCESS && !blocks && bytes > OUTCOME_BYTES && unawaited_reads < MOST_READS)
+        reads[unawaited_reads++] = (struct read){queue, event ? *event : NULL};
+    pthread_mutex_unlock(&mutex);
+    return note_event(error, event, "clEnqueueReadBuffer");
+}
+
+/* A wait that fails alone leaves the commands running. A device that is lost for good runs none. */
+static cl_int end_wait(cl_int error, cl_command_queue queue, cl_event event) {
+    pthread_mutex_lock(&mutex);
+    for (int i = unawaited_reads; i-- > 0;)
+        if (queue ? reads[i].queue == queue : reads[i].event == event)
+            reads[i] = reads[--unawaited_reads];
+    pthread_mutex_unlock(&mutex);
+    return all_calls_fail() ? CL_OUT_OF_RESOURCES : error;
+}
+
+MOCK(cl_int, clWaitForEvents, cl_uint count, const cl_event *events) {
+    if (call_fails("clWaitForEvents") && !all_calls_fail())
+        return CL_OUT_OF_RESOURCES;
+    return end_wait(REAL(clWaitForEvents)(count, events), NULL, *events);
+}
+
+MOCK(cl_int, clFinish, cl_command_queue queue) {
+    if (call_fails("clFinish") && !all_calls_fail())
+        return CL_OUT_OF_RESOURCES;
+    return end_wait(REAL(clFinish)(queue), queue, NULL);
+}
+
+/* Only the last of the polls for an event counts, as their number has no bound. */
+MOCK(cl_int, clGetEventInfo, cl_event event, QUESTION) {
+    cl_int state = CL_COMPLETE, error = REAL(clGetEventInfo)(event, name, sizeof state, &state, used);
+    if ((state <= CL_COMPLETE || all_calls_fail()) && call_fails("clGetEventInfo"))
+        return CL_OUT_OF_RESOURCES;
+    if (state == CL_COMPLETE && disguise.terminates_commands)
+        state = CL_OUT_OF_RESOURCES;
+    memcpy(value, &state, size);
+    return error;
+}
+
+/* ---- The shared context and programs ---- */
+
+MOCK(cl_context, clCreateContext, const cl_context_properties *properties, cl_uint count,
+     const cl_device_id *devices, void (*notify)(const char *, const void *, size_t, void *), void *argument,
+     cl_int *error) {
+    static cl_context context;
+    if (call_fails("clCreateContext"))
+        return refuse(error);
+    if (!context && !(context = REAL(clCreateContext)(properties, count, devices, notify, argument, error)))
+        return NULL;
+    *error = clRetainContext(context);
+    return note_taken(context, "clCreateContext");
+}
+
+static struct program {
+    char *source;
+    cl_program handle;
+    bool is_built;
+} programs[MOST_PROGRAMS];
+
+char *REAL(strdup)(const char *text); /* NOLINT(bugprone-reserved-identifier) */
+
+MOCK(cl_program, clCreateProgramWithSource, cl_context context, cl_uint count, const char **source,
+     const size_t *lengths, cl_int *error) {
+    if (call_fails("clCreateProgramWithSource"))
+        return refuse(error);
+    struct program *program = programs;
+    while (program->source && strcmp(program->source, *source) != 0)
+        if (++program == programs + MOST_PROGRAMS)
+            abort();
+    if (!program->source)
+        *program =
+            (struct program){REAL(strdup)(*source),
+                             REAL(clCreateProgramWithSource)(context, count, source, lengths, error), false};
+    *error = clRetainProgram(program->handle);
+    return note_taken(program->handle, "clCreateProgramWithSource");
+}
+
+MOCK(cl_int, clBuildProgram, cl_program handle, cl_uint count, const cl_device_id *devices,
+     const char *options, void (*notify)(cl_program, void *), void *argument) {
+    if (call_fails("clBuildProgram"))
+        return CL_OUT_OF_RESOURCES;
+    struct program *program = programs;
+    while (program->handle != handle)
+        program++;
+    cl_int error = program->is_built
+                       ? CL_SUCCESS
+                       : REAL(clBuildProgram)(handle, count, devices, options, notify, argument);
+    program->is_built = error == CL_SUCCESS;
+    return error;
+}
