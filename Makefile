@@ -31,4 +31,5 @@ include mk/bench_neuron.mk
 include mk/bench_text.mk
 include mk/bench_mpi.mk
 include mk/traces.mk
+include mk/fuzz.mk
 include mk/lint.mk
