@@ -22,8 +22,8 @@ void transfers_close(struct transfers *transfers);
 void transfers_trace(struct transfers *transfers, struct trace *trace);
 
 /* Both take addresses of this rank. */
-void transfers_send(struct transfers *transfers, int to, struct range range);
-void transfers_expect(struct transfers *transfers, int from, struct range range, HTask subject);
+void transfers_send(struct transfers *transfers, int to, struct range rest);
+void transfers_expect(struct transfers *transfers, int from, struct range rest, HTask subject);
 
 /* A reader for RECORD_BYTES, which may come before they are expected. */
 bool transfers_read(struct transfers *transfers, const struct record *record);

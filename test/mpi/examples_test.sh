@@ -59,6 +59,7 @@ expect_trace '(of("task") | INDEX(.args.id)) as $runs | of("spawn") | all($runs[
 export CERIA_SERVE=gpu CERIA_PLACEMENT=scatter CERIA_TRACE=trace.json
 for example in twice cholesky; do
     expect_agreement $example memory 3
+    # shellcheck disable=SC2016
     expect_trace '[.traceEvents[] | select(.args.kind == "gpu").tid] as $gpus |
         (of("task") | map(select(.tid | IN($gpus[])).pid) | unique) == [1, 2]'
 done

@@ -159,8 +159,10 @@ TEST(bytes_leave_a_rank_while_its_worker_is_busy) {
 TEST(buffer_over_two_gib_goes_out_and_back) {
     const size_t count = ((size_t)1 << 29) + 12345, step = 1000003;
     uint32_t *words = ce_allocate(tm, count * WORD), *last = words + count - 1;
-    if (!EXPECT(words != NULL))
+    if (!words) {
+        EXPECT_OK(CE_ERR_MEMORY);
         return;
+    }
     for (size_t i = 0; i < count; i += step)
         words[i] = (uint32_t)i;
     ce_spawn(on_rank(fill_task(tm, words, 1, 100), 1));
@@ -257,7 +259,7 @@ static int64_t microseconds_in(const struct rusage *usage) {
 /* A rank that spun would take its share of the CPUs, a half or more with four ranks on two. */
 TEST(idle_ranks_do_not_spin) {
     enum { REST_US = 600000 };
-    struct rusage before[MOST_RANKS], now[MOST_RANKS];
+    struct rusage before[MOST_RANKS] = {0}, now[MOST_RANKS] = {0};
     read_usages(tm, before);
     nanosleep(&(struct timespec){.tv_nsec = REST_US * 1000L}, NULL);
     read_usages(tm, now);
