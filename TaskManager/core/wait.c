@@ -7,6 +7,7 @@
 #include "core/manager.h"
 #include "core/observe.h"
 #include "core/ownership.h"
+#include "core/ranks.h"
 #include "core/regions.h"
 #include "core/run.h"
 #include "core/serve.h"
@@ -101,6 +102,8 @@ HOT APART static ce_status await_scope(struct worker *self) {
     if (scope->parent) {
         has_failures = drain(self, scope);
     } else {
+        if (UNLIKELY(tm->machine.cluster))
+            ranks_expect_return(tm);
         for (uint32_t seen = tm->spawns_by_posts - 1; seen != tm->spawns_by_posts;) {
             seen = tm->spawns_by_posts;
             has_failures |= drain(self, scope);

@@ -155,6 +155,33 @@ TEST(bytes_leave_a_rank_while_its_worker_is_busy) {
     EXPECT_OK(ce_wait(blocker));
 }
 
+typedef struct Sequel {
+    TaskManager *tm;
+    uint32_t *words;
+    size_t count;
+    uint64_t gathered_bytes;
+} Sequel;
+
+static void change_on_two_ranks(void *argument) {
+    Sequel *sequel = argument;
+    sequel->gathered_bytes = ce_get_stats(sequel->tm).gathered_bytes;
+    ce_spawn(on_rank(fill_task(sequel->tm, sequel->words, sequel->count, 20), 1));
+    ce_spawn(on_rank(add_task(sequel->tm, sequel->words, sequel->count, 1), 2));
+}
+
+TEST(result_leaves_for_home_during_the_wait_and_a_later_task_may_still_change_it) {
+    enum { COUNT = 1 << 22 };
+    Sequel sequel = {tm, new_words(COUNT), COUNT, 0};
+    uint64_t before = ce_get_stats(tm).gathered_bytes;
+    HTask writer = spawned(on_rank(fill_task(tm, sequel.words, COUNT, 7), 1));
+    HTask follower = after(note_task(tm, test_memory(2), 'a'), writer);
+    ce_set_post(follower, change_on_two_ranks, &sequel);
+    ce_spawn(follower);
+    EXPECT_OK(ce_wait_all(tm));
+    EXPECT_EQUAL(sequel.gathered_bytes - before, COUNT * WORD);
+    EXPECT_RAMP(sequel.words, COUNT, 21, 0);
+}
+
 /* Its ends are first used apart, so the rank has to join their windows while they hold results. */
 TEST(buffer_over_two_gib_goes_out_and_back) {
     const size_t count = ((size_t)1 << 29) + 12345, step = 1000003;
