@@ -24,8 +24,8 @@ static bool has_free_cpu(const TaskManager *tm) {
     return tm->machine.spes == 0 || load(&tm->idle.awake_spes) < load(&tm->idle.spe_limit);
 }
 
-/* Every change under the mutex ends here. */
-static void publish_and_unlock(TaskManager *tm) {
+/* Needs the mutex. */
+static void publish(TaskManager *tm) {
     struct idle *idle = &tm->idle;
     int cpus = idle->sleeping_hosts ? tm->cpus : tm->cpus - 1;
     atomic_store_explicit(&idle->spe_limit, cpus < tm->machine.spes ? cpus : tm->machine.spes,
@@ -34,7 +34,12 @@ static void publish_and_unlock(TaskManager *tm) {
     atomic_store_explicit(&idle->has_spare_worker, has_taker && has_free_cpu(tm), memory_order_relaxed);
     atomic_store_explicit(&idle->wants_news, has_taker && (has_free_cpu(tm) || !idle->watcher),
                           memory_order_relaxed);
-    pthread_mutex_unlock(&idle->mutex);
+}
+
+/* Every change under the mutex ends here. */
+static void publish_and_unlock(TaskManager *tm) {
+    publish(tm);
+    pthread_mutex_unlock(&tm->idle.mutex);
 }
 
 static void count_awake(struct idle *idle, const struct worker *worker, int change) {
@@ -59,6 +64,8 @@ static void rouse(struct idle *idle, struct worker *worker) {
         worker->is_searching = worker->has_just_woken = true;
         atomic_fetch_add(&idle->searching, 1);
     }
+    /* Pairs with idle_sleep. A watcher that saw the old `wants_news` would leave nobody in its place. */
+    publish(worker->tm);
     atomic_store_explicit(&worker->sleep, AWAKE, memory_order_release);
 }
 

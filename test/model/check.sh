@@ -67,6 +67,7 @@ sleep_quick() {
              WATCHER_NEVER_WORKS FUTEX_IGNORES_VALUE' spes=2 cpus=2 jobs=2 relation=MEETING early_ticks=1
     catches 'NO_SECOND_LOOK_AT_INBOX NO_SECOND_LOOK_AT_GOAL' \
         spes=1 cpus=2 jobs=2 first=SPE0 second=PPE relation=CHAINED waiting=WAIT closes=1
+    catches ROUSE_WITHOUT_PUBLISHING spes=2 cpus=1 jobs=2 second=SPE0 relation=MEETING
     holds spes=2 cpus=3 jobs=2 relation=MEETING
     holds spes=2 cpus=2 jobs=2 first=SPE1 relation=MEETING
     holds spes=2 cpus=2 jobs=1 waiting=WAIT_ALL closes=1

@@ -3,10 +3,14 @@
 
 #define lock() fence(); commit(MUTEX); shared[MUTEX] = true
 
-inline publish_and_unlock() {
+inline publish() {
     put(SPE_LIMIT, (FREE_CPUS < spes -> FREE_CPUS : spes));
     put(HAS_SPARE_WORKER, (FIRST_TAKER && HAS_FREE_CPU));
-    put(WANTS_NEWS, (FIRST_TAKER && (HAS_FREE_CPU || !watcher)));
+    put(WANTS_NEWS, (FIRST_TAKER && (HAS_FREE_CPU || !watcher)))
+}
+
+inline publish_and_unlock() {
+    publish();
     put_release(MUTEX, false)
 }
 
@@ -17,6 +21,7 @@ inline rouse(seat) {
     awaited = (seat == PPE -> 0 : awaited);
     put(AWAKE_SPES, VALUE(AWAKE_SPES) + (seat != PPE));
     searching = searching + (seat != PPE);
+    if :: bug != ROUSE_WITHOUT_PUBLISHING -> publish() :: else fi;
     put_release(SLEEP(seat), AWAKE)
 }
 
@@ -51,7 +56,7 @@ inline wake_each(is_chosen) {
         publish_and_unlock();
         whom = 0
     }
-    /* The code makes these calls before it unlocks, which only narrows what can happen. */
+    /* The code makes each call before it unlocks, but after rouse has published. */
     if
     :: woken -> fence(); in_futex = in_futex & ~woken; woken = 0
     :: else

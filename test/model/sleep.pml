@@ -40,6 +40,7 @@ byte spes, cpus, jobs, first, second, relation, waiting, closes, early_ticks, bu
 #define NOBODY_WATCHES 10
 #define FUTEX_IGNORES_VALUE 11
 #define WATCHER_NEVER_WORKS 12
+#define ROUSE_WITHOUT_PUBLISHING 13
 
 /* The locations that get plain stores. */
 #define WANTS_NEWS 0
