@@ -1,6 +1,7 @@
 #include "core/idle.h"
 
 #include "core/manager.h"
+#include "core/relay.h"
 #include "os/clock.h"
 #include "os/futex.h"
 
@@ -176,6 +177,8 @@ void idle_prepare(struct worker *self, const struct ce_task *awaited, bool takes
     atomic_store_explicit(&self->sleep, ASLEEP, memory_order_relaxed);
     publish_and_unlock(tm);
     idle_fence();
+    if (UNLIKELY(tm->relay) && self->role != ROLE_DEVICE)
+        relay_hand_over(tm->relay);
     /* This thread's CPU is free now, for a worker that stands by. */
     if (!takes_work && manager_has_work(tm))
         idle_announce(tm, idle);

@@ -68,6 +68,7 @@ APART struct job *relay_visit(struct worker *self, bool takes_work) {
 APART struct job *relay_finish(struct worker *self, struct ce_task *task) {
     struct errand *errand = &task->details->devices.errand;
     errand->spent_ns = clock_ns() - errand->started_ns;
+    atomic_store_explicit(&self->tm->relay->task_ns, errand->spent_ns, memory_order_relaxed);
     self->steal_pause_ns = 0; /* a relay runs no task itself, so there is nobody to leave them to */
     /* The news of short tasks goes in batches, as long as there are more to run. */
     bool may_wait =
@@ -117,30 +118,43 @@ static bool has_free_cpu(const TaskManager *tm) {
                atomic_load_explicit(&tm->idle.spe_limit, memory_order_relaxed);
 }
 
-/* A thread that waits for something looks for a while before it naps. The one that fills in for the workers
- * does so only on a CPU that they leave free, and keeps away while they visit. */
+/* For the thread that fills in for the workers: 0 if it has a CPU to itself. Otherwise each nap ends by
+ * interrupting a worker, which will look for itself when its task ends. */
+static int64_t shortest_nap_ns(const struct relay *relay) {
+    if (has_free_cpu(relay->worker->tm))
+        return relay->was_visited ? MAX_BUSY_RELAY_NAP_NS : 0;
+    int64_t task_ns = relay->is_moving ? 0 : atomic_load_explicit(&relay->task_ns, memory_order_relaxed);
+    return ce_least_(MAX_BUSY_RELAY_NAP_NS + task_ns / RELAY_NAPS_A_TASK, MAX_RELAY_NAP_NS);
+}
+
+static void rest(struct relay *relay, int64_t idle_ns, int64_t shortest_ns, bool is_busy) {
+    int64_t nap_ns = relay_nap_ns(idle_ns, is_busy);
+    if (shortest_ns == 0 && idle_ns < relay->worker->tm->spin_ns)
+        sched_yield();
+    else
+        futex_wait(&relay->is_stopping, false, clock_ns() + (nap_ns > shortest_ns ? nap_ns : shortest_ns));
+}
+
 void relay_serve(struct relay *relay, bool (*is_done)(void *context), void *context) {
-    const TaskManager *tm = relay->worker->tm;
     for (int64_t news_ns = clock_ns(); !atomic_load(&relay->is_stopping);) {
         relay_lock(relay);
         if (is_done && is_done(context)) {
             relay_unlock(relay);
             return;
         }
-        int64_t now = clock_ns();
-        news_ns = relay->has_news ? now : news_ns;
-        int64_t idle_ns = now - news_ns;
-        relay->has_news = false;
-        bool is_spare = !is_done && relay->was_visited;
-        int64_t nap_ns = is_spare ? MAX_BUSY_RELAY_NAP_NS : relay_nap_ns(idle_ns, relay->is_busy || is_done);
+        bool had_news = relay->has_news, is_busy = relay->is_busy || is_done;
+        int64_t shortest_ns = is_done ? 0 : shortest_nap_ns(relay);
         relay->was_visited = is_done;
-        bool has_news = take_turn(relay, NULL, true).has_news;
-        if ((has_news || idle_ns < tm->spin_ns) && (is_done || (!is_spare && has_free_cpu(tm))))
-            sched_yield();
-        else
-            futex_wait(&relay->is_stopping, false,
-                       clock_ns() + (has_news && !is_spare ? MIN_RELAY_NAP_NS : nap_ns));
+        relay->has_news = false;
+        had_news |= take_turn(relay, NULL, true).has_news;
+        news_ns = had_news ? clock_ns() : news_ns;
+        rest(relay, clock_ns() - news_ns, shortest_ns, is_busy);
     }
+}
+
+APART void relay_hand_over(struct relay *relay) {
+    if (atomic_load_explicit(&relay->task_ns, memory_order_relaxed) > MAX_BUSY_RELAY_NAP_NS)
+        futex_wake(&relay->is_stopping);
 }
 
 void relay_stop(struct relay *relay) {

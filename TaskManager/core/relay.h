@@ -16,6 +16,8 @@ struct relay {
     struct worker *caller;      /* a thread in search of a job, which is taking its turn */
     struct job *kept;           /* for that thread */
     bool is_busy;               /* the step sets it while there is work anywhere that it knows of */
+    bool is_moving;             /* and this while bytes are on their way, which may need both ends to look */
+    _Atomic int64_t task_ns;    /* the length of the latest */
     bool was_visited, has_news; /* since relay_serve last looked */
     _Atomic uint32_t is_stopping;
     int started_count; /* in this step, for the workers */
@@ -32,6 +34,9 @@ void relay_submit(struct relay *relay, struct job *job);
 struct job *relay_finish(struct worker *self, struct ce_task *task);
 /* For an idle thread, which may or may not take work. */
 struct job *relay_visit(struct worker *self, bool takes_work);
+
+/* For a worker that is about to sleep. */
+void relay_hand_over(struct relay *relay);
 
 /* For other uses of what a step guards. Unlocking takes a step. */
 void relay_lock(struct relay *relay);

@@ -160,6 +160,8 @@
 #define MIN_RELAY_NAP_NS 20000
 #define MAX_BUSY_RELAY_NAP_NS 250000
 #define MAX_RELAY_NAP_NS 2000000
+/* While the workers have every CPU, a nap is longer by this fraction of a task. */
+#define RELAY_NAPS_A_TASK 3
 /* A turn at the messages costs about a microsecond, so a worker takes one only after so many tasks this
  * short. */
 #define SHORT_TASK_NS 2000

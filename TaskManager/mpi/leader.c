@@ -103,8 +103,10 @@ static void forget(struct cluster *cluster, struct range range) {
 }
 
 static void flush(struct cluster *cluster) {
-    if (leader_of(cluster)->link)
-        link_flush(leader_of(cluster)->link);
+    const struct leader *leader = leader_of(cluster);
+    if (leader->link)
+        link_flush(leader->link);
+    cluster->relay->is_moving = leader->link && !transfers_are_idle(leader->transfers);
 }
 
 static bool read_news(void *context, const struct record *record) {

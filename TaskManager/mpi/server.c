@@ -204,6 +204,7 @@ static bool step(struct relay *relay, bool listens) {
         start_parked(server);
     link_flush(server->link);
     relay->is_busy = !is_quiet(server);
+    relay->is_moving = !transfers_are_idle(server->transfers);
     if (server->is_closing && transfers_are_idle(server->transfers))
         relay_stop(relay);
     return has_news;
