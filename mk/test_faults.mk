@@ -10,3 +10,7 @@ faults_OBJECTS = $(FAULTS_PARTS) $(call objects,$(addprefix test/conformance/,su
 # Every OpenCL call of the library is diverted, so one that has no mock does not link.
 faults_LIBS = `(nm --defined-only $(FAULTS_PARTS); nm $(STATIC_LIBRARY)) | \
     sed -n -e 's/.* T __wrap_/-Wl,--wrap=/p' -e 's/.* U \(cl[A-Z]\)/-Wl,--wrap=\1/p'`
+# Linked statically, a sanitizer's own calls would be diverted too.
+ifneq ($(and $(SANITIZE),$(IS_CLANG)),)
+faults_LIBS += -shared-libsan -Wl,-rpath,$(shell $(CC) -print-runtime-dir)
+endif

@@ -9,10 +9,14 @@ struct pinned {
     void *mapped;
 };
 
+/* A buffer that stays mapped is never freed, so a refusal is worth a second attempt on an empty queue. */
 static void unmap(const struct gpu *gpu, const struct pinned *pinned) {
-    if (pinned->mapped &&
-        clEnqueueUnmapMemObject(gpu->downloads, pinned->storage, pinned->mapped, 0, NULL, NULL) == CL_SUCCESS)
-        clFinish(gpu->downloads);
+    bool is_mapped = pinned->mapped;
+    for (int attempt = 0; is_mapped && attempt < 2; attempt++) {
+        is_mapped = clEnqueueUnmapMemObject(gpu->downloads, pinned->storage, pinned->mapped, 0, NULL, NULL) !=
+                    CL_SUCCESS;
+        gpu_finish(gpu->downloads);
+    }
     clReleaseMemObject(pinned->storage);
 }
 

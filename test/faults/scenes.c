@@ -199,17 +199,23 @@ static int increment(SchedTask *s, void *rbuf, void *wbuf) {
 }
 CE_DEFINE_HOST_TASK(increment);
 
-/* Enough to grow the queues, the pools and the map of ranges. Half of them become ready at once. */
+/* Enough to grow the queues, the pools and the map of ranges. Half of the counters become ready at once. */
 ce_status many_tasks(TaskManager *tm, uint32_t salt) {
-    size_t tasks = has_gpu(tm) ? 60 : 600; /* with a device, each edge allocates */
+    enum { RANGES = 40 };
+    int counters = has_gpu(tm) ? 20 : 600; /* with a device, each edge allocates */
+    static atomic_int count;
+    count = 0;
     start_rows(salt);
     HTask gate = task_writing(tm, CE_TASK(increment), rows[1], WORD);
-    for (size_t i = 0; i < tasks; i++) {
-        HTask t = task_writing(tm, CE_TASK(increment), &rows[0][i], WORD);
-        ce_spawn(i % 2 ? after(t, gate) : t);
-    }
+    for (int i = 0; i < counters; i++)
+        ce_spawn(i % 2 ? after(counting_task(tm, &count), gate) : counting_task(tm, &count));
+    for (size_t i = 0; i < RANGES; i++)
+        ce_spawn(task_writing(tm, CE_TASK(increment), &rows[0][i], WORD));
     ce_spawn(gate);
-    return expect_after(ce_wait_all(tm), rows[0], tasks, salt + 1, 1);
+    ce_status status = ce_wait_all(tm);
+    if (status == CE_OK)
+        EXPECT_EQUAL(count, counters);
+    return expect_after(status, rows[0], RANGES, salt + 1, 1);
 }
 
 /* The body's failure must be reported, stop its dependant and nothing else, and then be forgotten. */

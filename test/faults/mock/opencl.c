@@ -66,7 +66,6 @@ CALL(clFlush, (cl_command_queue q), (q))
 
 COMMAND(clEnqueueBarrierWithWaitList, (cl_command_queue q), (q))
 COMMAND(clEnqueueMarkerWithWaitList, (cl_command_queue q), (q))
-COMMAND(clEnqueueUnmapMemObject, (cl_command_queue q, cl_mem a, void *b), (q, a, b))
 COMMAND(clEnqueueCopyBuffer, (cl_command_queue q, cl_mem a, cl_mem b, size_t c, size_t d, size_t e),
         (q, a, b, c, d, e))
 COMMAND(clEnqueueFillBuffer, (cl_command_queue q, cl_mem a, const void *b, size_t c, size_t d, size_t e),
@@ -97,7 +96,17 @@ MOCK(void *, clEnqueueMapBuffer, cl_command_queue queue, cl_mem buffer, cl_bool 
      size_t offset, size_t bytes, ORDERING, cl_int *error) {
     return call_fails("clEnqueueMapBuffer")
                ? refuse(error)
-               : REAL(clEnqueueMapBuffer)(queue, buffer, blocks, flags, offset, bytes, ORDER, error);
+               : note_taken(
+                     REAL(clEnqueueMapBuffer)(queue, buffer, blocks, flags, offset, bytes, ORDER, error),
+                     "clEnqueueMapBuffer");
+}
+
+/* A mapping holds its buffer, so for a device that is lost this is a release like the others. */
+MOCK(cl_int, clEnqueueUnmapMemObject, cl_command_queue queue, cl_mem buffer, void *mapped, ORDERING) {
+    if (call_fails("clEnqueueUnmapMemObject") && !all_calls_fail())
+        return CL_OUT_OF_RESOURCES;
+    note_given(mapped);
+    return REAL(clEnqueueUnmapMemObject)(queue, buffer, mapped, ORDER);
 }
 
 MOCK(cl_int, clGetDeviceInfo, cl_device_id device, QUESTION) {
