@@ -14,3 +14,6 @@ faults_LIBS = `(nm --defined-only $(FAULTS_PARTS); nm $(STATIC_LIBRARY)) | \
 ifneq ($(and $(SANITIZE),$(IS_CLANG)),)
 faults_LIBS += -shared-libsan -Wl,-rpath,$(shell $(CC) -print-runtime-dir)
 endif
+
+# test/system/container_test.sh runs both.
+test-scripts: $(BUILD)/test/faults $(BUILD)/test/runtime
