@@ -67,6 +67,7 @@ int main(int argc, char **argv) {
     if (ce_open(&tm, &runtime) != CE_OK)
         errx(EXIT_FAILURE, "%s", ce_error(NULL));
     bool is_done = run(tm, a);
-    ce_close(tm);
+    if (ce_close(tm) != CE_OK)
+        errx(EXIT_FAILURE, "%s", ce_error(NULL));
     return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

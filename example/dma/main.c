@@ -115,6 +115,9 @@ int main(int argc, char **argv) {
         return 1;
     }
     bool is_right = bug ? run_bug(tm, bug) : run_mode(tm, mode);
-    ce_close(tm);
+    if (ce_close(tm) != CE_OK) {
+        fprintf(stderr, "dma: %s\n", ce_error(NULL));
+        return 1;
+    }
     return !is_right;
 }

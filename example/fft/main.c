@@ -52,7 +52,10 @@ int main(int argc, char **argv) {
     if (!is_open)
         fprintf(stderr, "fft: %s\n", ce_error(NULL));
     bool is_done = is_open && run_stream(tm, request.list, request.settings);
-    ce_close(tm);
+    if (ce_close(tm) != CE_OK) {
+        fprintf(stderr, "fft: %s\n", ce_error(NULL));
+        is_done = false;
+    }
     free_jobs(request.list);
     return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -54,7 +54,8 @@ int main(int argc, char **argv) {
     bool is_right = ce_open(&tm, &options) == CE_OK
                         ? sort_and_check(tm, (size_t)count, distribution_named(distribution), (uint64_t)seed)
                         : report_error(tm);
-    ce_close(tm);
+    if (ce_close(tm) != CE_OK)
+        errx(EXIT_FAILURE, "%s", ce_error(NULL));
     if (fflush(stdout) != 0 || ferror(stdout))
         err(EXIT_FAILURE, "cannot write the result");
     return is_right ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -35,6 +35,9 @@ int main(int argc, char **argv) {
     for (int i = 0; i < COUNT; i++)
         right += out[i] == 2 * in[i];
     printf("%d of %d numbers doubled\n", right, COUNT);
-    ce_close(tm);
+    if (ce_close(tm) != CE_OK) { /* it writes the trace, if one is asked for */
+        fprintf(stderr, "twice: %s\n", ce_error(NULL));
+        return 1;
+    }
     return right != COUNT;
 }

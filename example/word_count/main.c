@@ -87,7 +87,8 @@ int main(int argc, char **argv) {
     if (!is_open)
         warnx("%s", ce_error(counter.tm));
     bool is_done = is_open && count_all(&counter, *names ? names : standard_input, *names != NULL);
-    ce_close(counter.tm);
+    if (ce_close(counter.tm) != CE_OK)
+        errx(EXIT_FAILURE, "%s", ce_error(NULL));
     if (fflush(stdout) != 0 || ferror(stdout))
         err(EXIT_FAILURE, "cannot write the counts");
     return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
