@@ -5,6 +5,7 @@
 #include "os/lock.h"
 #include "trace/trace.h"
 
+#include <limits.h>
 #include <stdio.h>
 
 /* One moment by both clocks. */
@@ -15,6 +16,7 @@ struct moment {
 
 struct trace {
     char *path;
+    char real_path[PATH_MAX]; /* or empty; the program may change its folder */
     int file, spill;
     _Atomic uint64_t spilled_bytes;
     atomic_int error; /* an errno */

@@ -1,4 +1,5 @@
 /* A trace's two files, and its lanes. */
+#include "trace/draft.h"
 #include "trace/state.h"
 
 #include <errno.h>
@@ -6,6 +7,7 @@
 #include <search.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -59,6 +61,8 @@ ce_status trace_open(struct trace **opened, const char *path) {
         (trace->file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666)) < 0 ||
         (trace->spill = open_spill(trace)) < 0)
         return cannot_write(path, errno);
+    if (!realpath(path, trace->real_path)) /* as for a pipe */
+        trace->real_path[0] = '\0';
     return CE_OK;
 }
 
@@ -121,14 +125,18 @@ static void visit_buffers(struct trace *trace, buffer_visitor *visit, void *cont
         visit(context, lane, lane->bytes, lane->used);
 }
 
-/* Returns an errno, or 0. Nothing is written after an error, so a file that lacks events also lacks its end.
- */
-static int write_json(struct trace *trace, const struct trace_heading *heading) {
-    struct writer writer = {.trace = trace, .heading = heading};
-    if ((is_regular(trace->file) && ftruncate(trace->file, 0) != 0) ||
-        !(writer.out = fdopen(trace->file, "w")))
-        return errno;
-    trace->file = -1;
+/* These return an errno, or 0. */
+
+/* Nothing is written after an error, so a file that lacks events also lacks its end. */
+static int write_json(struct trace *trace, const struct trace_heading *heading, int file) {
+    int copy = fcntl(file, F_DUPFD_CLOEXEC, 0); /* some file systems report a full disk only at a close */
+    struct writer writer = {.out = copy < 0 ? NULL : fdopen(copy, "w"), .trace = trace, .heading = heading};
+    if (!writer.out) {
+        int error = errno;
+        if (copy >= 0)
+            close(copy);
+        return error;
+    }
     json_begin(&writer);
     visit_buffers(trace, json_add_events, &writer, &writer.error);
     json_end(&writer);
@@ -136,8 +144,31 @@ static int write_json(struct trace *trace, const struct trace_heading *heading) 
     return fclose(writer.out) != 0 && !writer.error ? errno : writer.error;
 }
 
+static int write_in_place(struct trace *trace, const struct trace_heading *heading) {
+    return is_regular(trace->file) && ftruncate(trace->file, 0) != 0
+               ? errno
+               : write_json(trace, heading, trace->file);
+}
+
+/* The old trace stays until the new one is whole, wherever it can be replaced. */
+static int write_and_replace(struct trace *trace, const struct trace_heading *heading) {
+    int draft = draft_open(trace->file, trace->real_path);
+    int error = draft >= 0 ? write_json(trace, heading, draft) : 0;
+    if (!error && (draft < 0 || !draft_replace(draft, trace->real_path)))
+        error = write_in_place(trace, heading);
+    if (draft >= 0)
+        close(draft);
+    return error;
+}
+
+/* Processes that share a file take turns, so that it holds the whole trace of one. */
 ce_status trace_write(struct trace *trace, const struct trace_heading *heading) {
-    int error = trace->error ? trace->error : write_json(trace, heading);
+    if (trace->error)
+        return cannot_write(trace->path, trace->error);
+    bool is_locked = is_regular(trace->file) && flock(trace->file, LOCK_EX) == 0;
+    int error = write_and_replace(trace, heading);
+    if (is_locked) /* a close would leave the lock with any forked child */
+        flock(trace->file, LOCK_UN);
     return error ? cannot_write(trace->path, error) : CE_OK;
 }
 

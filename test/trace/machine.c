@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -116,6 +117,39 @@ TEST(a_trace_that_cannot_be_written_is_an_error) {
                  CE_ERR_USAGE, "/dev/null/run.json", "Not a directory");
     EXPECT_ERROR(ce_close(open_manager((ce_options){.trace = "/dev/full"})), CE_ERR_USAGE, "/dev/full",
                  "No space");
+}
+
+TEST(a_trace_that_finds_no_room_spares_the_old_one) {
+    const char *path = new_trace_file();
+    EXPECT_OK(ce_close(open_manager((ce_options){.trace = path})));
+    TaskManager *traced = open_manager((ce_options){.trace = path});
+    atomic_int count = 0;
+    for (int i = 0; i < 100; i++)
+        ce_spawn(counting_task(traced, &count));
+    struct rlimit usual;
+    getrlimit(RLIMIT_FSIZE, &usual);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){1000, usual.rlim_max});
+    ce_status closed = ce_close(traced);
+    setrlimit(RLIMIT_FSIZE, &usual);
+    EXPECT_ERROR(closed, CE_ERR_USAGE, path, "cannot write the trace");
+    read_trace(path);
+    EXPECT_EQUAL(count_of(events_of("spawn")), 0);
+}
+
+TEST(a_new_trace_keeps_the_old_one_s_link_and_permissions) {
+    const char *path = new_trace_file();
+    EXPECT_OK(ce_close(open_manager((ce_options){.trace = path})));
+    char link[256];
+    snprintf(link, sizeof link, "%s.link", path);
+    EXPECT(chmod(path, 0640) == 0 && symlink(path, link) == 0);
+    EXPECT_OK(ce_close(open_manager((ce_options){.trace = link})));
+    struct stat status = {0};
+    EXPECT(lstat(link, &status) == 0 && S_ISLNK(status.st_mode));
+    unlink(link);
+    EXPECT_EQUAL(stat(path, &status), 0);
+    EXPECT_EQUAL(status.st_mode & ACCESSPERMS, 0640);
+    read_trace(path);
 }
 
 TEST(events_that_find_no_room_fail_the_close_and_spare_the_old_trace) {
