@@ -15,8 +15,18 @@ typedef struct Target {
     struct stat status;
 } Target;
 
+/* Standard output or error, if the shell has sent it to the target; or else -1. */
+static int redirected_to(const Target *target) {
+    struct stat status;
+    for (int file = STDOUT_FILENO; target->exists && file <= STDERR_FILENO; file++)
+        if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_dev == target->status.st_dev &&
+            status.st_ino == target->status.st_ino)
+            return file;
+    return -1;
+}
+
 static bool is_stream(const Target *target) {
-    return target->exists && !S_ISREG(target->status.st_mode);
+    return target->exists && (!S_ISREG(target->status.st_mode) || redirected_to(target) >= 0);
 }
 
 /* Changes the last part of `path` to `name`, or all of it if `name` is absolute. */
@@ -102,8 +112,9 @@ static bool close_after(int file, bool is_written, Problem *problem) {
     return is_written;
 }
 
-static bool write_stream(const char *path, const void *contents, size_t size, Problem *problem) {
-    int file = open(path, O_WRONLY);
+static bool write_stream(const char *path, const Target *target, const void *contents, size_t size,
+                         Problem *problem) {
+    int own = redirected_to(target), file = own >= 0 ? dup(own) : open(path, O_WRONLY);
     if (file < 0)
         return fail_with_errno(problem, "cannot open");
     return close_after(file, write_all(file, contents, size), problem);
@@ -166,7 +177,7 @@ bool replace_file(const char *path, const void *contents, size_t size, Problem *
     Target target;
     if (!find_target(path, &target, problem))
         return false;
-    return is_stream(&target) ? write_stream(path, contents, size, problem)
+    return is_stream(&target) ? write_stream(path, &target, contents, size, problem)
                               : write_and_rename(&target, contents, size, problem);
 }
 

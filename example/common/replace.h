@@ -10,7 +10,7 @@
 bool can_replace_file(const char *path, Problem *problem);
 
 /* Writes a temporary file and renames it. Follows symbolic links, keeps an existing file's permissions,
- * and writes straight to a pipe or a device. */
+ * and writes straight to a pipe, a device, or the file that standard output or error goes to. */
 bool replace_file(const char *path, const void *contents, size_t size, Problem *problem);
 
 typedef bool Encoder(FILE *file, const void *subject, Problem *problem);

@@ -120,6 +120,13 @@ expect_line err 'more than 11 days'
 echo '  mistakes on the command line'
 expect_status 1 "$ceria" replay --output ./t.json t.json
 expect_line err 'it is the trace that is read'
+expect_status 1 "$ceria" report --html same --csv same t.json
+expect_line err 'two options name it'
+echo earlier >log
+"$ceria" report --dot /dev/stdout --csv /dev/stdout t.json >>log
+for line in '^earlier$' '^Elapsed' '^strict digraph' '^id,name'; do
+    expect_line log "$line"
+done
 expect_status 1 "$ceria" report --html /dev/full t.json
 expect_line err 'No space'
 expect_status 1 "$ceria" report --from 1e6 "$stored"

@@ -39,6 +39,10 @@ bool can_save_beside(const char *trace, const char *const *outputs, int count) {
     for (int i = 0; i < count; i++) {
         if (outputs[i] && is_same_file(outputs[i], trace))
             return complain_of(outputs[i], &(Problem){"cannot write: it is the trace that is read"});
+        for (int j = 0; j < i && outputs[i]; j++)
+            if (outputs[j] && strcmp(outputs[i], outputs[j]) == 0 &&
+                strncmp(outputs[i], "/dev/", strlen("/dev/")) != 0)
+                return complain_of(outputs[i], &(Problem){"cannot write: two options name it"});
         if (!can_save_document(outputs[i]))
             return false;
     }
