@@ -1,5 +1,6 @@
 #include "summary.h"
 
+#include <ceria/policy.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,6 +18,14 @@ static const char *text_in(yajl_val summary, const char *key) {
     return value ? value->u.string : "";
 }
 
+/* A plug-in goes by the name in its table, not its file's. */
+static bool is_built_in(const char *policy) {
+    for (const char *const *name = ce_policies(); *name; name++)
+        if (strcmp(*name, policy) == 0)
+            return true;
+    return false;
+}
+
 /* A program's own options outrank the environment, and its times would then go under a wrong name. */
 static bool took_setting(yajl_val summary, const Setting *setting, Problem *problem) {
     const char *backend = text_in(summary, "backend"), *policy = text_in(summary, "policy");
@@ -30,7 +39,7 @@ static bool took_setting(yajl_val summary, const Setting *setting, Problem *prob
                     ranks, ranks == 1 ? "" : "s");
     if (setting->workers && spes != setting->workers)
         return fail(problem, "it chose %d workers itself; leave that to CERIA_WORKERS", spes);
-    if (setting->policy && !strchr(setting->policy, '/') && strcmp(policy, setting->policy) != 0)
+    if (setting->policy && is_built_in(setting->policy) && strcmp(policy, setting->policy) != 0)
         return fail(problem, "it chose the policy %s itself; leave that to CERIA_POLICY", policy);
     return true;
 }
