@@ -18,6 +18,7 @@ struct seat {
     struct guard *guard;
     int number, worker;
     _Atomic(struct record *) running; /* its thread may look without the lock */
+    bool is_in_inbox;                 /* another thread asked for that job, and it has yet to start */
     int64_t started_ns;
 };
 
@@ -85,7 +86,7 @@ static void end_job_at(struct seat *seat) {
     struct guard *guard = seat->guard;
     const TaskManager *tm = guard->tm;
     struct record *record = running_at(seat);
-    if (!record)
+    if (!record || seat->is_in_inbox)
         return;
     if (tm->policy_table->ended)
         tm->policy_table->ended(tm->policy_own_state, seat->worker, &record->described,
@@ -130,8 +131,10 @@ RARE static void ask_for_others(struct guard *guard, const struct seat *refused)
     for (int number = SEAT_PPE; number < first_device_seat(tm); number++) {
         struct seat *seat = &guard->seats[number];
         if (number >= SEAT_FIRST_SPE && seat != refused && !running_at(seat) && guard->held > 0 &&
-            ask_for(seat))
+            ask_for(seat)) {
+            seat->is_in_inbox = true;
             dispatch_to_inbox(tm, number, running_at(seat)->job);
+        }
         is_anyone_busy |= running_at(seat) != NULL;
     }
     if (!is_anyone_busy)
@@ -179,8 +182,7 @@ static struct job *next(void *queue) {
     lock_take(&guard->lock);
     bool had_work = has_work(guard);
     const struct record *record = NULL;
-    /* What has arrived may be its running job, which another thread has just asked for. */
-    if (!atomic_load_explicit(&self->inbox.arrivals, memory_order_relaxed)) {
+    if (!seat->is_in_inbox) {
         end_job_at(seat);
         bool may_ask = guard->held > 0 && (self->role == ROLE_SPE || guard->held_for_spes == 0);
         if (may_ask && !(record = ask_for(seat)))
@@ -191,6 +193,18 @@ static struct job *next(void *queue) {
     if (self->lane && victim >= 0 && victim < guard->tm->machine.spes)
         observe_steal(self, record->job, SEAT_FIRST_SPE + victim);
     return record ? record->job : NULL;
+}
+
+APART void guard_note_start(const struct worker *self, const struct job *job) {
+    struct seat *seat = self->queue;
+    if (!seat || !running_at(seat))
+        return;
+    lock_take(&seat->guard->lock);
+    if (seat->is_in_inbox && running_at(seat)->job == job) {
+        seat->is_in_inbox = false;
+        seat->started_ns = clock_ns();
+    }
+    lock_give(&seat->guard->lock);
 }
 
 APART void guard_pause(const struct worker *self) {

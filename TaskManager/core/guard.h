@@ -12,6 +12,9 @@ extern const ce_concurrent_policy guard_calls;
 struct guard *guard_open(TaskManager *tm, int seats);
 void guard_close(struct guard *guard);
 
+/* The worker has taken the job from its inbox, where the policy's may have waited behind placed ones. */
+void guard_note_start(const struct worker *self, const struct job *job);
+
 /* The worker is done with its job, and may not ask for another. */
 void guard_pause(const struct worker *self);
 

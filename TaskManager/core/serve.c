@@ -247,6 +247,8 @@ APART static bool seek(struct worker *self, struct goal *goal, bool has_worked, 
 
 static struct job *take_at_hand(struct worker *self, const struct goal *goal) {
     struct job *job = UNLIKELY(inbox_may_have_jobs(self)) ? inbox_take(self) : NULL;
+    if (UNLIKELY(job) && self->tm->guard)
+        guard_note_start(self, job);
     if (job || UNLIKELY(self->seat == NO_SEAT) || !may_take_work(self, goal))
         return job;
     if (!is_nested(self))

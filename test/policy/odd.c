@@ -44,4 +44,10 @@ static ce_job *odd_next(void *state, int worker) {
     return job;
 }
 
-CE_DEFINE_POLICY(.name = "odd", .open = odd_open, .close = free, .ready = odd_ready, .next = odd_next);
+static void odd_ended(void *state, int worker, const ce_job *job, int64_t ns) {
+    if (oddity_is("expects-a-millisecond") && ns < 1000000)
+        _exit(3);
+}
+
+CE_DEFINE_POLICY(.name = "odd", .open = odd_open, .close = free, .ready = odd_ready, .next = odd_next,
+                 .ended = odd_ended);

@@ -45,6 +45,13 @@ for backend in "${backends[@]}"; do
         ODDITY=repeats refused "the policy 'odd' lost it" factor
     done
 done
+"$build/bin/ceria" compare --backends ppe --policies biggest.so --repeat 1 --warm-up 0 -- "$build/bin/twice" \
+    >table 2>&1 || fail "compare does not take a plug-in by its bare name: $(cat table)"
+if has_backend spe; then
+    read -ra flags < <(pkg-config --cflags --libs ceria)
+    cc "$top/test/policy/placed.c" -o placed "${flags[@]}"
+    ODDITY=expects-a-millisecond CERIA_BACKEND=spe timeout 60 ./placed || fail 'a job ended before it had run'
+fi
 ODDITY=stillborn refused "the policy 'odd' cannot start" factor
 
 echo 'int unrelated;' | build_policy -o unrelated.so -x c -
