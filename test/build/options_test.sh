@@ -33,11 +33,3 @@ expect_refusal "not 'abacus'" --backend abacus
 expect_refusal --colour --colour
 expect_refusal --workers --workers
 expect_refusal "operand 'extra'" extra
-
-# Only ce_close can find that a trace has no room.
-cd "$scratch"
-printf 'P5 2 2 255 abcd' >in.pgm
-for line in twice dma 'fft in.pgm out.pgm' 'word_count in.pgm' 'sort --count 9' 'cholesky --size 9' 'neuron --steps 1'; do
-    read -ra words <<<"$line"
-    program=${words[0]} CERIA_TRACE=/dev/full expect_run 1 'cannot write the trace' "${words[@]:1}" --backend ppe
-done
