@@ -13,7 +13,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { RUNS = 5, LEAST_STEPS = 20, MOST_STEPS = 1000, ISSUE_WIDTH = 4096, ISSUE_STEPS = 50 };
+enum { RUNS = 5, LEAST_STEPS = 20, MOST_STEPS = 1000, ISSUE_WIDTH = 4096, ISSUE_STEPS_A_SECOND = 240 };
 
 static Party party;
 static int cores = 1, size = 1000, side = 256;
@@ -63,10 +63,11 @@ static graph_speed speed_with_body(double body_seconds, const void *context) {
 }
 
 static double issue_ns(void) {
+    int steps = 2 + (int)(10 * run_seconds * ISSUE_STEPS_A_SECOND);
     double times[RUNS];
     for (int i = 0; i < RUNS; i++)
-        times[i] = time_stencil((Stencil){ISSUE_WIDTH, ISSUE_STEPS, .spares_host = true});
-    return median(times, RUNS) * 1e9 / ISSUE_WIDTH / ISSUE_STEPS;
+        times[i] = time_stencil((Stencil){ISSUE_WIDTH, steps, .spares_host = true});
+    return median(times, RUNS) * 1e9 / ISSUE_WIDTH / steps;
 }
 
 /* Every runtime gets huge pages, as from ce_allocate, and a first run that touches its memory. */
