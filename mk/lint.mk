@@ -1,7 +1,7 @@
 # Layout and static analysis. FILES=... narrows either to some files.
 
 CODE := $(call under,include TaskManager example test tools,%.c %.h %.cl %.cpp %.hpp)
-SCRIPTS := .ci/run tools/bootstrap tools/demo tools/sysroot $(wildcard tools/bench/replay/*) $(call under,test,%.sh)
+SCRIPTS := .ci/run tools/bootstrap tools/demo tools/sysroot $(wildcard tools/bench/replay/* tools/bench/mpi/*.sh) $(call under,test,%.sh)
 FILES = $(CODE)
 
 TIDY_FLAGS = $(C_DIALECT) $(C_WARNINGS) $(LIBRARY_FLAGS) $(TEST_FLAGS) $(TURN_FLAGS) $(MPI_FLAGS)

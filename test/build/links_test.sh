@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The library needs libnuma only for spe, and OpenCL only for gpu.
+# The library needs libnuma only for spe, OpenCL only for gpu, and MPI only for mpi.
 # shellcheck source=test/build/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -13,3 +13,4 @@ check_link() {
 
 check_link spe libnuma
 check_link gpu libOpenCL
+check_link mpi libmpi

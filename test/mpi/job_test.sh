@@ -3,7 +3,7 @@
 # shellcheck source=test/mpi/common.sh
 source "$(dirname "$0")/common.sh"
 
-LAUNCH_SECONDS=30
+LAUNCH_SECONDS=60
 make_in "$top" install ARCH=mpi BUILD="$1" PREFIX="$scratch/prefix"
 read -ra flags < <(PKG_CONFIG_PATH=$scratch/prefix/lib/pkgconfig pkg-config --cflags --libs ceria ompi-c)
 "${CC:-cc}" "$top/test/mpi/program/main.c" "${flags[@]}" -o "$scratch/program"

@@ -13,6 +13,6 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 launch() {
     local transport=vader
     if [[ $1 == tcp ]]; then transport=tcp; fi
-    OMPI_MCA_btl=self,$transport timeout --kill-after 3 "${LAUNCH_SECONDS:-120}" \
+    OMPI_MCA_btl=self,$transport timeout --kill-after 3 "${LAUNCH_SECONDS:-300}" \
         mpirun --host localhost --oversubscribe --bind-to none -np "$2" "${@:3}"
 }

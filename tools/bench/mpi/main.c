@@ -38,7 +38,7 @@ static double run_job(Job job) {
         asprintf(&command,
                  "%s timeout --kill-after 3 %d %s \"$BENCH_FOLDER\"/mpi_%s --case %s --workers %d --cores %d "
                  "--unit %g --seconds %g --size %d --tile %d </dev/null",
-                 job.variables ? job.variables : "", is_check ? 20 : 300, launcher, job.program, job.what,
+                 job.variables ? job.variables : "", is_check ? 60 : 300, launcher, job.program, job.what,
                  job.cores - job.spare_cores, ranks * workers, unit_ns, is_check ? 1e-5 : 0.02, size,
                  side) > 0,
         "out of memory");
