@@ -8,12 +8,15 @@ make_in "$top" install ARCH=mpi BUILD="$1" PREFIX="$scratch/prefix"
 read -ra flags < <(PKG_CONFIG_PATH=$scratch/prefix/lib/pkgconfig pkg-config --cflags --libs ceria ompi-c)
 "${CC:-cc}" "$top/test/mpi/program/main.c" "${flags[@]}" -o "$scratch/program"
 "${CC:-cc}" -DANSWER=43 "$top/test/mpi/program/main.c" "${flags[@]}" -o "$scratch/other"
+for answer in 42 43; do
+    "${CC:-cc}" -shared -fPIC -DANSWER=$answer "$top/test/mpi/program/plugin.c" "${flags[@]}" -o "$scratch/$answer.so"
+done
 cd "$scratch"
 # Without this, mpirun lingers for seconds over a job that fails.
 export OMPI_MCA_odls_base_sigkill_timeout=0
 
 # Usage: expect_job STATUS PATTERN RANKS ARGUMENT...
-# The pattern is for all that the job prints. A timeout's status, 124 or 137, must come with mpirun's message.
+# The pattern is for all that the job prints, which tells a killed rank's status of 137 from a timeout's.
 expect_job() {
     local -i status=0
     local output
@@ -36,6 +39,10 @@ expect_job 7 '*42 from 3 ranks*' 3 ./program status
 expect_job 1 '*has called MPI_Finalize*' 2 ./program outlives-mpi
 expect_job 1 '*rank 2 runs a different build*' 2 ./program plain : -np 1 ./other plain
 expect_job 1 "*on rank 1, CERIA_SERVE is 'abacus'*" 1 ./program plain : -np 1 -x CERIA_SERVE=abacus ./program plain
+PLUGIN=./42.so expect_job 0 '*42 from 2 ranks*' 2 ./program plugged
+expect_job 1 "*rank 1*'plugged'*different build*" 1 -x PLUGIN=./42.so ./program plugged : -np 1 -x PLUGIN=./43.so ./program plugged
+expect_job 1 "*rank 1*'plugged'*no file*" 1 -x PLUGIN=./42.so ./program plugged : -np 1 ./program plugged
+expect_job 1 '*rank 1 ends the job*no address space*' 2 ./program too-large
 CERIA_PLACEMENT=anyhow expect_job 1 "*CERIA_PLACEMENT*'anyhow'*" 2 ./program plain
 
 for transport in memory tcp; do

@@ -2,6 +2,7 @@
  */
 #include <ceria/ceria.h>
 #include <ceria/task.h>
+#include <dlfcn.h>
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
@@ -33,8 +34,9 @@ static int answer(SchedTask *s, void *rbuf, void *wbuf) {
 CE_DEFINE_CPU_TASK(answer);
 
 static HTask spawn_answer(TaskManager *tm, int *result) {
-    HTask t = ce_create_task(tm, CE_TASK(answer));
-    ce_set_output(t, 0, result, sizeof *result);
+    HTask t = ce_create_task(tm, is("plugged") ? dlsym(RTLD_DEFAULT, "ce_task_plugged") : CE_TASK(answer));
+    ce_set_output(t, 0, result, is("too-large") ? (size_t)1 << 52 : sizeof *result);
+    ce_overwrite(t, 0);
     ce_set_cpu(t, CE_RANK(ce_get_info(tm).ranks - 1));
     ce_spawn(t);
     return t;
@@ -61,6 +63,8 @@ int main(int argc, char **argv) {
     way = argv[argc - 1];
     if (is("own-mpi") || is("finalizes-first") || is("outlives-mpi"))
         MPI_Init(&argc, &argv);
+    if (getenv("PLUGIN") && !dlopen(getenv("PLUGIN"), RTLD_NOW | RTLD_GLOBAL))
+        return EXIT_FAILURE;
     puts("before");
     TaskManager *tm;
     if (ce_open(&tm, NULL) != CE_OK)
