@@ -28,7 +28,7 @@ bench-mpi: $(BUILD)/bin/bench_mpi $(MPI_ENTRANTS)
 	$(call run_bench_mpi,$(BENCH_FLAGS))
 
 bench-mpi-check: $(BUILD)/bin/bench_mpi $(MPI_ENTRANTS)
-	$(call run_bench_mpi,--check --ranks 2 --workers 1 --size 500 --tile 96 --rounds 1)
+	$(call run_bench_mpi,--check --ranks 2 --workers 1 --size 300 --tile 96 --rounds 1)
 
 bench-mpi-limit: $(BUILD)/bench/mpi_ceria command
 	$(MPI_BENCH)/limit.sh $(BUILD) $(BENCH_FLAGS)

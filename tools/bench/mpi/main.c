@@ -68,7 +68,7 @@ static Job best_of_starpu(const char *what, bool is_more_better) {
                                            "STARPU_SCHED=lws"};
     enum { SETTINGS = sizeof settings / sizeof *settings };
     Job best = job_of("starpu", what), job = best;
-    best.variables = settings[0];
+    best.variables = settings[SETTINGS - 1]; /* its default, for a check */
     double best_score = -INFINITY;
     for (int i = 0; i < SETTINGS + (workers > 1) && !is_check; i++) {
         job.variables = settings[i < SETTINGS ? i : SETTINGS - 1];

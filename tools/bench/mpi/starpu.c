@@ -49,20 +49,32 @@ static void unshare_all(starpu_data_handle_t *handles, size_t count) {
     free(handles);
 }
 
-/* The time once every rank is done. Where StarPU's thread for MPI is also a worker, it runs tasks only while
- * a request is open, so a message to this rank itself keeps one open meanwhile. */
+enum { OWN_TAG = INT32_MAX, MEETING_TAG = OWN_TAG - 1 };
+
+/* A barrier. StarPU's own blocks its thread for MPI, and hangs now and then with transfers still to come. */
+static void meet(starpu_data_handle_t token) {
+    for (int rank = 1; rank < party.size && party.rank == 0; rank++)
+        starpu_mpi_recv(token, rank, MEETING_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    for (int rank = 1; rank < party.size && party.rank == 0; rank++)
+        starpu_mpi_send(token, rank, MEETING_TAG, MPI_COMM_WORLD);
+    if (party.rank > 0) {
+        starpu_mpi_send(token, 0, MEETING_TAG, MPI_COMM_WORLD);
+        starpu_mpi_recv(token, 0, MEETING_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+}
+
+/* The time once every rank has run its tasks. Where StarPU's thread for MPI is also a worker, it runs them
+ * only while a request is open, so a message to this rank itself keeps one open meanwhile. */
 static double finish(void) {
-    enum { OWN_TAG = INT32_MAX };
-    char ends[2] = {0};
+    char tokens[2] = {0};
     starpu_data_handle_t handles[2];
     for (int i = 0; i < 2; i++)
-        starpu_variable_data_register(&handles[i], STARPU_MAIN_RAM, (uintptr_t)&ends[i], 1);
+        starpu_variable_data_register(&handles[i], STARPU_MAIN_RAM, (uintptr_t)&tokens[i], 1);
     starpu_mpi_irecv_detached(handles[0], party.rank, OWN_TAG, MPI_COMM_WORLD, NULL, NULL);
     starpu_task_wait_for_all();
-    starpu_mpi_isend_detached(handles[1], party.rank, OWN_TAG, MPI_COMM_WORLD, NULL, NULL);
-    starpu_mpi_wait_for_all(MPI_COMM_WORLD);
-    starpu_mpi_barrier(MPI_COMM_WORLD);
+    meet(handles[1]);
     double now = wall_seconds();
+    starpu_mpi_isend_detached(handles[1], party.rank, OWN_TAG, MPI_COMM_WORLD, NULL, NULL);
     for (int i = 0; i < 2; i++)
         starpu_data_unregister(handles[i]);
     return now;
@@ -183,11 +195,9 @@ double run_cholesky(const Matrix *a, bool timed_from_home) {
         for (int j = k; j < count; j++)
             for (int i = j; i < count; i++)
                 update(a, i, j, k);
-    if (timed_from_home)
-        gather(a);
-    double seconds = finish() - start;
+    double end = timed_from_home ? 0 : finish();
     gather(a);
     finish();
-    unshare_all(tiles, index_of(count, 0));
-    return seconds;
+    unshare_all(tiles, index_of(count, 0)); /* which waits for each tile's transfers */
+    return (timed_from_home ? wall_seconds() : end) - start;
 }
