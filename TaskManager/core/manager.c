@@ -211,18 +211,19 @@ static ce_status destroy(TaskManager *tm, bool has_opened) {
 
 ce_status manager_open_to_serve(TaskManager **tm, const ce_options *options, struct relay *relay,
                                 int sharers) {
-    *tm = memory_allocate_zeroed(sizeof **tm);
-    if (!*tm)
+    *tm = NULL; /* a rank other than 0 exits from within `start`, and the program's handlers may look */
+    TaskManager *opening = memory_allocate_zeroed(sizeof *opening);
+    if (!opening)
         return error_no_memory();
-    initialise(*tm);
-    (*tm)->relay = relay;
-    (*tm)->machine.sharers = sharers;
+    initialise(opening);
+    opening->relay = relay;
+    opening->machine.sharers = sharers;
     ce_options resolved = options ? *options : (ce_options){0};
-    ce_status status = start(*tm, &resolved);
-    if (status != CE_OK) {
-        destroy(*tm, false);
-        *tm = NULL;
-    }
+    ce_status status = start(opening, &resolved);
+    if (status == CE_OK)
+        *tm = opening;
+    else
+        destroy(opening, false);
     return status;
 }
 

@@ -87,7 +87,8 @@ static ce_status resolve_simd(TaskManager *tm) {
         return error_set(CE_ERR_USAGE, "CERIA_SIMD is '%s', but must be 128, 256 or 512",
                          settings_variable("CERIA_SIMD"));
     bits = tm->machine.simd_bits ? (int)ce_least_(bits, tm->machine.simd_bits) : bits;
-    tm->simd_level = (int)ce_least_(bits, cpu_simd_bits()) / 256;
+    tm->machine.simd_bits = (int)ce_least_(bits, cpu_simd_bits());
+    tm->simd_level = tm->machine.simd_bits / 256;
     return CE_OK;
 }
 

@@ -14,7 +14,7 @@
 
 static struct mpi_job job;
 static int stranger;  /* a rank with another build, or 0 */
-static pid_t starter; /* of MPI, unless that was the program */
+static pid_t starter; /* of MPI, unless that was the program and it can still end MPI itself */
 static bool is_exiting;
 
 static bool was_launched(void) {
@@ -33,8 +33,8 @@ static void end_mpi_at_exit(void) {
         MPI_Finalize();
 }
 
-/* Before main, so that the program's own handlers run first, and may close the manager. */
-__attribute__((constructor)) static void prepare_for_exit(void) {
+/* Before the program's constructors, so that its own handlers run first, and may close the manager or MPI. */
+__attribute__((constructor(101))) static void prepare_for_exit(void) {
     atexit(end_mpi_at_exit);
 }
 
@@ -108,9 +108,10 @@ static void enter_world(void) {
     if (!stranger)
         leave();
     /* The job's status is rank 0's, and any other here would cut off what that has to say. */
-    MPI_Finalize();
+    starter = getpid();
     if (has_closed)
         exit(EXIT_SUCCESS);
+    MPI_Finalize();
     fflush(NULL);
     _exit(EXIT_SUCCESS); /* the handlers of exit might pull things from under running bodies */
 }

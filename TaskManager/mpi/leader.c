@@ -65,7 +65,7 @@ static ce_status introduce(struct cluster *cluster, const ce_definition *definit
     name->number = (uint32_t)leader->names.count - 1;
     size_t bytes = sizeof(struct name_record) + strlen(definition->name) + 1;
     struct name_record *record = or_fatal(malloc(bytes));
-    record->fingerprint = fingerprint_at(definition);
+    record->fingerprint = fingerprint_of_task(definition);
     stpcpy(record->name, definition->name);
     broadcast(leader, RECORD_NAME, record, bytes);
     free(record);
@@ -184,6 +184,10 @@ ce_status leader_open(struct mpi_job *job, struct machine *machine, const ce_opt
     machine->cluster = &leader->cluster;
     machine->simd_bits = leader->simd_bits;
     return leader->status;
+}
+
+void leader_set_width(struct leader *leader, int simd_bits) {
+    broadcast(leader, RECORD_WIDTH, &simd_bits, sizeof simd_bits);
 }
 
 void leader_close(struct leader *leader) {

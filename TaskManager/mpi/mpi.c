@@ -23,6 +23,8 @@ static ce_status mpi_join(struct machine *machine, const ce_options *options) {
 }
 
 static ce_status mpi_open(struct machine *machine, const ce_options *options) {
+    if (job->leader)
+        leader_set_width(job->leader, machine->simd_bits);
     return spe_backend.open(machine, options);
 }
 

@@ -38,9 +38,18 @@ static int hash_if_holder(struct dl_phdr_info *file, size_t size, void *context)
     return is_holder;
 }
 
-uint64_t fingerprint_at(const void *address) {
+static uint64_t fingerprint_at(const void *address) {
     struct search search = {(uintptr_t)address, 0};
     return dl_iterate_phdr(hash_if_holder, &search) ? search.fingerprint : 0;
+}
+
+/* By where the names lie, since the loader copies a library's definition into a program that refers to it. */
+uint64_t fingerprint_of_task(const ce_definition *definition) {
+    const ce_definition *parts[] = {definition, definition->cpu_version, definition->gpu_version};
+    uint64_t fingerprint = 1;
+    for (size_t i = 0; i < sizeof parts / sizeof parts[0]; i++)
+        fingerprint = cost_key(fingerprint, parts[i] ? fingerprint_at(parts[i]->name) : 0);
+    return fingerprint;
 }
 
 uint64_t fingerprint_of_process(void) {

@@ -8,6 +8,7 @@
 enum record_kind {
     /* From rank 0. */
     RECORD_OPEN,    /* struct open_record */
+    RECORD_WIDTH,   /* an int: the bits of the vectors that every rank is to use */
     RECORD_NAME,    /* struct name_record: the next task, counting from 0 */
     RECORD_SEND,    /* struct move_record */
     RECORD_EXPECT,  /* the same, for the rank at the other end */
@@ -42,7 +43,7 @@ struct opened_record {
 };
 
 struct name_record {
-    uint64_t fingerprint; /* of the file that defines it */
+    uint64_t fingerprint; /* of the files that define it and its versions */
     char name[];
 };
 

@@ -66,9 +66,16 @@ static bool move(struct server *server, const struct move_record *record, bool s
 
 /* ---- Tasks ---- */
 
+/* Before the first task. Widths round differently, so a result would depend on where its task ran. */
+static void set_width(TaskManager *tm, int simd_bits) {
+    tm->simd_level = simd_bits / 256;
+    for (int seat = SEAT_PPE; seat < tm->seats; seat++)
+        tm->seated[seat]->simd_level = tm->simd_level;
+}
+
 static void learn_name(struct server *server, const struct name_record *record) {
     struct name name = {task_named(record->name), NULL};
-    if (!name.definition || fingerprint_at(name.definition) != record->fingerprint) {
+    if (!name.definition || fingerprint_of_task(name.definition) != record->fingerprint) {
         name.fault = name.definition ? "the file that defines it is from a different build"
                                      : "no file that this rank has loaded defines it";
         ce_definition *stand_in = or_fatal(calloc(1, sizeof *stand_in + strlen(record->name) + 1));
@@ -172,6 +179,9 @@ static bool obey(void *context, const struct record *record) {
         return move(server, body, record->kind == RECORD_SEND);
     case RECORD_RUN:
         return receive_task(server, body);
+    case RECORD_WIDTH:
+        set_width(server->tm, *(const int *)body);
+        return true;
     case RECORD_NAME:
         learn_name(server, body);
         return true;

@@ -11,6 +11,7 @@ read -ra flags < <(PKG_CONFIG_PATH=$scratch/prefix/lib/pkgconfig pkg-config --cf
 for answer in 42 43; do
     "${CC:-cc}" -shared -fPIC -DANSWER=$answer "$top/test/mpi/program/plugin.c" "${flags[@]}" -o "$scratch/$answer.so"
 done
+"${CC:-cc}" "$top"/test/mpi/program/{main,reference}.c "$scratch/42.so" "${flags[@]}" -o "$scratch/linked"
 cd "$scratch"
 # Without this, mpirun lingers for seconds over a job that fails.
 export OMPI_MCA_odls_base_sigkill_timeout=0
@@ -31,7 +32,7 @@ transport=memory
 launch memory 3 ./program plain </dev/null >output 2>&1 || fail "a plain job printed: $(<output)"
 [[ $(sort output) == $'42 from 3 ranks\nbefore\nbefore\nbefore' ]] || fail "a plain job printed: $(<output)"
 expect_job 0 '*42 from 1 ranks*' 1 ./program own-mpi
-for way in own-mpi finalizes-first never-closes; do
+for way in own-mpi finalizes-first never-closes tidies-at-exit; do
     expect_job 0 '*42 from 3 ranks*' 3 ./program "$way"
 done
 expect_job 0 $'before\nbefore\nbefore' 3 ./program never-waits
@@ -42,6 +43,8 @@ expect_job 1 "*on rank 1, CERIA_SERVE is 'abacus'*" 1 ./program plain : -np 1 -x
 PLUGIN=./42.so expect_job 0 '*42 from 2 ranks*' 2 ./program plugged
 expect_job 1 "*rank 1*'plugged'*different build*" 1 -x PLUGIN=./42.so ./program plugged : -np 1 -x PLUGIN=./43.so ./program plugged
 expect_job 1 "*rank 1*'plugged'*no file*" 1 -x PLUGIN=./42.so ./program plugged : -np 1 ./program plugged
+expect_job 1 "*rank 1*'plugged'*different build*" 1 ./linked plugged : -np 1 -x LD_PRELOAD=./43.so ./linked plugged
+expect_job 0 '*128 from 2 ranks*' 1 -x CERIA_SIMD=128 ./program width : -np 1 ./program width
 expect_job 1 '*rank 1 ends the job*no address space*' 2 ./program too-large
 CERIA_PLACEMENT=anyhow expect_job 1 "*CERIA_PLACEMENT*'anyhow'*" 2 ./program plain
 

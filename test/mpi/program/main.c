@@ -15,6 +15,7 @@
 #endif
 
 static const char *way;
+static TaskManager *manager;
 
 static bool is(const char *name) {
     return strcmp(way, name) == 0;
@@ -33,8 +34,26 @@ static int answer(SchedTask *s, void *rbuf, void *wbuf) {
 }
 CE_DEFINE_CPU_TASK(answer);
 
+/* A task that answers with the width of the loop that ran. */
+#define DEFINE_LOOP(bits)                                                                                    \
+    static int loop_##bits(ce_call_ *call, const ce_buffer_ *inputs, const ce_buffer_ *outputs,              \
+                           const int64_t *params, const uint32_t *counts) {                                  \
+        *(int *)outputs->base = (bits);                                                                      \
+        return 0;                                                                                            \
+    }
+DEFINE_LOOP(128)
+DEFINE_LOOP(256)
+DEFINE_LOOP(512)
+const ce_definition ce_task_width = {.name = "width", .loops = {loop_128, loop_256, loop_512}};
+
+static const ce_definition *chosen_task(void) {
+    if (is("plugged"))
+        return dlsym(RTLD_DEFAULT, "ce_task_plugged");
+    return is("width") ? CE_TASK(width) : CE_TASK(answer);
+}
+
 static HTask spawn_answer(TaskManager *tm, int *result) {
-    HTask t = ce_create_task(tm, is("plugged") ? dlsym(RTLD_DEFAULT, "ce_task_plugged") : CE_TASK(answer));
+    HTask t = ce_create_task(tm, chosen_task());
     ce_set_output(t, 0, result, is("too-large") ? (size_t)1 << 52 : sizeof *result);
     ce_overwrite(t, 0);
     ce_set_cpu(t, CE_RANK(ce_get_info(tm).ranks - 1));
@@ -56,20 +75,26 @@ static int run(TaskManager *tm) {
         MPI_Finalize();
     if (is("outlives-mpi") && ce_wait(spawn_answer(tm, &result)) == CE_OK)
         puts("a second answer");
-    return is("never-closes") ? EXIT_SUCCESS : (int)ce_close(tm);
+    return is("never-closes") || is("tidies-at-exit") ? EXIT_SUCCESS : (int)ce_close(tm);
+}
+
+static void tidy_up(void) {
+    ce_close(manager);
+    MPI_Finalize();
 }
 
 int main(int argc, char **argv) {
     way = argv[argc - 1];
-    if (is("own-mpi") || is("finalizes-first") || is("outlives-mpi"))
+    if (is("own-mpi") || is("finalizes-first") || is("outlives-mpi") || is("tidies-at-exit"))
         MPI_Init(&argc, &argv);
+    if (is("tidies-at-exit") && atexit(tidy_up) != 0)
+        return EXIT_FAILURE;
     if (getenv("PLUGIN") && !dlopen(getenv("PLUGIN"), RTLD_NOW | RTLD_GLOBAL))
         return EXIT_FAILURE;
     puts("before");
-    TaskManager *tm;
-    if (ce_open(&tm, NULL) != CE_OK)
+    if (ce_open(&manager, NULL) != CE_OK)
         return fprintf(stderr, "%s\n", ce_error(NULL)), EXIT_FAILURE;
-    int status = run(tm);
+    int status = run(manager);
     if (is("own-mpi"))
         MPI_Finalize();
     return is("status") ? 7 : status;
