@@ -5,8 +5,6 @@
 #include "mpi/names.h"
 #include "mpi/records.h"
 
-#include "core/forks.h"
-
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -132,9 +130,6 @@ static void start(void) {
 }
 
 ce_status job_join(struct mpi_job **joined) {
-    static atomic_uint first_joiner;
-    if (forks_check_library(&first_joiner, "MPI") != CE_OK)
-        return CE_ERR_BACKEND;
     if (has_mpi_ended())
         return error_set(CE_ERR_USAGE, "the program has called MPI_Finalize");
     if (job.size == 0)

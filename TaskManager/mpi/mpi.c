@@ -1,5 +1,6 @@
 /* The mpi backend: rank 0's SPEs, and the other ranks of the job. */
 #include "core/error.h"
+#include "core/forks.h"
 #include "mpi/leader.h"
 
 extern const struct backend spe_backend;
@@ -8,6 +9,9 @@ static _Atomic(struct machine *) owner;
 static struct mpi_job *job;
 
 static ce_status join_job(struct machine *machine, const ce_options *options) {
+    static atomic_uint first_joiner;
+    if (forks_check_library(&first_joiner, "MPI") != CE_OK)
+        return CE_ERR_BACKEND;
     if (!atomic_compare_exchange_strong(&owner, &(struct machine *){NULL}, machine))
         return error_set(CE_ERR_USAGE, "a job has one manager at a time, and another is open");
     ce_status status = job_join(&job);
