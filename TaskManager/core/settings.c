@@ -45,8 +45,6 @@ static ce_status choose(TaskManager *tm, ce_status (*by_name)(TaskManager *tm, c
 
 static ce_status resolve_names(TaskManager *tm, ce_options *options) {
     ce_status status = choose(tm, choose_backend, options->backend, "CERIA_BACKEND");
-    if (status == CE_OK)
-        status = choose(tm, choose_policy, options->policy, "CERIA_POLICY");
     if (!options->device)
         options->device = settings_variable("CERIA_DEVICE");
     if (!options->trace)
@@ -130,7 +128,9 @@ ce_status settings_resolve(TaskManager *tm, ce_options *options) {
     int stats = 0, spin_us = DEFAULT_SPIN_US;
     ce_status status = resolve_names(tm, options);
     if (status == CE_OK)
-        status = join_ranks(tm, options);
+        status = join_ranks(tm, options); /* first, so that another rank's mistakes go to rank 0 */
+    if (status == CE_OK)
+        status = choose(tm, choose_policy, options->policy, "CERIA_POLICY");
     if (status == CE_OK)
         status = resolve_cpus(tm, options);
     if (status == CE_OK)

@@ -40,6 +40,7 @@ expect_job 7 '*42 from 3 ranks*' 3 ./program status
 expect_job 1 '*has called MPI_Finalize*' 2 ./program outlives-mpi
 expect_job 1 '*rank 2 runs a different build*' 2 ./program plain : -np 1 ./other plain
 expect_job 1 "*on rank 1, CERIA_SERVE is 'abacus'*" 1 ./program plain : -np 1 -x CERIA_SERVE=abacus ./program plain
+expect_job 1 "*on rank 1, CERIA_POLICY*'whim'*" 1 ./program plain : -np 1 -x CERIA_POLICY=whim ./program plain
 PLUGIN=./42.so expect_job 0 '*42 from 2 ranks*' 2 ./program plugged
 expect_job 1 "*rank 1*'plugged'*different build*" 1 -x PLUGIN=./42.so ./program plugged : -np 1 -x PLUGIN=./43.so ./program plugged
 expect_job 1 "*rank 1*'plugged'*no file*" 1 -x PLUGIN=./42.so ./program plugged : -np 1 ./program plugged
