@@ -45,7 +45,8 @@ struct device_call {
     bool is_grouped;
     int counts[LISTS];
     const struct device_entry *entries; /* the inputs, then the outputs */
-    const int64_t *params;
+    const int64_t *params;              /* each as an integer */
+    const double *reals;                /* each as a double; NULL if they are those integers */
     int param_count;
     size_t local_bytes;
     int worker;
@@ -56,9 +57,21 @@ struct device_call {
     bool *is_refused; /* may be NULL; set if the device cannot run this task at all, and has not begun */
 };
 
-/* What a body returned, and in which group if that is not 0. */
+/* Why a body did not succeed. */
+enum fault {
+    FAULT_RETURNED,
+    FAULT_NO_INPUT, /* these three: it asked for what the host had not declared */
+    FAULT_NO_OUTPUT,
+    FAULT_NO_LOCAL,
+    FAULT_THREW,
+};
+
+/* What a body returned, and in which group if that is not 0. With any other fault, the code is not 0 either.
+ */
 struct outcome {
     int code;
+    enum fault fault;
+    int entry; /* the number of the input or output that it asked for */
     int64_t group[3];
     int ticket;
 };

@@ -57,8 +57,9 @@ static size_t bytes_of(struct ce_task *task, int list) {
 }
 
 uint64_t choose_key(struct ce_task *task, bool counts_params) {
-    uint64_t key = cost_key(cost_key((uintptr_t)task->definition, cost_class((uint64_t)choose_units(task))),
-                            cost_class(bytes_of(task, INPUTS) + bytes_of(task, OUTPUTS)));
+    uint64_t key =
+        cost_key(cost_key(identity_serial(task->definition), cost_class((uint64_t)choose_units(task))),
+                 cost_class(bytes_of(task, INPUTS) + bytes_of(task, OUTPUTS)));
     const struct task_options *options = &task->details->options;
     const int64_t *items = options->geometry.items;
     if (options->is_grouped) /* a device may refuse a new shape, which only a timed run recovers from */

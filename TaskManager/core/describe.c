@@ -27,7 +27,8 @@ RARE ce_status describe_too_late(HTask t, const char *call) {
 }
 
 APART static HTask create_in_general(TaskManager *tm, const ce_definition *definition) {
-    static const ce_definition missing = {.name = "(null)"};
+    static ce_identity_ identity;
+    static const ce_definition missing = {.name = "(null)", .identity = &identity};
     if (!tm)
         return error_format("ce_create_task: the manager is NULL"), (HTask){0};
     if (forks_check_manager(tm) != CE_OK)
@@ -103,29 +104,38 @@ ce_status ce_set_output(HTask t, size_t i, void *address, size_t bytes) {
     return set_entry(t.slot, OUTPUTS, i, address, bytes);
 }
 
-APART static ce_status set_further_param(struct ce_task *task, size_t i, int64_t value) {
+APART static ce_status set_further_param(struct ce_task *task, size_t i, struct param param) {
     if (i >= MAX_LIST_LENGTH)
         return refuse(task, "parameter %zu is past the limit of %d", i, MAX_LIST_LENGTH);
     struct worker *self = worker_for(task);
     if (!self || !task_extend_params(self, task, (uint32_t)i + 1))
         return refuse_for_memory(task);
-    task->details->params[i] = value;
+    task->details->params[i] = param.integer;
+    task->details->reals[i] = param.real;
     return CE_OK;
+}
+
+static bool stores_param(const struct ce_task *task, size_t i) {
+    return i < CE_STORED_PARAMS_ && !(task->details && task->details->options.param_count);
 }
 
 ce_status ce_set_param(HTask t, size_t i, int64_t value) {
     if (UNLIKELY(!handle_is_unspawned(t)))
         return describe_too_late(t, __func__);
-    if (UNLIKELY(i >= CE_STORED_PARAMS_ || (t.slot->details && t.slot->details->options.param_count)))
-        return set_further_param(t.slot, i, value);
+    if (UNLIKELY(!stores_param(t.slot, i) || t.slot->job.real_params >> i & 1))
+        return set_further_param(t.slot, i, param_of_integer(value));
     t.slot->params[i] = value;
     return CE_OK;
 }
 
 ce_status ce_set_param_double(HTask t, size_t i, double value) {
-    int64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    return ce_set_param(t, i, bits);
+    if (UNLIKELY(!handle_is_unspawned(t)))
+        return describe_too_late(t, __func__);
+    if (UNLIKELY(!stores_param(t.slot, i)))
+        return set_further_param(t.slot, i, param_of_real(value));
+    memcpy(&t.slot->params[i], &value, sizeof value);
+    t.slot->job.real_params |= 1U << i;
+    return CE_OK;
 }
 
 ce_status ce_set_param_float(HTask t, size_t i, float value) {

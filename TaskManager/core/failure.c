@@ -83,8 +83,24 @@ RARE ce_status failure_refuse(struct ce_task *task, ce_status status) {
     return failure_raise(task, status);
 }
 
+static ce_status raise_fault(struct ce_task *task, const struct outcome *outcome) {
+    int list = outcome->fault == FAULT_NO_INPUT ? INPUTS : OUTPUTS;
+    if (outcome->fault == FAULT_THREW)
+        error_format("its body threw an exception");
+    else if (outcome->fault == FAULT_NO_LOCAL)
+        error_format("its body asked for local memory, and ce_set_local gave it none");
+    else
+        error_format("its body asked for %s %d, and the host declared %" PRIu32 " with ce_set_%s",
+                     list_name(list), outcome->entry, task->counts[list], list_name(list));
+    ce_status status = outcome->fault == FAULT_THREW ? CE_ERR_TASK : CE_ERR_USAGE;
+    failure_raise_because(task, status, "");
+    return status;
+}
+
 RARE ce_status failure_raise_outcome(struct ce_task *task, const struct outcome *outcome) {
     const struct task_options *options = task->details ? &task->details->options : NULL;
+    if (outcome->fault != FAULT_RETURNED)
+        return raise_fault(task, outcome);
     error_format("task '%s' failed: its body returned %d", task_name(task), outcome->code);
     if (options && geometry_groups(&options->geometry) > 1)
         error_format("%s at %s (%" PRId64 ", %" PRId64 ", %" PRId64 ")", ce_error(NULL),

@@ -25,6 +25,7 @@ struct device_call offload_describe(const struct worker *self, struct ce_task *t
         .counts = {(int)task->counts[INPUTS], (int)task->counts[OUTPUTS]},
         .entries = entries,
         .params = task_params(task),
+        .reals = task_reals(task),
         .param_count = options->param_count ? (int)options->param_count : CE_STORED_PARAMS_,
         .local_bytes = options->local_bytes,
         .worker = self->plain_call.worker,

@@ -44,14 +44,34 @@ static inline void call_host_body(struct worker *self, struct ce_task *task, ce_
     nesting_leave(self, scope, outer);
 }
 
-static inline void call_plain_body(struct worker *self, struct ce_task *task) {
-    struct arguments with = {task_inline_buffers(task, INPUTS), task_inline_buffers(task, OUTPUTS),
-                             task->params};
-    worker_count_task(self);
+static inline void call_with_params(struct worker *self, struct ce_task *task, ce_call_ *call,
+                                    const int64_t *params) {
+    struct arguments with = {task_inline_buffers(task, INPUTS), task_inline_buffers(task, OUTPUTS), params};
     if (task->definition->is_host)
-        call_host_body(self, task, &self->plain_call, with);
+        call_host_body(self, task, call, with);
     else
-        call_body(self, task, task->definition, &self->plain_call, with);
+        call_body(self, task, task->definition, call, with);
+}
+
+APART static void call_with_reals(struct worker *self, struct ce_task *task) {
+    int64_t params[CE_STORED_PARAMS_];
+    double reals[CE_STORED_PARAMS_];
+    for (uint32_t i = 0; i < CE_STORED_PARAMS_; i++) {
+        struct param param = task_stored_param(task, i);
+        params[i] = param.integer;
+        reals[i] = param.real;
+    }
+    ce_call_ call = self->plain_call;
+    call.reals = reals;
+    call_with_params(self, task, &call, params);
+}
+
+static inline void call_plain_body(struct worker *self, struct ce_task *task) {
+    worker_count_task(self);
+    if (UNLIKELY(task->job.real_params))
+        call_with_reals(self, task);
+    else
+        call_with_params(self, task, &self->plain_call, task->params);
 }
 
 HOT APART static void call_traced_body(struct worker *self, struct ce_task *task) {

@@ -14,6 +14,8 @@ static bool has_entries(const struct ce_task *task) {
 
 static void check(struct worker *self, struct ce_task *task) {
     ce_status status = place_task(self, task);
+    if (status == CE_OK && self->tm->directory && !task_details(self, task))
+        status = error_no_memory();
     if (status == CE_OK)
         status = validate_task(self, task);
     if (status != CE_OK)

@@ -32,6 +32,7 @@ void details_destroy(void *block, void *context) {
     for (int list = 0; list < LISTS; list++)
         free(details->lists[list].buffers);
     free(details->params);
+    free(details->reals);
     free(details->parts);
     free(details->predecessors);
 }
@@ -126,16 +127,28 @@ bool task_extend_list(struct worker *self, struct ce_task *task, int list, uint3
     return true;
 }
 
+struct param param_of_real(double real) {
+    if (real >= -0x1p63 && real < 0x1p63)
+        return (struct param){(int64_t)real, real};
+    return (struct param){real > 0 ? INT64_MAX : real < 0 ? INT64_MIN : 0, real};
+}
+
 bool task_extend_params(struct worker *self, struct ce_task *task, uint32_t count) {
     struct details *details = task_details(self, task);
     if (!details)
         return false;
+    count = count > CE_STORED_PARAMS_ ? count : CE_STORED_PARAMS_;
     int64_t *params = array_reserve(details->params, &details->param_capacity, count, sizeof *params);
-    if (!params)
+    details->params = params ? params : details->params;
+    double *reals = array_reserve(details->reals, &details->real_capacity, count, sizeof *reals);
+    details->reals = reals ? reals : details->reals;
+    if (!params || !reals)
         return false;
-    details->params = params;
-    for (uint32_t *i = &details->options.param_count; *i < count; ++*i)
-        params[*i] = *i < CE_STORED_PARAMS_ ? task->params[*i] : 0;
+    for (uint32_t *i = &details->options.param_count; *i < count; ++*i) {
+        struct param param = *i < CE_STORED_PARAMS_ ? task_stored_param(task, *i) : param_of_integer(0);
+        params[*i] = param.integer;
+        reals[*i] = param.real;
+    }
     return true;
 }
 

@@ -3,6 +3,7 @@
 #define CORE_TASK_H
 
 #include "core/backend.h"
+#include "core/identity.h"
 #include "core/pool.h"
 #include "core/range_map.h"
 #include "core/tuning.h"
@@ -44,7 +45,8 @@ struct job {
         int16_t seat;
     };
     uint8_t kind;
-    bool is_refused; /* the task's own description is at fault */
+    bool is_refused : 1;     /* the task's own description is at fault */
+    uint8_t real_params : 7; /* a bit for each of the task's own `params` that holds a double */
 };
 
 static inline bool job_is_pinned(const struct job *job) {
@@ -149,8 +151,9 @@ struct errand {
 struct details {
     struct block link;
     struct list_details lists[LISTS];
-    int64_t *params;
-    size_t param_capacity;
+    int64_t *params; /* each as an integer, */
+    double *reals;   /* and as a double */
+    size_t param_capacity, real_capacity;
     struct part *parts;
     size_t part_capacity;
     HTask *predecessors; /* only with devices, to find what a wait covers */
@@ -231,7 +234,7 @@ static inline void task_prefetch(const struct ce_task *task) {
 }
 
 static inline const char *task_name(const struct ce_task *task) {
-    return task->definition ? task->definition->name : "(join)";
+    return task->definition ? identity_name(task->definition) : "(join)";
 }
 
 static inline const char *list_name(int list) {
@@ -263,6 +266,30 @@ static inline struct range task_range(struct ce_task *task, int list, uint32_t i
 
 static inline const int64_t *task_params(const struct ce_task *task) {
     return task->details && task->details->options.param_count ? task->details->params : task->params;
+}
+
+/* For a spawned task with details: the same as doubles, or NULL if all were set as integers. */
+static inline const double *task_reals(const struct ce_task *task) {
+    return task->details->options.param_count ? task->details->reals : NULL;
+}
+
+/* One parameter in both the forms that a body may ask for. */
+struct param {
+    int64_t integer;
+    double real;
+};
+
+/* The integer is as C's cast gives it, but saturates, and is 0 for a NaN. */
+struct param param_of_real(double real);
+
+static inline struct param param_of_integer(int64_t integer) {
+    return (struct param){integer, (double)integer};
+}
+
+/* One of those in the task's own record. */
+static inline struct param task_stored_param(const struct ce_task *task, uint32_t i) {
+    return task->job.real_params >> i & 1 ? param_of_real(ce_double_of_bits_(task->params[i]))
+                                          : param_of_integer(task->params[i]);
 }
 
 static inline ce_slice task_slice(const struct ce_task *task, int list, uint32_t i) {

@@ -232,6 +232,8 @@ static ce_status check_details(struct worker *self, struct ce_task *task) {
         status = check_annotations(self, task);
     if (status == CE_OK && options->flips)
         status = check_flips(task);
+    if (status == CE_OK && task->job.real_params && !task_extend_params(self, task, CE_STORED_PARAMS_))
+        status = error_no_memory();
     return status;
 }
 

@@ -77,6 +77,7 @@ bool view_open(struct view *view, struct worker *self, struct ce_task *task, boo
     *call = self->plain_call;
     call->geometry = &options->geometry;
     call->param_count = (int)options->param_count;
+    call->reals = task_reals(task);
     call->stride = shared_stride(task);
     call->local_memory = view->workspace.memory + local_at;
     for (int list = 0; list < LISTS && options->is_sliced; list++)

@@ -40,11 +40,14 @@ static struct variant variant_of(const struct launch *launch) {
     return variant;
 }
 
-static int64_t float_bits_of(int64_t param) {
-    float value = (float)ce_double_of_bits_(param);
+static void write_param(int64_t *words, const struct device_call *call, int i) {
+    double real = call->reals ? call->reals[i] : (double)call->params[i];
+    float single = (float)real;
     uint32_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
+    memcpy(&bits, &single, sizeof bits);
+    words[CE_PARAM_INTEGER_] = call->params[i];
+    memcpy(&words[CE_PARAM_DOUBLE_], &real, sizeof real);
+    words[CE_PARAM_FLOAT_] = bits;
 }
 
 /* For free(), or NULL if memory runs out. */
@@ -58,10 +61,8 @@ static int64_t *words_of(const struct launch *launch, const struct binding *bind
     words[CE_WORD_INPUTS_] = call->counts[INPUTS];
     words[CE_WORD_OUTPUTS_] = call->counts[OUTPUTS];
     words[CE_WORD_PARAMS_] = call->param_count;
-    for (int i = 0; i < call->param_count; i++) {
-        words[CE_WORD_OF_PARAM_(i)] = call->params[i];
-        words[CE_WORD_OF_PARAM_(i) + 1] = float_bits_of(call->params[i]);
-    }
+    for (int i = 0; i < call->param_count; i++)
+        write_param(&words[CE_WORD_OF_PARAM_(i)], call, i);
     for (int i = 0; i < launch->entry_count; i++) {
         int64_t *entry = &words[CE_WORD_OF_ENTRY_(call->param_count, is_sliced, i)];
         entry[CE_ENTRY_OFFSET_] = (int64_t)bindings[i].at.offset;

@@ -8,6 +8,10 @@
 #define KERNEL_FILE "TaskManager/gpu/kernel.cl"
 
 CE_EMBED(TASK_HEADER);
+CE_EMBED("include/ceria/detail/atomics.h");
+CE_EMBED("include/ceria/detail/c_in_opencl.h");
+CE_EMBED("include/ceria/detail/embed.h");
+CE_EMBED("include/ceria/detail/phases.h");
 CE_EMBED("include/ceria/detail/shared.h");
 CE_EMBED("include/ceria/detail/task_gpu.h");
 CE_EMBED("include/ceria/detail/gpu_words.h");

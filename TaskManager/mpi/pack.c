@@ -19,9 +19,9 @@ static size_t pass_arrays(struct ce_task *task, char *record, bool is_packing) {
     struct details *details = task->details;
     for (int list = 0; list < LISTS; list++)
         pass(&cursor, task_buffers(task, list), task->counts[list] * sizeof(ce_buffer_));
-    if (details->options.param_count)
-        pass(&cursor, details->params, details->options.param_count * sizeof *details->params);
-    else
+    pass(&cursor, details->params, details->options.param_count * sizeof *details->params);
+    pass(&cursor, details->reals, details->options.param_count * sizeof *details->reals);
+    if (!details->options.param_count)
         pass(&cursor, task->params, sizeof task->params);
     for (int list = 0; list < LISTS && details->options.is_annotated; list++) {
         if (details->options.is_sliced)

@@ -156,6 +156,7 @@ static ce_call_ call_for(const struct store_call *call, const struct plan *plan)
                       .layouts = {plan->layouts, plan->layouts + inputs},
                       .param_count = call->task.param_count,
                       .stride = stride,
+                      .reals = call->task.reals,
                       .local_memory = plan->local_memory,
                       .geometry = &call->task.geometry,
                       .worker = call->task.worker,

@@ -33,6 +33,10 @@
 #include <ceria/detail/task_cpu.h>
 #endif
 
+#include <ceria/detail/atomics.h>
+#include <ceria/detail/embed.h>
+#include <ceria/detail/phases.h>
+
 /* Outside a grouped launch, each index is a group of one item. */
 typedef struct SchedTask {
     int64_t x, y, z;    /* the index: group_x * items_x + item_x, and so on */
@@ -89,18 +93,19 @@ static inline int64_t ce_get_output_size(const SchedTask *s, int i) {
     return ce_shape_(s, 1, i).bytes;
 }
 
+/* Each of these three converts a parameter that was set as another type. An integer saturates, and is 0 for a
+ * NaN. */
 static inline int64_t ce_get_param(const SchedTask *s, int i) {
     return ce_param_(&s->frame, i);
 }
 
-/* Either of these reads what either floating-point setter stored. */
 static inline float ce_get_param_float(const SchedTask *s, int i) {
     return ce_param_float_(&s->frame, i);
 }
 
 #if CE_HAS_DOUBLE
 static inline double ce_get_param_double(const SchedTask *s, int i) {
-    return ce_double_of_bits_(ce_get_param(s, i));
+    return ce_param_double_(&s->frame, i);
 }
 #endif
 

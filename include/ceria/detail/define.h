@@ -12,6 +12,7 @@ typedef struct ce_geometry_ {
 typedef struct ce_call_ {
     const ce_slice *slices[2], *layouts[2];
     int param_count, stride;
+    const double *reals; /* NULL if every parameter is an integer */
     void *local_memory;
     TaskManager *manager;
 
@@ -30,13 +31,15 @@ typedef int ce_loop_(ce_call_ *__restrict call, const ce_buffer_ *__restrict inp
 #define CE_SIMD_LEVELS_ 3
 #define CE_NEEDS_STORE_ false
 
-typedef struct ce_gpu_body_ {
-    const char *sources; /* "path\0text\0" for each embedded file, then "\0" */
-    const char *file, *function;
-} ce_gpu_body_;
+/* The library fills this in at the first use. A plug-in that is loaded starts afresh, at whatever address. */
+typedef struct ce_identity_ {
+    const char *name;
+    uint64_t serial;
+} ce_identity_;
 
 struct ce_definition {
     const char *name;
+    ce_identity_ *identity;
     bool is_host;
     bool needs_store;                 /* its file includes <ceria/cell.h> */
     bool runs_once;                   /* in place of a whole index space */
@@ -49,6 +52,7 @@ static inline __attribute__((always_inline)) SchedTask
 ce_enter_(const ce_call_ *call, const ce_buffer_ *inputs, const ce_buffer_ *outputs, const int64_t *params,
           const uint32_t *counts, int stride) {
     bool plain = stride != CE_MIXED_STRIDES_;
+    static const double zeros[CE_STORED_PARAMS_] = {0};
     SchedTask s;
     s.frame.slices[0] = call->slices[0];
     s.frame.slices[1] = call->slices[1];
@@ -61,6 +65,8 @@ ce_enter_(const ce_call_ *call, const ce_buffer_ *inputs, const ce_buffer_ *outp
     s.frame.buffers[0] = inputs;
     s.frame.buffers[1] = outputs;
     s.frame.params = params;
+    s.frame.reals = call->reals ? call->reals : zeros;
+    s.frame.integer_mask = call->reals ? 0 : -1;
     s.frame.stride = stride;
     s.frame.gather = plain ? NULL : call->gather;
     s.worker = call->worker;
@@ -140,32 +146,23 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
 
 #define CE_DEFINE_(symbol, name, is_host, once, loop_128, loop_256, loop_512, sources, file, function, cpu,  \
                    gpu)                                                                                      \
+    static ce_identity_ symbol##_identity;                                                                   \
     CE_EXTERN_ const ce_definition symbol;                                                                   \
-    const ce_definition symbol = {                                                                           \
-        name, is_host, CE_NEEDS_STORE_, once, {loop_128, loop_256, loop_512}, {sources, file, function},     \
-        cpu,  gpu}
+    const ce_definition symbol = {name,                                                                      \
+                                  &symbol##_identity,                                                        \
+                                  is_host,                                                                   \
+                                  CE_NEEDS_STORE_,                                                           \
+                                  once,                                                                      \
+                                  {loop_128, loop_256, loop_512},                                            \
+                                  {sources, file, function},                                                 \
+                                  cpu,                                                                       \
+                                  gpu}
 
 #define CE_DEFINE_FOR_CPU_(symbol, name, body, is_host, once)                                                \
     CE_LOOP_HEAD_(symbol##_loop)                                                                             \
     CE_LOOP_OVER_X_(body, is_host, CE_MIXED_STRIDES_, )                                                      \
     CE_DEFINE_(symbol, name, is_host, once, symbol##_loop, symbol##_loop, symbol##_loop, NULL, NULL, NULL,   \
                NULL, NULL)
-
-/* Appends a file, once, to this object's list of sources; subsection 1 holds the list's end. */
-#define CE_EMBED(file)                                                                                       \
-    __asm__(".pushsection .rodata.ce_sources, \"a\"\n"                                                       \
-            ".ifndef .Lce_sources\n.Lce_sources:\n.subsection 1\n.byte 0\n.subsection 0\n.endif\n"           \
-            ".ifndef \".Lce_file " file "\"\n\".Lce_file " file "\":\n"                                      \
-            ".asciz \"" file "\"\n.incbin \"" file "\"\n.byte 0\n.endif\n"                                   \
-            ".popsection")
-
-/* Embeds `file` and names the list `symbol`. */
-#define CE_SOURCES_(symbol, file)                                                                            \
-    CE_EMBED(file);                                                                                          \
-    __asm__(".globl " #symbol "\n.hidden " #symbol "\n.set " #symbol ", .Lce_sources");                      \
-    CE_EXTERN_ __attribute__((visibility("hidden"))) const char symbol[]
-
-#define CE_TASK_HEADER CE_EMBED(__FILE__)
 
 #define CE_DEFINE_TASK(name)                                                                                 \
     CE_VECTOR_LOOPS_(ce_loop_128_##name, name, )                                                             \

@@ -13,8 +13,10 @@ enum {
 
 enum { CE_ENTRY_OFFSET_, CE_ENTRY_SIZE_, CE_ENTRY_LANE_BYTES_, CE_ENTRY_SLICE_, CE_SLICE_WORDS_ = 9 };
 
-/* A parameter's second word is its value as a float, for devices without doubles. */
-#define CE_WORD_OF_PARAM_(i) (CE_HEAD_WORDS_ + 2 * (i))
+/* A parameter has a word in each form, since a device may be unable to convert a double. */
+enum { CE_PARAM_INTEGER_, CE_PARAM_DOUBLE_, CE_PARAM_FLOAT_, CE_PARAM_WORDS_ };
+
+#define CE_WORD_OF_PARAM_(i) (CE_HEAD_WORDS_ + CE_PARAM_WORDS_ * (i))
 #define CE_WORD_OF_ENTRY_(params, is_sliced, i)                                                              \
     (CE_WORD_OF_PARAM_(params) + (i) * (CE_ENTRY_SLICE_ + ((is_sliced) ? CE_SLICE_WORDS_ : 0)))
 

@@ -29,6 +29,8 @@ typedef struct ce_frame_ {
     const ce_slice *slices[2];    /* NULL if nothing is sliced */
     const ce_slice *layouts[2];   /* the same, with the stride_x and pitch of this memory */
     const int64_t *params;
+    const double *reals;  /* the same as doubles, or zeros if they are those integers */
+    int64_t integer_mask; /* all ones in the second case */
     int counts[2], param_count;
     int stride; /* the stride_x that all entries share: a constant, so that the loop over x vectorises */
     void *local_memory;
@@ -75,8 +77,19 @@ static inline double ce_double_of_bits_(int64_t bits) {
     return value;
 }
 
+/* Without a branch, which could keep the loop over x from vectorising. */
+static inline double ce_param_double_(const ce_frame_ *frame, int i) {
+    if (i >= CE_STORED_PARAMS_ && i >= frame->param_count)
+        return 0;
+    double converted = (double)(frame->params[i] & frame->integer_mask);
+    int64_t bits[2];
+    __builtin_memcpy(&bits[0], &converted, sizeof converted);
+    __builtin_memcpy(&bits[1], &frame->reals[i], sizeof converted);
+    return ce_double_of_bits_(bits[0] | bits[1]);
+}
+
 static inline float ce_param_float_(const ce_frame_ *frame, int i) {
-    return (float)ce_double_of_bits_(ce_param_(frame, i));
+    return (float)ce_param_double_(frame, i);
 }
 
 /* A variable of the element's type, whose `const` the comma drops. */
@@ -85,35 +98,5 @@ static inline float ce_param_float_(const ce_frame_ *frame, int i) {
     ((s)->frame.gather                                                                                       \
          ? *(__typeof__(&*(pointer)))(s)->frame.gather(CE_ROOM_FOR_(pointer), pointer, sizeof *(pointer))    \
          : *(pointer))
-
-#define CE_EACH_ITEM_(s, axis)                                                                               \
-    for ((s)->item_##axis = 0, (s)->axis = (s)->group_##axis * (s)->items_##axis;                            \
-         (s)->item_##axis < (s)->items_##axis; (s)->item_##axis++, (s)->axis++)
-#define CE_PHASE(s) CE_EACH_ITEM_(s, z) CE_EACH_ITEM_(s, y) CE_EACH_ITEM_(s, x)
-
-/* Buffers hold plain integers, which <stdatomic.h> does not take. Relaxed, as in OpenCL C 1.2. */
-#define ce_atomic_add(pointer, value) __atomic_fetch_add(pointer, value, __ATOMIC_RELAXED)
-#define ce_atomic_sub(pointer, value) __atomic_fetch_sub(pointer, value, __ATOMIC_RELAXED)
-#define ce_atomic_and(pointer, value) __atomic_fetch_and(pointer, value, __ATOMIC_RELAXED)
-#define ce_atomic_or(pointer, value) __atomic_fetch_or(pointer, value, __ATOMIC_RELAXED)
-#define ce_atomic_xor(pointer, value) __atomic_fetch_xor(pointer, value, __ATOMIC_RELAXED)
-#define ce_atomic_exchange(pointer, value) __atomic_exchange_n(pointer, value, __ATOMIC_RELAXED)
-#define ce_atomic_compare_exchange(pointer, expected, value)                                                 \
-    __extension__({                                                                                          \
-        __typeof__(*(pointer) + 0) ce_old_ = (expected);                                                     \
-        __atomic_compare_exchange_n(pointer, &ce_old_, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);    \
-        ce_old_;                                                                                             \
-    })
-#define CE_ATOMIC_EXTREME_(pointer, value, beats)                                                            \
-    __extension__({                                                                                          \
-        __typeof__(&*(pointer)) ce_at_ = (pointer);                                                          \
-        __typeof__(*ce_at_ + 0) ce_new_ = (value), ce_old_ = __atomic_load_n(ce_at_, __ATOMIC_RELAXED);      \
-        while (ce_new_ beats ce_old_ && !__atomic_compare_exchange_n(ce_at_, &ce_old_, ce_new_, true,        \
-                                                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {  \
-        }                                                                                                    \
-        ce_old_;                                                                                             \
-    })
-#define ce_atomic_min(pointer, value) CE_ATOMIC_EXTREME_(pointer, value, <)
-#define ce_atomic_max(pointer, value) CE_ATOMIC_EXTREME_(pointer, value, >)
 
 #endif
