@@ -124,8 +124,8 @@ struct machine {
     int sharers;             /* the processes that divide this one's CPUs among them */
     int simd_bits;           /* the widest vectors that they all have */
     void *state;
-    /* Called by each SPE thread as it starts. */
-    void (*place_thread)(void *state, int spe);
+    /* Called by an SPE's thread, to keep to its own place or to have all the opener's CPUs again. */
+    void (*place_thread)(void *state, int spe, bool is_confined);
     /* Called by the PPE now and then, so that it shares its CPU only with the SPE that stands by. */
     void (*follow_ppe)(void *state);
     /* Called for large allocations, before their pages are touched. */

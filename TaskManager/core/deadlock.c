@@ -3,6 +3,7 @@
 
 #include "core/dispatch.h"
 #include "core/graph.h"
+#include "os/bystanders.h"
 
 #include <string.h>
 
@@ -23,7 +24,8 @@ struct search {
     const struct ce_task *awaited;
     struct node *nodes; /* by address */
     size_t count;
-    bool has_found;
+    int64_t waited_ns;
+    bool others_may_act, has_found;
 };
 
 static int by_task(const void *a, const void *b) {
@@ -97,15 +99,20 @@ static void explore(struct search *search, struct node *root) {
 static bool has_post_to_come(const struct search *search) {
     for (const struct node *node = search->nodes; node < search->nodes + search->count; node++)
         if (!node->is_held && !(task_state(node->task) & TASK_ENDED) &&
-            (task_has_post(node->task) || (node->task->definition && node->task->definition->is_host)))
+            (task_has_post(node->task) || task_is_host(node->task)))
             return true;
     return false;
 }
 
-/* Another thread may yet spawn what it created, unless the manager is closing. */
+static bool may_be_spawned_by_others(const struct search *search, const struct ce_task *task) {
+    const struct worker *creator = task->job.creator;
+    return creator != search->self && search->others_may_act &&
+           !(search->waited_ns >= ORPHAN_PATIENCE_NS && bystander_has_ended(creator->thread_id));
+}
+
 static void fail_if_never_spawned(struct search *search, struct ce_task *task) {
     struct worker *self = search->self;
-    if (task_is_spawned(task) || (task->job.creator != self && !self->tm->is_closing))
+    if (task_is_spawned(task) || may_be_spawned_by_others(search, task))
         return;
     if (search->awaited->definition)
         error_format("it was never spawned, and task '%s' waits for it", task_name(search->awaited));
@@ -118,9 +125,11 @@ static void fail_if_never_spawned(struct search *search, struct ce_task *task) {
         let_go(search, task);
 }
 
-RARE bool deadlock_resolve(struct worker *self, struct scope *scope, const struct ce_task *awaited) {
+RARE bool deadlock_resolve(struct worker *self, struct scope *scope, const struct ce_task *awaited,
+                           int64_t waited_ns) {
     size_t count = scope->count;
-    struct search search = {self, scope, awaited, calloc(count, sizeof(struct node)), count, false};
+    struct search search = {
+        self, scope, awaited, calloc(count, sizeof(struct node)), count, .waited_ns = waited_ns};
     if (!search.nodes)
         return false; /* the wait tries again later */
     for (size_t i = 0; i < count; i++)
@@ -131,6 +140,7 @@ RARE bool deadlock_resolve(struct worker *self, struct scope *scope, const struc
             if (search.nodes[i].mark == UNSEEN && task_is_spawned(search.nodes[i].task) == spawned)
                 explore(&search, &search.nodes[i]);
     bool may_yet_be_spawned = has_post_to_come(&search);
+    search.others_may_act = !self->tm->is_closing && worker_others_may_act(self->tm, false);
     for (size_t i = 0; i < count && !may_yet_be_spawned; i++)
         if (search.nodes[i].leads_to_awaited)
             fail_if_never_spawned(&search, search.nodes[i].task);

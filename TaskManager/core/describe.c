@@ -1,6 +1,7 @@
 /* The calls that create and describe a task. */
 #include "core/describe.h"
 
+#include "core/graph.h"
 #include "core/manager.h"
 #include "core/slices.h"
 #include "core/summary.h"
@@ -17,7 +18,7 @@ RARE ce_status describe_too_late(HTask t, const char *call) {
     const char *name = NULL;
     if (self) {
         scope_lock(self->scope);
-        if (task_scope(t.slot) == self->scope && handle_is_live(t))
+        if (task_scope(t.slot) == self->scope && !handle_has_ended(t))
             name = task_name(t.slot);
         scope_unlock(self->scope);
     }
@@ -290,7 +291,7 @@ ce_status ce_set_post(HTask t, void (*post)(void *argument), void *argument) {
 
 ce_status ce_set_priority(HTask t, int priority) {
     /* Details would slow the task down for nothing where nobody can see its priority. */
-    if (handle_is_unspawned(t) && !pool_manager_of(t.slot)->guard && !pool_manager_of(t.slot)->trace)
+    if (handle_is_unspawned(t) && !pool_manager_of(t.slot)->reads_priorities)
         return CE_OK;
     ce_status status = CE_OK;
     struct task_options *options = describe_options(t, __func__, &status);

@@ -5,11 +5,13 @@
 
 APART void dispatch_to_inbox(TaskManager *tm, int seat, struct job *job) {
     struct worker *worker = tm->seated[seat];
-    job->next = atomic_load_explicit(&worker->inbox.arrivals, memory_order_relaxed);
+    job->next = atomic_load_explicit(&worker->own_inbox.arrivals, memory_order_relaxed);
     /* Sequentially consistent with idle_prepare, or the worker could sleep on a full inbox. */
-    while (!atomic_compare_exchange_weak(&worker->inbox.arrivals, &job->next, job)) {
+    while (!atomic_compare_exchange_weak(&worker->own_inbox.arrivals, &job->next, job)) {
     }
     idle_wake(worker);
+    if (seat == SEAT_PPE && UNLIKELY(tm->turn.is_opener_away))
+        idle_wake_guests(tm);
 }
 
 APART bool dispatch_past_policy(TaskManager *tm, void *queue, struct job *job) {
@@ -21,24 +23,12 @@ APART bool dispatch_past_policy(TaskManager *tm, void *queue, struct job *job) {
         choose_seat(tm, (struct ce_task *)job);
         return dispatch_from(tm, queue, job);
     }
-    if (job_is_pinned(job) || tm->machine.spes) {
-        dispatch_to_inbox(tm, job_is_pinned(job) ? job->seat : SEAT_FIRST_SPE, job);
+    if (job_is_pinned(job)) {
+        dispatch_to_inbox(tm, job->seat, job);
         return false;
     }
-    lock_take(&tm->stranded_lock);
-    job->next = tm->stranded;
-    tm->stranded = job;
-    lock_give(&tm->stranded_lock);
+    aside_add(tm, job);
     return true;
-}
-
-RARE struct job *dispatch_take_stranded(TaskManager *tm) {
-    lock_take(&tm->stranded_lock);
-    struct job *job = tm->stranded;
-    if (job)
-        tm->stranded = job->next;
-    lock_give(&tm->stranded_lock);
-    return job;
 }
 
 APART void dispatch_many(struct worker *self, struct job **jobs, int count) {
@@ -68,12 +58,12 @@ struct job *jobs_reversed(struct job *jobs) {
 }
 
 static void sort_arrivals(struct worker *self) {
-    struct inbox *inbox = &self->inbox;
+    struct inbox *inbox = self->inbox;
     struct job *jobs = jobs_reversed(atomic_exchange_explicit(&inbox->arrivals, NULL, memory_order_acquire));
     while (jobs) {
         struct job *job = jobs;
         jobs = job->next;
-        bool is_child = job->kind == JOB_PART || task_scope((struct ce_task *)job) != &self->tm->root;
+        bool is_child = !job_is_pinned(job) || task_scope((struct ce_task *)job) != &self->tm->root;
         if (is_child) {
             struct job **link = &inbox->children;
             while (*link && inbox_rank(*link) > inbox_rank(job))
@@ -89,7 +79,7 @@ static void sort_arrivals(struct worker *self) {
 }
 
 APART struct job *inbox_take(struct worker *self) {
-    struct inbox *inbox = &self->inbox;
+    struct inbox *inbox = self->inbox;
     if (atomic_load_explicit(&inbox->arrivals, memory_order_relaxed))
         sort_arrivals(self);
     struct job **list = inbox_next_list(self);

@@ -16,21 +16,25 @@ struct job *inbox_take(struct worker *self);
 /* Children of younger parents go first, which keeps stacks shallow. A thread with a full stack runs only
  * those of its own task or a younger one: the youngest waiting task can then always go on, so none hangs. */
 static inline int64_t inbox_rank(const struct job *job) {
-    bool never_waits = job->kind == JOB_PART || job->kind == JOB_POST;
-    return never_waits ? INT64_MAX : task_scope((const struct ce_task *)job)->pinned_since;
+    bool is_harmless = !job_is_pinned(job) || job->kind == JOB_POST; /* it is set aside, or never waits */
+    return is_harmless ? INT64_MAX : task_scope((const struct ce_task *)job)->pinned_since;
 }
 
 /* The list with the next job that the thread may run, or NULL. */
 static inline struct job **inbox_next_list(struct worker *self) {
-    struct inbox *inbox = &self->inbox;
+    struct inbox *inbox = self->inbox;
     bool is_full = worker_pins_children(self);
     if (inbox->children && (!is_full || inbox_rank(inbox->children) >= self->scope->pinned_since))
         return &inbox->children;
-    return inbox->first && !is_full ? &inbox->first : NULL;
+    const struct ce_task *first = (struct ce_task *)inbox->first;
+    /* No child needs a top-level job, and a waiting task may hold a lock that this one wants. */
+    bool must_wait =
+        first && self->scope->parent && (is_full || task_is_host(first) || first->job.kind == JOB_POST);
+    return first && !must_wait ? &inbox->first : NULL;
 }
 
 static inline bool inbox_may_have_jobs(struct worker *self) {
-    return atomic_load_explicit(&self->inbox.arrivals, memory_order_relaxed) || inbox_next_list(self);
+    return atomic_load_explicit(&self->inbox->arrivals, memory_order_relaxed) || inbox_next_list(self);
 }
 
 static inline bool dispatch_may_bypass(const struct worker *self, const struct job *job) {
@@ -41,9 +45,6 @@ static inline bool dispatch_may_bypass(const struct worker *self, const struct j
 
 /* For a job that is pinned, or for which the policy has no memory. The result is as below. */
 bool dispatch_past_policy(TaskManager *tm, void *queue, struct job *job);
-
-/* One of the manager's stranded jobs, or NULL. */
-struct job *dispatch_take_stranded(TaskManager *tm);
 
 /* These dispatch through a queue that the caller holds. True if dispatch_announce must follow. */
 

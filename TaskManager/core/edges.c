@@ -3,6 +3,7 @@
 #include "core/graph.h"
 #include "core/manager.h"
 #include "core/observe.h"
+#include "core/tombstone.h"
 
 /* A task of another scope has another owner, so it may only be looked at. */
 RARE static ce_status wait_for_stranger(struct ce_task *task, HTask other) {
@@ -30,11 +31,18 @@ APART static ce_status trace_edge(const struct worker *self, struct ce_task *tas
     return CE_OK;
 }
 
+RARE static ce_status wait_if_buried(struct worker *self, struct ce_task *task, HTask other) {
+    struct ce_task *stone = tombstone_of(self->tm, self->scope);
+    if (stone && other.slot && failure_has_befallen(self->tm, other))
+        graph_add_edge(self, stone, task);
+    return CE_OK;
+}
+
 static ce_status add_explicit_edge(struct worker *self, struct ce_task *task, HTask other) {
     if (UNLIKELY(self->lane) && other.slot)
         trace_edge(self, task, other);
     if (!handle_is_live(other))
-        return CE_OK;
+        return UNLIKELY(self->scope->tombstone.slot) ? wait_if_buried(self, task, other) : CE_OK;
     if (UNLIKELY(task_scope(other.slot) != self->scope))
         return wait_for_stranger(task, other);
     if (UNLIKELY(other.slot == task))
@@ -68,8 +76,8 @@ HOT ce_status ce_wait_for(HTask t, HTask other) {
     if (UNLIKELY(task_scope(t.slot) != scope || !scope_try_lock(scope)))
         return wait_for_in_general(t, other);
     uint64_t age = task_generation(other.slot) - other.generation;
-    bool is_done =
-        age > 1 || (age == 1 && task_scope(other.slot) == scope && graph_try_edge(self, other.slot, t.slot));
+    bool is_done = (age > 1 && !scope->tombstone.slot) ||
+                   (age == 1 && task_scope(other.slot) == scope && graph_try_edge(self, other.slot, t.slot));
     scope_unlock(scope);
     if (UNLIKELY(!is_done))
         return wait_for_in_general(t, other);

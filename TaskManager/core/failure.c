@@ -1,12 +1,13 @@
 #include "core/failure.h"
 
 #include "core/manager.h"
+#include "os/bystanders.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-/* These four need the lock. */
+/* The static functions need the lock. */
 
 static struct failure *leader_of(const struct ce_task *task) {
     struct failure *failure = task_failure(task);
@@ -18,6 +19,8 @@ static struct failure *leader_of(const struct ce_task *task) {
 static void drop(struct failures *failures, struct failure *failure) {
     while (failure && --failure->holders == 0 && failure != &failures->no_memory) {
         struct failure *leader = failure->leader;
+        free(failure->claims);
+        failure->claims = NULL;
         pool_give(&failures->pool, &failures->cache, failure);
         failure = leader;
     }
@@ -33,6 +36,34 @@ static void attach(struct failures *failures, struct ce_task *task, struct failu
     drop(failures, old);
 }
 
+static struct claim *find_claim(const struct failure *failure, pid_t party) {
+    for (size_t i = 0; i < failure->claim_count; i++)
+        if (failure->claims[i].party == party)
+            return &failure->claims[i];
+    return NULL;
+}
+
+/* NULL if memory runs out: one wait still reports the failure then. */
+static struct claim *add_claim(struct failure *failure, pid_t party) {
+    struct claim *claim = find_claim(failure, party);
+    if (claim)
+        return claim;
+    claim = array_reserve(failure->claims, &failure->claim_capacity, failure->claim_count + 1, sizeof *claim);
+    if (!claim)
+        return NULL;
+    failure->claims = claim;
+    claim[failure->claim_count] = (struct claim){.party = party};
+    return &claim[failure->claim_count++];
+}
+
+/* Whether some wait is still to report it. */
+static bool is_owed(const struct failure *failure) {
+    bool is_owed = !failure->is_reported || failure->is_news;
+    for (size_t i = 0; i < failure->claim_count; i++)
+        is_owed |= !failure->claims[i].has_heard;
+    return is_owed;
+}
+
 /* The one with more holders leads, which keeps the chains of leaders short. */
 static void unite(const struct failures *failures, struct failure *a, struct failure *b) {
     if (a == &failures->no_memory || b == &failures->no_memory)
@@ -40,6 +71,9 @@ static void unite(const struct failures *failures, struct failure *a, struct fai
     struct failure *leader = a->holders >= b->holders ? a : b, *follower = leader == a ? b : a;
     follower->leader = leader;
     leader->holders++;
+    leader->followers += 1 + follower->followers;
+    for (size_t i = 0; i < follower->claim_count; i++)
+        add_claim(leader, follower->claims[i].party);
     size_t used = strlen(leader->sentence);
     if (used + strlen(follower->sentence) + sizeof "; " <= sizeof leader->sentence &&
         strcmp(leader->sentence, follower->sentence) != 0)
@@ -62,11 +96,14 @@ RARE ce_status failure_raise(struct ce_task *task, ce_status status) {
             snprintf(failure->sentence, sizeof failure->sentence, "%s", ce_error(NULL));
         } else {
             failure = &failures->no_memory;
+            free(failure->claims);
             *failure = (struct failure){.holders = failure->holders,
                                         .status = CE_ERR_MEMORY,
                                         .sentence = "a task failed: out of memory"};
         }
         attach(failures, task, failure);
+        if (task_is_spawned(task))
+            add_claim(failure, task_party(task));
     }
     lock_give(&failures->lock);
     return status;
@@ -109,10 +146,13 @@ RARE ce_status failure_raise_outcome(struct ce_task *task, const struct outcome 
     return failure_raise(task, CE_ERR_TASK);
 }
 
-/* Of two failures, the one that holds back more: the unreported one, or the one reported later. */
+/* Of two failures, the one that holds back more: one that is unreported, or else still owed to a thread, or
+ * else reported later. */
 static bool outlasts(const struct failure *failure, const struct failure *other) {
-    return other->is_reported &&
-           (!failure->is_reported || comes_after(failure->reported_after, other->reported_after));
+    if (!failure->is_reported || !other->is_reported)
+        return other->is_reported;
+    return is_owed(failure) != is_owed(other) ? is_owed(failure)
+                                              : comes_after(failure->reported_after, other->reported_after);
 }
 
 RARE void failure_pass_on(const struct ce_task *from, struct ce_task *to) {
@@ -128,11 +168,22 @@ RARE void failure_pass_on(const struct ce_task *from, struct ce_task *to) {
 
 RARE bool failure_applies(TaskManager *tm, struct ce_task *task) {
     lock_take(&tm->failures.lock);
-    const struct failure *failure = leader_of(task);
-    bool applies = task->job.is_refused || !failure->is_reported ||
-                   !comes_after(task->job.sequence, failure->reported_after);
-    if (!applies)
+    struct failure *failure = leader_of(task);
+    const struct claim *claim = find_claim(failure, task_party(task));
+    uint32_t sequence = task->job.sequence;
+    bool precedes_report = !failure->is_reported || !comes_after(sequence, failure->reported_after);
+    bool applies = task->job.is_refused || precedes_report ||
+                   (claim && (!claim->is_waived || !comes_after(sequence, claim->waived_after)));
+    if (applies) {
+        failure->is_news |= !precedes_report && claim && !claim->is_waived;
+        add_claim(failure, task_party(task));
+    } else {
         attach(&tm->failures, task, NULL);
+    }
+    if (applies && task->definition && !has_own_failure(task) && !task->job.is_refused) {
+        task->skipped_name = task_name(task);
+        task->job.is_skipped = true;
+    }
     lock_give(&tm->failures.lock);
     return applies;
 }
@@ -150,51 +201,172 @@ RARE void failure_detach(TaskManager *tm, struct ce_task *task) {
     lock_give(&tm->failures.lock);
 }
 
+static const char *skipped_name_of(const struct ce_task *task) {
+    return task->job.is_skipped ? task->skipped_name : NULL;
+}
+
+static ce_status describe(const struct failure *failure, const char *skipped_name) {
+    if (skipped_name)
+        return error_set(failure->status, "task '%s' was skipped: %s", skipped_name, failure->sentence);
+    return error_set(failure->status, "%s", failure->sentence);
+}
+
 RARE ce_status failure_describe(TaskManager *tm, const struct ce_task *task) {
     lock_take(&tm->failures.lock);
-    const struct failure *failure = leader_of(task);
-    ce_status status = failure->status;
-    if (has_own_failure(task) || !task->definition)
-        error_format("%s", failure->sentence);
-    else
-        error_format("task '%s' was skipped: %s", task_name(task), failure->sentence);
+    ce_status status = describe(leader_of(task), skipped_name_of(task));
     lock_give(&tm->failures.lock);
     return status;
 }
 
-/* Needs the lock. False if the failure was reported before. */
-static bool mark_reported(struct failure *failure, const struct scope *scope) {
-    if (failure->is_reported)
-        return false;
+/* ---- Reporting ---- */
+
+static void waive(struct claim *claim, const struct scope *scope) {
+    if (claim && !claim->is_waived) {
+        claim->is_waived = true;
+        claim->waived_after = scope_sequence(scope);
+    }
+}
+
+static void mark_heard(struct failure *failure, const struct worker *self) {
+    if (!failure->is_reported)
+        failure->reported_after = scope_sequence(self->scope);
     failure->is_reported = true;
-    failure->reported_after = scope_sequence(scope);
-    return true;
+    failure->is_news = false;
+    struct claim *claim = add_claim(failure, worker_party(self));
+    waive(claim, self->scope);
+    if (claim)
+        claim->has_heard = true;
 }
 
-RARE ce_status failure_report(TaskManager *tm, const struct scope *scope, const struct ce_task *task) {
-    lock_take(&tm->failures.lock);
-    mark_reported(leader_of(task), scope);
-    lock_give(&tm->failures.lock);
-    return failure_describe(tm, task);
+/* Whoever has a task's handle acts for the thread that spawned it, which may then try again. */
+RARE ce_status failure_report(const struct worker *self, const struct ce_task *task) {
+    struct failures *failures = &self->tm->failures;
+    lock_take(&failures->lock);
+    mark_heard(leader_of(task), self);
+    waive(find_claim(leader_of(task), task_party(task)), self->scope);
+    lock_give(&failures->lock);
+    return failure_describe(self->tm, task);
 }
 
-RARE ce_status failure_report_all(TaskManager *tm, const struct scope *scope) {
+static bool is_news_to(const struct failure *failure, const struct worker *self) {
+    const struct claim *claim =
+        self->tm->is_closing && !self->scope->parent ? NULL : find_claim(failure, worker_party(self));
+    return !failure->is_reported || failure->is_news || (claim && !claim->has_heard);
+}
+
+static void forgive_ended_threads(struct failure *failure) {
+    for (struct claim *claim = failure->claims; claim < failure->claims + failure->claim_count; claim++)
+        if (!claim->has_heard && claim->party && bystander_has_ended(claim->party))
+            claim->has_heard = true;
+}
+
+RARE ce_status failure_report_all(const struct worker *self) {
     enum { MOST_NAMED = 8 };
+    TaskManager *tm = self->tm;
+    const struct scope *scope = self->scope;
     ce_status status = CE_OK;
-    size_t count = 0;
+    size_t named = 0, count = 0;
     lock_take(&tm->failures.lock);
     for (size_t i = 0; i < scope->count; i++) {
         const struct ce_task *task = scope->tasks[i];
         struct failure *failure = task_state(task) & TASK_ENDED ? leader_of(task) : NULL;
-        if (!failure || !mark_reported(failure, scope))
+        if (!failure || !is_news_to(failure, self))
             continue;
-        if (++count == 1)
+        mark_heard(failure, self);
+        forgive_ended_threads(failure);
+        count += 1 + failure->followers;
+        if (++named == 1)
             status = error_set(failure->status, "%s", failure->sentence);
-        else if (count <= MOST_NAMED)
+        else if (named <= MOST_NAMED)
             error_format("%s; %s", ce_error(tm), failure->sentence);
     }
     lock_give(&tm->failures.lock);
     if (count > MOST_NAMED)
         error_format("%zu or more tasks failed, among them: %s", count, ce_error(tm));
     return status;
+}
+
+/* ---- After a task's record has gone ---- */
+
+static void write_obituary(struct failures *failures, struct ce_task *task) {
+    if (!failures->obituaries && !(failures->obituaries = calloc(KEPT_SENTENCES, sizeof(struct obituary))))
+        return;
+    struct obituary *obituary = &failures->obituaries[failures->obituary_count++ % KEPT_SENTENCES];
+    task_failure(task)->holders++;
+    drop(failures, obituary->failure);
+    *obituary = (struct obituary){task_handle(task), skipped_name_of(task), task_failure(task)};
+}
+
+/* False if memory runs out. */
+static bool remember(struct failures *failures, struct ce_task *task) {
+    if (!task->definition && !task->details) /* a join that nobody waits for */
+        return true;
+    if (!history_add_failure(&failures->history, task_handle(task)))
+        return false;
+    write_obituary(failures, task);
+    failures->has_history = true;
+    return true;
+}
+
+RARE bool failure_close_case(TaskManager *tm, struct ce_task *task) {
+    lock_take(&tm->failures.lock);
+    bool is_closed = !is_owed(leader_of(task)) && remember(&tm->failures, task);
+    lock_give(&tm->failures.lock);
+    return is_closed;
+}
+
+RARE bool failure_bury(TaskManager *tm, struct ce_task *task, struct ce_task *stone) {
+    lock_take(&tm->failures.lock);
+    const struct failure *failure = leader_of(task);
+    bool is_unreported = !failure->is_reported,
+         is_remembered = !failure->is_news && remember(&tm->failures, task);
+    for (size_t i = 0; is_remembered && !is_unreported && i < failure->claim_count; i++)
+        if (!failure->claims[i].has_heard)
+            worker_owe_failure(tm, failure->claims[i].party);
+    lock_give(&tm->failures.lock);
+    if (is_remembered && is_unreported)
+        failure_pass_on(task, stone);
+    return is_remembered;
+}
+
+RARE bool failure_has_befallen(TaskManager *tm, HTask t) {
+    lock_take(&tm->failures.lock);
+    bool has_failed = history_of(&tm->failures.history, t) != SUCCEEDED;
+    lock_give(&tm->failures.lock);
+    return has_failed;
+}
+
+static ce_status describe_from_history(struct failures *failures, HTask t) {
+    enum verdict verdict = history_of(&failures->history, t);
+    if (verdict == SUCCEEDED)
+        return CE_OK;
+    for (size_t i = 0; failures->obituaries && i < KEPT_SENTENCES; i++) {
+        const struct obituary *obituary = &failures->obituaries[i];
+        if (obituary->task.slot == t.slot && obituary->task.generation == t.generation)
+            return describe(obituary->failure, obituary->skipped_name);
+    }
+    return error_set(CE_ERR_TASK, "the task %s; so many have failed since that %s is no longer kept",
+                     verdict == FAILED ? "failed or was skipped" : "may have failed",
+                     verdict == FAILED ? "the cause" : "its outcome");
+}
+
+APART ce_status failure_recall(TaskManager *tm, HTask t) {
+    if (LIKELY(!tm->failures.has_history))
+        return CE_OK;
+    lock_take(&tm->failures.lock);
+    ce_status status = describe_from_history(&tm->failures, t);
+    lock_give(&tm->failures.lock);
+    return status;
+}
+
+static void free_claims(void *failure, void *context) {
+    free(((struct failure *)failure)->claims);
+}
+
+void failures_close(struct failures *failures) {
+    pool_visit(&failures->pool, free_claims, NULL);
+    pool_close(&failures->pool);
+    free(failures->no_memory.claims);
+    free(failures->obituaries);
+    history_close(&failures->history);
 }

@@ -2,7 +2,16 @@
 #ifndef CORE_FAILURE_H
 #define CORE_FAILURE_H
 
+#include "core/history.h"
 #include "core/scope.h"
+
+/* A party (see worker_party) that has spawned one of a failure's tasks, or has heard of it. */
+struct claim {
+    pid_t party;
+    bool has_heard;
+    bool is_waived;        /* its tasks that were spawned after `waived_after` are not skipped */
+    uint32_t waived_after; /* a sequence number in the scope */
+};
 
 struct failure {
     struct block link;
@@ -10,19 +19,36 @@ struct failure {
     const struct ce_task *origin;
     /* Failures that meet in one dependant are reported together, by the record that they lead to. */
     struct failure *leader;
+    size_t followers;
     ce_status status;
     bool is_reported;
+    bool is_news;            /* it has skipped a task that was spawned after the report */
     uint32_t reported_after; /* the scope's latest spawn at the time */
+    struct claim *claims;
+    size_t claim_count, claim_capacity;
     char sentence[ERROR_BYTES];
+};
+
+/* A failed or skipped task whose record has been reused. */
+struct obituary {
+    HTask task;
+    const char *skipped_name; /* NULL if the failure was its own */
+    struct failure *failure;
 };
 
 /* Failures are rare, so one lock guards them all. */
 struct failures {
     struct lock lock;
+    atomic_bool has_history;
     struct pool pool;
     struct pool_cache cache;
     struct failure no_memory; /* stands in when no record can be had */
+    struct history history;
+    struct obituary *obituaries; /* the latest KEPT_SENTENCES, in a ring */
+    size_t obituary_count;
 };
+
+void failures_close(struct failures *failures);
 
 /* Fails `task` with the calling thread's ce_error, unless it has a failure of its own. Returns `status`. */
 ce_status failure_raise(struct ce_task *task, ce_status status);
@@ -39,7 +65,8 @@ ce_status failure_raise_outcome(struct ce_task *task, const struct outcome *outc
 /* Hands the failure of `from` to its successor. */
 void failure_pass_on(const struct ce_task *from, struct ce_task *to);
 
-/* Whether a ready task with a failure must be skipped. One that was spawned after the report is cleared. */
+/* Whether a ready task with a failure must be skipped. It is cleared if it was spawned after the report,
+ * unless that went to another thread's wait for all, and its own thread has yet to hear. */
 bool failure_applies(TaskManager *tm, struct ce_task *task);
 
 bool failure_is_unreported(TaskManager *tm, const struct ce_task *task);
@@ -48,12 +75,25 @@ void failure_detach(TaskManager *tm, struct ce_task *task);
 /* Puts the task's failure in ce_error, and returns its status. */
 ce_status failure_describe(TaskManager *tm, const struct ce_task *task);
 
-/* These need the scope's lock. */
+/* These two are for a stale handle. The second is like failure_describe, and gives CE_OK if the task
+ * succeeded. */
+bool failure_has_befallen(TaskManager *tm, HTask t);
+ce_status failure_recall(TaskManager *tm, HTask t);
 
-/* Describes the failure of an ended task, and counts it as reported. */
-ce_status failure_report(TaskManager *tm, const struct scope *scope, const struct ce_task *task);
+/* These need the scope's lock, and an ended task. */
 
-/* The same for every unreported failure among the scope's ended tasks; CE_OK if there is none. */
-ce_status failure_report_all(TaskManager *tm, const struct scope *scope);
+/* If all who should have heard of the task's failure, enters it in the history. The task may then be retired.
+ */
+bool failure_close_case(TaskManager *tm, struct ce_task *task);
+
+/* The same whoever has heard. An unreported failure passes to `stone`. */
+bool failure_bury(TaskManager *tm, struct ce_task *task, struct ce_task *stone);
+
+/* Describes the failure, and counts it as reported to the caller. */
+ce_status failure_report(const struct worker *self, const struct ce_task *task);
+
+/* The same for each failure in the caller's scope that is unreported, or that the caller has a part in and
+ * has not heard of; CE_OK if there is none. */
+ce_status failure_report_all(const struct worker *self);
 
 #endif

@@ -121,7 +121,7 @@ static void fail_if_held(void *block, void *context) {
     error_format("the policy '%s' lost it: every worker was idle, and none was given it",
                  tm->policy_table->name);
     failure_raise_because(launch_task_of(record->job), CE_ERR_BACKEND, "");
-    dispatch_past_policy(tm, NULL, record->job);
+    aside_add(tm, record->job);
 }
 
 /* The policy has refused one worker but holds jobs. They may be meant for workers that sleep. */
@@ -176,7 +176,7 @@ static void unlock_and_announce(struct guard *guard, bool had_work) {
 static struct job *next(void *queue) {
     struct seat *seat = queue;
     struct guard *guard = seat->guard;
-    const struct worker *self = guard->tm->seated[seat->number];
+    const struct worker *self = worker_of(guard->tm);
     if (!running_at(seat) && !has_work(guard))
         return NULL;
     lock_take(&guard->lock);

@@ -85,14 +85,20 @@ void idle_wake(struct worker *worker) {
     futex_wake(&worker->sleep);
 }
 
-enum whom { EVERYONE, WATCHERS, TAKERS };
+enum whom { EVERYONE, WATCHERS, TAKERS, GUESTS };
+
+static bool is_among(const struct worker *sleeper, enum whom whom, const struct ce_task *task) {
+    if (whom == WATCHERS)
+        return sleeper->awaited == task;
+    return whom == TAKERS ? sleeper->takes_work : whom == EVERYONE || sleeper->role == ROLE_GUEST;
+}
 
 static void wake_each(TaskManager *tm, enum whom whom, const struct ce_task *task) {
     struct idle *idle = &tm->idle;
     pthread_mutex_lock(&idle->mutex);
     for (struct worker *sleeper = idle->sleepers, *next; sleeper; sleeper = next) {
         next = sleeper->next_sleeper;
-        if (whom == EVERYONE || (whom == WATCHERS ? sleeper->awaited == task : sleeper->takes_work)) {
+        if (is_among(sleeper, whom, task)) {
             rouse(idle, sleeper);
             futex_wake(&sleeper->sleep);
         }
@@ -102,6 +108,10 @@ static void wake_each(TaskManager *tm, enum whom whom, const struct ce_task *tas
 
 APART void idle_wake_watchers(TaskManager *tm, const struct ce_task *task) {
     wake_each(tm, WATCHERS, task);
+}
+
+RARE void idle_wake_guests(TaskManager *tm) {
+    wake_each(tm, GUESTS, NULL);
 }
 
 /* With `is_eager`, even though others are searching. */

@@ -23,7 +23,7 @@ struct idle {
     _Alignas(FALSE_SHARING_BYTES) pthread_mutex_t mutex;
     struct worker *sleepers;
     struct worker *watcher;
-    int sleeping_hosts;
+    atomic_int sleeping_hosts;
     atomic_int awake_devices; /* or napping while their queues run */
 };
 
@@ -44,6 +44,7 @@ void idle_nap(struct worker *self, int64_t deadline);
 
 void idle_wake(struct worker *worker);
 void idle_wake_watchers(TaskManager *tm, const struct ce_task *task);
+void idle_wake_guests(TaskManager *tm);
 void idle_find_taker(TaskManager *tm);
 
 bool idle_is_asleep(const struct worker *worker);

@@ -163,6 +163,7 @@ HOT APART struct job *launch_run_part(struct worker *self, struct job *job) {
             remember_cost(self->tm, &shift);
         view_close(&view, self);
         is_alone = shift.is_alone;
+        sanitizer_meet(self->tm);
     }
     return (is_alone || is_last_to_leave(&part->crew)) &&
                    (part->plan.parts == 1 || is_last_to_leave(&task->details->crew))
@@ -205,6 +206,7 @@ static bool cut(struct ce_task *task, struct piece all, int count, int16_t seat)
         start = end;
     }
     atomic_init(&details->crew, count);
+    sanitizer_meet(pool_manager_of(task));
     return true;
 }
 

@@ -5,25 +5,27 @@
 #include "core/directory.h"
 #include "core/driver.h"
 #include "core/guard.h"
+#include "core/manners.h"
 #include "core/observe.h"
-
 #include "core/ranks.h"
 #include "core/serve.h"
 #include "core/settings.h"
-
 #include "core/stores.h"
 #include "core/summary.h"
 #include "core/wait.h"
 #include "os/clock.h"
 #include "os/thread.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static void *thread_main(void *argument) {
     struct worker *self = argument;
-    const struct machine *machine = &self->tm->machine;
-    if (self->role == ROLE_SPE && machine->place_thread)
-        machine->place_thread(machine->state, self->seat - SEAT_FIRST_SPE);
+    char name[2 * THREAD_NAME_BYTES];
+    snprintf(name, sizeof name, THREAD_PREFIX "%s%d", self->device ? "gpu" : "spe",
+             self->seat - (self->device ? first_device_seat(self->tm) : SEAT_FIRST_SPE));
+    thread_rename(name, NULL);
+    manners_confine(self);
     worker_adopt(self);
     if (self->device)
         driver_serve(self);
@@ -90,12 +92,24 @@ static bool create_seats(TaskManager *tm) {
     return true;
 }
 
+/* Returns an errno value. `ulimit -v` or the machine's memory may allow less than `ulimit -s` does. */
+static int start_thread(struct worker *worker) {
+    for (size_t bytes = thread_allowed_stack_bytes(UNLIMITED_STACK_BYTES);; bytes /= 2) {
+        bool is_least = bytes <= WORKER_STACK_BYTES;
+        int error =
+            thread_start(&worker->thread, NULL, is_least ? WORKER_STACK_BYTES : bytes, thread_main, worker);
+        if (!error || is_least)
+            return error;
+    }
+}
+
 static ce_status start_threads(TaskManager *tm) {
     worker_adopt(tm->seated[SEAT_PPE]);
+    turn_open(&tm->turn);
     idle_open(tm);
     for (int seat = SEAT_FIRST_SPE; seat < tm->seats; seat++) {
         struct worker *worker = tm->seated[seat];
-        int error = thread_start(&worker->thread, NULL, WORKER_STACK_BYTES, thread_main, worker);
+        int error = start_thread(worker);
         if (error)
             return error_set(CE_ERR_BACKEND, "cannot start a worker thread: %s", strerror(error));
         worker->has_thread = true;
@@ -111,6 +125,8 @@ static struct pool pool_for(TaskManager *tm, size_t block_bytes) {
 static void initialise(TaskManager *tm) {
     tm->stamp = (uint64_t)clock_ns() + (uintptr_t)tm * UINT64_C(0x9E3779B97F4A7C15);
     tm->generation = forks_generation();
+    float_mode_get(&tm->float_mode);
+    pthread_sigmask(SIG_BLOCK, NULL, &tm->blocked_signals);
     tm->tasks = pool_for(tm, sizeof(struct ce_task));
     tm->details = pool_for(tm, sizeof(struct details));
     tm->successor_blocks = pool_for(tm, sizeof(struct successor_block));
@@ -149,6 +165,7 @@ static ce_status start(TaskManager *tm, ce_options *options) {
         status = open_policy(tm, options);
     if (status != CE_OK)
         return status;
+    tm->reads_priorities = tm->guard || tm->trace || tm->machine.cluster;
     tm->stores = stores_open(tm, tm->store_bytes, !options->unchecked);
     if (!tm->stores || !open_memories(tm, options) || !create_seats(tm))
         return error_no_memory();
@@ -199,7 +216,7 @@ static ce_status destroy(TaskManager *tm, bool has_opened) {
     pool_visit(&tm->details, details_destroy, NULL);
     pool_close(&tm->details);
     pool_close(&tm->successor_blocks);
-    pool_close(&tm->failures.pool);
+    failures_close(&tm->failures);
     pthread_mutex_destroy(&tm->idle.mutex);
 
     free(tm->seated);
@@ -239,6 +256,8 @@ ce_status ce_close(TaskManager *tm) {
     if (forks_check_manager(tm) != CE_OK)
         return CE_ERR_USAGE;
     const struct worker *caller = worker_of(tm);
+    if (caller)
+        worker_check_stack(caller);
     if (caller && (caller->scope->parent || caller->is_in_post || caller->role == ROLE_SPE))
         return error_set(CE_ERR_USAGE, "ce_close is not for use inside a task or a post");
     /* Whichever thread closes is the last one left to run the PPE's tasks. */

@@ -1,12 +1,16 @@
 #ifndef CORE_MANAGER_H
 #define CORE_MANAGER_H
 
+#include "core/aside.h"
 #include "core/buffers.h"
 #include "core/failure.h"
 #include "core/forks.h"
 #include "core/idle.h"
+#include "core/turn.h"
 #include "core/worker.h"
 #include "policy/policy.h"
+
+#include <signal.h>
 
 struct TaskManager {
     /* Constant after ce_open. */
@@ -32,6 +36,9 @@ struct TaskManager {
     unsigned generation; /* of the process that opened it */
     int64_t spin_ns;     /* how long an idle thread looks for work before it sleeps */
     size_t window;
+    struct float_mode float_mode; /* these two are the opener's, at ce_open */
+    sigset_t blocked_signals;
+    bool reads_priorities;
     bool prints_stats;
     bool scatters;           /* tasks go to the ranks in turn, wherever their bytes are */
     struct summary *summary; /* NULL unless one is asked for */
@@ -48,6 +55,8 @@ struct TaskManager {
     uint32_t spawns_by_posts;
 
     struct idle idle;
+    _Alignas(FALSE_SHARING_BYTES) struct turn turn;
+    _Alignas(FALSE_SHARING_BYTES) struct aside aside;
 
     /* By a hash of the definition: launches of up to this many indices have been too short to divide. */
     _Alignas(FALSE_SHARING_BYTES) _Atomic int64_t tiny_launches[TINY_LAUNCH_SLOTS];
@@ -60,8 +69,6 @@ struct TaskManager {
     struct lock workers_lock;
     struct worker *workers;
     struct lock guest_seat;
-    struct lock stranded_lock;
-    struct job *_Atomic stranded; /* without SPEs: ready jobs that the policy had no memory for */
     _Atomic uint64_t split_tasks;
     atomic_int held_spawners; /* by a full window, which they will outgrow if nothing moves */
     bool is_closing;
@@ -92,7 +99,7 @@ static inline void manager_follow_ppe(const struct worker *self) {
 }
 
 static inline bool manager_has_work(const TaskManager *tm) {
-    return tm->policy.has_work(tm->policy_state) || tm->stranded;
+    return tm->policy.has_work(tm->policy_state) || aside_has_jobs(&tm->aside);
 }
 
 /* For a rank other than 0, whose `relay` gives the manager its tasks. It reports nothing of its own. */

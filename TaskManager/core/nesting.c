@@ -1,8 +1,11 @@
 #include "core/nesting.h"
 
+#include "core/body.h"
 #include "core/manager.h"
 #include "core/wait.h"
 #include "os/thread.h"
+
+#include <string.h>
 
 static ce_status add_scope(struct worker *self) {
     struct scope *outer = self->scope->parent ? self->scope : NULL;
@@ -12,6 +15,7 @@ static ce_status add_scope(struct worker *self) {
     if (!scope)
         return error_no_memory();
     scope_init(self->tm, scope, self->queue);
+    scope->owner = self;
     scope->depth = outer ? outer->depth + 1 : 1;
     *(outer ? &outer->inner : &self->first_scope) = self->next_scope = scope;
     return CE_OK;
@@ -35,10 +39,33 @@ APART bool nesting_prepare(struct worker *self, struct ce_task *task) {
     return status == CE_OK;
 }
 
+/* Each level puts its name in front. Where that would push the cause off the end, the middle ones go. */
+RARE static void fail_parent(struct ce_task *parent, ce_status status) {
+    static const char *const links[] = {"its child ", "its descendant "};
+    size_t room = ERROR_BYTES / 2;
+    const char *sentence = ce_error(NULL), *rest = sentence;
+    for (bool has_cut = true; has_cut && strlen(rest) > room;) {
+        const char *first = rest + strcspn(rest, ";");
+        size_t length = 0;
+        for (size_t i = 0; i < sizeof links / sizeof *links; i++) {
+            const char *link = strstr(rest, links[i]);
+            length = link && link < first ? strlen(links[i]) : length;
+            first = link && link < first ? link : first;
+        }
+        has_cut = length > 0;
+        rest = has_cut ? first + length : rest;
+    }
+    const char *link = links[rest != sentence];
+    error_format("%s", rest);
+    failure_raise_because(parent, status, link);
+}
+
 APART void nesting_finish_children(struct worker *self, struct scope *scope) {
+    if (scope->children_on_stack)
+        body_has_jumped();
     ce_status status = wait_for_scope(self);
     if (status != CE_OK)
-        failure_raise_because(scope->parent, status, "its child ");
+        fail_parent(scope->parent, status);
     if (scope->count == 0)
         return;
     while (scope->count > 0)

@@ -16,7 +16,7 @@ static inline struct scope *nesting_enter(struct worker *self, struct ce_task *t
         !nesting_prepare(self, task))
         return NULL;
     struct scope *scope = self->next_scope;
-    scope->parent = task;
+    atomic_store_explicit(&scope->parent, task, memory_order_release);
     scope->pinned_since = 0;
     self->scope = scope;
     self->next_scope = scope->inner;

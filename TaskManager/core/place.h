@@ -7,12 +7,17 @@
  * ce_error if it fails. */
 ce_status place_task(struct worker *self, struct ce_task *task);
 
+static inline const ce_definition *version_or_original(const ce_definition *version,
+                                                       const ce_definition *definition) {
+    return version && version->original->identity == definition->identity ? version : definition;
+}
+
 static inline const ce_definition *cpu_version_of(const ce_definition *definition) {
-    return definition->cpu_version ? definition->cpu_version : definition;
+    return version_or_original(definition->cpu_version, definition);
 }
 
 static inline const ce_definition *gpu_version_of(const ce_definition *definition) {
-    return definition->gpu_version ? definition->gpu_version : definition;
+    return version_or_original(definition->gpu_version, definition);
 }
 
 /* For a task with UNCHOSEN_SEAT. */

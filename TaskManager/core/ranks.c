@@ -234,6 +234,7 @@ static bool step(struct relay *relay, bool listens) {
 }
 
 static void *thread_main(void *relay) {
+    thread_rename(THREAD_PREFIX "relay", NULL);
     relay_serve(relay, NULL, NULL);
     return NULL;
 }

@@ -48,6 +48,38 @@ size_t reduction_all_copy_bytes(struct ce_task *task) {
     return bytes;
 }
 
+int64_t reduction_block_units(struct ce_task *task) {
+    int64_t sums = 0, input_floats = 0, units = task_units(task);
+    for (uint32_t i = 0; i < task->counts[OUTPUTS]; i++)
+        if (reduction_sums_floats(task_mode(task, i)))
+            sums += task_buffers(task, OUTPUTS)[i].size / (int64_t)sizeof(float);
+    if (sums == 0)
+        return INT64_MAX;
+    for (uint32_t i = 0; i < task->counts[INPUTS]; i++)
+        input_floats += task_buffers(task, INPUTS)[i].size / (int64_t)sizeof(float);
+    /* A unit is taken to add a term for each of its items, or for each float in its share of the inputs. */
+    const int64_t *items = task->details->options.geometry.items;
+    int64_t unit_terms = task_groups_in(task, 1) * items[0] * items[1] * items[2];
+    unit_terms = input_floats / units > unit_terms ? input_floats / units : unit_terms;
+    int64_t terms = ce_least_(MIN_BLOCK_TERMS + BLOCK_TERMS_PER_SUM * sums, MAX_BLOCK_TERMS);
+    int64_t block = (terms + unit_terms - 1) / unit_terms;
+    return block < units ? block : INT64_MAX;
+}
+
+void reduction_end_block(ce_buffer_ copy, double *totals) {
+    float *sums = (float *)(void *)copy.base;
+    for (size_t i = 0; i < (size_t)copy.size / sizeof *sums; i++) {
+        totals[i] += sums[i];
+        sums[i] = 0;
+    }
+}
+
+void reduction_end_blocks(ce_buffer_ copy, const double *totals) {
+    float *sums = (float *)(void *)copy.base;
+    for (size_t i = 0; i < (size_t)copy.size / sizeof *sums; i++)
+        sums[i] = (float)(totals[i] + sums[i]);
+}
+
 void reduction_start_copy(struct entry_mode mode, ce_buffer_ copy) {
     if (copy.size == 0)
         return;
@@ -57,6 +89,8 @@ void reduction_start_copy(struct entry_mode mode, ce_buffer_ copy) {
 }
 
 void reduction_merge_copy(const TaskManager *tm, struct entry_mode mode, ce_buffer_ output, ce_buffer_ copy) {
+    if (copy.size == 0)
+        return;
     int64_t params[COMBINE_PARAMS] = {
         [COMBINE_REDUCTION] = mode.reduction, [COMBINE_TYPE] = mode.type, [COMBINE_INPUT_LANES] = 1};
     ce_geometry_ geometry = single_index;

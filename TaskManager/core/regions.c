@@ -184,6 +184,22 @@ HOT APART void regions_infer(struct worker *self, struct scope *scope, struct ce
         scope_break_at(scope, task);
 }
 
+static void replace_if_buried(TaskManager *tm, HTask *user, HTask tombstone) {
+    if (handle_is_live(*user) && task_state(user->slot) & TASK_RELEASED && user->slot->job.is_buried &&
+        failure_is_unreported(tm, user->slot))
+        *user = tombstone;
+}
+
+RARE void regions_replace_buried(struct regions *regions, TaskManager *tm, HTask tombstone) {
+    struct range rest = ALL_BYTES;
+    for (struct region *region; (region = range_map_first(&regions->map, rest));) {
+        rest.start = region->range.end;
+        replace_if_buried(tm, &region->writer, tombstone);
+        for (uint32_t i = 0; i < region->reader_count; i++)
+            replace_if_buried(tm, &region->readers[i], tombstone);
+    }
+}
+
 APART void regions_forget(struct regions *regions, bool forgets_all) {
     /* Clearing fewer saves less than making them again costs. */
     enum { WORTH_CLEARING = 64 };

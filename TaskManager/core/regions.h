@@ -30,6 +30,9 @@ struct regions {
 /* Adds the edges that the task's entries imply. If memory runs out, it breaks the scope. */
 void regions_infer(struct worker *self, struct scope *scope, struct ce_task *task);
 
+/* Puts `tombstone` in place of each task that is being buried with an unreported failure. */
+void regions_replace_buried(struct regions *regions, TaskManager *tm, HTask tombstone);
+
 /* For a scope without tasks. Unless it `forgets_all`, it may keep a few regions, which only a trace would
  * see. */
 void regions_forget(struct regions *regions, bool forgets_all);

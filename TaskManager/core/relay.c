@@ -18,14 +18,14 @@ static void hand_out(struct relay *relay) {
     relay->started_count = 0;
 }
 
-struct turn {
+struct visit {
     struct job *kept;
     bool has_news;
 };
 
 /* Needs the lock, and drops it. */
-static struct turn take_turn(struct relay *relay, struct worker *caller, bool listens) {
-    struct turn turn = {0};
+static struct visit take_turn(struct relay *relay, struct worker *caller, bool listens) {
+    struct visit turn = {0};
     do {
         relay->caller = turn.kept ? NULL : caller;
         relay->kept = turn.kept;

@@ -1,10 +1,12 @@
 #include "core/run.h"
 
+#include "core/body.h"
 #include "core/choose.h"
 #include "core/directory.h"
 #include "core/dispatch.h"
 #include "core/graph.h"
 #include "core/launch.h"
+#include "core/manners.h"
 #include "core/nesting.h"
 #include "core/observe.h"
 
@@ -23,15 +25,18 @@ struct arguments {
 };
 
 RARE static void fail_at(struct ce_task *task, const ce_call_ *call, int code) {
-    failure_raise_outcome(task, &(struct outcome){.code = code, .group = {call->x, call->y, call->z}});
+    struct outcome outcome = body_outcome(call, code);
+    failure_raise_outcome(task, &outcome);
 }
 
-static inline void call_body(const struct worker *self, struct ce_task *task, const ce_definition *definition,
+static inline void call_body(struct worker *self, struct ce_task *task, const ce_definition *definition,
                              ce_call_ *call, struct arguments with) {
-    int code =
-        definition->loops[self->simd_level](call, with.inputs, with.outputs, with.params, task->counts);
+    manners_before_body(self, definition);
+    int code = body_call(call, with.inputs, with.outputs, with.params, task->counts,
+                         definition->loops[self->simd_level]);
     if (UNLIKELY(code != 0))
         fail_at(task, call, code);
+    manners_after_body(self);
 }
 
 /* Runs one index of a host task, in a scope for its children. */
@@ -74,15 +79,18 @@ static inline void call_plain_body(struct worker *self, struct ce_task *task) {
         call_with_params(self, task, &self->plain_call, task->params);
 }
 
-HOT APART static void call_traced_body(struct worker *self, struct ce_task *task) {
-    uint64_t started = clock_ticks();
+HOT APART static void call_watched_body(struct worker *self, struct ce_task *task) {
+    uint64_t started = observe_start(self);
+    sanitizer_meet(self->tm);
     call_plain_body(self, task);
-    observe_body(self->lane, task, started, 1);
+    sanitizer_meet(self->tm);
+    if (self->lane)
+        observe_body(self->lane, task, started, 1);
 }
 
 void run_plain_body(struct worker *self, struct ce_task *task) {
-    if (UNLIKELY(self->lane))
-        call_traced_body(self, task);
+    if (UNLIKELY(self->is_watched))
+        call_watched_body(self, task);
     else
         call_plain_body(self, task);
 }
@@ -118,17 +126,21 @@ static struct job *run_post(struct worker *self, struct ce_task *task) {
         self->is_in_post = true;
         worker_update_mode(self);
         uint64_t started = observe_start(self);
-        task->details->options.post(task->details->options.post_argument);
+        if (!body_call_post(task->details->options.post, task->details->options.post_argument))
+            failure_raise_because(task, error_set(CE_ERR_TASK, "its post threw an exception"), "");
+        manners_after_body(self);
         if (self->lane)
             observe_post(self->lane, task, started);
         self->is_in_post = false;
         worker_update_mode(self);
         self->scope = outer;
     }
+    sanitizer_meet(self->tm);
     return graph_end(self, task);
 }
 
 HOT APART struct job *run_finish(struct worker *self, struct ce_task *task) {
+    sanitizer_meet(self->tm);
     if (UNLIKELY(task->details->options.is_relayed))
         return relay_finish(self, task);
     if (UNLIKELY(task->details->options.has_choice))
@@ -162,6 +174,7 @@ static bool is_plain(const struct job *job) {
 }
 
 APART static struct job *run_unusual(struct worker *self, struct job *job) {
+    sanitizer_meet(self->tm);
     if (job->kind == JOB_PART)
         return launch_run_part(self, job);
     struct ce_task *task = (struct ce_task *)job;

@@ -5,7 +5,7 @@
 #include "core/observe.h"
 #include "core/ownership.h"
 #include "core/regions.h"
-
+#include "core/tombstone.h"
 #include "os/memory.h"
 
 #include <string.h>
@@ -19,6 +19,7 @@ RARE ce_status scope_break_at(struct scope *scope, struct ce_task *task) {
 
 void scope_reset(const TaskManager *tm, struct scope *scope) {
     scope->has_forward_edges = false;
+    scope->tombstone.slot = NULL;
     scope->window = tm->window;
     scope->sweep_at = tm->window < SWEEP_INTERVAL ? tm->window : SWEEP_INTERVAL;
     if (scope->regions)
@@ -86,7 +87,7 @@ HOT APART static size_t sweep(struct worker *self, struct scope *scope, size_t p
     for (size_t in_a_row = 0; i < count && in_a_row < patience; i++) {
         struct ce_task *task = tasks[i];
         bool is_released = task_state(task) & TASK_RELEASED;
-        if (LIKELY(is_released && !(task_failure(task) && failure_is_unreported(self->tm, task)))) {
+        if (LIKELY(is_released && (!task_failure(task) || failure_close_case(self->tm, task)))) {
             if (i + PREFETCH_DISTANCE < count)
                 task_prefetch(tasks[i + PREFETCH_DISTANCE]);
             scope_retire(self, scope, task);
@@ -103,6 +104,8 @@ HOT APART static size_t sweep(struct worker *self, struct scope *scope, size_t p
         memmove(tasks + kept, tasks + i, (count - i) * sizeof(struct ce_task *));
     pending += count - i;
     scope->count = kept + count - i;
+    if (UNLIKELY(scope->count - pending >= MAX_UNREPORTED_TASKS))
+        tombstone_bury_excess(self, scope, scope->count - pending);
     scope->sweep_at = scope->count + spawns_until_next_sweep(scope, scope->count, pending);
     return pending;
 }

@@ -8,8 +8,8 @@
 #include "os/biased_lock.h"
 
 struct scope {
-    struct ce_task *parent; /* NULL at the top level */
-    struct ce_task **tasks; /* those that are not retired, roughly in the order of spawning */
+    _Atomic(struct ce_task *) parent; /* NULL at the top level; idle threads may look */
+    struct ce_task **tasks;           /* those that are not retired, roughly in the order of spawning */
     size_t count, capacity;
     size_t sweep_at;
     void *queue;               /* the policy's, for tasks that are ready when spawned */
@@ -21,11 +21,14 @@ struct scope {
     bool has_forward_edges; /* from an unspawned task: the only way to a deadlock */
     atomic_bool is_broken;  /* memory ran out, so dependencies may be missing until the next ce_wait_all */
     size_t window;
+    HTask tombstone;      /* see tombstone.h */
     int64_t pinned_since; /* when it first spawned a pinned child, or 0; see inbox_rank */
 
     /* A thread keeps one scope for each depth of its stack, empty and ready for the next host task. */
+    struct worker *owner; /* NULL at the top level */
     struct scope *inner;
     int depth;
+    int children_on_stack; /* not 0 in the parent's body unless a child has left by longjmp */
 };
 
 void scope_init(const TaskManager *tm, struct scope *scope, void *queue);
@@ -54,6 +57,14 @@ static inline uint32_t scope_sequence(const struct scope *scope) {
 
 static inline bool scope_is_broken(const struct scope *scope) {
     return atomic_load_explicit(&scope->is_broken, memory_order_relaxed);
+}
+
+/* Whether `inner` is `outer`, or lies at most `levels` below it. For a scope without a task in the caller's
+ * hands, it is only a hint. */
+static inline bool scope_is_within(const struct scope *inner, const struct scope *outer, int levels) {
+    for (const struct ce_task *parent; inner != outer && levels-- > 0 && (parent = inner->parent);)
+        inner = atomic_load_explicit(&parent->scope, memory_order_acquire);
+    return inner == outer;
 }
 
 /* For when memory runs out. Refuses `task`, if there is one, and returns CE_ERR_MEMORY. */

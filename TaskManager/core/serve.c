@@ -1,8 +1,11 @@
 #include "core/serve.h"
 
+#include "core/body.h"
 #include "core/dispatch.h"
 #include "core/graph.h"
 #include "core/guard.h"
+#include "core/launch.h"
+#include "core/manners.h"
 #include "core/observe.h"
 #include "core/relay.h"
 #include "core/run.h"
@@ -76,28 +79,50 @@ static bool should_give_up(const struct worker *self, const struct goal *goal, c
            manager_has_work(self->tm);
 }
 
+static struct job *take_from_aside(struct worker *self, struct goal *goal) {
+    return UNLIKELY(aside_has_jobs(&self->tm->aside)) ? aside_take(self, &goal->seen_aside) : NULL;
+}
+
+struct search {
+    ce_look look;
+    const struct worker *self;
+};
+
+/* A worker that runs a descendant has more of them in its queue. Devices and the relay release any task. */
+static bool is_promising(const ce_look *look, int seat) {
+    enum { MOST_LEVELS = 256 };
+    const struct worker *self = ((const struct search *)look)->self, *victim = self->tm->seated[seat];
+    const struct scope *serving = atomic_load_explicit(&victim->serving, memory_order_acquire);
+    return !serving ? seat == SEAT_GUEST || victim->device
+                    : scope_is_within(serving, self->scope, MOST_LEVELS);
+}
+
 /* Spins for a job to steal. NULL once the thread has business of its own, or should sleep. */
-static struct job *spin_to_steal(struct worker *self, const struct goal *goal, int64_t pause_ns) {
+static struct job *spin_to_steal(struct worker *self, struct goal *goal) {
     const ce_concurrent_policy *policy = &self->tm->policy;
     struct job *job = NULL;
-    ce_look look = {.now_ns = clock_ns()};
-    for (int64_t start = look.now_ns;; look.now_ns = clock_ns()) {
-        look.idle_ns = look.now_ns - start;
-        look.is_choosy = look.idle_ns < pause_ns;
-        look.is_last = should_give_up(self, goal, &look);
-        look.is_choosy &= !look.is_last;
-        job = policy->steal(self->queue, &look);
+    struct search search = {{.now_ns = clock_ns(), .is_promising = is_nested(self) ? is_promising : NULL},
+                            self};
+    ce_look *look = &search.look;
+    for (int64_t start = look->now_ns;; look->now_ns = clock_ns()) {
+        look->idle_ns = look->now_ns - start;
+        look->is_choosy = look->idle_ns < goal->pause_ns;
+        look->is_last = should_give_up(self, goal, look);
+        look->is_choosy &= !look->is_last;
+        job = policy->steal(self->queue, look);
+        if (!job)
+            job = take_from_aside(self, goal);
         if (UNLIKELY(self->tm->relay) && !job)
             job = relay_visit(self, true);
-        if (job || look.is_last || has_own_business(self, goal) || !may_take_work(self, goal))
+        if (job || look->is_last || has_own_business(self, goal) || !may_take_work(self, goal))
             break;
-        if (look.idle_ns > ANNOUNCE_SEARCH_NS && self->role == ROLE_SPE)
+        if (look->idle_ns > ANNOUNCE_SEARCH_NS && self->role == ROLE_SPE && !is_nested(self))
             idle_keep_searching(self);
-        serve_pause(self, look.idle_ns - pause_ns);
+        serve_pause(self, look->idle_ns - goal->pause_ns);
     }
     struct job *dealt = policy->stop_stealing(self->queue);
-    if (UNLIKELY(self->lane) && job && look.victim >= SEAT_PPE && look.victim < first_device_seat(self->tm))
-        observe_steal(self, job, look.victim);
+    if (UNLIKELY(self->lane) && job && look->victim >= SEAT_PPE && look->victim < first_device_seat(self->tm))
+        observe_steal(self, job, look->victim);
     if (job && dealt)
         dispatch(self, dealt);
     self->times_next_body = self->steal_pause_ns || self->steals++ % STEALS_PER_SAMPLE == 0;
@@ -139,30 +164,51 @@ static void set_helping(struct worker *self, bool is_helping) {
         atomic_store_explicit(&self->tm->idle.ppe_is_helping, is_helping, memory_order_relaxed);
 }
 
+/* Nobody is sure to wake a guest for the PPE's jobs, nor a waiting task for a child that lies in the queue of
+ * a blocked thread. So those two sleep in naps. False if patience ran out. */
+static bool nap_or_sleep(struct worker *self, struct goal *goal) {
+    int64_t ns = goal->patience_ns ? goal->patience_ns - goal->slept_ns : NO_DEADLINE;
+    if (is_nested(self) || self->role == ROLE_GUEST)
+        ns = ce_least_(ns, ce_least_(FIRST_WAITER_NAP_NS + goal->slept_ns, LONGEST_WAITER_NAP_NS));
+    if (idle_sleep(self, ns == NO_DEADLINE ? NO_DEADLINE : clock_ns() + ns)) {
+        goal->slept_ns = 0;
+        return true;
+    }
+    goal->slept_ns += ns;
+    goal->is_retry = true;
+    return !goal->patience_ns || goal->slept_ns < goal->patience_ns;
+}
+
 /* False if patience ran out. */
-static bool sleep_for(struct worker *self, const struct goal *goal) {
+static bool sleep_for(struct worker *self, struct goal *goal) {
     TaskManager *tm = self->tm;
-    bool takes_work = (self->role == ROLE_SPE || tm->machine.spes == 0) && may_take_work(self, goal);
+    /* A waiting task would use up the wake-ups for jobs that it may not run. */
+    bool takes_work = (self->role == ROLE_SPE || tm->machine.spes == 0) && may_take_work(self, goal) &&
+                      !(is_nested(self) && aside_has_jobs(&tm->aside));
     if (goal->task.slot)
         watch(goal);
     set_helping(self, false);
+    manners_confine(self);
     idle_prepare(self, goal->task.slot, takes_work);
     bool has_work = takes_work && manager_has_work(tm);
     if (has_work && self->seat == NO_SEAT)
         has_work = !atomic_load_explicit(&tm->guest_seat.held, memory_order_relaxed);
-    bool is_woken = true;
+    has_work |= is_nested(self) && aside_has_jobs(&tm->aside) && goal->seen_aside != tm->aside.arrivals &&
+                may_take_work(self, goal);
+    has_work |= self->role == ROLE_GUEST && turn_is_vacant(tm);
+    bool is_patient = true;
     if (has_own_business(self, goal) || has_work)
         idle_cancel(self);
     else
-        is_woken = idle_sleep(self, goal->patience_ns ? clock_ns() + goal->patience_ns : NO_DEADLINE);
+        is_patient = nap_or_sleep(self, goal);
     set_helping(self, is_nested(self));
     manager_follow_ppe(self);
-    return is_woken;
+    return is_patient;
 }
 
 /* Whether a thread that has run a job may go on to one that the job has made ready. */
 static bool may_go_on(const struct worker *self, const struct goal *goal) {
-    return !atomic_load_explicit(&self->inbox.arrivals, memory_order_relaxed) &&
+    return !atomic_load_explicit(&self->inbox->arrivals, memory_order_relaxed) &&
            !(goal->task.slot && handle_has_ended(goal->task));
 }
 
@@ -180,8 +226,9 @@ static bool is_unrelated(const struct worker *self, const struct job *job) {
 HOT APART static struct job *run_while_busy(struct worker *self, const struct goal *goal, struct job *job) {
     struct job *(*next)(void *queue) = self->tm->policy.next;
     bool is_top_level = !is_nested(self);
-    while (may_go_on(self, goal) && (job || (job = next(self->queue))) && !is_for_others(self, job) &&
-           (is_top_level || !is_unrelated(self, job)))
+    const struct aside *aside = &self->tm->aside;
+    while (may_go_on(self, goal) && (job || (!aside_has_jobs(aside) && (job = next(self->queue)))) &&
+           !is_for_others(self, job) && (is_top_level || !is_unrelated(self, job)))
         job = run_job(self, job);
     return job;
 }
@@ -191,9 +238,17 @@ static void count_unrelated_frame(struct worker *self, int change) {
     worker_update_mode(self);
 }
 
+static void announce_serving(struct worker *self, struct scope *scope) {
+    if (atomic_load_explicit(&self->serving, memory_order_relaxed) != scope)
+        atomic_store_explicit(&self->serving, scope, memory_order_release);
+}
+
 /* Runs `job` and, if the thread takes work, whatever else is at hand. */
 static void run_from(struct worker *self, const struct goal *goal, struct job *job) {
-    bool counts = is_unrelated(self, job);
+    struct scope *served = atomic_load_explicit(&self->serving, memory_order_relaxed);
+    struct scope *scope = task_scope(launch_task_of(job));
+    bool counts = job_is_pinned(job) && is_unrelated(self, job);
+    announce_serving(self, scope);
     if (counts)
         count_unrelated_frame(self, 1);
     job = run_stolen_job(self, job);
@@ -201,6 +256,8 @@ static void run_from(struct worker *self, const struct goal *goal, struct job *j
         count_unrelated_frame(self, -1);
     if (may_take_work(self, goal) && !inbox_may_have_jobs(self))
         job = run_while_busy(self, goal, job);
+    if (is_nested(self))
+        announce_serving(self, served);
     if (job)
         dispatch(self, job);
     if (UNLIKELY(self->tm->guard))
@@ -208,34 +265,53 @@ static void run_from(struct worker *self, const struct goal *goal, struct job *j
 }
 
 /* Where there are no SPEs, the program's other threads take turns at one seat. False if none ran. */
-RARE static bool serve_as_guest(struct worker *self, const struct goal *goal) {
+RARE static bool serve_as_guest(struct worker *self, struct goal *goal) {
     TaskManager *tm = self->tm;
     if (tm->machine.spes > 0 || !lock_try(&tm->guest_seat))
         return false;
     struct worker *seated = tm->seated[SEAT_GUEST];
-    struct job *job = tm->stranded ? dispatch_take_stranded(tm) : tm->policy.next(seated->queue);
-    if (job || (job = tm->policy.steal(seated->queue, &(ce_look){.is_last = true}))) {
-        seated->stack_limit = 0;
-        worker_make_current(self->acting_as = seated);
+    seated->stack_limit = 0;
+    seated->actor = self;
+    worker_make_current(self->acting_as = seated);
+    struct job *job = take_from_aside(seated, goal);
+    if (job || (job = tm->policy.next(seated->queue)) ||
+        (job = tm->policy.steal(seated->queue, &(ce_look){.is_last = true})))
         run_from(seated, goal, job);
-        self->acting_as = NULL;
-        worker_make_current(self);
-    }
+    self->acting_as = NULL;
+    worker_make_current(self);
     lock_give(&tm->guest_seat);
     idle_end_search(self);
     return job;
 }
 
+/* Runs one of the PPE's jobs, if the opener has stayed away. False if none ran. */
+RARE static bool serve_as_ppe(struct worker *self) {
+    struct worker *guest = self->seat == SEAT_GUEST ? self->actor : self;
+    struct job *job = turn_stand_in(guest);
+    if (!job)
+        return false;
+    guest->acting_as = NULL;
+    worker_make_current(guest);
+    if ((job = run_job(guest, job)))
+        dispatch(guest, job);
+    if (self->tm->guard)
+        guard_pause(guest);
+    turn_step_down(guest);
+    guest->acting_as = guest == self ? NULL : self;
+    worker_make_current(self);
+    if (turn_is_vacant(self->tm)) /* this thread's own wait may be over */
+        idle_wake_guests(self->tm);
+    return true;
+}
+
 /* What a thread does when it has nothing at hand. False if patience ran out. */
-APART static bool seek(struct worker *self, struct goal *goal, bool has_worked, struct job **job) {
-    if (self->seat == NO_SEAT && serve_as_guest(self, goal))
+APART static bool seek(struct worker *self, struct goal *goal, struct job **job) {
+    if (UNLIKELY(self->role == ROLE_GUEST) && self->seat != SEAT_PPE &&
+        ((self->seat == NO_SEAT && serve_as_guest(self, goal)) || serve_as_ppe(self)))
         return true;
     manager_follow_ppe(self);
-    bool takes_work = self->seat != NO_SEAT && may_take_work(self, goal);
-    if (takes_work && UNLIKELY(self->tm->stranded))
-        *job = dispatch_take_stranded(self->tm);
-    else if (takes_work)
-        *job = spin_to_steal(self, goal, has_worked && self->tm->machine.spes ? self->steal_pause_ns : 0);
+    if (self->seat != NO_SEAT && may_take_work(self, goal))
+        *job = spin_to_steal(self, goal);
     else
         spin_to_wait(self, goal);
     bool is_patient = *job || has_own_business(self, goal) || sleep_for(self, goal);
@@ -245,7 +321,7 @@ APART static bool seek(struct worker *self, struct goal *goal, bool has_worked, 
     return is_patient;
 }
 
-static struct job *take_at_hand(struct worker *self, const struct goal *goal) {
+static struct job *take_at_hand(struct worker *self, struct goal *goal) {
     struct job *job = UNLIKELY(inbox_may_have_jobs(self)) ? inbox_take(self) : NULL;
     if (UNLIKELY(job) && self->tm->guard)
         guard_note_start(self, job);
@@ -253,16 +329,28 @@ static struct job *take_at_hand(struct worker *self, const struct goal *goal) {
         return job;
     if (!is_nested(self))
         set_helping(self, true);
-    return self->tm->policy.next(self->queue);
+    job = take_from_aside(self, goal);
+    return job ? job : self->tm->policy.next(self->queue);
 }
 
-HOT APART bool serve(struct worker *self, struct goal *goal) {
-    bool is_patient = true, has_worked = false;
+/* More such jobs are likely to lie where that one did, so the thread leaves the other workers alone for a
+ * while. */
+APART static void set_aside(struct worker *self, struct goal *goal, struct job *job) {
+    aside_add(self->tm, job);
+    dispatch_announce(self->tm);
+    if (self->tm->guard)
+        guard_pause(self);
+    goal->pause_ns = MAX_STEAL_PAUSE_NS;
+}
+
+static bool serve_until_reached(struct worker *self, struct goal *goal) {
+    bool is_patient = true;
+    goal->slept_ns = goal->pause_ns = 0;
     while (is_patient && !is_reached(self, goal)) {
         struct job *job = take_at_hand(self, goal);
         if (!job)
-            is_patient = seek(self, goal, has_worked, &job);
-        has_worked = job;
+            is_patient = seek(self, goal, &job);
+        goal->pause_ns = 0;
         if (!job)
             continue;
         if (UNLIKELY(self->is_searching))
@@ -270,9 +358,13 @@ HOT APART bool serve(struct worker *self, struct goal *goal) {
         if (UNLIKELY(is_reached(self, goal)) && goal->task.slot && !job_is_pinned(job) &&
             !is_for_others(self, job)) {
             dispatch(self, job); /* it came as the wait ended, and might be long */
+        } else if (is_nested(self) && UNLIKELY(!aside_admits(self->scope, job))) {
+            set_aside(self, goal, job);
         } else if (!is_for_others(self, job)) {
             goal->is_retry = false;
+            goal->slept_ns = 0;
             run_from(self, goal, job);
+            goal->pause_ns = self->tm->machine.spes ? self->steal_pause_ns : 0;
         } else {
             dispatch_to_spes(self, job);
             goal->runs_unrelated = false;
@@ -284,5 +376,25 @@ HOT APART bool serve(struct worker *self, struct goal *goal) {
         set_helping(self, false);
     if (UNLIKELY(self->tm->guard))
         guard_pause(self);
+    return is_patient;
+}
+
+HOT APART bool serve(struct worker *self, struct goal *goal) {
+    tripwire wire;
+    struct own_float_mode mode;
+    bool takes_turn = self->role == ROLE_PPE && !self->has_turn;
+    if (takes_turn) {
+        turn_take(&self->tm->turn);
+        self->has_turn = true;
+    }
+    body_set_tripwire(&wire);
+    manners_begin_wait(self, &mode);
+    bool is_patient = serve_until_reached(self, goal);
+    manners_end_wait(&mode);
+    body_clear_tripwire(&wire);
+    if (takes_turn) {
+        self->has_turn = false;
+        turn_give(&self->tm->turn);
+    }
     return is_patient;
 }

@@ -10,6 +10,10 @@ struct goal {
     bool runs_unrelated; /* false if a long task that the goal does not need must not delay the return */
     bool is_retry;       /* an earlier call gave up, so spinning is no use */
     int64_t patience_ns; /* give up after sleeping this long; 0 for never */
+    /* The rest is for `serve` itself. */
+    int64_t slept_ns;
+    uint64_t seen_aside;
+    int64_t pause_ns; /* before it steals again */
 };
 
 /* False if it gave up. */

@@ -95,10 +95,12 @@ HOT APART static ce_status spawn_in_general(HTask t) {
         check(self, task);
     if (scope->parent && !scope->pinned_since && (job_is_pinned(&task->job) || worker_pins_children(self)))
         scope->pinned_since = clock_ns();
+    sanitizer_meet(self->tm);
     bool has_room = scope_reserve(scope);
+    bool is_signed = (!self->tm->directory || task_details(self, task)) && task_sign(self, task);
     if (self->is_in_post)
         self->tm->spawns_by_posts++;
-    if (has_room && !scope_is_broken(scope) && (!self->tm->directory || task_details(self, task)))
+    if (has_room && !scope_is_broken(scope) && is_signed)
         return submit(self, scope, task);
     ce_status status = scope_break_at(scope, task);
     if (has_room || task_state(task) & TASK_LISTED) /* others wait for a listed task to end */

@@ -13,14 +13,15 @@ void stores_close(struct stores *stores);
 struct store_call {
     struct device_call task;
     ce_loop_ *loop;
-    int stride;           /* the one that the body's loop could assume in host memory */
-    unsigned shared_axes; /* a bit for each axis along which groups share an output slice */
+    int stride;                  /* the one that the body's loop could assume in host memory */
+    unsigned shared_axes;        /* a bit for each axis along which groups share an output slice */
+    const struct worker *worker; /* the calling thread's */
 };
 
-/* Runs units `first` up to `end` on the calling thread, which holds `seat`. A unit is all the groups that
+/* Runs units `first` up to `end` on the calling thread. A unit is all the groups that
  * differ only along shared axes. Sets ce_error if it fails; a body's own failure is in the outcome. */
-ce_status stores_run(struct stores *stores, int seat, const struct store_call *call, int64_t first,
-                     int64_t end, struct outcome *outcome);
+ce_status stores_run(struct stores *stores, const struct store_call *call, int64_t first, int64_t end,
+                     struct outcome *outcome);
 
 /* Fills in the DMA counts. */
 void stores_read_stats(const struct stores *stores, ce_stats *stats);

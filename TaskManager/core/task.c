@@ -20,7 +20,8 @@ struct ce_task *task_create(struct worker *self, const ce_definition *definition
     /* Pairs with handle_has_ended, which must not take this task's state for the previous one's. */
     atomic_store_explicit(&task->state, 0, memory_order_release);
     atomic_store_explicit(&task->blockers, UNSPAWNED_BLOCKERS, memory_order_relaxed);
-    atomic_store_explicit(&task->scope, self->scope, memory_order_relaxed);
+    /* Pairs with scope_is_within, which may come here through a task that has ended. */
+    atomic_store_explicit(&task->scope, self->scope, memory_order_release);
     task->definition = definition;
     task->counts[INPUTS] = task->counts[OUTPUTS] = 0;
     memset(task->params, 0, sizeof task->params);
@@ -39,6 +40,7 @@ void details_destroy(void *block, void *context) {
 
 APART static void retire_attachments(struct worker *self, struct ce_task *task) {
     TaskManager *tm = self->tm;
+    sanitizer_meet(tm);
     if (task_failure(task))
         failure_detach(tm, task);
     while (task->more_successors) {
@@ -86,6 +88,17 @@ struct details *task_details(struct worker *self, struct ce_task *task) {
         details->lists[INPUTS].annotated = details->lists[OUTPUTS].annotated = 0;
     }
     return task->details = details;
+}
+
+bool task_sign(struct worker *self, struct ce_task *task) {
+    if (LIKELY(!worker_party(self)))
+        return true;
+    uint8_t kind = task->job.kind; /* a plain task still runs as one */
+    if (!task_details(self, task))
+        return false;
+    task->job.kind = kind;
+    task->details->options.party = worker_party(self);
+    return true;
 }
 
 /* The three arrays share one allocation. */

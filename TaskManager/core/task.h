@@ -10,6 +10,8 @@
 #include "os/cpu.h"
 #include "policy/policy.h"
 
+#include <sys/types.h>
+
 struct worker;
 
 enum job_kind {
@@ -46,7 +48,9 @@ struct job {
     };
     uint8_t kind;
     bool is_refused : 1;     /* the task's own description is at fault */
-    uint8_t real_params : 7; /* a bit for each of the task's own `params` that holds a double */
+    bool is_skipped : 1;     /* so `skipped_name` counts */
+    bool is_buried : 1;      /* a tombstone is about to take its place */
+    uint8_t real_params : 5; /* a bit for each of the task's own `params` that holds a double */
 };
 
 static inline bool job_is_pinned(const struct job *job) {
@@ -105,7 +109,10 @@ struct ce_task {
     const ce_definition *definition;
     struct details *details;
     uint32_t counts[LISTS];
-    int64_t params[CE_STORED_PARAMS_];
+    union {
+        int64_t params[CE_STORED_PARAMS_];
+        const char *skipped_name; /* once it has ended, its definition may be unloaded */
+    };
 
     ce_buffer_ buffers[INLINE_INPUTS + INLINE_OUTPUTS];
 };
@@ -166,6 +173,7 @@ struct details {
         void *post_argument;
         uint32_t param_count;
         int priority;
+        pid_t party; /* see worker_party */
         bool is_annotated, is_grouped, flips;
         /* Found at the spawn. */
         bool is_sliced, reduces, runs_in_store;
@@ -235,6 +243,10 @@ static inline void task_prefetch(const struct ce_task *task) {
 
 static inline const char *task_name(const struct ce_task *task) {
     return task->definition ? identity_name(task->definition) : "(join)";
+}
+
+static inline bool task_is_host(const struct ce_task *task) {
+    return task->definition && task->definition->is_host;
 }
 
 static inline const char *list_name(int list) {
@@ -353,6 +365,13 @@ bool task_extend_list(struct worker *self, struct ce_task *task, int list, uint3
 bool task_extend_params(struct worker *self, struct ce_task *task, uint32_t count);
 /* Gives each entry of the list a slice and a mode. */
 bool task_annotate(struct worker *self, struct ce_task *task, int list);
+
+/* Notes who spawns the task, for failure.c. False if memory runs out. */
+bool task_sign(struct worker *self, struct ce_task *task);
+
+static inline pid_t task_party(const struct ce_task *task) {
+    return task->details ? task->details->options.party : 0;
+}
 
 /* What a policy or a trace may know of the task. */
 ce_job task_summary(struct ce_task *task);

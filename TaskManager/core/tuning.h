@@ -39,6 +39,15 @@
 /* The same in a trace, which loses the edges from those tasks. */
 #define MAX_TRACED_RANGES 262144
 
+/* ---- Failures ---- */
+
+/* Failed and skipped tasks that keep their records, of about a kilobyte, while no wait has reported them. */
+#define MAX_UNREPORTED_TASKS 4096
+/* Those whose sentences stay for later waits on them. */
+#define KEPT_SENTENCES 1024
+/* Words of 64 outcomes that stay likewise. Each has a failure, and takes 16 bytes. */
+#define MAX_HISTORY_WORDS 32768
+
 /* ---- Idle threads ---- */
 
 /* Looking for work before sleeping: longer hides the 50 us of a wake-up, shorter saves power. */
@@ -52,6 +61,18 @@
 #define WATCH_TICK_NS 1000000
 /* A wait sleeps this long before it searches the graph for a cycle or an unspawned task. */
 #define DEADLOCK_CHECK_NS 250000000
+/* While other threads of the program are busy, one may yet spawn what is missing. So a wait gives them this
+ * long for a task whose creator has ended, and blocked mailboxes give them the second. */
+#define ORPHAN_PATIENCE_NS INT64_C(2000000000)
+#define MAIL_PATIENCE_NS INT64_C(10000000000)
+/* A guest runs the PPE's jobs once they have waited this long with the opener and every worker asleep; or in
+ * any case, the second. Sooner would more often take them from an opener that was about to wait. */
+#define IDLE_OPENER_PATIENCE_NS 250000000
+#define BUSY_OPENER_PATIENCE_NS INT64_C(3000000000)
+/* Guests, and host tasks that wait, look for stranded work between naps, which double from the first to the
+ * second. */
+#define FIRST_WAITER_NAP_NS 1000000
+#define LONGEST_WAITER_NAP_NS 64000000
 
 /* A search that lasts this long is made known, so that pushes wake no sleeper. */
 #define ANNOUNCE_SEARCH_NS 1500
@@ -81,12 +102,16 @@
 
 /* ---- Nesting ---- */
 
-/* Unrelated tasks that a waiting thread may pile on its stack before it keeps to its own children. */
+/* Other tasks' pinned children that a waiting thread may pile on its stack before it keeps to its own
+ * children. */
 #define MAX_UNRELATED_FRAMES 32
 /* Stack left for a body. Asking for the stack's size is slow, so shallow nesting goes unchecked. */
 #define STACK_RESERVE_BYTES ((size_t)256 << 10)
 #define UNCHECKED_NESTING 32
+/* A worker's stack is as large as `ulimit -s` says, but at least the first, and the second for "unlimited".
+ */
 #define WORKER_STACK_BYTES ((size_t)32 << 20)
+#define UNLIMITED_STACK_BYTES ((size_t)1 << 30)
 
 /* ---- Index spaces ---- */
 
@@ -106,6 +131,10 @@
 #define WORTHWHILE_PART_NS 500
 /* Kinds of task for which the manager remembers whether their launches were worth dividing. */
 #define TINY_LAUNCH_SLOTS 61
+/* The terms in one block of a float sum. Fewer round less, and each block costs a pass over all the sums. */
+#define MIN_BLOCK_TERMS 8192
+#define BLOCK_TERMS_PER_SUM 8
+#define MAX_BLOCK_TERMS (1 << 22)
 /* A worker keeps a workspace up to this size for its next task. */
 #define MAX_KEPT_WORKSPACE_BYTES ((size_t)16 << 20)
 

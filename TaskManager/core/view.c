@@ -1,11 +1,14 @@
 #include "core/view.h"
 
 #include "core/manager.h"
+#include "core/manners.h"
 #include "core/observe.h"
 #include "core/offload.h"
 #include "core/reduce.h"
 #include "core/run.h"
 #include "core/stores.h"
+
+#include <string.h>
 
 static size_t aligned(size_t bytes) {
     return round_up(bytes, MEMORY_ALIGNMENT);
@@ -17,6 +20,10 @@ static bool is_reduction(const struct ce_task *task, uint32_t output) {
 
 static size_t entry_count(const struct ce_task *task) {
     return (size_t)task->counts[INPUTS] + task->counts[OUTPUTS];
+}
+
+static bool has_blocks(const struct view *view) {
+    return view->block_units != INT64_MAX;
 }
 
 /* The stride that all entries share, if indices are independent and there is a loop for it. */
@@ -50,27 +57,31 @@ static void find_origins(struct view *view, char *copies) {
     }
 }
 
-/* The workspace holds the origins, the same moved to the current row, local memory and private copies.
- * A local store has its own local memory, and that room then holds the entries for it. */
+/* The workspace holds the origins, the same moved to the current row, local memory, private copies and their
+ * totals. A local store has its own local memory, and that room then holds the entries for it. */
 bool view_open(struct view *view, struct worker *self, struct ce_task *task, bool is_alone) {
     const struct task_options *options = &task->details->options;
     view->task = task;
     view->started = observe_start(self);
     view->units_run = 0;
-    view->has_private_copies = options->reduces && !is_alone;
+    view->block_units = UNLIKELY(options->reduces) ? reduction_block_units(task) : INT64_MAX;
+    view->has_private_copies = options->reduces && (!is_alone || has_blocks(view));
     size_t local_at = aligned(2 * entry_count(task) * sizeof(ce_buffer_));
     size_t local_bytes = UNLIKELY(options->runs_in_store) ? entry_count(task) * sizeof(struct device_entry)
                                                           : options->local_bytes;
     size_t copies_at = local_at + aligned(local_bytes);
-    view->workspace =
-        workspace_take(self, copies_at + (view->has_private_copies ? reduction_all_copy_bytes(task) : 0));
+    size_t copy_bytes = view->has_private_copies ? reduction_all_copy_bytes(task) : 0;
+    size_t total_bytes = has_blocks(view) ? copy_bytes / sizeof(float) * sizeof(double) : 0;
+    view->workspace = workspace_take(self, copies_at + copy_bytes + total_bytes);
     if (!view->workspace.memory) {
         failure_raise(task, error_set(CE_ERR_MEMORY, "task '%s' failed: out of memory", task_name(task)));
         return false;
     }
     view->origins = (void *)view->workspace.memory;
     find_origins(view, view->workspace.memory + copies_at);
-
+    view->totals = (void *)(view->workspace.memory + copies_at + copy_bytes);
+    if (UNLIKELY(total_bytes))
+        memset(view->totals, 0, total_bytes);
     view->buffers = view->origins + (options->is_sliced ? entry_count(task) : 0);
 
     ce_call_ *call = &view->call;
@@ -79,7 +90,7 @@ bool view_open(struct view *view, struct worker *self, struct ce_task *task, boo
     call->param_count = (int)options->param_count;
     call->reals = task_reals(task);
     call->stride = shared_stride(task);
-    call->local_memory = view->workspace.memory + local_at;
+    call->local_memory = local_bytes || options->runs_in_store ? view->workspace.memory + local_at : NULL;
     for (int list = 0; list < LISTS && options->is_sliced; list++)
         call->slices[list] = call->layouts[list] = task->details->lists[list].slices;
     return true;
@@ -102,12 +113,13 @@ APART static bool run_in_store(struct view *view, struct worker *self, int64_t f
     struct device_entry *entries = view->call.local_memory;
     struct store_call call = {offload_describe(self, task, entries),
                               task->definition->loops[self->simd_level], view->call.stride,
-                              task->details->options.shared_axes};
+                              task->details->options.shared_axes, self};
     for (size_t i = 0; i < entry_count(task); i++)
         entries[i].at.offset = (uintptr_t)view->origins[i].base;
     struct outcome outcome = {0};
+    manners_before_body(self, task->definition);
     observe_subject(self, task);
-    ce_status status = stores_run(self->tm->stores, self->seat, &call, first, end, &outcome);
+    ce_status status = stores_run(self->tm->stores, &call, first, end, &outcome);
     observe_subject(self, NULL);
     if (status != CE_OK)
         failure_raise_because(task, status, "");
@@ -116,7 +128,7 @@ APART static bool run_in_store(struct view *view, struct worker *self, int64_t f
     return !task_failure(task);
 }
 
-bool view_run(struct view *view, struct worker *self, int64_t first, int64_t end) {
+static bool run_units(struct view *view, struct worker *self, int64_t first, int64_t end) {
     view->units_run += end - first;
     if (UNLIKELY(view->task->details->options.runs_in_store))
         return run_in_store(view, self, first, end);
@@ -140,8 +152,40 @@ bool view_run(struct view *view, struct worker *self, int64_t first, int64_t end
     return true;
 }
 
+static void end_block(const struct view *view, bool is_last) {
+    struct ce_task *task = view->task;
+    double *totals = view->totals;
+    for (uint32_t i = 0; i < task->counts[OUTPUTS];
+         totals += reduction_copy_bytes(task, i++) / sizeof(float)) {
+        ce_buffer_ copy = view->origins[task->counts[INPUTS] + i];
+        if (reduction_sums_floats(task_mode(task, i)) && is_last)
+            reduction_end_blocks(copy, totals);
+        else if (reduction_sums_floats(task_mode(task, i)))
+            reduction_end_block(copy, totals);
+    }
+}
+
+APART static bool run_in_blocks(struct view *view, struct worker *self, int64_t first, int64_t end) {
+    while (first < end) {
+        int64_t count = ce_least_(end - first, view->block_units - view->units_run % view->block_units);
+        if (!run_units(view, self, first, first + count))
+            return false;
+        if (view->units_run % view->block_units == 0)
+            end_block(view, false);
+        first += count;
+    }
+    return true;
+}
+
+bool view_run(struct view *view, struct worker *self, int64_t first, int64_t end) {
+    return UNLIKELY(has_blocks(view)) ? run_in_blocks(view, self, first, end)
+                                      : run_units(view, self, first, end);
+}
+
 APART static void merge_copies(const struct view *view, const TaskManager *tm) {
     struct ce_task *task = view->task;
+    if (has_blocks(view))
+        end_block(view, true);
     lock_take(&task->details->combining);
     for (uint32_t i = 0; i < task->counts[OUTPUTS]; i++)
         if (is_reduction(task, i))

@@ -11,11 +11,13 @@ struct view {
     ce_buffer_ *origins; /* each entry's start for this thread: the inputs, then the outputs */
     ce_buffer_ *buffers; /* the same, moved to the current row if there are slices */
     bool has_private_copies;
-    uint64_t started; /* these two are for a trace */
+    int64_t block_units; /* see reduction_block_units */
+    double *totals;      /* for each float of those copies, its blocks so far */
+    uint64_t started;    /* for a trace */
     int64_t units_run;
 };
 
-/* False, with the task failed, if memory runs out. A thread that `is_alone` reduces in place. */
+/* False, with the task failed, if memory runs out. A thread that `is_alone` may reduce in place. */
 bool view_open(struct view *view, struct worker *self, struct ce_task *task, bool is_alone);
 
 /* Runs the units (see task_units) from `first` up to `end`, counted along x, then y, then z. False if one

@@ -1,10 +1,12 @@
 #include "core/wait.h"
 
+#include "core/body.h"
 #include "core/deadlock.h"
 #include "core/describe.h"
 #include "core/dispatch.h"
 #include "core/graph.h"
 #include "core/manager.h"
+#include "core/manners.h"
 #include "core/observe.h"
 #include "core/ownership.h"
 #include "core/ranks.h"
@@ -12,6 +14,7 @@
 #include "core/run.h"
 #include "core/serve.h"
 #include "core/summary.h"
+#include "core/tombstone.h"
 
 ce_status wait_begin(TaskManager *tm, const char *call, struct worker **self) {
     *self = NULL;
@@ -20,6 +23,8 @@ ce_status wait_begin(TaskManager *tm, const char *call, struct worker **self) {
     struct worker *worker = worker_of(tm);
     if (UNLIKELY(!worker))
         return forks_check_manager(tm) != CE_OK ? CE_ERR_USAGE : CE_ERR_MEMORY;
+    if (!worker->scope->parent)
+        worker_check_stack(worker);
     if (UNLIKELY(worker->is_in_post))
         return error_set(CE_ERR_USAGE, "%s is not for use in a post, which must not wait", call);
     *self = worker;
@@ -28,20 +33,24 @@ ce_status wait_begin(TaskManager *tm, const char *call, struct worker **self) {
 
 /* Needs the lock. */
 static void note_wait(TaskManager *tm, const struct scope *scope, bool has_blocked) {
+    sanitizer_meet(tm);
     if (!scope->parent && UNLIKELY(tm->summary))
         summary_note_wait(tm, has_blocked);
 }
 
 /* Needs the lock, and drops it meanwhile. */
 APART static void await(struct worker *self, struct scope *scope, HTask t, bool runs_unrelated) {
+    if (UNLIKELY(scope->children_on_stack))
+        body_has_jumped();
     struct goal goal = {.task = t, .scope = scope, .runs_unrelated = runs_unrelated};
-    while (!handle_has_ended(t)) {
+    for (int64_t waited_ns = 0; !handle_has_ended(t);) {
         if (UNLIKELY(scope->has_forward_edges))
-            goal.patience_ns += DEADLOCK_CHECK_NS;
+            waited_ns += goal.patience_ns += DEADLOCK_CHECK_NS;
         scope_unlock(scope);
         goal.is_retry = !serve(self, &goal);
         scope_lock(scope);
-        if (UNLIKELY(goal.is_retry) && !handle_has_ended(t) && deadlock_resolve(self, scope, t.slot))
+        if (UNLIKELY(goal.is_retry) && !handle_has_ended(t) &&
+            deadlock_resolve(self, scope, t.slot, waited_ns))
             goal.patience_ns = 0;
         note_wait(self->tm, scope, true);
     }
@@ -86,8 +95,13 @@ static bool drain(struct worker *self, struct scope *scope) {
 }
 
 RARE static ce_status report_failures(struct worker *self, struct scope *scope) {
-    ce_status status = failure_report_all(self->tm, scope);
+    ce_status status = failure_report_all(self);
     scope_sweep(self, scope);
+    if (!scope->parent && atomic_exchange(&self->is_owed_failure, false) && status == CE_OK &&
+        !self->tm->is_closing)
+        status = error_set(
+            CE_ERR_TASK,
+            "a task that this thread spawned has failed, and another thread's wait has reported why");
     if (!scope_is_broken(scope))
         return status;
     atomic_store_explicit(&scope->is_broken, false, memory_order_relaxed);
@@ -108,6 +122,7 @@ HOT APART static ce_status await_scope(struct worker *self) {
             seen = tm->spawns_by_posts;
             has_failures |= drain(self, scope);
         }
+        has_failures |= scope->tombstone.slot || self->is_owed_failure;
     }
     ce_status status =
         UNLIKELY(has_failures || scope_is_broken(scope)) ? report_failures(self, scope) : CE_OK;
@@ -160,11 +175,14 @@ APART static ce_status wait_all_in_general(TaskManager *tm) {
 
 HOT APART static ce_status run_children(struct worker *self) {
     struct scope *scope = self->scope;
-    do {
-        if (UNLIKELY(!run_newest_child(self, scope)))
-            return await_scope(self);
-    } while (scope->count > 0);
-    return CE_OK;
+    struct own_float_mode mode;
+    manners_begin_wait(self, &mode);
+    scope->children_on_stack++;
+    while (LIKELY(run_newest_child(self, scope)) && scope->count > 0) {
+    }
+    scope->children_on_stack--;
+    manners_end_wait(&mode);
+    return LIKELY(scope->count == 0) ? CE_OK : await_scope(self);
 }
 
 ce_status ce_wait_all(TaskManager *tm) {
@@ -186,6 +204,19 @@ static void retire_newest(struct worker *self, struct scope *scope) {
         scope_retire(self, scope, scope->tasks[--scope->count]);
 }
 
+/* Needs the lock. If the task is under a tombstone, this reports all the failures there. */
+static ce_status recall(const struct worker *self, HTask t, enum on_failure on_failure) {
+    ce_status status = failure_recall(self->tm, t);
+    const struct ce_task *stone =
+        status != CE_OK && on_failure == REPORT_FAILURE ? tombstone_of(self->tm, self->scope) : NULL;
+    if (UNLIKELY(stone)) {
+        failure_report(self, stone);
+        error_format("the task failed or was skipped, among thousands that no wait had reported: %s",
+                     ce_error(NULL));
+    }
+    return status;
+}
+
 /* Needs the lock. `t` is stale, or spawned in this scope. */
 static ce_status wait_for_task(struct worker *self, struct scope *scope, HTask t,
                                enum on_failure on_failure) {
@@ -201,7 +232,9 @@ static ce_status wait_for_task(struct worker *self, struct scope *scope, HTask t
     note_wait(tm, scope, false);
     if (UNLIKELY(task && task_failure(task)) && status == CE_OK && on_failure != IGNORE_FAILURE &&
         (task->definition || failure_applies(tm, task)))
-        status = on_failure == REPORT_FAILURE ? failure_report(tm, scope, task) : failure_describe(tm, task);
+        status = on_failure == REPORT_FAILURE ? failure_report(self, task) : failure_describe(tm, task);
+    else if (!task && status == CE_OK && on_failure != IGNORE_FAILURE)
+        status = recall(self, t, on_failure);
     if (!tm->directory)
         retire_newest(self, scope);
     if (UNLIKELY(self->lane))
@@ -235,7 +268,7 @@ static struct ce_task *join_users_of(struct worker *self, struct scope *scope, s
     struct ce_task *join = scope_reserve(scope) ? task_create(self, NULL) : NULL;
     if (!join)
         return NULL;
-    if (!task_details(self, join)) {
+    if (!task_details(self, join) || !task_sign(self, join)) {
         task_retire(self, join);
         return NULL;
     }

@@ -3,6 +3,7 @@
 #define CORE_WORKER_H
 
 #include "core/scope.h"
+#include "os/float_mode.h"
 #include "os/memory.h"
 
 #include <pthread.h>
@@ -27,7 +28,9 @@ struct worker {
     int seat;
     void *queue; /* the policy's, for its seat */
     struct device *device;
-    const void *identity;
+    const void *identity; /* these two are its thread's, and change under the manager's `workers_lock` */
+    _Atomic pid_t thread_id;
+    struct inbox *inbox; /* its own, or the PPE's while it stands in for that */
     struct worker *next; /* in the manager's list */
     pthread_t thread;
     bool has_thread;
@@ -40,14 +43,19 @@ struct worker {
     struct scope *first_scope;
     ce_call_ plain_call; /* what every plain task is called with */
     int simd_level;
-    bool may_bypass;            /* it may run an ordinary successor at once */
-    bool spawns_plainly;        /* no devices, stores or guard, no post, no pinning of children */
+    struct float_mode float_mode; /* a copy of the manager's */
+    bool is_confined;             /* see manners.h */
+    bool is_watched;              /* by a trace or a sanitizer */
+    bool may_bypass;              /* it may run an ordinary successor at once */
+    bool spawns_plainly; /* no devices, stores, guard or sanitizer; no guest, no post, no pinning of children
+                          */
     _Atomic uint64_t tasks_run; /* others read this now and then */
     uint32_t latest_sequence;   /* of the task that it ran last */
     uint32_t next_distance_check;
     int64_t distance_checked_ns;
     int unrelated_frames;
     bool is_in_post;
+    bool has_turn;     /* as the opener; see turn.h */
     bool is_searching; /* counted in idle.searching */
     bool has_just_woken;
     bool times_next_body;
@@ -59,9 +67,13 @@ struct worker {
         char *memory;
         size_t bytes;
     } workspace;
-    struct worker *acting_as; /* a guest while it has the guest seat */
+    struct worker *acting_as;    /* for a guest: the guest seat's worker, while it has that */
+    struct worker *actor;        /* and the other way */
+    atomic_bool is_owed_failure; /* one of its tasks' has been forgotten before it heard of it */
 
-    struct inbox inbox;
+    struct inbox own_inbox;
+    /* The scope of the job that it has taken up last. Threads that wait for children read it. */
+    _Atomic(struct scope *) serving;
 
     /* Guarded by idle.mutex. */
     _Alignas(FALSE_SHARING_BYTES) _Atomic uint32_t sleep;
@@ -108,9 +120,25 @@ struct current_worker {
 
 extern _Thread_local struct current_worker current_worker __attribute__((tls_model("initial-exec")));
 
+/* Who spawns and waits in the worker's scope: a guest's thread, or else 0. */
+static inline pid_t worker_party(const struct worker *self) {
+    return self->role == ROLE_GUEST && !self->scope->parent ? self->thread_id : 0;
+}
+
+/* Whether some thread of the program might yet spawn a task. One that sleeps in a wait cannot, nor the PPE if
+ * it `is_ppe_stuck`. */
+bool worker_others_may_act(TaskManager *tm, bool is_ppe_stuck);
+
+/* Makes the next wait for all by that party fail. */
+void worker_owe_failure(TaskManager *tm, pid_t party);
+
 /* Adds a worker to the manager's list; NULL if memory runs out. */
 struct worker *worker_create(TaskManager *tm, enum role role, int seat, int place);
 void worker_destroy(struct worker *worker);
+
+/* Ends the process if a body on an SPE has jumped to another thread's stack. No
+ * tripwire lies that way. */
+void worker_check_stack(const struct worker *self);
 
 /* Makes `worker` the calling thread's own. */
 void worker_adopt(struct worker *worker);

@@ -4,6 +4,7 @@
 #include "mpi/leader.h"
 #include "mpi/names.h"
 #include "mpi/records.h"
+#include "os/thread.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -114,14 +115,23 @@ static void enter_world(void) {
     _exit(EXIT_SUCCESS); /* the handlers of exit might pull things from under running bodies */
 }
 
+/* MPI's threads inherit the name, which tells them from the program's own. */
+static void start_mpi(void) {
+    char name[THREAD_NAME_BYTES] = "";
+    int provided = 0;
+    thread_rename(THREAD_PREFIX "mpi", name);
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
+    thread_rename(name, NULL);
+}
+
 static void start(void) {
-    int has_started = 0, provided = 0;
+    int has_started = 0;
     MPI_Initialized(&has_started);
     job.size = 1;
     if (!has_started && !was_launched())
         return;
     if (!has_started)
-        MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
+        start_mpi();
     MPI_Comm_size(MPI_COMM_WORLD, &job.size);
     if (job.size > 1)
         enter_world();

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 struct name {
-    struct range range; /* of the definition */
+    struct range range; /* one byte, at the definition's serial number */
     uint32_t number;
 };
 
@@ -48,20 +48,29 @@ static void broadcast(struct leader *leader, int kind, const void *body, size_t 
 
 /* ---- The cluster ---- */
 
+static struct range key_of(const ce_definition *definition) {
+    return (struct range){identity_serial(definition), identity_serial(definition) + 1};
+}
+
 static const struct name *name_of(struct leader *leader, const ce_definition *definition) {
-    return range_map_first(&leader->names, range_of(definition, 1));
+    return range_map_first(&leader->names, key_of(definition));
 }
 
 static ce_status introduce(struct cluster *cluster, const ce_definition *definition) {
     struct leader *leader = leader_of(cluster);
     if (name_of(leader, definition))
         return CE_OK;
-    if (task_named(definition->name) != definition)
+    const ce_definition *exported = task_named(definition->name);
+    if (exported && exported->identity != definition->identity)
+        return error_set(
+            CE_ERR_USAGE,
+            "other ranks find a task by its name, and an earlier library has one of that name: rename one");
+    if (!exported)
         return error_set(CE_ERR_USAGE,
                          "other ranks cannot find it, because the program does not export ce_task_%s; link "
                          "with the flags in ceria.pc, and do not hide the symbol",
                          definition->name);
-    struct name *name = or_fatal(range_map_piece(&leader->names, range_of(definition, 1)));
+    struct name *name = or_fatal(range_map_piece(&leader->names, key_of(definition)));
     name->number = (uint32_t)leader->names.count - 1;
     size_t bytes = sizeof(struct name_record) + strlen(definition->name) + 1;
     struct name_record *record = or_fatal(malloc(bytes));

@@ -1,6 +1,7 @@
 #include "mpi/names.h"
 
 #include "core/costs.h"
+#include "core/place.h"
 #include "mpi/fatal.h"
 
 #include <dlfcn.h>
@@ -43,12 +44,12 @@ static uint64_t fingerprint_at(const void *address) {
     return dl_iterate_phdr(hash_if_holder, &search) ? search.fingerprint : 0;
 }
 
-/* By where the names lie, since the loader copies a library's definition into a program that refers to it. */
+/* By where the names lie, since an older compiler has a library's definition copied into the program. */
 uint64_t fingerprint_of_task(const ce_definition *definition) {
-    const ce_definition *parts[] = {definition, definition->cpu_version, definition->gpu_version};
+    const ce_definition *parts[] = {definition, cpu_version_of(definition), gpu_version_of(definition)};
     uint64_t fingerprint = 1;
     for (size_t i = 0; i < sizeof parts / sizeof parts[0]; i++)
-        fingerprint = cost_key(fingerprint, parts[i] ? fingerprint_at(parts[i]->name) : 0);
+        fingerprint = cost_key(fingerprint, fingerprint_at(parts[i]->name));
     return fingerprint;
 }
 

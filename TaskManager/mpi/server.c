@@ -22,6 +22,12 @@ struct server {
 };
 
 /* A task that this rank lacks has a stand-in, which only fails. */
+struct stand_in {
+    ce_definition definition;
+    ce_identity_ identity;
+    char name[];
+};
+
 struct name {
     const ce_definition *definition;
     const char *fault;
@@ -78,9 +84,10 @@ static void learn_name(struct server *server, const struct name_record *record) 
     if (!name.definition || fingerprint_of_task(name.definition) != record->fingerprint) {
         name.fault = name.definition ? "the file that defines it is from a different build"
                                      : "no file that this rank has loaded defines it";
-        ce_definition *stand_in = or_fatal(calloc(1, sizeof *stand_in + strlen(record->name) + 1));
-        stand_in->name = memcpy(stand_in + 1, record->name, strlen(record->name));
-        name.definition = stand_in;
+        struct stand_in *stand_in = or_fatal(calloc(1, sizeof *stand_in + strlen(record->name) + 1));
+        stand_in->definition.name = memcpy(stand_in->name, record->name, strlen(record->name));
+        stand_in->definition.identity = &stand_in->identity;
+        name.definition = &stand_in->definition;
     }
     *(struct name *)fifo_add(&server->names, 1) = name;
 }

@@ -2,6 +2,8 @@
 #ifndef OS_LOCK_H
 #define OS_LOCK_H
 
+#include "os/sanitizer.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -15,7 +17,10 @@ void back_off(unsigned attempt);
 void lock_contended(struct lock *lock);
 
 static inline bool lock_try(struct lock *lock) {
-    return !atomic_exchange_explicit(&lock->held, true, memory_order_acquire);
+    if (atomic_exchange_explicit(&lock->held, true, memory_order_acquire))
+        return false;
+    sanitizer_meet(lock);
+    return true;
 }
 
 static inline void lock_take(struct lock *lock) {
@@ -24,6 +29,7 @@ static inline void lock_take(struct lock *lock) {
 }
 
 static inline void lock_give(struct lock *lock) {
+    sanitizer_meet(lock);
     atomic_store_explicit(&lock->held, false, memory_order_release);
 }
 

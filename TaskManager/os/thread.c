@@ -1,38 +1,77 @@
 #include "os/thread.h"
 
-#include <signal.h>
+#include <link.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 
-int thread_start(pthread_t *thread, const cpu_set_t *cpus, size_t stack_bytes, void *(*main)(void *),
-                 void *argument) {
+void thread_block_signals(sigset_t *previous) {
     static const int own_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGSYS, SIGPROF};
     sigset_t blocked;
     sigfillset(&blocked);
     for (size_t i = 0; i < sizeof own_signals / sizeof *own_signals; i++)
         sigdelset(&blocked, own_signals[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, previous);
+}
 
+void thread_rename(const char *name, char previous[THREAD_NAME_BYTES]) {
+    if (previous)
+        prctl(PR_GET_NAME, previous);
+    prctl(PR_SET_NAME, name);
+}
+
+size_t thread_allowed_stack_bytes(size_t unlimited_bytes) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_STACK, &limit) != 0)
+        return 0;
+    return limit.rlim_cur == RLIM_INFINITY ? unlimited_bytes : limit.rlim_cur;
+}
+
+static int add_thread_local_bytes(struct dl_phdr_info *file, size_t size, void *bytes) {
+    for (const ElfW(Phdr) *part = file->dlpi_phdr; part < file->dlpi_phdr + file->dlpi_phnum; part++)
+        *(size_t *)bytes += part->p_type == PT_TLS ? part->p_memsz + part->p_align : 0;
+    return 0;
+}
+
+int thread_start(pthread_t *thread, const cpu_set_t *cpus, size_t stack_bytes, void *(*main)(void *),
+                 void *argument) {
     pthread_attr_t attributes;
     int error = pthread_attr_init(&attributes);
     if (error)
         return error;
-    sigset_t previous;
-    pthread_sigmask(SIG_BLOCK, &blocked, &previous);
+    dl_iterate_phdr(add_thread_local_bytes, &stack_bytes); /* glibc takes them out of the stack */
+    sigset_t signals;
+    char name[THREAD_NAME_BYTES] = "";
+    thread_block_signals(&signals);
+    thread_rename(THREAD_PREFIX "helper", name);
     error = pthread_attr_setstacksize(&attributes, stack_bytes);
     if (!error && cpus)
         error = pthread_attr_setaffinity_np(&attributes, sizeof *cpus, cpus);
     if (!error)
         error = pthread_create(thread, &attributes, main, argument);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    thread_rename(name, NULL);
+    pthread_sigmask(SIG_SETMASK, &signals, NULL);
     pthread_attr_destroy(&attributes);
     return error;
 }
 
-uintptr_t thread_stack_limit(void) {
+/* False if the system does not tell. */
+static bool find_stack(void **lowest, size_t *bytes) {
     pthread_attr_t attributes;
     if (pthread_getattr_np(pthread_self(), &attributes) != 0)
-        return 1;
+        return false;
+    pthread_attr_getstack(&attributes, lowest, bytes);
+    pthread_attr_destroy(&attributes);
+    return true;
+}
+
+uintptr_t thread_stack_limit(void) {
     void *lowest = NULL;
     size_t bytes = 0;
-    pthread_attr_getstack(&attributes, &lowest, &bytes);
-    pthread_attr_destroy(&attributes);
-    return (uintptr_t)lowest | 1;
+    return find_stack(&lowest, &bytes) ? (uintptr_t)lowest | 1 : 1;
+}
+
+bool thread_is_on_own_stack(void) {
+    void *lowest = NULL;
+    size_t bytes = 0;
+    return !find_stack(&lowest, &bytes) || (uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest < bytes;
 }

@@ -3,14 +3,32 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 
+/* Ceria's threads, and those that they or its drivers start, have names that begin like this. */
+#define THREAD_PREFIX "ceria-"
+
+enum { THREAD_NAME_BYTES = 16 };
+
 /* Starts a thread that leaves the program's signals to the program's threads. It runs on `cpus`, or
- * else on the caller's. Returns an errno value. */
+ * else on the caller's. Its thread-local data comes on top of `stack_bytes`. Returns an errno value. */
 int thread_start(pthread_t *thread, const cpu_set_t *cpus, size_t stack_bytes, void *(*main)(void *),
                  void *argument);
 
+/* Blocks the signals that such a thread starts with blocked. */
+void thread_block_signals(sigset_t *previous);
+
+/* Renames the calling thread, and so the threads that it starts next. `previous` may be NULL. */
+void thread_rename(const char *name, char previous[THREAD_NAME_BYTES]);
+
+/* The stack that `ulimit -s` gives the program's first thread, or `unlimited_bytes` if it sets no limit. */
+size_t thread_allowed_stack_bytes(size_t unlimited_bytes);
+
 /* The lowest address of the calling thread's stack, or 1 if the system does not tell. */
 uintptr_t thread_stack_limit(void);
+
+bool thread_is_on_own_stack(void);
 
 #endif

@@ -137,6 +137,10 @@ static inline struct job *take_from(struct queue *thief, struct queue *victim) {
     return job || deque_is_empty(&victim->own) ? job : deque_steal(&victim->own);
 }
 
+static bool is_picky(const ce_look *look) {
+    return look->is_promising && !look->is_last;
+}
+
 static struct job *take_from_workers(struct queue *thief, ce_look *look) {
     bool rescues = look->is_last || look->idle_ns >= thief->rescue_at_ns;
     if (rescues)
@@ -144,6 +148,8 @@ static struct job *take_from_workers(struct queue *thief, ce_look *look) {
     struct job *job = NULL;
     for (int i = 0; !job && i < thief->victim_count; i++) {
         struct queue *victim = thief->victims[i];
+        if (is_picky(look) && !look->is_promising(look, victim->seat))
+            continue;
         job = take_from(thief, victim);
         if (!job && rescues)
             job = mailbox_rescue(&victim->mailbox);
@@ -169,11 +175,11 @@ static struct job *steal_from_others(void *state, ce_look *look) {
         job_prefetch(job);
         return steal_stop(thief);
     }
-    job = take_from_feeds(thief, look);
+    job = is_picky(look) ? NULL : take_from_feeds(thief, look);
     if (!job && !look->is_choosy)
         job = take_from_workers(thief, look);
     thief->has_batch |= job != NULL;
-    if (!job && !look->is_choosy && !look->is_last && !thief->has_open_mailbox) {
+    if (!job && !look->is_choosy && !look->is_last && !is_picky(look) && !thief->has_open_mailbox) {
         thief->has_open_mailbox = true;
         mailbox_open(&thief->mailbox);
     }

@@ -21,7 +21,7 @@ struct placement {
     pthread_mutex_t mutex;
     struct spe {
         int home, cpu;
-        pid_t thread; /* 0 until it has started */
+        pid_t thread; /* 0 while it is not confined */
     } spes[];
 };
 
@@ -78,11 +78,14 @@ static void bind_thread(const struct placement *placement, const struct spe *spe
         sched_setaffinity(spe->thread, sizeof set, &set);
 }
 
-static void place_thread(void *state, int spe) {
+static void place_thread(void *state, int spe, bool is_confined) {
     struct placement *placement = state;
     pthread_mutex_lock(&placement->mutex);
-    placement->spes[spe].thread = gettid();
-    bind_thread(placement, &placement->spes[spe]);
+    placement->spes[spe].thread = is_confined ? gettid() : 0;
+    if (is_confined)
+        bind_thread(placement, &placement->spes[spe]);
+    else
+        sched_setaffinity(0, sizeof placement->allowed, &placement->allowed);
     pthread_mutex_unlock(&placement->mutex);
 }
 

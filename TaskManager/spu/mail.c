@@ -26,7 +26,12 @@ static bool is_stuck(const struct blockage *blockage) {
     return blockage && !can_go_on(blockage);
 }
 
-/* Whether every SPE is blocked or has nothing to do, and the PPE is blocked or waits for tasks. */
+static bool is_ppe_stuck(const struct stores *stores) {
+    return is_stuck(stores->ppe_blockage) || idle_is_asleep(stores->tm->seated[SEAT_PPE]);
+}
+
+/* Whether every SPE is blocked or has nothing to do, and the PPE is blocked or some thread waits for tasks.
+ */
 static bool is_standstill(const struct stores *stores) {
     TaskManager *tm = stores->tm;
     int blocked = 0;
@@ -34,7 +39,14 @@ static bool is_standstill(const struct stores *stores) {
         blocked += is_stuck(stores->spus[spe].blockage);
     return blocked == atomic_load(&tm->idle.awake_spes) && atomic_load(&tm->idle.awake_devices) == 0 &&
            (blocked == stores->spes || !manager_has_work(tm)) && atomic_load(&tm->held_spawners) == 0 &&
-           (is_stuck(stores->ppe_blockage) || idle_is_asleep(tm->seated[SEAT_PPE]));
+           (is_stuck(stores->ppe_blockage) || atomic_load(&tm->idle.sleeping_hosts) > 0);
+}
+
+/* Any thread of the program might spawn the sender. A busy PPE might also send, so it has all the time it
+ * needs. */
+static bool is_hopeless(const struct stores *stores, int64_t standstill_ns) {
+    return (standstill_ns >= MAIL_PATIENCE_NS && is_ppe_stuck(stores)) ||
+           !worker_others_may_act(stores->tm, is_stuck(stores->ppe_blockage));
 }
 
 /* Fails every blocked thread, and empties the mailboxes for the tasks that come next. */
@@ -56,7 +68,8 @@ static void declare_deadlock(struct stores *stores) {
 /* Needs the mutex. False after a deadlock. */
 static bool block(struct stores *stores, struct blockage *blockage) {
     uint64_t deadlocks = stores->deadlocks, seen = UINT64_MAX;
-    for (int64_t look_at = clock_ns() + STANDSTILL_NS;
+    bool seems_hopeless = false;
+    for (int64_t look_at = clock_ns() + STANDSTILL_NS, standstill_ns = 0;
          !can_go_on(blockage) && deadlocks == stores->deadlocks;) {
         struct timespec until = {look_at / NS_PER_SECOND, look_at % NS_PER_SECOND};
         if (pthread_cond_timedwait(&stores->news, &stores->mutex, &until) == 0 ||
@@ -64,7 +77,10 @@ static bool block(struct stores *stores, struct blockage *blockage) {
             continue;
         uint64_t before = seen;
         seen = is_standstill(stores) ? stores->mail_events + manager_progress(stores->tm) : UINT64_MAX;
-        if (seen == before && seen != UINT64_MAX)
+        standstill_ns = seen == before && seen != UINT64_MAX ? standstill_ns + STANDSTILL_NS : 0;
+        bool was_hopeless = seems_hopeless;
+        seems_hopeless = seen != UINT64_MAX && is_hopeless(stores, standstill_ns);
+        if (standstill_ns > 0 && was_hopeless && seems_hopeless)
             declare_deadlock(stores);
         look_at = clock_ns() + STANDSTILL_NS;
     }

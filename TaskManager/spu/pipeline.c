@@ -1,4 +1,6 @@
 /* Cerium's pipeline: while one strip runs, the next is read and the last is written. */
+#include "core/body.h"
+#include "core/manners.h"
 #include "spu/plan.h"
 
 /* The groups of some consecutive units, as a box; x varies fastest. */
@@ -13,6 +15,7 @@ struct pipeline {
     struct box box;
     struct strip strip; /* the one that is running */
     ce_call_ call;
+    struct outcome outcome; /* of the latest call that failed */
 };
 
 #define FOR_EACH_STREAM(stream, pipeline)                                                                    \
@@ -100,8 +103,12 @@ static int call_body(struct pipeline *pipeline, int64_t x, int64_t end) {
     pipeline->call.end = end;
     pipeline->call.y = pipeline->strip.y;
     pipeline->call.z = pipeline->strip.z;
-    return call->loop(&pipeline->call, pipeline->plan.buffers, pipeline->plan.buffers + counts[INPUTS],
-                      call->task.params, counts);
+    int code = body_call(&pipeline->call, pipeline->plan.buffers, pipeline->plan.buffers + counts[INPUTS],
+                         call->task.params, counts, call->loop);
+    manners_after_body(call->worker);
+    if (code != 0)
+        pipeline->outcome = body_outcome(&pipeline->call, code);
+    return code;
 }
 
 static void run_again(void *context) {
@@ -157,7 +164,8 @@ static ce_call_ call_for(const struct store_call *call, const struct plan *plan)
                       .param_count = call->task.param_count,
                       .stride = stride,
                       .reals = call->task.reals,
-                      .local_memory = plan->local_memory,
+                      .local_memory = call->task.local_bytes ? plan->local_memory : NULL,
+                      .refuse = body_refuse,
                       .geometry = &call->task.geometry,
                       .worker = call->task.worker,
                       .gather = plan->gathers ? cache_gather : NULL};
@@ -186,8 +194,7 @@ void pipeline_run(struct spu *spu, int64_t first, int64_t end, struct outcome *o
             read_strip(&pipeline, next, tag ^ 1);
         int code = run_strip(&pipeline);
         if (code != 0) {
-            *outcome =
-                (struct outcome){.code = code, .group = {pipeline.call.x, pipeline.call.y, pipeline.call.z}};
+            *outcome = pipeline.outcome;
             return;
         }
         if (spu->stores->checks)

@@ -124,15 +124,16 @@ APART static void run_until_finding(struct spu *spu, int64_t first, int64_t end,
         pipeline_run(spu, first, end, outcome);
 }
 
-ce_status stores_run(struct stores *stores, int seat, const struct store_call *call, int64_t first,
-                     int64_t end, struct outcome *outcome) {
+ce_status stores_run(struct stores *stores, const struct store_call *call, int64_t first, int64_t end,
+                     struct outcome *outcome) {
     if (!ensure_mapped(stores))
         return error_set(CE_ERR_MEMORY, "out of memory for the local stores");
+    int seat = call->worker->seat;
     struct spu *spu =
         &stores->spus[seat >= SEAT_FIRST_SPE ? seat - SEAT_FIRST_SPE : stores->spes + seat - SEAT_PPE];
     current_spu = spu;
     spu->call = call;
-    spu->pipeline.lane = spu->manual.lane = stores->tm->seated[seat]->lane;
+    spu->pipeline.lane = spu->manual.lane = call->worker->lane;
     spu->finding = CE_OK;
     run_until_finding(spu, first, end, outcome);
 

@@ -97,6 +97,9 @@ typedef struct ce_look {
     bool is_choosy; /* what it last took from a worker was not worth moving, so it should leave them alone */
     bool is_last;   /* it will sleep if it finds nothing */
     int victim;     /* the policy sets it to the seat that it has stolen from, unless that is a feed */
+    /* NULL unless the thread waits in a host task, and runs only that one's descendants. Then only the seats
+     * that pass this test are worth a look, until the last. */
+    bool (*is_promising)(const struct ce_look *look, int seat);
 } ce_look;
 
 /* The most jobs in one call of `deal`. */

@@ -49,7 +49,8 @@ typedef struct SchedTask {
     ce_frame_ frame;
 } SchedTask;
 
-/* This index's slice of entry `i`, or the whole entry if it has no slices. The entry must exist. */
+/* This index's slice of entry `i`, or the whole entry if it has no slices. Asking for an entry, or for local
+ * memory, that the host has not declared fails the task. */
 static inline CE_GLOBAL const void *ce_get_input(const SchedTask *s, void *rbuf, int i) {
     return ce_address_(&s->frame, rbuf, 0, i, s->group_x, s->group_y, s->group_z);
 }
@@ -111,7 +112,11 @@ static inline double ce_get_param_double(const SchedTask *s, int i) {
 
 /* The group's memory from ce_set_local, aligned to 64 bytes. */
 static inline CE_LOCAL void *ce_get_local(const SchedTask *s) {
+#ifdef CE_GPU_CODE
     return s->frame.local_memory;
+#else
+    return ce_local_(&s->frame);
+#endif
 }
 
 static inline float2 ce_float2(float a, float b) {

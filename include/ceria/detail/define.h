@@ -7,8 +7,8 @@ typedef struct ce_geometry_ {
     int64_t groups[3], items[3];
 } ce_geometry_;
 
-/* Groups `x` up to `end` of one row; a host task runs `x` alone. After a failure, `x` is the group that
- * failed. */
+/* Groups `x` up to `end` of one row, at least one; a host task runs `x` alone. After a failure, `x` is the
+ * group that failed. */
 typedef struct ce_call_ {
     const ce_slice *slices[2], *layouts[2];
     int param_count, stride;
@@ -20,6 +20,7 @@ typedef struct ce_call_ {
     int64_t x, end, y, z;
     int worker;
     ce_gatherer_ *gather;
+    ce_refuser_ *refuse;
 } ce_call_;
 
 /* What differs between plain tasks is apart from the call, so that they can share one. `restrict` tells the
@@ -45,7 +46,8 @@ struct ce_definition {
     bool runs_once;                   /* in place of a whole index space */
     ce_loop_ *loops[CE_SIMD_LEVELS_]; /* by vector width: 128, 256, 512 */
     ce_gpu_body_ gpu;
-    const ce_definition *cpu_version, *gpu_version;
+    const ce_definition *cpu_version, *gpu_version; /* perhaps those of a namesake in another library */
+    const ce_definition *original;                  /* of a version: the task that it is for */
 };
 
 static inline __attribute__((always_inline)) SchedTask
@@ -62,6 +64,7 @@ ce_enter_(const ce_call_ *call, const ce_buffer_ *inputs, const ce_buffer_ *outp
     s.frame.counts[1] = (int)counts[1];
     s.frame.param_count = call->param_count;
     s.frame.local_memory = call->local_memory;
+    s.frame.refuse = &call->refuse;
     s.frame.buffers[0] = inputs;
     s.frame.buffers[1] = outputs;
     s.frame.params = params;
@@ -115,20 +118,38 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
                     const ce_buffer_ *__restrict ce_outputs, const int64_t *__restrict ce_params,            \
                     const uint32_t *__restrict ce_counts)
 
-#define CE_LOOP_OVER_X_(body, is_host, stride, hint)                                                         \
+#define CE_CALL_BODY_(body) body(&ce_s, (void *)(uintptr_t)ce_inputs, (void *)(uintptr_t)ce_outputs)
+
+#define CE_RUN_GROUP_(body)                                                                                  \
+    ce_enter_group_(&ce_s, ce_x);                                                                            \
+    int ce_code = CE_CALL_BODY_(body);                                                                       \
+    if (ce_code != 0)                                                                                        \
+    return ce_call->x = ce_x, ce_code
+
+#define CE_LOOP_OVER_X_(body, is_host)                                                                       \
     {                                                                                                        \
-        SchedTask ce_s = ce_enter_(ce_call, ce_inputs, ce_outputs, ce_params, ce_counts, stride);            \
+        SchedTask ce_s = ce_enter_(ce_call, ce_inputs, ce_outputs, ce_params, ce_counts, CE_MIXED_STRIDES_); \
         ce_s.frame.manager = (is_host) ? ce_call->manager : NULL;                                            \
         int64_t ce_x = ce_call->x, ce_end = (is_host) ? ce_x + 1 : ce_call->end;                             \
-        hint for (; ce_x < ce_end; ce_x++) {                                                                 \
-            ce_enter_group_(&ce_s, ce_x);                                                                    \
-            int ce_code = body(&ce_s, (void *)(uintptr_t)ce_inputs, (void *)(uintptr_t)ce_outputs);          \
-            if (ce_code != 0) {                                                                              \
-                ce_call->x = ce_x;                                                                           \
-                return ce_code;                                                                              \
-            }                                                                                                \
+        for (; ce_x < ce_end; ce_x++) {                                                                      \
+            CE_RUN_GROUP_(body);                                                                             \
         }                                                                                                    \
         return 0;                                                                                            \
+    }
+
+/* One index goes ahead. That shows the compiler that the body's entries exist, so that the loop has no checks
+ * left and can vectorise. It is the last, so that vectors stay aligned. */
+#define CE_VECTOR_LOOP_(body, stride)                                                                        \
+    {                                                                                                        \
+        SchedTask ce_s = ce_enter_(ce_call, ce_inputs, ce_outputs, ce_params, ce_counts, stride);            \
+        ce_s.frame.manager = NULL;                                                                           \
+        int64_t ce_x = ce_call->x, ce_last = ce_call->end - 1;                                               \
+        ce_enter_group_(&ce_s, ce_last);                                                                     \
+        int ce_last_code = CE_CALL_BODY_(body);                                                              \
+        CE_INDEPENDENT_ for (; ce_x < ce_last; ce_x++) {                                                     \
+            CE_RUN_GROUP_(body);                                                                             \
+        }                                                                                                    \
+        return ce_last_code ? (ce_call->x = ce_last, ce_last_code) : 0;                                      \
     }
 
 /* Reductions, groups and local memory carry values from one index to the next, so the runtime sends them
@@ -136,18 +157,40 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
 #define CE_VECTOR_LOOPS_(name, body, simd)                                                                   \
     CE_OPTIMISED_ simd CE_LOOP_HEAD_(name) {                                                                 \
         if (ce_call->stride == 0)                                                                            \
-            CE_LOOP_OVER_X_(body, false, 0, CE_INDEPENDENT_)                                                 \
+            CE_VECTOR_LOOP_(body, 0)                                                                         \
         if (ce_call->stride == 4)                                                                            \
-            CE_LOOP_OVER_X_(body, false, 4, CE_INDEPENDENT_)                                                 \
+            CE_VECTOR_LOOP_(body, 4)                                                                         \
         if (ce_call->stride == 8)                                                                            \
-            CE_LOOP_OVER_X_(body, false, 8, CE_INDEPENDENT_)                                                 \
-        CE_LOOP_OVER_X_(body, false, CE_MIXED_STRIDES_, )                                                    \
+            CE_VECTOR_LOOP_(body, 8)                                                                         \
+        CE_LOOP_OVER_X_(body, false)                                                                         \
     }
 
+/* The loader would send every library's references to the first task of that name. */
+#if defined(__PIC__) && !defined(__PIE__)
+#define CE_BOUND_LOCALLY_ __attribute__((visibility("protected")))
+#else
+#define CE_BOUND_LOCALLY_
+#endif
+
+/* A weak reference pulls no version out of a static library, but a common symbol that it defines does. */
+#ifdef __cplusplus
+#define CE_SEEK_(anchor) __asm__(".ifndef " #anchor "\n.comm " #anchor ", 1\n.hidden " #anchor "\n.endif")
+#define CE_OFFER_(anchor)                                                                                    \
+    __asm__(".ifndef " #anchor "\n.pushsection .data\n.globl " #anchor "\n.hidden " #anchor                  \
+            "\n.type " #anchor ", %object\n" #anchor ": .byte 1\n.popsection\n.endif")
+#else
+#define CE_SEEK_(anchor)                                                                                     \
+    extern char anchor;                                                                                      \
+    __attribute__((common, used, visibility("hidden"))) char anchor
+#define CE_OFFER_(anchor)                                                                                    \
+    extern char anchor;                                                                                      \
+    __attribute__((used, visibility("hidden"))) char anchor = 1
+#endif
+
 #define CE_DEFINE_(symbol, name, is_host, once, loop_128, loop_256, loop_512, sources, file, function, cpu,  \
-                   gpu)                                                                                      \
+                   gpu, original)                                                                            \
     static ce_identity_ symbol##_identity;                                                                   \
-    CE_EXTERN_ const ce_definition symbol;                                                                   \
+    CE_EXTERN_ CE_BOUND_LOCALLY_ const ce_definition symbol;                                                 \
     const ce_definition symbol = {name,                                                                      \
                                   &symbol##_identity,                                                        \
                                   is_host,                                                                   \
@@ -156,36 +199,47 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
                                   {loop_128, loop_256, loop_512},                                            \
                                   {sources, file, function},                                                 \
                                   cpu,                                                                       \
-                                  gpu}
+                                  gpu,                                                                       \
+                                  original}
 
-#define CE_DEFINE_FOR_CPU_(symbol, name, body, is_host, once)                                                \
+#define CE_DEFINE_FOR_CPU_(symbol, name, body, is_host, once, original)                                      \
     CE_LOOP_HEAD_(symbol##_loop)                                                                             \
-    CE_LOOP_OVER_X_(body, is_host, CE_MIXED_STRIDES_, )                                                      \
+    CE_LOOP_OVER_X_(body, is_host)                                                                           \
     CE_DEFINE_(symbol, name, is_host, once, symbol##_loop, symbol##_loop, symbol##_loop, NULL, NULL, NULL,   \
-               NULL, NULL)
+               NULL, NULL, original)
+
+#define CE_DEFINE_FOR_GPU_(symbol, name, function, file, original)                                           \
+    CE_SOURCES_(symbol##_sources, file);                                                                     \
+    CE_DEFINE_(symbol, name, false, false, NULL, NULL, NULL, symbol##_sources, file, function, NULL, NULL,   \
+               original)
 
 #define CE_DEFINE_TASK(name)                                                                                 \
     CE_VECTOR_LOOPS_(ce_loop_128_##name, name, )                                                             \
     CE_VECTOR_LOOPS_(ce_loop_256_##name, name, CE_SIMD_256_)                                                 \
     CE_VECTOR_LOOPS_(ce_loop_512_##name, name, CE_SIMD_512_)                                                 \
     CE_SOURCES_(ce_sources_##name, __FILE__);                                                                \
+    CE_SEEK_(ce_cpu_anchor_##name);                                                                          \
+    CE_SEEK_(ce_gpu_anchor_##name);                                                                          \
     CE_EXTERN_ __attribute__((weak)) const ce_definition ce_cpu_version_##name;                              \
     CE_EXTERN_ __attribute__((weak)) const ce_definition ce_gpu_version_##name;                              \
     CE_DEFINE_(ce_task_##name, #name, false, false, ce_loop_128_##name, ce_loop_256_##name,                  \
                ce_loop_512_##name, ce_sources_##name, __FILE__, #name, &ce_cpu_version_##name,               \
-               &ce_gpu_version_##name)
+               &ce_gpu_version_##name, NULL)
 
-#define CE_DEFINE_HOST_TASK(name) CE_DEFINE_FOR_CPU_(ce_task_##name, #name, name, true, false)
-#define CE_DEFINE_CPU_TASK(name) CE_DEFINE_FOR_CPU_(ce_task_##name, #name, name, false, false)
-#define CE_DEFINE_CPU_VERSION(task, body) CE_DEFINE_FOR_CPU_(ce_cpu_version_##task, #task, body, false, false)
-#define CE_DEFINE_CPU_VERSION_ONCE(task, body)                                                               \
-    CE_DEFINE_FOR_CPU_(ce_cpu_version_##task, #task, body, false, true)
+#define CE_DEFINE_HOST_TASK(name) CE_DEFINE_FOR_CPU_(ce_task_##name, #name, name, true, false, NULL)
+#define CE_DEFINE_CPU_TASK(name) CE_DEFINE_FOR_CPU_(ce_task_##name, #name, name, false, false, NULL)
+#define CE_DEFINE_GPU_TASK(name, file) CE_DEFINE_FOR_GPU_(ce_task_##name, #name, #name, file, NULL)
 
-#define CE_DEFINE_FOR_GPU_(symbol, name, function, file)                                                     \
-    CE_SOURCES_(symbol##_sources, file);                                                                     \
-    CE_DEFINE_(symbol, name, false, false, NULL, NULL, NULL, symbol##_sources, file, function, NULL, NULL)
+#define CE_DEFINE_CPU_VERSION_(task, body, once)                                                             \
+    CE_EXTERN_TASK(task);                                                                                    \
+    CE_OFFER_(ce_cpu_anchor_##task);                                                                         \
+    CE_DEFINE_FOR_CPU_(ce_cpu_version_##task, #task, body, false, once, CE_TASK(task))
+#define CE_DEFINE_CPU_VERSION(task, body) CE_DEFINE_CPU_VERSION_(task, body, false)
+#define CE_DEFINE_CPU_VERSION_ONCE(task, body) CE_DEFINE_CPU_VERSION_(task, body, true)
 
-#define CE_DEFINE_GPU_TASK(name, file) CE_DEFINE_FOR_GPU_(ce_task_##name, #name, #name, file)
-#define CE_DEFINE_GPU_VERSION(task, body, file) CE_DEFINE_FOR_GPU_(ce_gpu_version_##task, #task, #body, file)
+#define CE_DEFINE_GPU_VERSION(task, body, file)                                                              \
+    CE_EXTERN_TASK(task);                                                                                    \
+    CE_OFFER_(ce_gpu_anchor_##task);                                                                         \
+    CE_DEFINE_FOR_GPU_(ce_gpu_version_##task, #task, #body, file, CE_TASK(task))
 
 #endif

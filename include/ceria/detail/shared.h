@@ -80,8 +80,15 @@ typedef enum ce_type { CE_INT32, CE_UINT32, CE_INT64, CE_UINT64, CE_FLOAT, CE_DO
 #define CE_EXTERN_ extern
 #endif
 
+/* GCC would copy a shared library's task into the program, and the linker refuses that. */
+#if defined(__x86_64__) && __GNUC__ >= 12 && !defined(__clang__)
+#define CE_NOT_COPIED_ __attribute__((nodirect_extern_access))
+#else
+#define CE_NOT_COPIED_
+#endif
+
 /* Declares a task that another file defines. */
-#define CE_EXTERN_TASK(name) CE_EXTERN_ const ce_definition ce_task_##name
+#define CE_EXTERN_TASK(name) CE_EXTERN_ CE_NOT_COPIED_ const ce_definition ce_task_##name
 /* A defined or declared task, for ce_create_task. */
 #define CE_TASK(name) (&ce_task_##name)
 

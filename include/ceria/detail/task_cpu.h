@@ -24,6 +24,10 @@ typedef struct ce_buffer_ {
 /* Copies bytes that may be outside the local store, through its software cache. Returns `to`. */
 typedef void *ce_gatherer_(void *to, const void *from, size_t bytes);
 
+/* Fails the task for asking for entry `i` of a list, or for local memory, and leaves the body. */
+enum { CE_LOCAL_LIST_ = 2 };
+typedef void ce_refuser_(int list, int i);
+
 typedef struct ce_frame_ {
     const ce_buffer_ *buffers[2]; /* inputs, then outputs */
     const ce_slice *slices[2];    /* NULL if nothing is sliced */
@@ -33,7 +37,8 @@ typedef struct ce_frame_ {
     int64_t integer_mask; /* all ones in the second case */
     int counts[2], param_count;
     int stride; /* the stride_x that all entries share: a constant, so that the loop over x vectorises */
-    void *local_memory;
+    void *local_memory; /* NULL if there is none */
+    ce_refuser_ *const *refuse;
     TaskManager *manager;
     ce_gatherer_ *gather; /* NULL while every entry is within reach */
 } ce_frame_;
@@ -42,12 +47,30 @@ static inline int ce_count_(const ce_frame_ *frame, int list) {
     return frame->counts[list];
 }
 
+static __attribute__((cold, noinline, noreturn, unused)) void ce_refuse_(ce_refuser_ *const *refuse, int list,
+                                                                         int i) {
+    (*refuse)(list, i);
+    __builtin_unreachable();
+}
+
+static inline void ce_require_entry_(const ce_frame_ *frame, int list, int i) {
+    if ((unsigned)i >= (unsigned)frame->counts[list])
+        ce_refuse_(frame->refuse, list, i);
+}
+
+static inline void *ce_local_(const ce_frame_ *frame) {
+    if (!frame->local_memory)
+        ce_refuse_(frame->refuse, CE_LOCAL_LIST_, 0);
+    return frame->local_memory;
+}
+
 static inline int64_t ce_size_(const ce_frame_ *frame, int list, int i) {
     return frame->buffers[list][i].size;
 }
 
 static inline ce_slice ce_slice_(const ce_frame_ *frame, int list, int i) {
     ce_slice whole = {0, 0, 0, 0, 0, 0, 0, 0, 0};
+    ce_require_entry_(frame, list, i);
     return frame->slices[list] ? frame->slices[list][i] : whole;
 }
 
@@ -58,6 +81,7 @@ static inline int64_t ce_pitch_(const ce_frame_ *frame, int list, int i) {
 static inline void *ce_address_(const ce_frame_ *frame, void *buffers, int list, int i, int64_t x, int64_t y,
                                 int64_t z) {
     (void)y, (void)z;
+    ce_require_entry_(frame, list, i);
     int64_t stride = frame->stride;
     if (stride == CE_MIXED_STRIDES_)
         stride = frame->layouts[list] ? frame->layouts[list][i].stride_x : 0;
@@ -67,8 +91,14 @@ static inline void *ce_address_(const ce_frame_ *frame, void *buffers, int list,
 /* The first parameters are always stored, so that the usual read is a plain load. */
 #define CE_STORED_PARAMS_ 3
 
+/* Parameters are read without a branch, which could keep the loop over x from vectorising. The mask is 0 for
+ * one that is not there. */
+static inline int ce_param_mask_(const ce_frame_ *frame, int i) {
+    return -(((unsigned)i < CE_STORED_PARAMS_) | ((unsigned)i < (unsigned)frame->param_count));
+}
+
 static inline int64_t ce_param_(const ce_frame_ *frame, int i) {
-    return i < CE_STORED_PARAMS_ || i < frame->param_count ? frame->params[i] : 0;
+    return frame->params[i & ce_param_mask_(frame, i)] & ce_param_mask_(frame, i);
 }
 
 static inline double ce_double_of_bits_(int64_t bits) {
@@ -77,15 +107,12 @@ static inline double ce_double_of_bits_(int64_t bits) {
     return value;
 }
 
-/* Without a branch, which could keep the loop over x from vectorising. */
 static inline double ce_param_double_(const ce_frame_ *frame, int i) {
-    if (i >= CE_STORED_PARAMS_ && i >= frame->param_count)
-        return 0;
-    double converted = (double)(frame->params[i] & frame->integer_mask);
+    double converted = (double)(ce_param_(frame, i) & frame->integer_mask);
     int64_t bits[2];
     __builtin_memcpy(&bits[0], &converted, sizeof converted);
-    __builtin_memcpy(&bits[1], &frame->reals[i], sizeof converted);
-    return ce_double_of_bits_(bits[0] | bits[1]);
+    __builtin_memcpy(&bits[1], &frame->reals[i & ce_param_mask_(frame, i)], sizeof converted);
+    return ce_double_of_bits_(bits[0] | (bits[1] & ce_param_mask_(frame, i)));
 }
 
 static inline float ce_param_float_(const ce_frame_ *frame, int i) {

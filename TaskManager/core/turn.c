@@ -1,0 +1,67 @@
+#include "core/turn.h"
+
+#include "core/dispatch.h"
+#include "os/bystanders.h"
+#include "os/clock.h"
+
+void turn_open(struct turn *turn) {
+    pthread_getcpuclockid(pthread_self(), &turn->opener_clock);
+}
+
+void turn_take(struct turn *turn) {
+    if (UNLIKELY(!lock_try(&turn->lock))) {
+        turn->is_wanted = true;
+        lock_take(&turn->lock);
+        turn->is_wanted = false;
+    }
+    turn->left_since_ns = 0;
+    atomic_store_explicit(&turn->is_opener_away, false, memory_order_relaxed);
+}
+
+static bool has_opener_stayed_away(struct worker *guest, struct turn *turn) {
+    enum { ASLEEP_DIVISOR = 10 }; /* a thread that uses less of its time than this only polls */
+    struct timespec used;
+    if (bystander_has_ended(guest->tm->seated[SEAT_PPE]->thread_id))
+        return true;
+    int64_t now = clock_ns();
+    int64_t cpu_ns =
+        clock_gettime(turn->opener_clock, &used) == 0 ? used.tv_sec * NS_PER_SECOND + used.tv_nsec : 0;
+    if (!turn->left_since_ns) {
+        turn->left_since_ns = now;
+        turn->opener_cpu_ns = cpu_ns;
+    }
+    int64_t left_ns = now - turn->left_since_ns;
+    bool is_all_asleep = cpu_ns - turn->opener_cpu_ns < left_ns / ASLEEP_DIVISOR && idle_all_others(guest);
+    return left_ns >= (is_all_asleep ? IDLE_OPENER_PATIENCE_NS : BUSY_OPENER_PATIENCE_NS);
+}
+
+struct job *turn_stand_in(struct worker *guest) {
+    struct turn *turn = &guest->tm->turn;
+    const struct worker *ppe = guest->tm->seated[SEAT_PPE];
+    if (turn->is_wanted || !lock_try(&turn->lock))
+        return NULL;
+    guest->seat = SEAT_PPE;
+    guest->queue = ppe->queue;
+    guest->inbox = ppe->inbox;
+    bool has_jobs = inbox_may_have_jobs(guest);
+    if (has_jobs && !turn->is_opener_away)
+        turn->is_opener_away = has_opener_stayed_away(guest, turn);
+    struct job *job = has_jobs && turn->is_opener_away ? inbox_take(guest) : NULL;
+    if (!job)
+        turn_step_down(guest);
+    return job;
+}
+
+void turn_step_down(struct worker *guest) {
+    struct worker *ppe = guest->tm->seated[SEAT_PPE];
+    atomic_fetch_add_explicit(&ppe->tasks_run, atomic_exchange(&guest->tasks_run, 0), memory_order_relaxed);
+    guest->seat = NO_SEAT;
+    guest->queue = NULL;
+    guest->inbox = &guest->own_inbox;
+    turn_give(&guest->tm->turn);
+}
+
+bool turn_is_vacant(const TaskManager *tm) {
+    return tm->turn.is_opener_away && !tm->turn.is_wanted && !tm->turn.lock.held &&
+           tm->seated[SEAT_PPE]->own_inbox.arrivals;
+}
