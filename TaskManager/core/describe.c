@@ -120,11 +120,19 @@ static bool stores_param(const struct ce_task *task, size_t i) {
     return i < CE_STORED_PARAMS_ && !(task->details && task->details->options.param_count);
 }
 
+APART static ce_status set_any_integer(struct ce_task *task, size_t i, int64_t value) {
+    if (!stores_param(task, i))
+        return set_further_param(task, i, param_of_integer(value));
+    task->params[i] = value;
+    task->job.real_params &= ~(1U << i);
+    return CE_OK;
+}
+
 ce_status ce_set_param(HTask t, size_t i, int64_t value) {
     if (UNLIKELY(!handle_is_unspawned(t)))
         return describe_too_late(t, __func__);
-    if (UNLIKELY(!stores_param(t.slot, i) || t.slot->job.real_params >> i & 1))
-        return set_further_param(t.slot, i, param_of_integer(value));
+    if (UNLIKELY(i >= CE_STORED_PARAMS_) || UNLIKELY(t.slot->details) || UNLIKELY(t.slot->job.real_params))
+        return set_any_integer(t.slot, i, value);
     t.slot->params[i] = value;
     return CE_OK;
 }
