@@ -6,7 +6,6 @@
 #include "core/dispatch.h"
 #include "core/graph.h"
 #include "core/manager.h"
-#include "core/manners.h"
 #include "core/observe.h"
 #include "core/ownership.h"
 #include "core/ranks.h"
@@ -175,14 +174,15 @@ APART static ce_status wait_all_in_general(TaskManager *tm) {
 
 HOT APART static ce_status run_children(struct worker *self) {
     struct scope *scope = self->scope;
-    struct own_float_mode mode;
-    manners_begin_wait(self, &mode);
+    if (UNLIKELY(!float_mode_holds(&self->float_mode))) /* the task has its own, which `serve` keeps */
+        return await_scope(self);
     scope->children_on_stack++;
-    while (LIKELY(run_newest_child(self, scope)) && scope->count > 0) {
-    }
+    bool has_run = false;
+    do
+        has_run = run_newest_child(self, scope);
+    while (LIKELY(has_run) && UNLIKELY(scope->count > 0));
     scope->children_on_stack--;
-    manners_end_wait(&mode);
-    return LIKELY(scope->count == 0) ? CE_OK : await_scope(self);
+    return LIKELY(has_run) ? CE_OK : await_scope(self);
 }
 
 ce_status ce_wait_all(TaskManager *tm) {
