@@ -11,9 +11,9 @@
 void manners_release(struct worker *self);
 void manners_confine(struct worker *self);
 
+/* A portable body starts none. */
 static inline void manners_before_body(struct worker *self, const ce_definition *definition) {
-    bool is_portable = definition->gpu.function;
-    if (UNLIKELY(self->is_confined) && !is_portable)
+    if (UNLIKELY(self->is_confined) && !definition->gpu.function)
         manners_release(self);
 }
 

@@ -22,15 +22,20 @@ static void check(struct worker *self, struct ce_task *task) {
         failure_refuse(task, status);
 }
 
-/* Drops the lock, after the spawn of a task. */
-static inline ce_status conclude(struct worker *self, struct scope *scope, bool is_shared) {
-    bool is_sweep_due = scope->count >= scope->sweep_at;
-    scope_unlock(scope);
+static inline ce_status follow_up(struct worker *self, struct scope *scope, bool is_shared,
+                                  bool is_sweep_due) {
     if (is_shared)
         dispatch_announce(self->tm);
     if (UNLIKELY(is_sweep_due))
         window_relieve(self, scope);
     return CE_OK;
+}
+
+/* Drops the lock, after the spawn of a task. */
+static inline ce_status conclude(struct worker *self, struct scope *scope, bool is_shared) {
+    bool is_sweep_due = scope->count >= scope->sweep_at;
+    scope_unlock(scope);
+    return follow_up(self, scope, is_shared, is_sweep_due);
 }
 
 /* These three need the lock and room in the list, and drop the lock. */
@@ -109,6 +114,37 @@ HOT APART static ce_status spawn_in_general(HTask t) {
     return status;
 }
 
+/* These three are ce_spawn for an ordinary task. Apart, each saves only the registers that it needs. */
+
+static inline bool lock_with_room(struct scope *scope) {
+    if (UNLIKELY(!scope_try_lock(scope)))
+        return false;
+    if (LIKELY(scope_has_room(scope) && !scope_is_broken(scope)))
+        return true;
+    scope_unlock(scope);
+    return false;
+}
+
+HOT APART static ce_status spawn_with_entries(struct ce_task *task, struct worker *self,
+                                              struct scope *scope) {
+    return LIKELY(validate_plain_task(self, task) && lock_with_room(scope))
+               ? submit(self, scope, task)
+               : spawn_in_general(task_handle(task));
+}
+
+HOT APART static ce_status spawn_bare(struct ce_task *task, struct worker *self, struct scope *scope) {
+    return LIKELY(lock_with_room(scope)) ? admit_ordinary(self, scope, task)
+                                         : spawn_in_general(task_handle(task));
+}
+
+/* Only its own thread uses a child's scope, so it needs no lock. */
+HOT APART static ce_status spawn_bare_child(struct ce_task *task, struct worker *self, struct scope *scope) {
+    if (UNLIKELY(!scope_has_room(scope) || scope_is_broken(scope)))
+        return spawn_in_general(task_handle(task));
+    bool is_shared = scope_admit(scope, task) && dispatch_to_policy(self->tm, scope->queue, &task->job);
+    return follow_up(self, scope, is_shared, scope->count >= scope->sweep_at);
+}
+
 HOT ce_status ce_spawn(HTask t) {
     struct ce_task *task = t.slot;
     if (UNLIKELY(!handle_is_unspawned(t) || current_worker.stamp != slab_of(task)->stamp))
@@ -116,13 +152,11 @@ HOT ce_status ce_spawn(HTask t) {
     struct worker *self = current_worker.worker;
     struct scope *scope = self->scope;
     if (UNLIKELY(task_scope(task) != scope || !job_is_ordinary(&task->job) || !self->spawns_plainly ||
-                 !runs_as_defined(task->definition) ||
-                 (has_entries(task) && !validate_plain_task(self, task)) || !scope_try_lock(scope)))
+                 !runs_as_defined(task->definition)))
         return spawn_in_general(t);
-    if (LIKELY(scope_has_room(scope) && !scope_is_broken(scope)))
-        return has_entries(task) ? submit(self, scope, task) : admit_ordinary(self, scope, task);
-    scope_unlock(scope);
-    return spawn_in_general(t);
+    if (has_entries(task))
+        return spawn_with_entries(task, self, scope);
+    return scope->owner ? spawn_bare_child(task, self, scope) : spawn_bare(task, self, scope);
 }
 
 /* False if the product of the sizes, zeros left out, is past the limit on indices. */

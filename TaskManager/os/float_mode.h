@@ -49,7 +49,8 @@ static inline bool float_sum_holds(const struct float_mode *mode) {
 
 /* Whether the calling thread is in `mode`. The traps come first, since the addition might set one off. */
 static inline bool float_mode_holds(const struct float_mode *mode) {
-    return __builtin_expect(float_control() == mode->control, 1) && __builtin_expect(float_sum_holds(mode), 1);
+    return __builtin_expect(float_control() == mode->control, 1) &&
+           __builtin_expect(float_sum_holds(mode), 1);
 }
 
 #endif
