@@ -384,7 +384,7 @@ HOT APART bool serve(struct worker *self, struct goal *goal) {
     struct own_float_mode mode;
     bool takes_turn = self->role == ROLE_PPE && !self->has_turn;
     if (takes_turn) {
-        turn_take(&self->tm->turn);
+        turn_take(self->tm);
         self->has_turn = true;
     }
     body_set_tripwire(&wire);

@@ -8,7 +8,14 @@ void turn_open(struct turn *turn) {
     pthread_getcpuclockid(pthread_self(), &turn->opener_clock);
 }
 
-void turn_take(struct turn *turn) {
+void turn_take(TaskManager *tm) {
+    struct turn *turn = &tm->turn;
+    atomic_store_explicit(&turn->is_taken_unlocked, true, memory_order_relaxed);
+    /* Pairs with biased_lock_share, which each guest calls first: it sees that store, or this sees the guest. */
+    atomic_signal_fence(memory_order_seq_cst);
+    if (LIKELY(biased_lock_is_unshared(&tm->root.lock)))
+        return;
+    atomic_store_explicit(&turn->is_taken_unlocked, false, memory_order_relaxed);
     if (UNLIKELY(!lock_try(&turn->lock))) {
         turn->is_wanted = true;
         lock_take(&turn->lock);
@@ -16,6 +23,13 @@ void turn_take(struct turn *turn) {
     }
     turn->left_since_ns = 0;
     atomic_store_explicit(&turn->is_opener_away, false, memory_order_relaxed);
+}
+
+void turn_give(struct turn *turn) {
+    if (LIKELY(atomic_load_explicit(&turn->is_taken_unlocked, memory_order_relaxed)))
+        atomic_store_explicit(&turn->is_taken_unlocked, false, memory_order_release);
+    else
+        lock_give(&turn->lock);
 }
 
 static bool has_opener_stayed_away(struct worker *guest, struct turn *turn) {
@@ -38,7 +52,7 @@ static bool has_opener_stayed_away(struct worker *guest, struct turn *turn) {
 struct job *turn_stand_in(struct worker *guest) {
     struct turn *turn = &guest->tm->turn;
     const struct worker *ppe = guest->tm->seated[SEAT_PPE];
-    if (turn->is_wanted || !lock_try(&turn->lock))
+    if (turn->is_taken_unlocked || turn->is_wanted || !lock_try(&turn->lock))
         return NULL;
     guest->seat = SEAT_PPE;
     guest->queue = ppe->queue;
@@ -58,7 +72,7 @@ void turn_step_down(struct worker *guest) {
     guest->seat = NO_SEAT;
     guest->queue = NULL;
     guest->inbox = &guest->own_inbox;
-    turn_give(&guest->tm->turn);
+    lock_give(&guest->tm->turn.lock);
 }
 
 bool turn_is_vacant(const TaskManager *tm) {

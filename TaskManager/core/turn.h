@@ -10,6 +10,7 @@
 
 struct turn {
     struct lock lock;
+    atomic_bool is_taken_unlocked; /* by the opener, before there was any guest */
     atomic_bool is_wanted;      /* by the opener, which is back */
     atomic_bool is_opener_away; /* so a new job must wake the guests */
     /* The lock guards these. */
@@ -19,11 +20,8 @@ struct turn {
 
 /* For the opener. */
 void turn_open(struct turn *turn);
-void turn_take(struct turn *turn);
-
-static inline void turn_give(struct turn *turn) {
-    lock_give(&turn->lock);
-}
+void turn_take(TaskManager *tm);
+void turn_give(struct turn *turn);
 
 /* For a guest that waits. If the opener has left a job for too long, gives the guest the PPE's seat and inbox
  * until turn_step_down, and returns the job; or else NULL. */

@@ -22,6 +22,10 @@ void biased_lock_share(struct biased_lock *lock);
 
 void biased_lock_contended(struct biased_lock *lock);
 
+static inline bool biased_lock_is_unshared(const struct biased_lock *lock) {
+    return atomic_load_explicit(&lock->mode, memory_order_relaxed) == LOCK_BIASED;
+}
+
 static inline bool biased_lock_try(struct biased_lock *lock) {
     unsigned char mode = atomic_load_explicit(&lock->mode, memory_order_acquire);
     if (__builtin_expect(mode != LOCK_BIASED, 0))
