@@ -59,9 +59,9 @@ $(filter $(OBJ)/TaskManager/gpu/%,$(LIBRARY_OBJECTS)): $(call under,TaskManager,
 
 # Hidden names become local, so that the static library too defines only the ce_ ones.
 $(OBJ)/ceria.o: $(LIBRARY_OBJECTS)
-	$(call step,LINK) $(CC) -r -nostdlib -o $@ $^ \
+	$(call step,LINK) $(CC) -r -nostdlib -Wl,-d -o $@ $^ \
 	    $(if $(LTO),$(WARNINGS) $(LIBRARY_CODE) $(SANITIZER_FLAGS) $(CFLAGS) -flinker-output=nolto-rel) && \
-	$(OBJCOPY) --localize-hidden --wildcard --keep-global-symbol='ce_*' $@
+	$(OBJCOPY) --localize-hidden --wildcard --keep-global-symbol='ce_*' --localize-symbol='ce_task_*' $@
 
 $(STATIC_LIBRARY): $(OBJ)/ceria.o | $(BUILD)/backends.txt
 	$(call step,AR) $(AR) rcs $@ $<

@@ -175,6 +175,8 @@ static void list_tests(void) {
 int main(int argc, char **argv) {
     /* Lines must be out before a crash or the watchdog ends the program. */
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
+    /* Emulators and sanitizers have busy threads, for which each deadlock in the tests would wait. */
+    (void)setenv("CERIA_PATIENCE_MS", "600", false);
     if (!parse_arguments(argc, argv)) {
         (void)fprintf(stderr, usage, argv[0]);
         return EXIT_USAGE;

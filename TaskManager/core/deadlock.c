@@ -107,7 +107,8 @@ static bool has_post_to_come(const struct search *search) {
 static bool may_be_spawned_by_others(const struct search *search, const struct ce_task *task) {
     const struct worker *creator = task->job.creator;
     return creator != search->self && search->others_may_act &&
-           !(search->waited_ns >= ORPHAN_PATIENCE_NS && bystander_has_ended(creator->thread_id));
+           !(search->waited_ns >= search->self->tm->patience_ns / ORPHAN_PATIENCE_DIVISOR &&
+             bystander_has_ended(creator->thread_id));
 }
 
 static void fail_if_never_spawned(struct search *search, struct ce_task *task) {

@@ -58,7 +58,7 @@ static struct claim *add_claim(struct failure *failure, pid_t party) {
 
 /* Whether some wait is still to report it. */
 static bool is_owed(const struct failure *failure) {
-    bool is_owed = !failure->is_reported || failure->is_news;
+    bool is_owed = !failure->is_reported;
     for (size_t i = 0; i < failure->claim_count; i++)
         is_owed |= !failure->claims[i].has_heard;
     return is_owed;
@@ -73,7 +73,8 @@ static void unite(const struct failures *failures, struct failure *a, struct fai
     leader->holders++;
     leader->followers += 1 + follower->followers;
     for (size_t i = 0; i < follower->claim_count; i++)
-        add_claim(leader, follower->claims[i].party);
+        if (!follower->claims[i].has_heard)
+            add_claim(leader, follower->claims[i].party);
     size_t used = strlen(leader->sentence);
     if (used + strlen(follower->sentence) + sizeof "; " <= sizeof leader->sentence &&
         strcmp(leader->sentence, follower->sentence) != 0)
@@ -175,7 +176,8 @@ RARE bool failure_applies(TaskManager *tm, struct ce_task *task) {
     bool applies = task->job.is_refused || precedes_report ||
                    (claim && (!claim->is_waived || !comes_after(sequence, claim->waived_after)));
     if (applies) {
-        failure->is_news |= !precedes_report && claim && !claim->is_waived;
+        if (!precedes_report && claim && !claim->is_waived) /* some wait must hear of this task too */
+            failure->is_reported = false;
         add_claim(failure, task_party(task));
     } else {
         attach(&tm->failures, task, NULL);
@@ -231,7 +233,6 @@ static void mark_heard(struct failure *failure, const struct worker *self) {
     if (!failure->is_reported)
         failure->reported_after = scope_sequence(self->scope);
     failure->is_reported = true;
-    failure->is_news = false;
     struct claim *claim = add_claim(failure, worker_party(self));
     waive(claim, self->scope);
     if (claim)
@@ -251,7 +252,7 @@ RARE ce_status failure_report(const struct worker *self, const struct ce_task *t
 static bool is_news_to(const struct failure *failure, const struct worker *self) {
     const struct claim *claim =
         self->tm->is_closing && !self->scope->parent ? NULL : find_claim(failure, worker_party(self));
-    return !failure->is_reported || failure->is_news || (claim && !claim->has_heard);
+    return !failure->is_reported || (claim && !claim->has_heard);
 }
 
 static void forgive_ended_threads(struct failure *failure) {
@@ -315,16 +316,24 @@ RARE bool failure_close_case(TaskManager *tm, struct ce_task *task) {
     return is_closed;
 }
 
+/* A thread that has not heard still needs its dependants skipped, so for its sake the failure is unreported
+ * again. */
 RARE bool failure_bury(TaskManager *tm, struct ce_task *task, struct ce_task *stone) {
     lock_take(&tm->failures.lock);
-    const struct failure *failure = leader_of(task);
-    bool is_unreported = !failure->is_reported,
-         is_remembered = !failure->is_news && remember(&tm->failures, task);
-    for (size_t i = 0; is_remembered && !is_unreported && i < failure->claim_count; i++)
-        if (!failure->claims[i].has_heard)
-            worker_owe_failure(tm, failure->claims[i].party);
+    struct failure *failure = leader_of(task);
+    bool is_remembered = remember(&tm->failures, task);
+    if (failure->is_reported)
+        forgive_ended_threads(failure);
+    for (size_t i = 0; is_remembered && failure->is_reported && i < failure->claim_count; i++) {
+        const struct claim *claim = &failure->claims[i];
+        if (!claim->has_heard && claim->is_waived)
+            worker_owe_failure(tm, claim->party);
+        else if (!claim->has_heard)
+            failure->is_reported = false;
+    }
+    bool passes_on = is_remembered && !failure->is_reported;
     lock_give(&tm->failures.lock);
-    if (is_remembered && is_unreported)
+    if (passes_on)
         failure_pass_on(task, stone);
     return is_remembered;
 }

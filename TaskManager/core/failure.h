@@ -22,7 +22,6 @@ struct failure {
     size_t followers;
     ce_status status;
     bool is_reported;
-    bool is_news;            /* it has skipped a task that was spawned after the report */
     uint32_t reported_after; /* the scope's latest spawn at the time */
     struct claim *claims;
     size_t claim_count, claim_capacity;

@@ -35,6 +35,7 @@ struct TaskManager {
     int simd_level;      /* an index into a definition's loops */
     unsigned generation; /* of the process that opened it */
     int64_t spin_ns;     /* how long an idle thread looks for work before it sleeps */
+    int64_t patience_ns; /* with the program's other threads, before a deadlock is declared */
     size_t window;
     struct float_mode float_mode; /* these two are the opener's, at ce_open */
     sigset_t blocked_signals;

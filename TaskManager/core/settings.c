@@ -125,7 +125,7 @@ static ce_status join_ranks(TaskManager *tm, const ce_options *options) {
 }
 
 ce_status settings_resolve(TaskManager *tm, ce_options *options) {
-    int stats = 0, spin_us = DEFAULT_SPIN_US;
+    int stats = 0, spin_us = DEFAULT_SPIN_US, patience_ms = DEFAULT_PATIENCE_MS;
     ce_status status = resolve_names(tm, options);
     if (status == CE_OK)
         status = join_ranks(tm, options); /* first, so that another rank's mistakes go to rank 0 */
@@ -144,6 +144,9 @@ ce_status settings_resolve(TaskManager *tm, ce_options *options) {
     if (status == CE_OK)
         status = read_number("CERIA_SPIN_US", 0, MAX_SPIN_US, &spin_us);
     tm->spin_ns = (int64_t)spin_us * 1000;
+    if (status == CE_OK)
+        status = read_number("CERIA_PATIENCE_MS", 0, INT32_MAX, &patience_ms);
+    tm->patience_ns = (int64_t)patience_ms * 1000000;
     if (status == CE_OK)
         status = read_number("CERIA_STATS", 0, 1, &stats);
     tm->prints_stats = options->stats || stats;

@@ -61,10 +61,10 @@
 #define WATCH_TICK_NS 1000000
 /* A wait sleeps this long before it searches the graph for a cycle or an unspawned task. */
 #define DEADLOCK_CHECK_NS 250000000
-/* While other threads of the program are busy, one may yet spawn what is missing. So a wait gives them this
- * long for a task whose creator has ended, and blocked mailboxes give them the second. */
-#define ORPHAN_PATIENCE_NS INT64_C(2000000000)
-#define MAIL_PATIENCE_NS INT64_C(10000000000)
+/* While other threads of the program are busy, one may yet spawn what is missing. Blocked mailboxes give them
+ * this long. A task whose creator has ended is less likely to be spawned, and gets this fraction of that. */
+#define DEFAULT_PATIENCE_MS 10000
+#define ORPHAN_PATIENCE_DIVISOR 5
 /* A guest runs the PPE's jobs once they have waited this long with the opener and every worker asleep; or in
  * any case, the second. Sooner would more often take them from an opener that was about to wait. */
 #define IDLE_OPENER_PATIENCE_NS 250000000

@@ -45,7 +45,7 @@ static bool is_standstill(const struct stores *stores) {
 /* Any thread of the program might spawn the sender. A busy PPE might also send, so it has all the time it
  * needs. */
 static bool is_hopeless(const struct stores *stores, int64_t standstill_ns) {
-    return (standstill_ns >= MAIL_PATIENCE_NS && is_ppe_stuck(stores)) ||
+    return (standstill_ns >= stores->tm->patience_ns && is_ppe_stuck(stores)) ||
            !worker_others_may_act(stores->tm, is_stuck(stores->ppe_blockage));
 }
 

@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include <pthread.h>
 #include <string.h>
 #include <time.h>
 
@@ -138,6 +139,12 @@ HTask meeting_task(TaskManager *tm, atomic_int *arrivals, int party) {
 
 HTask counting_task(TaskManager *tm, atomic_int *count) {
     return meeting_task(tm, count, 0);
+}
+
+void run_in_thread(void *(*work)(void *argument), void *argument) {
+    pthread_t thread;
+    if (EXPECT_EQUAL(pthread_create(&thread, NULL, work, argument), 0))
+        pthread_join(thread, NULL);
 }
 
 HTask placed(HTask t, int where) {

@@ -64,6 +64,9 @@ HTask counting_task(TaskManager *tm, atomic_int *count);
 /* Blocks, outside Ceria, until `count` reaches `goal`. Gives up only after far longer than that can take. */
 bool await_count(atomic_int *count, int goal);
 
+/* Calls `work` on a new thread, and waits in pthread_join until that has ended. */
+void run_in_thread(void *(*work)(void *argument), void *argument);
+
 /* These return `t`. They ignore the status, since the next wait reports a refusal. */
 HTask placed(HTask t, int where);
 HTask on_gpu(HTask t); /* if there is one; `any` would keep a small task on the CPU */

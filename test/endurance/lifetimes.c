@@ -79,3 +79,42 @@ TEST(chain_of_a_million_runs_or_is_skipped_without_a_deep_stack) {
     check_chain(tm, false);
     check_chain(tm, true);
 }
+
+enum listener { NOBODY, OWN_WAIT, OTHER_THREAD };
+
+static void *wait_for_all(void *tm) {
+    (void)!ce_wait_all(tm);
+    return NULL;
+}
+
+static void keep_failing(TaskManager *tm, enum listener listener, uint32_t *words, int rounds) {
+    for (int round = 0; round < rounds; round++) {
+        ce_spawn(failing_task(tm, words, 1, 0));
+        HTask skipped = spawned(add_task(tm, words, 1, 1));
+        HTask refused = ce_create_task(tm, CE_TASK(fill));
+        ce_set_output(refused, 0, NULL, WORD);
+        ce_spawn(refused);
+        if (listener == OWN_WAIT)
+            EXPECT(ce_wait(skipped) != CE_OK && ce_wait(refused) != CE_OK);
+        else if (listener == OTHER_THREAD && round % 500 == 0)
+            run_in_thread(wait_for_all, tm);
+    }
+}
+
+TEST(service_that_keeps_failing_stops_growing) {
+    enum { ROUNDS = 10000, SPARE_BYTES = 2 << 20 }; /* each round's records would take over 1,500 bytes */
+    if (skip_if(!has_default_workers() || has_gpu(tm), "it takes long, and is the same everywhere"))
+        return;
+    for (enum listener listener = NOBODY; listener <= OTHER_THREAD; listener++) {
+        TaskManager *own = open_manager((ce_options){.window = 256});
+        uint32_t words[1] = {0};
+        keep_failing(own, listener, words, 2 * ROUNDS); /* until each thread's cache of records is full */
+        int64_t before = holdings().heap_bytes;
+        keep_failing(own, listener, words, ROUNDS);
+        int64_t growth = holdings().heap_bytes - before;
+        set_context("listener %d: the heap grew by %lld bytes", listener, (long long)growth);
+        EXPECT(growth < SPARE_BYTES);
+        EXPECT_EQUAL(ce_wait_all(own) == CE_OK, listener == OWN_WAIT);
+        EXPECT_OK(ce_close(own));
+    }
+}

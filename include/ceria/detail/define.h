@@ -165,13 +165,6 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
         CE_LOOP_OVER_X_(body, false)                                                                         \
     }
 
-/* The loader would send every library's references to the first task of that name. */
-#if defined(__PIC__) && !defined(__PIE__)
-#define CE_BOUND_LOCALLY_ __attribute__((visibility("protected")))
-#else
-#define CE_BOUND_LOCALLY_
-#endif
-
 /* A weak reference pulls no version out of a static library, but a common symbol that it defines does. */
 #ifdef __cplusplus
 #define CE_SEEK_(anchor) __asm__(".ifndef " #anchor "\n.comm " #anchor ", 1\n.hidden " #anchor "\n.endif")
@@ -190,17 +183,18 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
 #define CE_DEFINE_(symbol, name, is_host, once, loop_128, loop_256, loop_512, sources, file, function, cpu,  \
                    gpu, original)                                                                            \
     static ce_identity_ symbol##_identity;                                                                   \
-    CE_EXTERN_ CE_BOUND_LOCALLY_ const ce_definition symbol;                                                 \
-    const ce_definition symbol = {name,                                                                      \
-                                  &symbol##_identity,                                                        \
-                                  is_host,                                                                   \
-                                  CE_NEEDS_STORE_,                                                           \
-                                  once,                                                                      \
-                                  {loop_128, loop_256, loop_512},                                            \
-                                  {sources, file, function},                                                 \
-                                  cpu,                                                                       \
-                                  gpu,                                                                       \
-                                  original}
+    CE_EXTERN_ __attribute__((visibility("protected"))) const ce_definition symbol##_protected_;             \
+    const ce_definition symbol##_protected_ = {name,                                                         \
+                                               &symbol##_identity,                                           \
+                                               is_host,                                                      \
+                                               CE_NEEDS_STORE_,                                              \
+                                               once,                                                         \
+                                               {loop_128, loop_256, loop_512},                               \
+                                               {sources, file, function},                                    \
+                                               cpu,                                                          \
+                                               gpu,                                                          \
+                                               original};                                                    \
+    CE_EXTERN_ const ce_definition symbol __attribute__((alias(#symbol "_protected_")))
 
 #define CE_DEFINE_FOR_CPU_(symbol, name, body, is_host, once, original)                                      \
     CE_LOOP_HEAD_(symbol##_loop)                                                                             \
@@ -220,11 +214,11 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
     CE_SOURCES_(ce_sources_##name, __FILE__);                                                                \
     CE_SEEK_(ce_cpu_anchor_##name);                                                                          \
     CE_SEEK_(ce_gpu_anchor_##name);                                                                          \
-    CE_EXTERN_ __attribute__((weak)) const ce_definition ce_cpu_version_##name;                              \
-    CE_EXTERN_ __attribute__((weak)) const ce_definition ce_gpu_version_##name;                              \
+    CE_EXTERN_ __attribute__((weak)) const ce_definition CE_SYMBOL_(ce_cpu_version_##name);                  \
+    CE_EXTERN_ __attribute__((weak)) const ce_definition CE_SYMBOL_(ce_gpu_version_##name);                  \
     CE_DEFINE_(ce_task_##name, #name, false, false, ce_loop_128_##name, ce_loop_256_##name,                  \
-               ce_loop_512_##name, ce_sources_##name, __FILE__, #name, &ce_cpu_version_##name,               \
-               &ce_gpu_version_##name, NULL)
+               ce_loop_512_##name, ce_sources_##name, __FILE__, #name, &CE_SYMBOL_(ce_cpu_version_##name),   \
+               &CE_SYMBOL_(ce_gpu_version_##name), NULL)
 
 #define CE_DEFINE_HOST_TASK(name) CE_DEFINE_FOR_CPU_(ce_task_##name, #name, name, true, false, NULL)
 #define CE_DEFINE_CPU_TASK(name) CE_DEFINE_FOR_CPU_(ce_task_##name, #name, name, false, false, NULL)

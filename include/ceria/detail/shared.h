@@ -80,16 +80,18 @@ typedef enum ce_type { CE_INT32, CE_UINT32, CE_INT64, CE_UINT64, CE_FLOAT, CE_DO
 #define CE_EXTERN_ extern
 #endif
 
-/* GCC would copy a shared library's task into the program, and the linker refuses that. */
-#if defined(__x86_64__) && __GNUC__ >= 12 && !defined(__clang__)
-#define CE_NOT_COPIED_ __attribute__((nodirect_extern_access))
+/* A definition has two symbols. Code for shared libraries uses a protected one, or the loader would send all
+ * of them to the first task of that name. A program uses the ordinary one, since the linker may have to copy
+ * that. */
+#if defined(__PIC__) && !defined(__PIE__)
+#define CE_SYMBOL_(symbol) symbol##_protected_
 #else
-#define CE_NOT_COPIED_
+#define CE_SYMBOL_(symbol) symbol
 #endif
 
 /* Declares a task that another file defines. */
-#define CE_EXTERN_TASK(name) CE_EXTERN_ CE_NOT_COPIED_ const ce_definition ce_task_##name
+#define CE_EXTERN_TASK(name) CE_EXTERN_ const ce_definition CE_SYMBOL_(ce_task_##name)
 /* A defined or declared task, for ce_create_task. */
-#define CE_TASK(name) (&ce_task_##name)
+#define CE_TASK(name) (&CE_SYMBOL_(ce_task_##name))
 
 #endif

@@ -1,6 +1,7 @@
 /* The checker's finding that everyone is blocked, and the slow talk that it must not mistake for that. */
 #include "rig.h"
 
+#include <pthread.h>
 #include <time.h>
 
 static int read_unsent_mail(SchedTask *s, void *rbuf, void *wbuf) {
@@ -126,6 +127,32 @@ TEST(a_slow_partner_is_no_deadlock) {
     EXPECT_OK(ce_spe_mail_write(tm, 0, 5));
     EXPECT_OK(ce_spe_mail_read(tm, 0, &word));
     EXPECT_EQUAL(word, 5);
+}
+
+static int send_to_first(SchedTask *s, void *rbuf, void *wbuf) {
+    ce_mail_send(s, 0, 5);
+    return 0;
+}
+CE_DEFINE_CPU_TASK(send_to_first);
+
+static void *spawn_sender_late(void *tm) {
+    dawdle();
+    dawdle();
+    ce_spawn(placed(ce_create_task(tm, CE_TASK(send_to_first)), CE_SPE(1)));
+    return NULL;
+}
+
+TEST(a_sender_that_another_thread_spawns_late_is_no_deadlock) {
+    if (skip_without_spes(tm, 2))
+        return;
+    pthread_t thread;
+    uint32_t word = 0;
+    EXPECT_OK(ce_spawn(placed(ce_create_task(tm, CE_TASK(echo_slowly)), CE_SPE(0))));
+    if (!EXPECT_EQUAL(pthread_create(&thread, NULL, spawn_sender_late, tm), 0))
+        return;
+    EXPECT_OK(ce_spe_mail_read(tm, 0, &word));
+    EXPECT_EQUAL(word, 5);
+    pthread_join(thread, NULL);
 }
 
 static int fail_before_sending(SchedTask *s, void *rbuf, void *wbuf) {

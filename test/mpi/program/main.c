@@ -44,7 +44,9 @@ CE_DEFINE_CPU_TASK(answer);
 DEFINE_LOOP(128)
 DEFINE_LOOP(256)
 DEFINE_LOOP(512)
-const ce_definition ce_task_width = {.name = "width", .loops = {loop_128, loop_256, loop_512}};
+static ce_identity_ identity;
+const ce_definition ce_task_width = {
+    .name = "width", .identity = &identity, .loops = {loop_128, loop_256, loop_512}};
 
 static const ce_definition *chosen_task(void) {
     if (is("plugged"))
