@@ -47,7 +47,7 @@ RUNTIME_SOURCES = $(TASK_BENCH)/runtimes
 RUNTIME_OBJ = $(OBJ)/$(RUNTIME_SOURCES)
 
 if_installed = $(shell pkg-config --exists $1 2>/dev/null && echo $2)
-PEERS := libgomp $(call if_installed,tbb,onetbb) $(call if_installed,starpu-1.3,starpu) \
+PEERS := serial libgomp $(call if_installed,tbb,onetbb) $(call if_installed,starpu-1.3,starpu) \
     $(if $(wildcard $(shell clang -print-file-name=include/omp.h 2>/dev/null)),libomp) \
     $(if $(wildcard $(TASKFLOW)/include/taskflow/core/task_group.hpp),taskflow)
 ABSENT_PEER_SOURCES = $(wildcard $(patsubst %,$(RUNTIME_SOURCES)/%.*,$(filter-out $(PEERS),onetbb starpu taskflow)))

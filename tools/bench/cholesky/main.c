@@ -1,7 +1,6 @@
 /* bench_cholesky: the example on spe, beside StarPU and OpenMP. docs/cholesky.md has the method. */
 #include "common/entrants.h"
 #include "common/options.h"
-#include "common/team.h"
 #include "factor.h"
 #include "peers.h"
 
@@ -12,26 +11,29 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { STARPU, OPENMP, CERIA, RUNTIMES };
+enum { SERIAL, STARPU, OPENMP, CERIA, RUNTIMES };
 enum { SMALL_SIDE = 32, LONG_SIZE = 1500, LEAST_TILES = 4, MOST_TILES = 32 };
 
-static const char *const names[] = {"StarPU", "OpenMP", "Ceria", NULL};
+static const char *const names[] = {"Serial", "StarPU", "OpenMP", "Ceria", NULL};
 
 static TaskManager *tm;
-static int workers;
+static int workers, most_starpu_workers;
 
 typedef struct Lane {
     int runtime;
     Matrix a;
     bool is_factored;
+    const Entrant *entrant;
 } Lane;
 
 static void run(void *state) {
     Lane *lane = state;
     if (lane->runtime == CERIA)
         must_succeed(tm, factor(tm, &lane->a));
+    else if (lane->runtime == STARPU)
+        factor_with_starpu(&lane->a);
     else
-        (lane->runtime == STARPU ? factor_with_starpu : factor_with_openmp)(&lane->a);
+        (lane->runtime == SERIAL ? factor_serially : factor_with_openmp)(&lane->a);
     lane->is_factored = true;
 }
 
@@ -46,30 +48,41 @@ static void check_and_refill(void *state) {
     Lane *lane = state;
     check(lane);
     fill_matrix(&lane->a);
-    if (lane->runtime == STARPU)
+    if (lane->runtime == STARPU) {
+        resize_starpu(lane->entrant->threads);
         register_tiles(&lane->a);
-}
-
-static void set_openmp_awake(bool awake) {
-    if (awake)
-        begin_peer_turn(workers);
-    else
-        end_peer_turn();
-}
-
-/* Each runtime with tiles of its own side. The figures are GFLOP/s. */
-static void race_at(int size, const int sides[RUNTIMES], int rounds, Figure rates[RUNTIMES]) {
-    void (*const wakers[RUNTIMES])(bool) = {set_starpu_awake, set_openmp_awake};
-    Lane lanes[RUNTIMES];
-    Entrant entrants[RUNTIMES];
-    for (int i = 0; i < RUNTIMES; i++) {
-        lanes[i] = (Lane){i, {size, sides[i], .seed = 1, .diagonal = 1 + sqrt(size)}, false};
-        lanes[i].a.tiles = must_exist(tm, ce_allocate(tm, matrix_bytes(&lanes[i].a)));
-        entrants[i] = (Entrant){run, &lanes[i], check_and_refill, wakers[i], .is_long = size >= LONG_SIZE};
     }
-    race_entrants(entrants, RUNTIMES, rounds);
+}
+
+typedef struct Heat {
+    int size, sides[RUNTIMES], rounds;
+    bool is_sweep; /* of the sides, in which the peers keep all their threads */
+    Entrant entrants[RUNTIMES];
+    Figure rates[RUNTIMES]; /* GFLOP/s */
+} Heat;
+
+static void run_heat(Heat *heat) {
+    const int most_threads[RUNTIMES] = {[SERIAL] = 1, [STARPU] = most_starpu_workers, [OPENMP] = workers};
+    int size = heat->size;
+    Lane lanes[RUNTIMES];
+    Entrant *entrants = heat->entrants;
     for (int i = 0; i < RUNTIMES; i++) {
-        rates[i] = (Figure){pow(size, 3) / 3e6 / entrants[i].wall.median_ms, entrants[i].wall.spread};
+        lanes[i] =
+            (Lane){i, {size, heat->sides[i], .seed = 1, .diagonal = 1 + sqrt(size)}, false, &entrants[i]};
+        lanes[i].a.tiles = must_exist(tm, ce_allocate(tm, matrix_bytes(&lanes[i].a)));
+        entrants[i] = (Entrant){run,
+                                &lanes[i],
+                                check_and_refill,
+                                i == STARPU ? set_starpu_awake : NULL,
+                                .is_long = size >= LONG_SIZE,
+                                .threads = most_threads[i],
+                                .is_openmp = i == OPENMP};
+        if (i != CERIA && !heat->is_sweep)
+            choose_threads(&entrants[i], most_threads[i]);
+    }
+    race_entrants(entrants, RUNTIMES, heat->rounds);
+    for (int i = 0; i < RUNTIMES; i++) {
+        heat->rates[i] = (Figure){pow(size, 3) / 3e6 / entrants[i].wall.median_ms, entrants[i].wall.spread};
         set_starpu_awake(true);
         check(&lanes[i]);
         set_starpu_awake(false);
@@ -77,48 +90,52 @@ static void race_at(int size, const int sides[RUNTIMES], int rounds, Figure rate
     }
 }
 
-static void print_rates(const int sides[RUNTIMES], const Figure rates[RUNTIMES], bool is_best) {
+static void print_heat(const Heat *heat, bool is_best) {
+    const int *sides = heat->sides;
+    const Figure *rates = heat->rates;
     char label[64];
-    snprintf(label, sizeof label, is_best ? "best: %d, %d, %d" : "%d", sides[0], sides[1], sides[2]);
-    bool is_small = !is_best && sides[0] == SMALL_SIDE;
-    double rival = is_small ? rates[STARPU].value : fmax(rates[STARPU].value, rates[OPENMP].value);
-    print_row(label, rates, RUNTIMES, rates[CERIA].value / rival,
-              (Target){is_small  ? 2
-                       : is_best ? 0.97
-                                 : 0,
-                       0});
+    snprintf(label, sizeof label, is_best ? "best: %d, %d, %d, %d" : "%d", sides[0], sides[1], sides[2],
+             sides[3]);
+    double rival = fmax(rates[SERIAL].value, fmax(rates[STARPU].value, rates[OPENMP].value));
+    print_row(label, rates, RUNTIMES, rates[CERIA].value / rival, (Target){.least = is_best ? 0.97 : 0});
+    if (!heat->is_sweep)
+        print_threads(heat->entrants, RUNTIMES);
+    if (!is_best && sides[0] == SMALL_SIDE)
+        print_row("  against StarPU alone", rates, RUNTIMES, rates[CERIA].value / rates[STARPU].value,
+                  (Target){.least = 2});
 }
 
-static void race_alike(int size, int side, int rounds, Figure rates[RUNTIMES]) {
-    const int sides[RUNTIMES] = {side, side, side};
-    race_at(size, sides, rounds, rates);
-    print_rates(sides, rates, false);
+static void race_alike(Heat *heat, int side) {
+    for (int i = 0; i < RUNTIMES; i++)
+        heat->sides[i] = side;
+    run_heat(heat);
+    print_heat(heat, false);
 }
 
 /* The best sides race again, since the figures that chose them were partly luck. */
 static void race_best(int size, int rounds) {
     static const int candidates[] = {48, 64, 96, 128, 192, 256, 384, 512, 768, 1024};
-    int best[RUNTIMES] = {size, size, size};
-    Figure rates[RUNTIMES];
+    Heat best = {size, {size, size, size, size}, .rounds = rounds};
+    Heat sweep = {size, .rounds = (rounds + 2) / 3, .is_sweep = true};
     double best_rates[RUNTIMES] = {0};
     for (size_t c = 0; c < sizeof candidates / sizeof *candidates; c++) {
         if (candidates[c] * (LEAST_TILES - 1) >= size || candidates[c] * MOST_TILES < size)
             continue;
-        race_alike(size, candidates[c], (rounds + 2) / 3, rates);
+        race_alike(&sweep, candidates[c]);
         for (int i = 0; i < RUNTIMES; i++) {
-            best[i] = rates[i].value > best_rates[i] ? candidates[c] : best[i];
-            best_rates[i] = fmax(best_rates[i], rates[i].value);
+            best.sides[i] = sweep.rates[i].value > best_rates[i] ? candidates[c] : best.sides[i];
+            best_rates[i] = fmax(best_rates[i], sweep.rates[i].value);
         }
     }
-    race_at(size, best, rounds, rates);
-    print_rates(best, rates, true);
+    run_heat(&best);
+    print_heat(&best, true);
 }
 
 static void race_size(int size, int side, int rounds) {
     char title[64];
     snprintf(title, sizeof title, "%d x %d, in tiles of", size, size);
     print_heading(title, names);
-    race_alike(size, side ? side : SMALL_SIDE, rounds, (Figure[RUNTIMES]){0});
+    race_alike(&(Heat){size, .rounds = rounds}, side ? side : SMALL_SIDE);
     if (!side)
         race_best(size, rounds);
 }
@@ -141,9 +158,10 @@ int main(int argc, char **argv) {
     mallopt(M_TOP_PAD, 64 << 20);
     must_succeed(NULL, ce_open(&tm, &(ce_options){.backend = "spe", .workers = workers}));
     workers = ce_get_info(tm).spes;
-    printf("GFLOP/s and the interquartile range, with %d threads; StarPU has %d.\n", workers,
-           open_starpu(workers));
-    printf("The ratio is to StarPU in tiles of %d, and otherwise to the better peer.\n", SMALL_SIDE);
+    most_starpu_workers = open_starpu(workers);
+    printf("GFLOP/s and the interquartile range, with up to %d threads; StarPU has up to %d.\n", workers,
+           most_starpu_workers);
+    printf("The ratio is to the best of the others.\n");
     for (const int *next = size ? (const int[]){size, 0} : (const int[]){500, 2000, 6400, 0}; *next; next++)
         race_size(*next, side, rounds ? rounds : *next > 4000 ? 3 : 15);
     close_starpu();

@@ -24,9 +24,18 @@ static void spawn_column(const Matrix *a, int k) {
     }
 }
 
+static void spawn_columns(const Matrix *a) {
+    for (int k = 0; k < tile_count(a); k++)
+        spawn_column(a, k);
+}
+
 void factor_with_openmp(const Matrix *a) {
 #pragma omp parallel
 #pragma omp single
-    for (int k = 0; k < tile_count(a); k++)
-        spawn_column(a, k);
+    spawn_columns(a);
+}
+
+/* Outside a team, each task is a call. */
+void factor_serially(const Matrix *a) {
+    spawn_columns(a);
 }

@@ -103,6 +103,14 @@ int open_starpu(int workers) {
     return (int)starpu_cpu_worker_get_count();
 }
 
+void resize_starpu(int workers) {
+    if (workers == (int)starpu_cpu_worker_get_count())
+        return;
+    starpu_shutdown();
+    open_starpu(workers);
+    starpu_resume();
+}
+
 void close_starpu(void) {
     starpu_resume();
     starpu_shutdown();

@@ -1,7 +1,9 @@
 #include "entrants.h"
 
 #include "common/timing.h"
+#include "team.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -26,6 +28,10 @@ static void prepare(const Entrant *entrant) {
 static void set_awake(const Entrant *entrant, bool awake) {
     if (entrant->set_awake)
         entrant->set_awake(awake);
+    if (entrant->is_openmp && awake)
+        begin_peer_turn(entrant->threads);
+    else if (entrant->is_openmp)
+        end_peer_turn();
 }
 
 static void run_untimed(const Entrant *entrant, int least_runs, double least_ms) {
@@ -81,6 +87,21 @@ void race_entrants(Entrant *entrants, size_t count, int rounds) {
     }
 }
 
+void choose_threads(Entrant *peer, int most) {
+    static const double CLEARLY_SLOWER = 1.4;
+    int best = most;
+    double best_ms = INFINITY;
+    for (int threads = most; threads > 0 && most > 1; threads = fewer_threads(threads)) {
+        peer->threads = threads;
+        race_entrants(peer, 1, peer->is_long ? 1 : 2);
+        best = peer->wall.median_ms < best_ms ? threads : best;
+        best_ms = fmin(best_ms, peer->wall.median_ms);
+        if (peer->is_long && peer->wall.median_ms > CLEARLY_SLOWER * best_ms)
+            break;
+    }
+    peer->threads = best;
+}
+
 Figure microseconds_each(Timing timing, size_t count) {
     return (Figure){timing.median_ms * 1e3 / (double)count, timing.spread};
 }
@@ -105,6 +126,20 @@ void print_row(const char *label, const Figure *figures, size_t count, double ra
         printf("  >= %.2f %s", target.least, ratio >= target.least ? "met" : "MISSED");
     if (target.most > 0)
         printf("  <= %.2f %s", target.most, ratio <= target.most ? "met" : "MISSED");
+    printf("\n");
+    fflush(stdout);
+}
+
+void print_threads(const Entrant *entrants, size_t count) {
+    enum { LEAST_MS_FOR_CPU_TIME = 20 }; /* Linux adds other threads' time only at its ticks */
+    printf("    %-30s", "threads");
+    for (const Entrant *e = entrants; e < entrants + count; e++)
+        if (e->threads > 0)
+            printf(" %10d%6s", e->threads, "");
+        else if (e->wall.median_ms >= LEAST_MS_FOR_CPU_TIME)
+            printf(" %10.1f %-5s", e->processor.median_ms / e->wall.median_ms, "busy");
+        else
+            printf(" %16s", "");
     printf("\n");
     fflush(stdout);
 }

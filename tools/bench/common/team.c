@@ -28,3 +28,10 @@ void end_peer_turn(void) {
     omp_pause_resource_all(omp_pause_soft);
     sched_setaffinity(0, sizeof allowed_cpus, &allowed_cpus);
 }
+
+int fewer_threads(int threads) {
+    int power = 1;
+    while (power < threads)
+        power *= 2;
+    return power / 2;
+}

@@ -8,4 +8,7 @@ void begin_peer_turn(int threads);
 /* Unpins the caller, and returns once OpenMP's threads are gone, so that none spins in Ceria's turn. */
 void end_peer_turn(void);
 
+/* The next count to try a peer on: the largest power of two below `threads`, or 0 after 1. */
+int fewer_threads(int threads);
+
 #endif

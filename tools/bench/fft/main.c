@@ -120,7 +120,7 @@ static FILE *start_csv(const char *path) {
 }
 
 static void write_csv_rows(FILE *csv, RaceSettings settings, const Score scores[ENTRANT_COUNT]) {
-    static const char *const names[ENTRANT_COUNT] = {"ceria", "fftw_whole", "fftw_pruned"};
+    static const char *const names[ENTRANT_COUNT] = {"ceria", "fftw_whole", "fftw_pruned", "fftw_serial"};
     for (Entrant i = 0; i < ENTRANT_COUNT; i++)
         if (scores[i].median_ms > 0)
             fprintf(csv, "%zu,%zu,%g,%s,%d,%.4f,%.3f,%.3f\n", settings.width, settings.height,
@@ -137,9 +137,11 @@ static void run_races(TaskManager *tm, const Bench *bench, FILE *csv) {
 #if defined(__x86_64__) && defined(__clang__)
     printf("Built with Clang, FFTW's pixel passes lack AVX, which flatters Ceria. Quote a build by GCC.\n");
 #endif
-    printf("%20s | %-15s | %-29s | %s\n", "", "Ceria", "FFTW, whole", "FFTW, pruned");
-    printf("%-13s cutoff |       ms spread |       ms spread threads ratio |       ms spread threads ratio\n",
-           "   size");
+    printf("%20s | %-15s | %-29s | %-29s | %s\n", "", "Ceria", "FFTW, whole", "FFTW, pruned", "FFTW, serial");
+    printf("%-13s cutoff |       ms spread", "   size");
+    for (Entrant i = FFTW_WHOLE; i < ENTRANT_COUNT; i++)
+        printf(" |       ms spread threads ratio");
+    printf("\n");
     for (size_t size = 0; size < bench->sizes.count; size++)
         for (size_t cutoff = 0; cutoff < bench->cutoffs.count; cutoff++) {
             settings.width = (size_t)bench->sizes.items[size].first;

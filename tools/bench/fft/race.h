@@ -5,7 +5,8 @@
 #include "common/turns.h"
 #include "filter.h"
 
-typedef enum Entrant { CERIA, FFTW_WHOLE, FFTW_PRUNED, ENTRANT_COUNT } Entrant;
+/* FFTW_SERIAL is the quicker of the two forms on one thread. */
+typedef enum Entrant { CERIA, FFTW_WHOLE, FFTW_PRUNED, FFTW_SERIAL, ENTRANT_COUNT } Entrant;
 
 typedef struct RaceSettings {
     size_t width, height;

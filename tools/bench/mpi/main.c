@@ -102,8 +102,9 @@ static void race_stencil(void) {
     Figure figures[3];
     race(jobs, 3, figures);
     print_heading("Stencil", (const char *[]){"MPI alone", "StarPU-MPI", "Ceria", NULL});
-    print_row("METG, us; against StarPU-MPI", figures, 3, figures[2].value / figures[1].value,
-              (Target){0, 0.5});
+    print_row("METG, us; against the better", figures, 3,
+              figures[2].value / fmin(figures[0].value, figures[1].value), (Target){0, 0});
+    print_row("against StarPU-MPI", figures, 3, figures[2].value / figures[1].value, (Target){0, 0.5});
 }
 
 static void race_cholesky(void) {

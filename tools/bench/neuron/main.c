@@ -1,7 +1,6 @@
 /* bench_neuron: the example on spe beside OpenMP, and on gpu beside OpenCL. docs/neuron.md has the method. */
 #include "common/entrants.h"
 #include "common/options.h"
-#include "common/team.h"
 #include "contest.h"
 
 #include <err.h>
@@ -10,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_LANES = 3, CELL_STEPS_A_RUN = 2560000, LONG_CELLS = 200000 };
+enum { SERIAL_LANE = 0, MOST_LANES = 4, CELL_STEPS_A_RUN = 2560000, LONG_CELLS = 200000 };
 
 typedef struct Event {
     const char *backend;
@@ -23,9 +22,9 @@ typedef struct Event {
 static const Event events[] = {
     {"spe",
      1,
-     3,
-     {&static_openmp_stepper, &guided_openmp_stepper, &ceria_stepper},
-     {"OpenMP static", "OpenMP guided", "Ceria"}},
+     4,
+     {&static_openmp_stepper, &static_openmp_stepper, &guided_openmp_stepper, &ceria_stepper},
+     {"Serial", "OpenMP static", "OpenMP guided", "Ceria"}},
     {"gpu", 1.1, 2, {&opencl_stepper, &ceria_stepper}, {"OpenCL", "Ceria"}},
 };
 
@@ -39,7 +38,6 @@ typedef struct Lane {
     uint32_t spikes[MOST_STEPS];
 } Lane;
 
-static int threads;
 static uint32_t expected[MOST_STEPS];
 
 static void run(void *state) {
@@ -67,17 +65,9 @@ static void check_and_restart(void *state) {
     lane->stepper->run(lane->self, 1, lane->spikes);
 }
 
-static void set_team_awake(bool awake) {
-    if (awake)
-        begin_peer_turn(threads);
-    else
-        end_peer_turn();
-}
-
 static void race_cells(const Event *event, int workers, size_t cells, int rounds) {
     Contest contest = open_contest(event->backend, workers, cells);
     ce_info info = ce_get_info(contest.network.tm);
-    threads = info.spes;
     size_t steps =
         (size_t)fmin(MOST_STEPS, fmax(1, (double)CELL_STEPS_A_RUN / (double)cells / HISTORY) * HISTORY);
     static Lane lanes[MOST_LANES];
@@ -86,11 +76,13 @@ static void race_cells(const Event *event, int workers, size_t cells, int rounds
     for (size_t i = 0; i <= last; i++) {
         const Stepper *stepper = event->steppers[i];
         lanes[i] = (Lane){event->names[i], stepper, stepper->open(&contest), &contest, .steps = steps};
-        entrants[i] = (Entrant){run, &lanes[i], check_and_restart,
-                                threads && i < last ? set_team_awake : NULL, .is_long = cells >= LONG_CELLS};
+        entrants[i] = (Entrant){run, &lanes[i], check_and_restart, .is_long = cells >= LONG_CELLS,
+                                .is_openmp = info.spes > 0 && i < last};
     }
     check_and_restart(&lanes[last]);
     ceria_stepper.run(lanes[last].self, steps, expected);
+    for (size_t i = 0; entrants[i].is_openmp; i++)
+        choose_threads(&entrants[i], i == SERIAL_LANE ? 1 : info.spes);
     race_entrants(entrants, event->count, rounds);
 
     Figure times[MOST_LANES];
@@ -106,6 +98,8 @@ static void race_cells(const Event *event, int workers, size_t cells, int rounds
     char label[64];
     snprintf(label, sizeof label, "%zu on %.20s", cells, info.device);
     print_row(label, times, event->count, times[last].value / best, (Target){.most = event->target});
+    if (info.spes > 0)
+        print_threads(entrants, event->count);
     must_succeed(NULL, ce_close(contest.network.tm));
 }
 

@@ -1,7 +1,6 @@
 /* bench_sort: the sort example beside oneTBB, libstdc++ and Highway. docs/sort.md has the method. */
 #include "common/entrants.h"
 #include "common/options.h"
-#include "common/team.h"
 #include "peers.h"
 #include "sort/keys.h"
 #include "sort/sort.h"
@@ -18,7 +17,7 @@ enum { SMALL_COUNT = 10000, LONG_COUNT = 1 << 22, USUAL_COUNT = 1 << 25, UNIFORM
 enum { CERIA, TBB, GNU_MERGE, GNU_QUICK, VQSORT, SORTERS };
 
 static const char *const sorter_names[] = {"ceria", "onetbb", "gnu-merge", "gnu-quick", "vqsort", NULL};
-static int peer_threads;
+static int most_threads;
 
 typedef struct Race {
     TaskManager *tm;
@@ -34,6 +33,7 @@ typedef struct Race {
 typedef struct Sorter {
     Race *race;
     int which;
+    const Entrant *entrant;
     uint64_t seed;
 } Sorter;
 
@@ -66,15 +66,8 @@ static void run(void *state) {
     if (sorter->which == CERIA)
         must_succeed(race->tm, sort_keys(race->tm, race->keys, race->count));
     else
-        peers[sorter->which](race->keys, race->count, peer_threads);
+        peers[sorter->which](race->keys, race->count, sorter->entrant->threads);
     race->unchecked = sorter_names[sorter->which];
-}
-
-static void set_openmp_awake(bool awake) {
-    if (awake)
-        begin_peer_turn(peer_threads);
-    else
-        end_peer_turn();
 }
 
 static bool takes_part(const Race *race, int which) {
@@ -87,7 +80,7 @@ static void print_result(const Race *race, const Entrant *entrants, size_t count
     for (size_t i = 0; i < count; i++) {
         figures[i] = microseconds_each(entrants[i].wall, race->count);
         figures[i].value *= 1e3;
-        if (i > 0 && (race->peer || i != VQSORT))
+        if (i != CERIA)
             best = fmin(best, figures[i].value);
     }
     bool is_headline = race->distribution == UNIFORM && race->count == USUAL_COUNT;
@@ -98,20 +91,24 @@ static void print_result(const Race *race, const Entrant *entrants, size_t count
               (Target){.least = !has_target   ? 0
                                 : is_headline ? UNIFORM_TARGET
                                               : 1});
+    print_threads(entrants, count);
 }
 
 static void run_race(Race race) {
     Sorter sorters[SORTERS];
     Entrant entrants[SORTERS];
     size_t count = 0;
-    for (int which = 0; which < SORTERS; which++) {
-        sorters[which] = (Sorter){&race, which, 0};
-        if (takes_part(&race, which))
-            entrants[count++] = (Entrant){run, &sorters[which], prepare,
-                                          which == GNU_MERGE || which == GNU_QUICK ? set_openmp_awake : NULL,
-                                          .is_long = race.count >= LONG_COUNT};
-    }
     race.keys = must_exist(race.tm, ce_allocate(race.tm, race.count * sizeof *race.keys));
+    for (int which = 0; which < SORTERS; which++) {
+        if (!takes_part(&race, which))
+            continue;
+        Entrant *entrant = &entrants[count++];
+        sorters[which] = (Sorter){&race, which, entrant, 0};
+        *entrant = (Entrant){run, &sorters[which], prepare, .is_long = race.count >= LONG_COUNT,
+                             .is_openmp = which == GNU_MERGE || which == GNU_QUICK};
+        if (which != CERIA)
+            choose_threads(entrant, which == VQSORT ? 1 : most_threads);
+    }
     race_entrants(entrants, count, race.rounds);
     check_keys(&race);
     ce_free(race.tm, race.keys);
@@ -150,10 +147,11 @@ int main(int argc, char **argv) {
     parse_command_line(argc, argv, &command, &options);
     must_succeed(NULL, ce_open(&race.tm, &options));
     ce_info info = ce_get_info(race.tm);
-    peer_threads = info.spes && info.spes < usable_cpus() ? info.spes : usable_cpus();
+    most_threads = info.spes && info.spes < usable_cpus() ? info.spes : usable_cpus();
 
-    printf("Ceria runs on %s (%s). A ratio is its lead over the best parallel peer, on %d threads.\n",
-           info.backend, info.device, peer_threads);
+    printf("Ceria runs on %s (%s). A ratio is its lead over the best peer, each on its best number of "
+           "threads up to %d; vqsort is serial.\n",
+           info.backend, info.device, most_threads);
     print_heading("Nanoseconds a key", race.peer ? (const char *[]){"ceria", race.peer, NULL} : sorter_names);
     race_distributions(race, count ? (size_t)count : SMALL_COUNT, only);
     if (!count) {

@@ -1,12 +1,14 @@
 #include "peers.h"
 
 #include <hwy/contrib/sort/vqsort.h>
+#include <map>
 #include <parallel/algorithm>
 #include <tbb/parallel_sort.h>
 #include <tbb/task_arena.h>
 
 void sort_with_tbb(uint32_t *keys, size_t count, int threads) {
-    static tbb::task_arena arena(threads);
+    static std::map<int, tbb::task_arena> arenas;
+    tbb::task_arena &arena = arenas.try_emplace(threads, threads).first->second;
     arena.execute([=] { tbb::parallel_sort(keys, keys + count); });
 }
 

@@ -13,6 +13,7 @@ enum { MOST_ROUNDS = 99, MOST_VARIANTS = 32, LINE_BYTES = 256 };
 typedef struct run_plan {
     const char *cases, *runtimes, *forms; /* shell patterns, separated by commas */
     int cores, rounds, shrink, simd_bits;
+    int peer_threads;    /* 0 for each peer's best */
     int timeout_seconds; /* for a process, beyond its timed runs */
     double seconds;
     double seconds_per_unit; /* of do_work */
@@ -21,15 +22,22 @@ typedef struct run_plan {
 
 typedef enum outcome { LEFT_OUT, ABSENT, UNSUPPORTED, TIMED_OUT, FAILED, MEASURED } outcome;
 
+/* One way to run a case on a runtime. */
+typedef struct variant {
+    char words[LINE_BYTES]; /* a form, then its environment */
+    int threads;
+} variant;
+
 /* One runtime on one case. */
 typedef struct entry {
     const bench_case *what;
     runtime_id runtime;
     outcome state;
-    char variant[LINE_BYTES]; /* a form, then its environment */
+    variant how;
     int rounds;
-    double figures[MOST_ROUNDS];
+    double figures[MOST_ROUNDS], sharer_counts[MOST_ROUNDS];
     double median, least, most;
+    int sharers; /* the median count */
     double seconds_spent;
 } entry;
 
@@ -46,11 +54,18 @@ bool is_present(runtime_id runtime);
 /* Fills `variants` with the ways in which the entry's runtime can run its case, and returns their number. */
 int list_variants(const entry *e, char variants[MOST_VARIANTS][LINE_BYTES]);
 
-outcome measure_once(const entry *e, const char *variant, const run_plan *plan, double *figure);
+int workers_of(const bench_case *what, const run_plan *plan);
 
-/* ---- schedule.c ---- */
+outcome measure_once(const entry *e, const variant *how, const run_plan *plan, measurement *result);
+
+/* ---- audition.c ---- */
 
 bool matches_any(const char *patterns, const char *name);
+
+/* Gives the entry the quickest of its variants, on the quickest number of threads. */
+outcome choose_variant(entry *e, const run_plan *plan);
+
+/* ---- schedule.c ---- */
 
 /* Fills a row for each case of `bench_cases`, measuring what the plan selects. */
 void measure_rows(row *rows, size_t count, const run_plan *plan);
@@ -58,6 +73,9 @@ void measure_rows(row *rows, size_t count, const run_plan *plan);
 /* ---- report.c ---- */
 
 extern const char *const outcome_words[];
+
+/* NULL if none of that set of runtimes has a figure. */
+const entry *best_of(const row *r, unsigned peers);
 
 void print_report(const row *rows, size_t count, const run_plan *plan);
 void write_csv(FILE *file, const row *rows, size_t count, const run_plan *plan);

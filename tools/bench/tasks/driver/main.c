@@ -22,10 +22,12 @@ static void read_command_line(int argc, char **argv) {
     plan.cores = cpu_count() < MOST_WORKERS ? cpu_count() : MOST_WORKERS;
     const example_option options[] = {
         {"cases", "LIST", "the cases to run, such as 'flat,wave,*/inferred'", .text = &plan.cases},
-        {"runtimes", "LIST", "of ceria, libgomp, libomp, onetbb, starpu and taskflow",
+        {"runtimes", "LIST", "of ceria, libgomp, libomp, onetbb, starpu, taskflow and serial",
          .text = &plan.runtimes},
         {"forms", "LIST", "only these ways to use a runtime, such as 'inferred'", .text = &plan.forms},
         {"cores", "N", "use the first N CPUs (default: all)", 1, plan.cores, .integer = &plan.cores},
+        {"peer-threads", "N", "give the peers N threads (default: each one's best)", 1, plan.cores,
+         .integer = &plan.peer_threads},
         {"rounds", "N", "processes for each figure (default: 5)", 1, MOST_ROUNDS, .integer = &plan.rounds},
         {"seconds", "S", "timed runs in each process (default: 0.04)", 0, 600, .real = &plan.seconds},
         {"timeout", "S", "give up on a process after S seconds (default: 10)", 3, 3600,
@@ -61,7 +63,7 @@ static int count_entries(const row *rows, size_t count, outcome state, unsigned 
 /* A missed target and a peer's timeout are results. A wrong answer, a crash or a hang of Ceria is an error.
  */
 static int exit_status(const row *rows, size_t count) {
-    unsigned everyone = ALL_PEERS | 1u << CERIA;
+    unsigned everyone = (1u << RUNTIME_COUNT) - 1;
     if (count_entries(rows, count, LEFT_OUT, everyone) == (int)count * RUNTIME_COUNT)
         usage_error("--cases and --runtimes select nothing");
     bool has_error =

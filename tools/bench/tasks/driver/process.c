@@ -11,8 +11,8 @@
 
 enum { MOST_WORDS = 32 };
 
-const char *const runtime_names[RUNTIME_COUNT] = {"ceria",  "libgomp", "libomp",
-                                                  "onetbb", "starpu",  "taskflow"};
+const char *const runtime_names[RUNTIME_COUNT] = {"ceria",  "libgomp",  "libomp", "onetbb",
+                                                  "starpu", "taskflow", "serial"};
 
 typedef struct command {
     runtime_id runtime;
@@ -82,23 +82,29 @@ int list_variants(const entry *e, char variants[MOST_VARIANTS][LINE_BYTES]) {
     return count;
 }
 
-outcome measure_once(const entry *e, const char *variant, const run_plan *plan, double *figure) {
+int workers_of(const bench_case *what, const run_plan *plan) {
+    return what->workers ? what->workers : plan->cores;
+}
+
+outcome measure_once(const entry *e, const variant *how, const run_plan *plan, measurement *result) {
     const bench_case *what = e->what;
     command c = {.runtime = e->runtime,
                  .cores = what->cores && what->cores < plan->cores ? what->cores : plan->cores,
                  .timeout_seconds = (unsigned)(plan->timeout_seconds + 10 * plan->seconds)};
-    int form_length = (int)strcspn(variant, " ");
-    snprintf(c.environment, sizeof c.environment, "%s %s", variant + form_length,
+    int form_length = (int)strcspn(how->words, " ");
+    snprintf(c.environment, sizeof c.environment, "%s %s", how->words + form_length,
              what->setting ? what->setting : "");
-    snprintf(c.arguments, sizeof c.arguments, "%s %.*s %d %d %d %g %g", what->name, form_length, variant,
-             what->workers ? what->workers : plan->cores, plan->shrink, plan->simd_bits, plan->seconds,
+    snprintf(c.arguments, sizeof c.arguments, "%s %.*s %d %d %d %d %g %g", what->name, form_length,
+             how->words, workers_of(what, plan), how->threads, plan->shrink, plan->simd_bits, plan->seconds,
              plan->seconds_per_unit);
 
-    char line[LINE_BYTES] = "";
-    outcome result = run(&c, &line, &(int){1});
-    *figure = strtod(line, NULL);
-    if (plan->is_verbose || result == FAILED)
-        fprintf(stderr, "%-27s %-8s %9s %-7s %s\n", what->name, runtime_names[e->runtime],
-                result == MEASURED ? line : outcome_words[result], unit_of(what), variant);
-    return result;
+    char line[LINE_BYTES] = "", *rest;
+    outcome state = run(&c, &line, &(int){1});
+    result->figure = strtod(line, &rest);
+    result->sharers = (int)strtol(rest, NULL, 10);
+    *rest = '\0';
+    if (plan->is_verbose || state == FAILED)
+        fprintf(stderr, "%-27s %-8s %9s %-7s %3d threads, %s\n", what->name, runtime_names[e->runtime],
+                state == MEASURED ? line : outcome_words[state], unit_of(what), how->threads, how->words);
+    return state;
 }

@@ -14,7 +14,7 @@ static double figure_of(const entry *e) {
     return e && e->state == MEASURED ? e->median : NAN;
 }
 
-static const entry *best_of(const row *r, unsigned peers) {
+const entry *best_of(const row *r, unsigned peers) {
     const entry *best = NULL;
     for (const entry *e = r->entries; e < r->entries + RUNTIME_COUNT; e++)
         if (peers & 1u << e->runtime && e->state == MEASURED && (!best || e->median < best->median))
@@ -65,7 +65,7 @@ static void print_targets(FILE *file, const row *r) {
 
 static void print_figure(const entry *e) {
     if (e->state != MEASURED) {
-        printf(" %8s     ", outcome_words[e->state]);
+        printf(" %8s%10s", outcome_words[e->state], "");
         return;
     }
     printf(" %8.*f", e->median < 10 ? 2 : e->median < 100, e->median);
@@ -73,6 +73,21 @@ static void print_figure(const entry *e) {
         printf(" %3.0f%%", 100 * (e->most - e->least) / 2 / e->median);
     else
         printf("%5s", "");
+    int threads = e->runtime == CERIA ? e->sharers : e->how.threads;
+    if (threads > 0)
+        printf(" /%-3d", threads);
+    else
+        printf("%5s", "");
+}
+
+/* How many times faster Ceria is than the best of a set of runtimes. */
+static void print_lead(const row *r, unsigned runtimes, int name_width) {
+    const entry *best = best_of(r, runtimes);
+    double lead = figure_of(best) / figure_of(&r->entries[CERIA]);
+    if (isnan(lead))
+        printf(" %*s", 8 + name_width, "");
+    else
+        printf(" %6.2fx %-*s", lead, name_width, name_width ? runtime_names[best->runtime] : "");
 }
 
 static bool is_selected(const row *r) {
@@ -85,7 +100,9 @@ static bool is_selected(const row *r) {
 static void print_heading(int name_width, int columns) {
     printf("\n%-*s %-7s", name_width, "case", "unit");
     for (int runtime = 0; runtime < columns; runtime++)
-        printf(" %8s     ", runtime_names[runtime]);
+        printf(" %8s%10s", runtime_names[runtime], "");
+    if (columns > 1)
+        printf(" %-16s %-8s", "over best peer", "serial");
     printf("  target\n");
 }
 
@@ -100,6 +117,10 @@ static void print_table(const row *rows, size_t count, bool has_peers) {
         printf("%-*s %-7s", name_width, what->name, unit_of(what));
         for (int runtime = 0; runtime < columns; runtime++)
             print_figure(&r->entries[runtime]);
+        if (has_peers) {
+            print_lead(r, ALL_PEERS, 8);
+            print_lead(r, 1u << SERIAL, 0);
+        }
         printf("  ");
         print_targets(stdout, r);
         printf("\n");
@@ -121,6 +142,7 @@ void print_report(const row *rows, size_t count, const run_plan *plan) {
     print_cpu_name();
     printf(", %d-bit vectors\nMedians of up to %d fresh processes, each with half their range in percent\n",
            plan->simd_bits, plan->rounds);
+    printf("After a slash: the threads that a peer was given, or that really shared Ceria's work\n");
     if (plan->shrink > 1)
         printf("Sizes are divided by %d, so the targets do not apply\n", plan->shrink);
     print_table(rows, count, true);
@@ -130,8 +152,9 @@ void print_report(const row *rows, size_t count, const run_plan *plan) {
 /* ---- CSV ---- */
 
 static void write_entry(FILE *file, const row *r, const entry *e, const run_plan *plan) {
-    fprintf(file, "%s,%s,%d,%s,%s,%s,%d,", e->what->name, unit_of(e->what), plan->cores,
-            runtime_names[e->runtime], e->variant, outcome_words[e->state], e->rounds);
+    fprintf(file, "%s,%s,%d,%s,%s,%d,%.0d,%s,%d,", e->what->name, unit_of(e->what), plan->cores,
+            runtime_names[e->runtime], e->how.words, e->how.threads, e->sharers, outcome_words[e->state],
+            e->rounds);
     if (e->state == MEASURED)
         fprintf(file, "%g,%g,%g,", e->median, e->least, e->most);
     else
@@ -146,7 +169,9 @@ static void write_entry(FILE *file, const row *r, const entry *e, const run_plan
 }
 
 void write_csv(FILE *file, const row *rows, size_t count, const run_plan *plan) {
-    fputs("case,unit,cores,runtime,variant,outcome,rounds,median,least,most,times_best_peer,target\n", file);
+    fputs("case,unit,cores,runtime,variant,threads,sharers,outcome,rounds,median,least,most,times_best_peer,"
+          "target\n",
+          file);
     for (const row *r = rows; r < rows + count; r++)
         for (const entry *e = r->entries; e < r->entries + RUNTIME_COUNT; e++)
             if (e->state != LEFT_OUT)

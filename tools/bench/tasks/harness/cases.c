@@ -115,3 +115,7 @@ unsigned peers_of(const bench_case *c) {
         peers |= c->targets[i].peers;
     return peers;
 }
+
+bool suits_fewer_threads(const bench_case *c) {
+    return peers_of(c) != 0 && c->kind != GRAPH_METG;
+}

@@ -4,10 +4,20 @@
 
 #include "graph.h"
 
-typedef enum runtime_id { CERIA, LIBGOMP, LIBOMP, ONETBB, STARPU, TASKFLOW, RUNTIME_COUNT } runtime_id;
+/* SERIAL is no runtime: it calls the bodies from plain loops. */
+typedef enum runtime_id {
+    CERIA,
+    LIBGOMP,
+    LIBOMP,
+    ONETBB,
+    STARPU,
+    TASKFLOW,
+    SERIAL,
+    RUNTIME_COUNT
+} runtime_id;
 
 /* Sets of runtimes. */
-enum { OPENMP_PEERS = 1 << LIBGOMP | 1 << LIBOMP, ALL_PEERS = (1 << RUNTIME_COUNT) - 1 - (1 << CERIA) };
+enum { OPENMP_PEERS = 1 << LIBGOMP | 1 << LIBOMP, ALL_PEERS = (1 << SERIAL) - 1 - (1 << CERIA) };
 
 typedef enum case_kind {
     GRAPH_COST,
@@ -60,6 +70,12 @@ typedef struct bench_case {
     target targets[MOST_TARGETS];
 } bench_case;
 
+/* What one process reports. */
+typedef struct measurement {
+    double figure;
+    int sharers; /* the threads that really did the work; 0 if they were not counted */
+} measurement;
+
 /* The exit status of a program that finds it cannot run a case. */
 enum { UNSUPPORTED_STATUS = 77 };
 
@@ -70,5 +86,9 @@ const char *unit_of(const bench_case *c);
 
 /* The peers that run the case beside Ceria: those that its targets name. */
 unsigned peers_of(const bench_case *c);
+
+/* Whether the case also runs serially, and with its peers on fewer threads than cores. METG does not: it asks
+ * for half of the peak of all cores, from steps of one task for each, which needs them all. */
+bool suits_fewer_threads(const bench_case *c);
 
 #endif

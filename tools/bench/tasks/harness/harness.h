@@ -1,6 +1,7 @@
 /* What a runtime's program supplies, and what it gets. The harness has its `main`:
  *   PROGRAM CASE                   lists the variants that can run the case, one a line: FORM [NAME=VALUE...]
- *   PROGRAM CASE FORM NUMBER...    measures, checks and prints one figure; the numbers fill a `request` */
+ *   PROGRAM CASE FORM NUMBER...    measures, checks and prints a `measurement`; the numbers fill a `request`
+ */
 #ifndef BENCH_HARNESS_H
 #define BENCH_HARNESS_H
 
@@ -13,8 +14,9 @@ extern "C" {
 
 typedef struct request {
     const bench_case *what;
-    int workers;
-    int shrink; /* divides every size, for a quick run */
+    int workers; /* what the case is sized for */
+    int threads; /* what the runtime may use: as many, or fewer */
+    int shrink;  /* divides every size, for a quick run */
     int simd_bits;
     double seconds;          /* how long to go on repeating */
     double seconds_per_unit; /* of do_work, with every core busy: the shared peak */
@@ -43,6 +45,8 @@ typedef struct bench_runtime {
     void (*stop)(void);
     const form *forms;           /* ends with one that has no name */
     const char *const *settings; /* environments to try with each form, ending in NULL */
+    /* Runs the case once more, untimed, and returns how many threads shared it. May be NULL. */
+    int (*count_sharers)(const request *r);
 } bench_runtime;
 
 /* Each program defines this. */
@@ -58,7 +62,10 @@ typedef struct trial {
 /* Warms up for half of `seconds`, then repeats for `seconds`, at least once each. Checks every run. */
 double median_seconds(trial work, double seconds);
 
-double measure(const form *how, const request *r);
+measurement measure(const form *how, const request *r);
+
+/* Runs the graph or the recursion that was just measured once more, and checks it. */
+void run_again(void);
 
 /* Settings for the runtimes that have no switch of their own to pin threads, and what obeys them. */
 #define PINNED "BENCH_PIN=1"

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LISTING_ARGUMENTS = 2, MEASURING_ARGUMENTS = 8 };
+enum { LISTING_ARGUMENTS = 2, MEASURING_ARGUMENTS = 9 };
 
 static bool can_run(const form *how, const bench_case *c) {
     switch (c->kind) {
@@ -49,10 +49,11 @@ static const form *find_form(const char *name, const bench_case *c) {
 static request read_request(const bench_case *c, char **numbers) {
     request r = {.what = c,
                  .workers = (int)strtol(numbers[0], NULL, 10),
-                 .shrink = (int)strtol(numbers[1], NULL, 10),
-                 .simd_bits = (int)strtol(numbers[2], NULL, 10),
-                 .seconds = strtod(numbers[3], NULL),
-                 .seconds_per_unit = strtod(numbers[4], NULL)};
+                 .threads = (int)strtol(numbers[1], NULL, 10),
+                 .shrink = (int)strtol(numbers[2], NULL, 10),
+                 .simd_bits = (int)strtol(numbers[3], NULL, 10),
+                 .seconds = strtod(numbers[4], NULL),
+                 .seconds_per_unit = strtod(numbers[5], NULL)};
     r.size = (c->size + c->size_per_worker * r.workers) / r.shrink;
     return r;
 }
@@ -70,6 +71,7 @@ int main(int argc, char **argv) {
         return EXIT_SUCCESS;
     }
     request r = read_request(c, argv + 3);
-    printf("%.6g\n", measure(find_form(argv[2], c), &r));
+    measurement result = measure(find_form(argv[2], c), &r);
+    printf("%.6g %d\n", result.figure, result.sharers);
     return EXIT_SUCCESS;
 }

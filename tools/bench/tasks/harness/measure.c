@@ -8,6 +8,7 @@
 
 static const form *measured_form;
 static const request *measured_request;
+static trial latest_trial;
 
 /* ---- Timing ---- */
 
@@ -33,8 +34,13 @@ static double repeat_for(trial work, double seconds) {
 }
 
 double median_seconds(trial work, double seconds) {
+    latest_trial = work;
     repeat_for(work, seconds / 2);
     return repeat_for(work, seconds);
+}
+
+void run_again(void) {
+    time_once(latest_trial);
 }
 
 /* ---- Graphs ---- */
@@ -135,13 +141,15 @@ static double figure(const request *r) {
     }
 }
 
-double measure(const form *how, const request *r) {
+measurement measure(const form *how, const request *r) {
     measured_form = how;
     measured_request = r;
     if (how->edges & r->what->edges)
         create_graph(r->what->shape, r->size, r->workers);
     runtime.start(r);
-    double result = figure(r);
+    measurement result = {.figure = figure(r)};
+    if (runtime.count_sharers && suits_fewer_threads(r->what))
+        result.sharers = runtime.count_sharers(r);
     if (runtime.stop)
         runtime.stop();
     return result;

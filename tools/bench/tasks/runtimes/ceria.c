@@ -23,7 +23,7 @@ TaskManager *open_manager(int workers) {
 }
 
 static void start(const request *r) {
-    manager = open_manager(r->workers);
+    manager = open_manager(r->threads);
     handles = allocate(graph.cell_count + 1, sizeof *handles);
 }
 
@@ -36,12 +36,14 @@ static void stop(void) {
 /* ---- Graphs ---- */
 
 static int node_on_host(SchedTask *s, void *rbuf, void *wbuf) {
+    count_task();
     run_node(unpack_node(ce_get_param(s, 0)));
     return 0;
 }
 CE_DEFINE_HOST_TASK(node_on_host);
 
 static int node_on_buffers(SchedTask *s, void *rbuf, void *wbuf) {
+    count_task();
     node n = unpack_node(ce_get_param(s, 0));
     bool inputs_are_fresh = true;
     for (int i = 0; i < ce_get_input_count(s); i++)
@@ -107,6 +109,7 @@ static int64_t fib_in_task(TaskManager *tm, int64_t n) {
 }
 
 static int fib_task(SchedTask *s, void *rbuf, void *wbuf) {
+    count_task();
     int64_t *result = as_pointer(ce_get_param(s, 1));
     *result = fib_in_task(ce_manager(s), ce_get_param(s, 0));
     return 0;
@@ -158,4 +161,4 @@ static const form forms[] = {
     {0},
 };
 
-const bench_runtime runtime = {start, stop, forms, (const char *const[]){"", NULL}};
+const bench_runtime runtime = {start, stop, forms, (const char *const[]){"", NULL}, count_sharers};

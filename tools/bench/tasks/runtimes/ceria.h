@@ -13,6 +13,17 @@ void require_ok(ce_status status);
 
 TaskManager *open_manager(int workers);
 
+int count_sharers(const request *r);
+
+extern bool is_counting_tasks;
+void count_task_on_this_thread(void);
+
+/* Called by each body, for count_sharers. A timed run pays only the branch. */
+static inline void count_task(void) {
+    if (is_counting_tasks)
+        count_task_on_this_thread();
+}
+
 double measure_guard_rail(const request *r);
 double measure_live_cost(const request *r);
 

@@ -21,7 +21,7 @@ struct pinner : tbb::task_scheduler_observer {
 };
 
 void start(const request *r) {
-    static tbb::global_control limit(tbb::global_control::max_allowed_parallelism, size_t(r->workers));
+    static tbb::global_control limit(tbb::global_control::max_allowed_parallelism, size_t(r->threads));
     static pinner observer;
     observer.observe();
 }
@@ -101,4 +101,4 @@ const char *const settings[] = {WARM_HEAP, PINNED " " WARM_HEAP, nullptr};
 
 } // namespace
 
-const bench_runtime runtime = {start, nullptr, forms, settings};
+const bench_runtime runtime = {start, nullptr, forms, settings, nullptr};

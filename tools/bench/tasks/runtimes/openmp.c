@@ -4,7 +4,7 @@
 #include <omp.h>
 
 static void start(const request *r) {
-    omp_set_num_threads(r->workers);
+    omp_set_num_threads(r->threads);
 }
 
 /* A list of fixed length is cheaper than an iterator. */
@@ -144,4 +144,4 @@ static const char *const settings[] = {
     NULL,
 };
 
-const bench_runtime runtime = {start, NULL, forms, settings};
+const bench_runtime runtime = {start, NULL, forms, settings, NULL};

@@ -19,12 +19,11 @@ static void register_cells(void) {
 }
 
 static void start(const request *r) {
-    /* A build of StarPU limits its workers, and with fewer than the cores the shared peak is out of reach. */
-    if (r->workers > STARPU_MAXCPUS && r->what->kind == GRAPH_METG)
+    if (r->threads > STARPU_MAXCPUS) /* a limit of its build */
         exit(UNSUPPORTED_STATUS);
     struct starpu_conf conf;
     starpu_conf_init(&conf);
-    conf.ncpus = r->workers;
+    conf.ncpus = r->threads;
     conf.ncuda = conf.nopencl = 0;
     require(starpu_init(&conf) == 0, "StarPU does not start");
     tasks = allocate(node_count() + 1, sizeof *tasks);
@@ -128,4 +127,4 @@ static const form forms[] = {
 
 static const char *const settings[] = {SCHEDULER("lws"), SCHEDULER("eager"), NULL};
 
-const bench_runtime runtime = {start, stop, forms, settings};
+const bench_runtime runtime = {start, stop, forms, settings, NULL};

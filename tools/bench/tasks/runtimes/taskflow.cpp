@@ -17,7 +17,7 @@ struct pinner : tf::WorkerInterface {
 };
 
 void start(const request *r) {
-    executor = std::make_unique<tf::Executor>(r->workers, std::make_unique<pinner>());
+    executor = std::make_unique<tf::Executor>(r->threads, std::make_unique<pinner>());
 }
 
 void stop() {
@@ -135,4 +135,4 @@ const char *const settings[] = {WARM_HEAP, PINNED " " WARM_HEAP, nullptr};
 
 } // namespace
 
-const bench_runtime runtime = {start, stop, forms, settings};
+const bench_runtime runtime = {start, stop, forms, settings, nullptr};
