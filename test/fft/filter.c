@@ -177,6 +177,16 @@ static void pictures_that_fill_a_local_store(void) {
     check_cases(cases, COUNT(cases));
 }
 
+/* On a GPU an item holds 32 points of these, which pass through local memory in two rounds. */
+static void pictures_with_a_long_side(void) {
+    static Case cases[] = {
+        BYTES(4100, 5, 0.125, noise),
+        FLOATS(8192, 2, 0.3, noise),
+        BYTES(3, 4100, 0.125, noise),
+    };
+    check_cases(cases, COUNT(cases));
+}
+
 static void pictures_with_and_without_margins(void) {
     static Case cases[] = {
         BYTES(64, 64, 0.125, noise),     BYTES(128, 32, 1.0 / 3, noise), BYTES(65, 33, 0.125, noise),
@@ -222,6 +232,7 @@ const CU_TestInfo filter_tests[] = {
     {"tiny pictures", tiny_pictures},
     {"thin pictures", thin_pictures},
     {"pictures that fill a local store", pictures_that_fill_a_local_store},
+    {"pictures with a long side", pictures_with_a_long_side},
     {"pictures with and without margins", pictures_with_and_without_margins},
     {"cutoffs from zero to huge", cutoffs_from_zero_to_huge},
     {"bins on the circle stay", bins_on_the_circle_stay},
