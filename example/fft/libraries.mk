@@ -1,2 +1,2 @@
-fft_PACKAGES = libnetpbm-dev libpng-dev libjpeg-dev
-fft_LIBS = -lnetpbm -lpng -ljpeg
+fft_PACKAGES = libnetpbm-dev libpng-dev libjpeg-dev libexif-dev
+fft_LIBS = -lnetpbm -lpng -ljpeg -lexif

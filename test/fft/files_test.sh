@@ -31,6 +31,13 @@ refused() {
     [[ -z $(find . -name '.ceria-*') ]] || fail "fft ${*:2} left a temporary file"
 }
 
+# Usage: png_chunk LENGTH TYPE_AND_DATA, both escaped. Its checksum is the one that gzip writes backwards.
+png_chunk() {
+    local a b c d
+    read -r a b c d < <(printf %b "$2" | gzip | tail -c 8 | od -An -N4 -tx1)
+    printf %b "\0\0\0$1$2\x$d\x$c\x$b\x$a"
+}
+
 draw_pictures() {
     pgmnoise -randomseed=1 61 45 >grey.pgm
     pgmnoise -randomseed=2 61 45 >other.pgm
@@ -44,8 +51,6 @@ draw_pictures() {
 test_pnm() {
     { printf 'P2\n# a comment\n' && pnmtoplainpnm grey.pgm | tail -n +2; } >plain.pgm
     same_result grey.pgm plain.pgm
-    pamstack -quiet -tupletype GRAYSCALE_ALPHA grey.pgm other.pgm >alpha.pam
-    same_result grey.pgm alpha.pam
     pamditherbw -threshold grey.pgm | pamtopnm >bits.pbm
     pamdepth -quiet 255 bits.pbm >bits.pgm
     same_result bits.pbm bits.pgm 1
@@ -61,13 +66,11 @@ test_pnm() {
 
 test_png() {
     local source depth
-    pnmtopng -gamma 0.3 -alpha other.pgm grey.pgm >gamma_alpha.png
-    same_result grey.pgm gamma_alpha.png
-    pnmtopng -alpha other.pgm colour.ppm >rgba.png
-    same_result colour.ppm rgba.png
+    pnmtopng -gamma 0.3 grey.pgm >gamma.png
+    same_result grey.pgm gamma.png
 
     pamdepth 3 colour.ppm >few.ppm
-    pnmtopng -transparent black few.ppm >palette.png
+    pnmtopng few.ppm >palette.png
     grep -q PLTE palette.png || fail 'palette.png has no palette'
     same_result few.ppm palette.png 1
 
@@ -86,6 +89,96 @@ test_jpeg() {
     pnmtojpeg -greyscale colour.ppm >luma.jpg
     jpegtopnm -quiet luma.jpg >luma.pgm
     same_result colour.jpg luma.pgm
+}
+
+test_no_final_newline() {
+    local file
+    for file in bits.pbm grey.pgm colour.ppm; do
+        same_result $file <(printf %s "$(pnmtoplainpnm $file | sed 's/ *$//')")
+    done
+    refused truncated <(printf 'P2 2 2 9 1 2 3') kept.pgm
+    refused truncated <(printf 'P1 2 2 1 0 1') kept.pgm
+    refused 'invalid PNM' <(printf 'P2 1 1 9 10') kept.pgm
+}
+
+# Usage: over_white PICTURE OPACITY, in 16 bits
+over_white() {
+    ppmmake -maxval 65535 white 61 45 | pamcomp -linear -alpha <(pamdepth -quiet 65535 "$2") <(pamdepth -quiet 65535 "$1") -
+}
+
+test_transparency() {
+    local source type depth
+    for source in grey.pgm colour.ppm; do
+        [[ $source == *.pgm ]] && type=GRAYSCALE_ALPHA || type=RGB_ALPHA
+        over_white $source other.pgm >laid.pam
+        for depth in 255 65535; do
+            pamstack -quiet -tupletype $type $source other.pgm | pamdepth $depth >alpha.pam
+            same_result laid.pam alpha.pam 1
+            same_result laid.pam <(pamtopng -interlace alpha.pam) 1
+        done
+        # tRNS names one transparent value.
+        for depth in 3 255 65535; do
+            pamdepth 3 $source | pamdepth $depth >keyed.pnm
+            same_result <(ppmchange black white keyed.pnm) <(pnmtopng -force -transparent black keyed.pnm) 1
+        done
+    done
+
+    pamdepth 3 other.pgm >levels.pgm
+    pnmtopng -alpha levels.pgm few.ppm >palette.png
+    [[ $(grep -aoE 'PLTE|tRNS' palette.png | xargs) == 'PLTE tRNS' ]] || fail 'palette.png has no transparent palette'
+    same_result <(over_white few.ppm levels.pgm) palette.png 1
+
+    # A black logo, whose shape is all in its opacity.
+    same_result <(pnminvert bits.pgm) <(pgmmake 0 61 45 | pnmtopng -force -alpha bits.pgm)
+    same_result <(pnminvert bits.pgm) <(pbmmake -black 61 45 | pamstack -quiet -tupletype BLACKANDWHITE_ALPHA - bits.pbm) 1
+}
+
+# Usage: exif BYTE_ORDER VALUE. Prints, as escapes, 26 bytes with that orientation as their only entry.
+exif() {
+    case $1 in
+    II) printf 'II*\\x00\\x08\\x00\\x00\\x00\\x01\\x00\\x12\\x01\\x03\\x00\\x01\\x00\\x00\\x00\\x%02x\\x00' "$2" ;;
+    MM) printf 'MM\\x00*\\x00\\x00\\x00\\x08\\x00\\x01\\x01\\x12\\x00\\x03\\x00\\x00\\x00\\x01\\x00\\x%02x' "$2" ;;
+    esac
+    printf '\\x00%.0s' {1..6}
+}
+
+# Usage: jpeg_with EXIF. Another segment with the same marker comes first, as XMP's may.
+jpeg_with() {
+    printf %b "\xff\xd8\xff\xe1\x00\x05xmp\xff\xe1\x00\x22Exif\x00\x00$1"
+    tail -c +3 colour.jpg
+}
+
+# Usage: png_with EXIF PNG OFFSET, which counts from the end if it is negative
+png_with() {
+    local -ri offset=$(($3 < 0 ? $(wc -c <"$2") + $3 : $3))
+    head -c $offset "$2"
+    png_chunk '\x1a' "eXIf$1"
+    tail -c +$((offset + 1)) "$2"
+}
+
+test_orientation() {
+    local -ra turns=(- -null -leftright -rotate180 -topbottom -transpose -cw '-xform=transpose,leftright,topbottom' -ccw)
+    local -ri after_header=33 before_end=-12
+    local value
+    pnmtile 130 70 colour.ppm | tee large.ppm | pnmtopng >large.png
+    mkdir turned
+    for value in {1..8}; do
+        jpeg_with "$(exif MM "$value")" >"$value.jpg"
+        same_result <(pamflip "${turns[value]}" luma.pgm) "$value.jpg"
+        mv first.pgm "upright-$value.pgm"
+        same_result <(pamflip "${turns[value]}" large.ppm) <(png_with "$(exif II "$value")" large.png $after_header)
+    done
+    same_result <(pamflip -cw grey.pgm) <(png_with "$(exif MM 6)" grey.png $before_end)
+
+    "$fft" {1..8}.jpg luma.pgm turned --format pgm
+    for value in {1..8}; do
+        cmp "upright-$value.pgm" "turned/$value.pgm" || fail "orientation $value is wrong in a folder"
+    done
+    cmp upright-1.pgm turned/luma.pgm || fail "a picture takes the orientation of an earlier one"
+
+    same_result luma.pgm <(jpeg_with "$(exif II 0)")
+    same_result luma.pgm <(jpeg_with "$(exif II 9)")
+    same_result luma.pgm <(jpeg_with 'II*\x00\xff\xff\xff\xff-damaged directory')
 }
 
 test_names_and_pipes() {
@@ -150,11 +243,11 @@ test_sizes() {
     refused 'too large: 16385 x 1' <(pnmtojpeg wide.pgm) kept.pgm
 }
 
-# Usage: png_header SIDE, as four escaped bytes. A PNG's checksum is the one that gzip writes backwards.
+# Usage: png_header SIDE, as four escaped bytes
 png_header() {
-    local chunk="IHDR$1$1\x08\x02\0\0\0" a b c d
-    read -r a b c d < <(printf %b "$chunk" | gzip | tail -c 8 | od -An -N4 -tx1)
-    printf %b "\x89PNG\r\n\x1a\n\0\0\0\x0d$chunk\x$d\x$c\x$b\x$a\0\0\0\x01IDAT"
+    printf %b '\x89PNG\r\n\x1a\n'
+    png_chunk '\x0d' "IHDR$1$1\x08\x02\0\0\0"
+    printf %b '\0\0\0\x01IDAT'
 }
 
 # Usage: jpeg_header SIDE, as two escaped bytes. It is progressive, for which libjpeg keeps the whole picture.
@@ -214,6 +307,9 @@ draw_pictures
 test_pnm
 test_png
 test_jpeg
+test_no_final_newline
+test_transparency
+test_orientation
 test_names_and_pipes
 test_options
 test_bad_inputs

@@ -4,6 +4,9 @@
 #include <jerror.h>
 #include <jpeglib.h>
 #include <setjmp.h>
+#include <string.h>
+
+enum { EXIF_MARKER = JPEG_APP0 + 1, MOST_MARKER_BYTES = 0xFFFF };
 
 typedef struct JpegReader {
     struct jpeg_decompress_struct jpeg; /* first, so that a callback can cast back */
@@ -60,13 +63,26 @@ static void read_rows(struct jpeg_decompress_struct *jpeg, Picture *picture) {
     }
 }
 
+/* XMP's data has the same marker. */
+static bool read_exif(const struct jpeg_decompress_struct *jpeg, const Decoding *decoding) {
+    const size_t skipped = sizeof EXIF_SIGNATURE;
+    for (jpeg_saved_marker_ptr marker = jpeg->marker_list; marker; marker = marker->next)
+        if (marker->data_length >= skipped && memcmp(marker->data, EXIF_SIGNATURE, skipped) == 0)
+            return read_orientation(marker->data + skipped, marker->data_length - skipped,
+                                    decoding->orientation, decoding->problem);
+    return true;
+}
+
 static bool read_jpeg(JpegReader *reader) {
     struct jpeg_decompress_struct *jpeg = &reader->jpeg;
     if (setjmp(reader->on_error))
         return false;
     jpeg_create_decompress(jpeg);
     jpeg_stdio_src(jpeg, reader->decoding->file);
+    jpeg_save_markers(jpeg, EXIF_MARKER, MOST_MARKER_BYTES);
     jpeg_read_header(jpeg, TRUE);
+    if (!read_exif(jpeg, reader->decoding))
+        return false;
     jpeg->out_color_space = output_space(jpeg->jpeg_color_space);
     if (!start_picture(reader->decoding, jpeg->image_width, jpeg->image_height, MAXJSAMPLE,
                        jpeg->out_color_space != JCS_GRAYSCALE))

@@ -17,13 +17,14 @@ bool reshape_picture(TaskManager *tm, Picture *picture, PixelFormat format, Prob
     return picture->pixels || fail(problem, "%s", ce_error(tm));
 }
 
-bool start_picture(const Decoding *decoding, size_t width, size_t height, unsigned white, bool is_colour) {
+bool start_picture(const Decoding *decoding, size_t width, size_t height, unsigned white,
+                   bool has_fractions) {
     if (width == 0 || height == 0)
         return fail(decoding->problem, "the picture has no pixels");
     if (width > LARGEST_SIDE || height > LARGEST_SIDE)
         return fail(decoding->problem, "the picture is too large: %zu x %zu, and the limit is %d a side",
                     width, height, LARGEST_SIDE);
-    PixelType type = is_colour || white > UINT8_MAX ? PIXEL_FLOAT : PIXEL_UINT8;
+    PixelType type = has_fractions || white > UINT8_MAX ? PIXEL_FLOAT : PIXEL_UINT8;
     PixelFormat format = {width, height, type, (float)white};
     return reshape_picture(decoding->tm, decoding->picture, format, decoding->problem);
 }
@@ -56,9 +57,10 @@ bool read_picture(TaskManager *tm, const char *path, Picture *picture, Problem *
     FILE *file = fopen(path, "rb");
     if (!file)
         return fail_with_errno(problem, "cannot open");
-    bool is_read = decode(&(Decoding){tm, file, picture, problem});
+    Orientation orientation = {0};
+    bool is_read = decode(&(Decoding){tm, file, picture, &orientation, problem});
     fclose(file);
-    return is_read;
+    return is_read && turn_upright(picture, orientation, problem);
 }
 
 static Encoder *encoder_for(const char *path) {

@@ -15,8 +15,8 @@ typedef struct Picture {
  * The pixels are unspecified afterwards. */
 bool reshape_picture(TaskManager *tm, Picture *picture, PixelFormat format, Problem *problem);
 
-/* Reshapes `picture`. Tells the format by the contents, not the name. Grey of up to 8 bits stays in bytes;
- * the rest is floats. */
+/* Reshapes `picture`. Tells the format by the contents, not the name. The picture comes upright, and laid
+ * over white. Opaque grey of up to 8 bits stays in bytes; the rest is floats. */
 bool read_picture(TaskManager *tm, const char *path, Picture *picture, Problem *problem);
 
 /* Whether write_picture knows the extension of `path`. */

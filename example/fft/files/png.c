@@ -1,4 +1,4 @@
-/* PNG through libpng. Reading avoids its simplified interface, which would apply gamma and alpha. */
+/* PNG through libpng. Reading avoids its simplified interface, which would apply gamma. */
 #include "codec.h"
 #include "common/grey_png.h"
 
@@ -38,6 +38,8 @@ static void read_lattice(png_structp png, png_infop info, Picture *picture, Latt
             double grey = sample_at(row, i, is_wide);
             if (channels >= 3)
                 grey = luma(grey, sample_at(row, i + 1, is_wide), sample_at(row, i + 2, is_wide));
+            if (channels % 2 == 0)
+                grey = over_white(grey, sample_at(row, i + channels - 1, is_wide), picture->format.white);
             set_pixel(picture, x, y, grey);
         }
     }
@@ -54,6 +56,17 @@ static void read_pixels(png_structp png, png_infop info, Picture *picture) {
                                PNG_PASS_ROW_OFFSET(pass)});
 }
 
+static bool is_opaque_grey(png_structp png, png_infop info) {
+    return png_get_color_type(png, info) == PNG_COLOR_TYPE_GRAY && !png_get_valid(png, info, PNG_INFO_tRNS);
+}
+
+static bool read_exif(png_structp png, png_infop info, const Decoding *decoding) {
+    png_uint_32 bytes = 0;
+    png_bytep exif = NULL;
+    return !png_get_eXIf_1(png, info, &bytes, &exif) ||
+           read_orientation(exif, bytes, decoding->orientation, decoding->problem);
+}
+
 static bool read_png(png_structp png, png_infop info, const Decoding *decoding) {
     if (setjmp(png_jmpbuf(png)))
         return false;
@@ -62,13 +75,13 @@ static bool read_png(png_structp png, png_infop info, const Decoding *decoding) 
     png_read_info(png, info);
     if (!start_picture(decoding, png_get_image_width(png, info), png_get_image_height(png, info),
                        png_get_bit_depth(png, info) == 16 ? UINT16_MAX : UINT8_MAX,
-                       png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR))
+                       !is_opaque_grey(png, info)))
         return false;
-    png_set_expand(png); /* palettes to RGB, and 1, 2 or 4 bits to 8, all exactly */
+    png_set_expand(png); /* palettes to RGB, tRNS to alpha, and 1, 2 or 4 bits to 8, all exactly */
     png_read_update_info(png, info);
     read_pixels(png, info, decoding->picture);
-    png_read_end(png, NULL);
-    return true;
+    png_read_end(png, info); /* eXIf may follow the pixels */
+    return read_exif(png, info, decoding);
 }
 
 bool decode_png(const Decoding *decoding) {
