@@ -59,6 +59,28 @@ compose 'spawn(1; 0), event("join"; "join"; 0; 1; {id: 2, after: [1]}), spawn(3;
 expect_report '^4 tasks \(2 skipped' 'Critical path 200 µs'
 expect_us 200 --workers 4
 
+echo '  calls before and after the run'
+# ce_free, ce_acquire and ce_unkeep each leave a join and a wait for it.
+declare -r calls='def call($id; $ts; $dur): event("join"; "join"; 0; $ts; {$id}), wait($ts; $dur; {$id});
+    def launch: spawn(1; 0; {indices: 400}), run(1; 0; 400; 1; {indices: 400});'
+for others in 'call(2; 9000; 1), call(3; 20000; 1), wait(30000; 1)' 'call(2; -9000; 1), call(3; -5000; 1)'; do
+    compose "$calls launch, wait(0; 400), $others"
+    expect_report 'Elapsed 400 µs' 'Work 400 µs' 'Critical path 1.00 µs'
+    expect_us 100 --workers 4
+done
+# With no earlier wait, the program's time counts until the last task has ended.
+for others in 'wait(9000; 0)' 'call(2; 9000; 0), wait(20000; 1)'; do
+    compose "$calls launch, $others"
+    expect_report 'Elapsed 400 µs' 'Work 800 µs' 'Critical path 400 µs'
+done
+# A kept buffer comes home, in ce_acquire or in ce_close.
+for others in 'call(2; 9000; 50), wait(20000; 1)' 'wait(8000; 0)'; do
+    compose "$calls"'spawn(1; 0), wait(0; 400), run(1; 0; 400; 2; {}),
+        slice("transfer"; "download"; 4; 9000; 50; {bytes: 1000}), '"$others"
+    expect_report 'Elapsed 450 µs' 'Work 450 µs' 'Critical path 450 µs'
+    expect_us 450 --workers 4
+done
+
 echo '  a second thread'
 # Its wait covers the first thread's task.
 compose 'lane(5; "thread"; "Thread"), spawn(1; 0), run(1; 1; 100), (wait(10; 100), spawn(2; 110) | .tid = 5), run(2; 111; 50)'
@@ -70,7 +92,7 @@ compose 'lane(5; "thread"; "Thread"), spawn(1; 0), run(1; 1; 100), wait(10; 100)
 expect_us 170 --workers 4
 # In the replay its task ends early, and the first thread's last wait still counts.
 compose 'lane(5; "thread"; "Thread"), spawn(1; 0), run(1; 1; 9), wait(0; 10), wait(500; 1),
-    (spawn(2; 400) | .tid = 5), run(2; 401; 5)'
+    (spawn(2; 100) | .tid = 5), run(2; 495; 5)'
 expect_us 499 --workers 4
 
 echo '  nesting'

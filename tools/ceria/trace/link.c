@@ -113,30 +113,10 @@ static void link_edges(Trace *trace) {
     free(was_served);
 }
 
-/* Drops the waits before the first spawn, and those after the one that saw all work end, such as ce_close's.
- * The program's setting up and its checking of results then count alike: not at all. */
-static void drop_outer_waits(Trace *trace) {
-    int64_t first = INT64_MAX, last = INT64_MIN, finish = INT64_MAX;
-    FOR_EACH (event, trace->events) {
-        first = event->category != EVENT_WAIT && event->start < first ? event->start : first;
-        last = event->category != EVENT_WAIT && event->end > last ? event->end : last;
-    }
-    uint32_t kept = 0;
-    FOR_EACH (event, trace->events) {
-        bool is_wait = event->category == EVENT_WAIT;
-        if (is_wait && (event->end < first || event->start >= finish))
-            continue;
-        finish = is_wait && !is_window_wait(event) && event->end >= last && event->end < finish ? event->end
-                                                                                                : finish;
-        trace->events.at[kept++] = *event;
-    }
-    trace->events.count = kept;
-}
-
 static bool measure(Trace *trace, Problem *problem) {
     SORT(trace->events, compare_events);
-    if (!trace->simulated) /* a replay has only those that were kept */
-        drop_outer_waits(trace);
+    if (!trace->simulated) /* a replay's trace comes from one that was trimmed */
+        trim_trace(trace);
     trace->start = trace->end = trace->events.count ? trace->events.at[0].start : 0;
     FOR_EACH (event, trace->events)
         trace->end = event->end > trace->end ? event->end : trace->end;

@@ -1,4 +1,5 @@
-/* The reader's stages: read.c follows the JSON, record.c checks each object, and link.c connects them. */
+/* The reader's stages: read.c follows the JSON, record.c checks each object, link.c connects them, and trim.c
+ * finds where the run starts and ends. */
 #ifndef CERIA_TRACE_RECORD_H
 #define CERIA_TRACE_RECORD_H
 
@@ -81,5 +82,9 @@ bool store_event(const Record *record, Trace *trace, Problem *problem);
 
 /* Puts a whole trace in order, and turns its ids into indices. */
 bool link_trace(Trace *trace, Problem *problem);
+
+/* Leaves out the program's own time before its first spawn and after its last task. The events are in order.
+ */
+void trim_trace(Trace *trace);
 
 #endif
