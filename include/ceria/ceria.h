@@ -23,7 +23,7 @@ typedef enum ce_status {
     CE_ERR_USAGE,    /* a mistake in a call, a declaration or a setting */
     CE_ERR_MEMORY,   /* the host or a device is out of memory */
     CE_ERR_BACKEND,  /* a backend cannot start, a kernel does not compile, or a device failed */
-    CE_ERR_TASK,     /* a body returned non-zero */
+    CE_ERR_TASK,     /* a body returned non-zero, or threw an exception */
     CE_ERR_DEADLOCK, /* a cycle, or a wait for a task that was never spawned */
 } ce_status;
 
@@ -112,7 +112,7 @@ CE_API HTask ce_create_task(TaskManager *tm, const ce_definition *definition);
 CE_API ce_status ce_set_input(HTask t, size_t i, const void *address, size_t bytes);
 CE_API ce_status ce_set_output(HTask t, size_t i, void *address, size_t bytes);
 
-/* Parameters share one numbering. One that was not set reads as 0. */
+/* Parameters share one numbering, and a body may read each as any type. One that was not set reads as 0. */
 CE_API ce_status ce_set_param(HTask t, size_t i, int64_t value);
 CE_API ce_status ce_set_param_float(HTask t, size_t i, float value);
 CE_API ce_status ce_set_param_double(HTask t, size_t i, double value);
@@ -179,7 +179,8 @@ CE_API ce_status ce_set_cpu(HTask t, int where);
 CE_API ce_status ce_set_priority(HTask t, int priority);
 
 /* After the task has succeeded, calls `post(argument)` on the PPE, with the task's outputs in host memory,
- * before its dependants start. A post may spawn tasks, but not wait. */
+ * before its dependants start. A post may spawn tasks, but not wait. If the opener stays away while another
+ * thread waits, that one stands in as the PPE. */
 CE_API ce_status ce_set_post(HTask t, void (*post)(void *argument), void *argument);
 
 /* Holds `t` back until `other` has ended. `other` may be unspawned, running or long finished. Both are
@@ -202,12 +203,12 @@ CE_API ce_status ce_iterate_groups(HTask t, size_t groups_x, size_t groups_y, si
                                    size_t items_y, size_t items_z);
 
 /* Waits for `t` and so for all its predecessors. Bytes are the host's again once waits have covered every
- * task that declared them. Fails if `t` failed or was skipped, and names the task at fault; once
- * a wait has reported that failure, later ones may succeed. */
+ * task that declared them. Fails if `t` failed or was skipped, every time, and names the task at
+ * fault. */
 CE_API CE_MUST_CHECK ce_status ce_wait(HTask t);
 
 /* Waits for every task spawned so far or, inside a host task, for its children. Reports the failures that
- * no wait has reported yet. */
+ * no wait has reported yet, and those among the calling thread's tasks that it has not heard of. */
 CE_API CE_MUST_CHECK ce_status ce_wait_all(TaskManager *tm);
 
 /* ---- Memory ---- */

@@ -103,7 +103,7 @@ static void keep_failing(TaskManager *tm, enum listener listener, uint32_t *word
 
 TEST(service_that_keeps_failing_stops_growing) {
     enum { ROUNDS = 10000, SPARE_BYTES = 2 << 20 }; /* each round's records would take over 1,500 bytes */
-    if (skip_if(!has_default_workers() || has_gpu(tm), "it takes long, and is the same everywhere"))
+    if (skip_if(!backend_is("ppe"), "with workers, the records in use depend on timing"))
         return;
     for (enum listener listener = NOBODY; listener <= OTHER_THREAD; listener++) {
         TaskManager *own = open_manager((ce_options){.window = 256});

@@ -91,6 +91,27 @@ TEST(task_goes_where_its_input_was_produced) {
     }
 }
 
+static void note_end(void *place) {
+    static uint32_t ends;
+    *(uint32_t *)place = ++ends;
+}
+
+/* The first few are sent before the urgent one is ready, and the rest are in its queue. */
+TEST(urgent_task_passes_those_that_queue_for_its_rank) {
+    enum { TASKS = 40 };
+    uint32_t *signatures = new_words(TASKS), *places = new_words(TASKS);
+    HTask gate = placed(fill_task(tm, new_words(1), 1, 0), CE_PPE);
+    for (int i = 0; i < TASKS; i++) {
+        HTask t = after(on_rank(signing_task(tm, signatures + i, 5000), 1), gate);
+        ce_set_priority(t, i == TASKS - 1);
+        ce_set_post(t, note_end, places + i);
+        ce_spawn(t);
+    }
+    ce_spawn(gate);
+    EXPECT_OK(ce_wait_all(tm));
+    EXPECT(places[TASKS - 1] < places[TASKS - 2]);
+}
+
 TEST(missing_rank_and_a_host_task_elsewhere_are_refused) {
     EXPECT_REFUSED(tm, ce_spawn(on_rank(fill_task(tm, new_words(1), 1, 0), ce_get_info(tm).ranks)), "fill",
                    "CE_RANK");
@@ -100,6 +121,7 @@ TEST(missing_rank_and_a_host_task_elsewhere_are_refused) {
 TEST(task_that_the_program_does_not_export_fails_by_name) {
     ce_definition *nameless = memcpy(test_memory(sizeof *nameless), CE_TASK(sign), sizeof *nameless);
     nameless->name = "nameless";
+    nameless->identity = test_memory(sizeof *nameless->identity);
     EXPECT_ERROR(ce_wait(spawned(task_writing(tm, nameless, new_words(1), WORD))), CE_ERR_USAGE,
                  "ce_task_nameless", "ceria.pc");
 }
