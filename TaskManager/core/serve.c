@@ -91,7 +91,10 @@ struct search {
 /* A worker that runs a descendant has more of them in its queue. Devices and the relay release any task. */
 static bool is_promising(const ce_look *look, int seat) {
     enum { MOST_LEVELS = 256 };
-    const struct worker *self = ((const struct search *)look)->self, *victim = self->tm->seated[seat];
+    const struct worker *self = ((const struct search *)look)->self;
+    if (seat >= self->tm->seats) /* a policy has a worker's seat even where there is no SPE */
+        return false;
+    const struct worker *victim = self->tm->seated[seat];
     const struct scope *serving = atomic_load_explicit(&victim->serving, memory_order_acquire);
     return !serving ? seat == SEAT_GUEST || victim->device
                     : scope_is_within(serving, self->scope, MOST_LEVELS);
