@@ -38,6 +38,12 @@ struct device_entry {
     struct entry_mode mode;
 };
 
+/* How far a device's `run` got, which matters if it fails. */
+struct attempt {
+    bool has_begun;  /* some of the body is in the queue, so the task cannot start again */
+    bool is_refused; /* the device cannot run it, however much memory is free */
+};
+
 /* A task as a device runs it. Its index space is not empty. */
 struct device_call {
     const ce_definition *definition;
@@ -54,7 +60,7 @@ struct device_call {
      */
     int64_t from[3], until[3];
     int ticket;
-    bool *is_refused; /* may be NULL; set if the device cannot run this task at all, and has not begun */
+    struct attempt *attempt;
 };
 
 /* Why a body did not succeed. */
@@ -91,6 +97,9 @@ struct device {
     struct lane *lanes[DEVICE_LANES]; /* the core sets these, for the device's own times in a trace */
     /* Spent on building kernels so far, and a part of that in which no other thread ran. */
     int64_t build_ns, lone_build_ns;
+    /* The core's, for core/exit.c. */
+    struct worker *next_open;
+    atomic_bool is_awaited;
     ce_status (*allocate)(struct device *device, size_t bytes, void **storage);
     void (*release)(struct device *device, void *storage);
     /* It may pass queued tasks, which must not use those bytes. `from` must stay until a later mark ends. */
@@ -104,8 +113,8 @@ struct device {
     void (*mark)(struct device *device, int mark);
     /* Once *has_ended, `outcome` has the first failure before the mark. */
     ce_status (*poll)(struct device *device, int mark, bool *has_ended, struct outcome *outcome);
-    /* Waits for the whole queue, and forgets its marks and any failure. If that fails, `run` and `mark` try
-     * again first. */
+    /* Waits for the whole queue, forgets its marks and any failure, and frees the memory that it had set
+     * aside. If that fails, `run` and `mark` try again first. */
     ce_status (*restart)(struct device *device);
     /* Any thread. Host memory that it moves faster, or NULL; and whether it freed such memory. */
     void *(*allocate_pinned)(struct device *device, size_t bytes);

@@ -5,6 +5,7 @@
 #include "core/manager.h"
 #include "core/piece.h"
 #include "core/place.h"
+#include "core/refusals.h"
 #include "os/clock.h"
 
 /* A side is a device's number, or one of these. */
@@ -14,6 +15,7 @@ enum { SHARES = 16 };
 
 struct chooser {
     struct costs costs;
+    struct refusals refusals;
     _Atomic int64_t backlog_ns[SIDES]; /* of the tasks that each side has been given and not ended */
 };
 
@@ -23,6 +25,10 @@ struct chooser *chooser_open(void) {
 
 struct costs *chooser_costs(struct chooser *chooser) {
     return chooser ? &chooser->costs : NULL;
+}
+
+struct refusals *chooser_refusals(struct chooser *chooser) {
+    return &chooser->refusals;
 }
 
 struct option {
@@ -62,7 +68,7 @@ uint64_t choose_key(struct ce_task *task, bool counts_params) {
                  cost_class(bytes_of(task, INPUTS) + bytes_of(task, OUTPUTS)));
     const struct task_options *options = &task->details->options;
     const int64_t *items = options->geometry.items;
-    if (options->is_grouped) /* a device may refuse a new shape, which only a timed run recovers from */
+    if (options->is_grouped) /* a device may refuse one shape, and run another */
         key = cost_key(cost_key(key, options->local_bytes), (uint64_t)(items[0] * items[1] * items[2]));
     /* A small parameter is often a count of steps. */
     for (int i = 0; i < CE_STORED_PARAMS_ && counts_params; i++)
@@ -317,10 +323,9 @@ APART void choose_note_end(TaskManager *tm, struct ce_task *task) {
 }
 
 void choose_cpu_instead(TaskManager *tm, struct ce_task *task) {
-    const int64_t never_ns = INT64_C(1000000) * NS_PER_SECOND;
     struct choice *choice = &task->details->devices.choice;
-    choice->started_ns = clock_ns() - never_ns;
-    choice->is_timed = true;
+    choice->started_ns = 0;
     choose_note_end(tm, task);
+    costs_refuse(&tm->chooser->costs, choice->key, choose_units(task));
     place_chosen_on_cpu(task);
 }

@@ -9,6 +9,7 @@
 /* NULL if memory runs out. */
 struct chooser *chooser_open(void);
 struct costs *chooser_costs(struct chooser *chooser);
+struct refusals *chooser_refusals(struct chooser *chooser);
 
 /* Tasks with one key should cost about the same for each of their units. */
 uint64_t choose_key(struct ce_task *task, bool counts_params);

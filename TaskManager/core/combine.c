@@ -1,19 +1,20 @@
 /* A portable task, so that CPUs and devices merge reductions with the same code. */
 #include "core/combine.h"
 
-/* Signed sums wrap, so they are added as `sum_type`. */
+/* Signed sums wrap, so they are added as `sum_type`. The old value comes last: a float that has grown would
+ * round each lane away. */
 #define DEFINE_MERGE(name, type, sum_type)                                                                   \
+    static type name##_two(int64_t reduction, type result, type value) {                                     \
+        if (reduction == CE_SUM)                                                                             \
+            return (type)((sum_type)result + (sum_type)value);                                               \
+        return (reduction == CE_MIN ? value < result : value > result) ? value : result;                     \
+    }                                                                                                        \
     static void name(const SchedTask *s, CE_GLOBAL const type *lanes, CE_GLOBAL type *merged) {              \
-        int64_t reduction = ce_get_param(s, COMBINE_REDUCTION);                                              \
-        type result = merged[s->y * s->nx + s->x];                                                           \
-        for (int64_t lane = s->y; lane < ce_get_param(s, COMBINE_INPUT_LANES); lane += s->ny) {              \
-            type value = lanes[lane * s->nx + s->x];                                                         \
-            if (reduction == CE_SUM)                                                                         \
-                result = (type)((sum_type)result + (sum_type)value);                                         \
-            else if (reduction == CE_MIN ? value < result : value > result)                                  \
-                result = value;                                                                              \
-        }                                                                                                    \
-        merged[s->y * s->nx + s->x] = result;                                                                \
+        int64_t reduction = ce_get_param(s, COMBINE_REDUCTION), at = s->y * s->nx + s->x;                    \
+        type result = reduction == CE_SUM ? (type) - (type)0 : merged[at];                                   \
+        for (int64_t lane = s->y; lane < ce_get_param(s, COMBINE_INPUT_LANES); lane += s->ny)                \
+            result = name##_two(reduction, result, lanes[lane * s->nx + s->x]);                              \
+        merged[at] = name##_two(reduction, merged[at], result);                                              \
     }
 
 DEFINE_MERGE(merge_int32, int32_t, uint32_t)

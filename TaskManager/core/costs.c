@@ -73,6 +73,16 @@ void costs_record(struct costs *costs, uint64_t key, int64_t units, int64_t ns) 
     lock_give(&costs->lock);
 }
 
+void costs_refuse(struct costs *costs, uint64_t key, int64_t units) {
+    const float never_ns = 1e15F;
+    struct cost *cost = lock_slot(costs, key);
+    for (int i = 0; i < COST_SAMPLES; i++)
+        cost->samples[i] = never_ns / (float)units;
+    cost->sample_count = COST_SAMPLES;
+    cost->trials_owed = 0;
+    lock_give(&costs->lock);
+}
+
 void costs_pass_over(struct costs *costs, uint64_t key, int64_t ns, int64_t patience_ns) {
     struct cost *cost = lock_slot(costs, key);
     cost->passed_over_ns += ns;

@@ -41,6 +41,9 @@ struct estimate costs_estimate(struct costs *costs, uint64_t key, int64_t units)
 void costs_expect(struct costs *costs, uint64_t key, bool is_timed);
 void costs_record(struct costs *costs, uint64_t key, int64_t units, int64_t ns);
 
+/* Notes that this cannot run at all, whatever it took before. */
+void costs_refuse(struct costs *costs, uint64_t key, int64_t units);
+
 /* Notes that another side took `ns` in its place. After `patience_ns` of that it is owed some trials. */
 void costs_pass_over(struct costs *costs, uint64_t key, int64_t ns, int64_t patience_ns);
 

@@ -34,12 +34,14 @@ struct preparation {
     struct piece piece;
     bool is_alone; /* the device's queue is empty, so its memory may be rearranged */
     bool is_early; /* the task may yet be skipped, so its outputs must survive directory_take_back */
+    bool evicts;   /* the device has reported a shortage, so it gives up all that it holds first */
     void (*before_upload)(void *context); /* may be NULL */
     void *context;
 
     /* The results. */
-    bool must_wait;                /* nothing was done: it takes `is_alone` */
-    bool is_too_large, is_refused; /* reasons for a failure, before anything has run */
+    bool must_wait;    /* nothing was done: it takes `is_alone` */
+    bool is_too_large; /* it does not fit even with the device to itself */
+    struct attempt attempt;
     uint64_t replaced; /* a bit for each output that was valid on the host alone, and was not uploaded */
     size_t uploaded;
     int64_t first_upload_ns;
@@ -49,6 +51,10 @@ struct preparation {
  * location. They hold until its next call. */
 ce_status directory_prepare_device(struct directory *directory, int device, struct ce_task *task,
                                    struct preparation *preparation, struct device_entry *entries);
+
+/* Follows that once the body is in the queue: the device's copies of the outputs are the only valid ones. */
+ce_status directory_commit_device(struct directory *directory, int device, struct ce_task *task,
+                                  struct piece piece);
 
 /* For a task that was prepared but has not run: the host's copies of the `replaced` outputs count again. */
 void directory_take_back(struct directory *directory, struct ce_task *task, uint64_t replaced);

@@ -34,6 +34,8 @@ struct mapping {
     struct range range;
     void *storage;
     uint64_t last_use;
+    bool has_grown;        /* from smaller ones that held valid bytes */
+    bool was_needed_whole; /* or most of it, since it was last found empty */
 };
 
 struct memory {

@@ -270,6 +270,9 @@ static void rest(struct driver *driver, int64_t idle_ns) {
         idle_nap(self, clock_ns() + CPU_DEVICE_NAP_NS);
     } else if (driver->oldest < driver->newest) {
         offload_pause(self, idle_ns);
+    } else if (atomic_load(&driver->device->is_awaited)) {
+        if (!inbox_may_have_jobs(self))
+            atomic_store(&driver->device->is_awaited, false);
     } else if (idle_ns < self->tm->spin_ns) {
         serve_pause(self, idle_ns);
     } else {

@@ -1,8 +1,10 @@
 /* What a manager tells about itself. */
+#include "core/choose.h"
 #include "core/cluster.h"
 #include "core/directory.h"
 #include "core/manager.h"
 #include "core/ranks.h"
+#include "core/refusals.h"
 #include "core/stores.h"
 
 #include <inttypes.h>
@@ -99,6 +101,8 @@ void manager_print_stats(TaskManager *tm) {
                 tasks_run(tm, first_device_seat(tm) + gpu, first_device_seat(tm) + gpu + 1));
     if (stats.split_tasks > 0 && info.gpus > 0)
         fprintf(stderr, "ceria: split between SPEs and a GPU: %" PRIu64 " tasks\n", stats.split_tasks);
+    if (tm->chooser)
+        refusals_print(chooser_refusals(tm->chooser));
     if (info.spes > 0) {
         fputs("ceria: tasks by SPE:", stderr);
         for (int seat = SEAT_FIRST_SPE; seat < first_device_seat(tm); seat++)

@@ -6,6 +6,7 @@
 #include "core/launch.h"
 #include "core/observe.h"
 #include "core/place.h"
+#include "core/refusals.h"
 #include "core/serve.h"
 #include "os/clock.h"
 
@@ -76,7 +77,7 @@ static ce_status submit(struct worker *self, struct ce_task *task, struct prepar
     struct device_entry *entries = (void *)workspace.memory;
     struct device_call call = offload_describe(self, task, entries);
     call.ticket = ticket;
-    call.is_refused = &preparation->is_refused;
+    call.attempt = &preparation->attempt;
     for (int axis = 0; axis < 3; axis++) {
         bool is_cut = preparation->piece.end > 0 && axis == piece_axis(&call.geometry);
         call.from[axis] = is_cut ? preparation->piece.first : 0;
@@ -89,13 +90,30 @@ static ce_status submit(struct worker *self, struct ce_task *task, struct prepar
         status = time_uploads(self, task, preparation);
     if (status == CE_OK && !preparation->must_wait && geometry_groups(&call.geometry) > 0)
         status = self->device->run(self->device, &call);
+    if (!preparation->must_wait && (status == CE_OK || preparation->attempt.has_begun)) {
+        ce_status committed =
+            directory_commit_device(self->tm->directory, device_number(self), task, preparation->piece);
+        status = committed != CE_OK ? committed : status;
+    }
     observe_subject(self, NULL);
     workspace_give(self, workspace);
     return status;
 }
 
+/* A driver may tell of one only when a command is to use the memory. */
+static bool is_shortage(ce_status status, struct attempt attempt) {
+    return status == CE_ERR_MEMORY && !attempt.has_begun && !attempt.is_refused;
+}
+
+static bool is_refusal(struct attempt attempt) {
+    return attempt.is_refused && !attempt.has_begun;
+}
+
 bool offload_enqueue(struct worker *self, struct ce_task *task, struct preparation *preparation, int ticket) {
     ce_status status = submit(self, task, preparation, ticket);
+    if (is_shortage(status, preparation->attempt) ||
+        (is_refusal(preparation->attempt) && task->details->devices.choice.may_use_cpu))
+        return false;
     if (status != CE_OK)
         failure_raise_because(task, status, "");
     return !preparation->must_wait;
@@ -104,17 +122,24 @@ bool offload_enqueue(struct worker *self, struct ce_task *task, struct preparati
 /* Runs the groups of `rest`, in pieces as large as fit. *cannot_start tells of a failure before the first. */
 static ce_status run_pieces(struct worker *self, struct ce_task *task, struct piece rest, bool is_whole,
                             bool *cannot_start) {
+    bool evicts = false;
     for (int64_t length = rest.end - rest.first; !task_failure(task);) {
         struct piece piece = {rest.first, ce_least_(rest.first + length, rest.end)};
-        struct preparation preparation = {.piece = is_whole ? WHOLE_TASK : piece, .is_alone = true};
+        struct preparation preparation = {
+            .piece = is_whole ? WHOLE_TASK : piece, .is_alone = true, .evicts = evicts};
         struct outcome outcome = {0};
         ce_status status = submit(self, task, &preparation, 1), awaited = await_queue(self, &outcome);
-        if (preparation.is_too_large && length > 1 && piece_can_cut(task)) {
+        bool is_short = is_shortage(status, preparation.attempt);
+        if (is_short && !evicts && !preparation.is_too_large) {
+            evicts = true;
+            continue;
+        }
+        if (is_short && length > 1 && piece_can_cut(task)) {
             length = (length + 1) / 2;
             is_whole = false;
             continue;
         }
-        *cannot_start = rest.first == 0 && (preparation.is_too_large || preparation.is_refused);
+        *cannot_start = rest.first == 0 && (is_short || is_refusal(preparation.attempt));
         if (status != CE_OK || awaited != CE_OK)
             return awaited != CE_OK ? awaited : status;
         if (outcome.code != 0)
@@ -151,6 +176,7 @@ bool offload_alone(struct worker *self, struct ce_task *task) {
     if (status == CE_OK)
         status = run_pieces(self, task, given.end ? given : rest, !is_shared && !given.end, &cannot_start);
     if (cannot_start && task->details->devices.choice.may_use_cpu) {
+        refusals_note(chooser_refusals(self->tm->chooser), task_name(task), ce_error(NULL));
         choose_cpu_instead(self->tm, task);
         dispatch(self, &task->job);
         return false;

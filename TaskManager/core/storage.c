@@ -3,6 +3,9 @@
 #include "core/directory_state.h"
 #include "os/memory.h"
 
+/* The transfers of a smaller part are too short to gain by overlapping. */
+enum { MIN_DIVIDED_MAPPING_BYTES = 128 << 10 };
+
 static uintptr_t origin_of(struct range range) {
     return range.start - range.start % DEVICE_ALIGNMENT;
 }
@@ -140,10 +143,27 @@ static ce_status allocate(struct memory *memory, size_t bytes, void **storage) {
     return device->allocate(device, bytes, storage);
 }
 
+/* A download must wait for the kernels that write any part of its storage. So a mapping that has come to
+ * serve only separate parts, from one time that it is empty to the next, makes way for one for each part. */
+static bool should_divide(struct directory *directory, const struct memory *memory, struct mapping *mapping,
+                          struct range part) {
+    if (range_bytes(part) > range_bytes(mapping->range) / 2) {
+        mapping->was_needed_whole = true;
+        return false;
+    }
+    if (range_bytes(part) < MIN_DIVIDED_MAPPING_BYTES || mapping->has_grown ||
+        is_in_use(directory, memory, mapping))
+        return false;
+    bool should = !mapping->was_needed_whole;
+    mapping->was_needed_whole = false;
+    return should;
+}
+
 static ce_status map_range(struct directory *directory, struct memory *memory, struct range range,
                            struct preparation *preparation, bool leaves_room) {
     struct mapping *mapping = range_map_first(&memory->mappings, range);
-    if (mapping && mapping->range.start <= range.start && range.end <= mapping->range.end)
+    if (mapping && mapping->range.start <= range.start && range.end <= mapping->range.end &&
+        !should_divide(directory, memory, mapping, range))
         mapping->last_use = memory->uses;
     else if (!range_is_empty(range))
         mapping = NULL;
@@ -154,7 +174,7 @@ static ce_status map_range(struct directory *directory, struct memory *memory, s
     bool moves_bytes = range_map_first(&memory->mappings, range);
     if (moves_bytes && !preparation->is_alone)
         return CE_ERR_MEMORY;
-    struct mapping fresh = {range_to_map(memory, range, leaves_room), NULL, memory->uses};
+    struct mapping fresh = {range_to_map(memory, range, leaves_room), NULL, memory->uses, moves_bytes, true};
     ce_status status = allocate(memory, storage_bytes(fresh.range), &fresh.storage);
     if (status != CE_OK)
         return status;
@@ -186,23 +206,34 @@ static size_t bytes_needed(struct ce_task *task, struct piece piece) {
     return bytes;
 }
 
+static ce_status map_entries_alone(struct directory *directory, struct memory *memory, struct ce_task *task,
+                                   struct preparation *preparation) {
+    ce_status status = memory->device->restart(memory->device);
+    if (status == CE_OK)
+        status = directory_evict(directory, memory);
+    if (status != CE_OK)
+        return status;
+    unmap_unused(NULL, memory, ALL_BYTES);
+    status = map_entries(directory, memory, task, preparation, false);
+    preparation->is_too_large = status == CE_ERR_MEMORY;
+    return status;
+}
+
 ce_status storage_map_task(struct directory *directory, struct memory *memory, struct ce_task *task,
                            struct preparation *preparation) {
     memory->uses++;
-    ce_status status = map_entries(directory, memory, task, preparation, true);
+    ce_status status =
+        preparation->evicts ? CE_ERR_MEMORY : map_entries(directory, memory, task, preparation, true);
     if (status == CE_ERR_MEMORY && !preparation->is_alone) {
         preparation->must_wait = true;
         return CE_OK;
     }
-    if (status == CE_ERR_MEMORY) {
+    if (status == CE_ERR_MEMORY && !preparation->evicts) {
         unmap_unused(directory, memory, ALL_BYTES);
         status = map_entries(directory, memory, task, preparation, false);
     }
-    if (status == CE_ERR_MEMORY && (status = directory_evict(directory, memory)) == CE_OK) {
-        unmap_unused(NULL, memory, ALL_BYTES);
-        status = map_entries(directory, memory, task, preparation, false);
-        preparation->is_too_large = status == CE_ERR_MEMORY;
-    }
+    if (status == CE_ERR_MEMORY)
+        status = map_entries_alone(directory, memory, task, preparation);
     if (preparation->is_too_large)
         error_format("its buffers take %zu bytes, and %s", bytes_needed(task, preparation->piece),
                      ce_error(NULL));

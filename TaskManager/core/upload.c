@@ -84,10 +84,11 @@ static ce_status move_bytes(const struct upload *upload) {
                 status = fetch(upload, range_for(upload, list, i));
     for (uint32_t i = 0; i < task->counts[OUTPUTS] && status == CE_OK; i++) {
         struct range range = range_for(upload, OUTPUTS, i);
-        if (is_copied_by_flip(task, i))
-            status =
-                memory->device->copy(memory->device, storage_locate(memory, range),
-                                     storage_locate(memory, task_range(task, INPUTS, i)), range_bytes(range));
+        if (!is_copied_by_flip(task, i))
+            continue;
+        status =
+            memory->device->copy(memory->device, storage_locate(memory, range),
+                                 storage_locate(memory, task_range(task, INPUTS, i)), range_bytes(range));
         if (status == CE_OK)
             status = directory_assign(upload->directory, range, memory->number);
     }
@@ -134,6 +135,17 @@ ce_status directory_prepare_device(struct directory *directory, int device, stru
         pthread_mutex_unlock(&directory->downloading);
     if (status == CE_OK && !preparation->must_wait && (status = move_bytes(&upload)) == CE_OK)
         locate_entries(&upload, entries);
+    directory_unlock(directory);
+    return status;
+}
+
+ce_status directory_commit_device(struct directory *directory, int device, struct ce_task *task,
+                                  struct piece piece) {
+    ce_status status = CE_OK;
+    pthread_mutex_lock(&directory->mutex);
+    for (uint32_t i = 0; i < task->counts[OUTPUTS] && status == CE_OK; i++)
+        status = directory_assign(directory, piece_range(task, OUTPUTS, i, piece),
+                                  directory->memories[device].number);
     directory_unlock(directory);
     return status;
 }

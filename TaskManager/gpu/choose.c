@@ -63,6 +63,18 @@ static ce_status find_listed(const struct candidates *candidates, const char *li
     return CE_OK;
 }
 
+/* Leaves out the devices that are too old. If all are, the first stays, to be refused by name. */
+static void drop_old_devices(struct candidates *candidates) {
+    cl_uint kept = 0;
+    for (cl_uint i = 0; i < candidates->count; i++) {
+        char version[1024] = "";
+        clGetDeviceInfo(candidates->ids[i], CL_DEVICE_VERSION, sizeof version - 1, version, NULL);
+        if (gpu_version_is_enough(version))
+            candidates->ids[kept++] = candidates->ids[i];
+    }
+    candidates->count = kept ? kept : 1;
+}
+
 ce_status gpu_choose(const char *wanted, cl_device_id ids[MAX_DEVICES], int *chosen) {
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
@@ -85,6 +97,7 @@ ce_status gpu_choose(const char *wanted, cl_device_id ids[MAX_DEVICES], int *cho
     bool wants_all = wanted && strcmp(wanted, "all") == 0;
     if (wanted && *wanted && !wants_all)
         return find_listed(&candidates, wanted, ids, chosen);
+    drop_old_devices(&candidates);
     *chosen = wants_all ? (int)ce_least_(candidates.count, MAX_DEVICES) : 1;
     memcpy(ids, candidates.ids, (size_t)*chosen * sizeof(cl_device_id));
     return CE_OK;

@@ -10,13 +10,14 @@
 /* A failure takes a little of the local memory, and a driver may too, and aligns the rest. */
 enum { LOCAL_BYTES_FOR_DRIVER = 256, MAX_AXES = 16 };
 
-/* An older driver lacks functions that this backend calls, and the loader may not check. */
+enum { NVIDIA_VENDOR_ID = 0x10DE };
+
 static ce_status check_version(struct gpu *gpu) {
     char version[1024] = "";
     cl_int error = clGetDeviceInfo(gpu->id, CL_DEVICE_NAME, sizeof gpu->name, gpu->name, NULL);
     if (error == CL_SUCCESS)
         error = clGetDeviceInfo(gpu->id, CL_DEVICE_VERSION, sizeof version, version, NULL);
-    if (error == CL_SUCCESS && strverscmp(version, "OpenCL 1.2") < 0)
+    if (error == CL_SUCCESS && !gpu_version_is_enough(version))
         return error_set(CE_ERR_BACKEND, "%s has %s, and Ceria needs 1.2; CERIA_DEVICE chooses another",
                          gpu->name, version);
     return gpu_check(error, "clGetDeviceInfo");
@@ -27,6 +28,7 @@ static ce_status read_limits(struct gpu *gpu) {
     cl_device_fp_config doubles = 0;
     cl_bool shares_memory = CL_FALSE;
     cl_device_type type = 0;
+    cl_uint vendor = 0;
     size_t items[MAX_AXES] = {0};
     const struct {
         cl_device_info what;
@@ -40,6 +42,7 @@ static ce_status read_limits(struct gpu *gpu) {
         {CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof(size_t), &gpu->device.max_group_items},
         {CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof items, items},
         {CL_DEVICE_TYPE, sizeof type, &type},
+        {CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor},
         {CL_DEVICE_DOUBLE_FP_CONFIG, sizeof doubles, &doubles},
         {CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof shares_memory, &shares_memory},
         {CL_DEVICE_MAX_PARAMETER_SIZE, sizeof(size_t), &gpu->max_argument_bytes},
@@ -49,9 +52,12 @@ static ce_status read_limits(struct gpu *gpu) {
         error = clGetDeviceInfo(gpu->id, questions[i].what, questions[i].bytes, questions[i].value, NULL);
     gpu->device.name = gpu->name;
     gpu->device.is_cpu = type & CL_DEVICE_TYPE_CPU;
+    gpu->max_private_bytes = gpu->device.is_cpu ? process_stack_bytes() / 2 : SIZE_MAX;
     gpu->has_fp64 = doubles != 0;
+    gpu->understates_groups = vendor == NVIDIA_VENDOR_ID;
     gpu->shares_host_memory = shares_memory;
     /* The driver needs some, and may tell of a shortage only when a command uses the storage. */
+    gpu->physical_bytes = memory;
     gpu->device.memory_bytes = memory - memory / 8;
     gpu->device.max_storage_bytes = storage;
     gpu->device.max_local_bytes = local > LOCAL_BYTES_FOR_DRIVER ? local - LOCAL_BYTES_FOR_DRIVER : 0;
@@ -88,9 +94,11 @@ static ce_status add_device(struct machine *machine, cl_device_id id, bool is_tr
         return error_no_memory();
     machine->devices[machine->gpus++] = &gpu->device;
     gpu->id = id;
+    gpu->batch = 1;
     sched_getaffinity(0, sizeof gpu->cpus, &gpu->cpus);
     gpu->device.run = gpu_run;
-    gpu_offer_memory(&gpu->device);
+    gpu_offer_buffers(&gpu->device);
+    gpu_offer_transfers(&gpu->device);
     gpu_offer_queue(&gpu->device);
     gpu_offer_pinning(&gpu->device);
     ce_status status = check_version(gpu);
@@ -105,10 +113,13 @@ static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
 static ce_status add_devices(struct machine *machine, const ce_options *options) {
     cl_device_id ids[MAX_DEVICES];
     int count = 0;
+    struct opener opener;
     pthread_mutex_lock(&starting);
+    process_begin_start(&opener);
     ce_status status = gpu_choose(options->device, ids, &count);
     for (int i = 0; i < count && status == CE_OK; i++)
         status = add_device(machine, ids[i], options->trace);
+    process_end_start(&opener);
     pthread_mutex_unlock(&starting);
     return status;
 }
@@ -128,9 +139,6 @@ static void close_device(struct gpu *gpu) {
     free(gpu->profile.samples);
     gpu_unpin_all(gpu);
     program_release_all(gpu);
-    for (int i = 0; i < MAX_TEMPORARIES; i++)
-        if (gpu->temporaries[i].storage)
-            clReleaseMemObject(gpu->temporaries[i].storage);
     cl_command_queue queues[] = {gpu->queue, gpu->uploads, gpu->downloads};
     for (size_t i = 0; i < sizeof queues / sizeof *queues && queues[i]; i++)
         clReleaseCommandQueue(queues[i]);

@@ -6,6 +6,7 @@
 #include "core/error.h"
 
 #include "core/range_map.h"
+#include "gpu/process.h"
 #include "os/lock.h"
 #include "trace/trace.h"
 
@@ -13,8 +14,9 @@
 #include <ceria/detail/gpu_words.h>
 #include <pthread.h>
 #include <sched.h>
+#include <string.h>
 
-enum { MAX_TEMPORARIES = 4 };
+enum { MAX_TEMPORARIES = 16 };
 
 /* What a trace says of a command. */
 struct command_note {
@@ -33,11 +35,17 @@ struct gpu {
     cl_command_queue queue, uploads, downloads;
     cl_event latest_upload; /* the next command in `queue` must wait for it; or NULL */
     bool shares_host_memory, has_fp64;
+    bool understates_groups; /* it launches larger ones than CL_KERNEL_WORK_GROUP_SIZE, or says why not */
+
+    /* A batch is the commands up to a mark. They are numbered from 1. */
+    uint64_t batch; /* the one that new commands join */
+    _Atomic uint64_t ended_batch;
 
     cl_mem outcome;
     int64_t (*outcomes)[CE_OUTCOME_WORDS_]; /* a copy for each mark, in pinned memory */
     struct mark {
         cl_event event;
+        uint64_t batch;
         cl_int error;
         bool reads_outcome;
     } marks[MAX_MARKS];
@@ -50,10 +58,12 @@ struct gpu {
     struct range_map pinned;
     cpu_set_t cpus;   /* the opener's, for threads that a pinned one starts */
     char *staging[2]; /* pinned, for each direction; NULL until it is needed */
-    struct temporary {
-        cl_mem storage;
-        size_t bytes;
-    } temporaries[MAX_TEMPORARIES]; /* that are free */
+
+    size_t allocated_bytes, physical_bytes;          /* the second is before any limit of Ceria's */
+    struct gpu_buffer *temporaries[MAX_TEMPORARIES]; /* that are free */
+    int temporary_count;
+    cl_mem sink; /* where a body's pointer to an entry that was not declared leads */
+    size_t sink_bytes;
 
     struct profile {
         struct lock lock;
@@ -66,8 +76,11 @@ struct gpu {
     struct command_note launch_note; /* for the kernels of the launch in hand; the first has its groups */
 
     size_t max_argument_bytes;
+    size_t max_private_bytes; /* of a group */
     size_t max_items_by_axis[3];
-    struct kernel *kernels;
+    struct kernel *kernels;   /* the latest used first */
+    uint64_t compiling_until; /* the last batch for which the driver may run its compiler; or 0 */
+    struct handlers handlers; /* the program's, from before that */
     char name[256];
 };
 
@@ -75,14 +88,25 @@ static inline struct gpu *gpu_of(struct device *device) {
     return (struct gpu *)device;
 }
 
+/* Pairs with the store after a wait for a mark, so that OpenCL knows of that end too. */
+static inline bool gpu_has_ended(const struct gpu *gpu, uint64_t batch) {
+    return batch <= atomic_load_explicit(&gpu->ended_batch, memory_order_acquire);
+}
+
 /* Turns the result of OpenCL's `call` into a status and a sentence. */
 ce_status gpu_check(cl_int error, const char *call);
+
+/* An older driver lacks functions that this backend calls, and the loader may not check. */
+static inline bool gpu_version_is_enough(const char *version) {
+    return strverscmp(version, "OpenCL 1.2") >= 0;
+}
 
 /* Finds the devices that `wanted` lists, or else the best one. */
 ce_status gpu_choose(const char *wanted, cl_device_id ids[MAX_DEVICES], int *chosen);
 
 /* These fill in the device's functions, each its own. */
-void gpu_offer_memory(struct device *device);
+void gpu_offer_buffers(struct device *device);
+void gpu_offer_transfers(struct device *device);
 void gpu_offer_queue(struct device *device);
 void gpu_offer_pinning(struct device *device);
 
@@ -102,18 +126,19 @@ ce_status gpu_check_trust(const struct gpu *gpu);
 /* Makes the next command in the kernels' queue wait for the uploads so far. */
 cl_int gpu_join_uploads(struct gpu *gpu);
 
-/* Storage for commands in the kernels' queue alone, so it may be given back as soon as they are queued. */
-ce_status gpu_take_temporary(struct gpu *gpu, size_t bytes, void **storage);
-void gpu_give_temporary(struct gpu *gpu, void *storage);
+/* Comes before a build, and before a launch for which the driver may compile again. It fails once the
+ * compiler is gone. The second call follows the end of that batch, or of any other. */
+ce_status gpu_enter_compiler(struct gpu *gpu);
+void gpu_leave_compiler(struct gpu *gpu, uint64_t ended_batch);
 
 /* Memory that the device can reach by DMA, or NULL. It lasts until gpu_unpin_all at the latest. */
 void *gpu_pin(struct gpu *gpu, size_t bytes);
 void gpu_unpin_all(struct gpu *gpu);
 bool gpu_is_pinned(struct gpu *gpu, const void *address, size_t bytes);
 
-/* Moves pageable memory through pinned memory, on several threads, and waits for that. False if it has not
- * started, because it would not pay or could not be set up. */
-bool gpu_stage(struct gpu *gpu, bool is_upload, struct location there, void *here, size_t bytes,
+/* Moves pageable memory through pinned memory, on several threads, and waits for that. Any queue but the
+ * uploads' downloads. False if it has not started, because it would not pay or could not be set up. */
+bool gpu_stage(struct gpu *gpu, cl_command_queue queue, struct location there, void *here, size_t bytes,
                cl_int *error);
 
 static inline struct command_note transfer_note(bool is_upload, size_t bytes) {

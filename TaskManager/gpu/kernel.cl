@@ -4,17 +4,18 @@ typedef struct {
     int64_t words[CE_WORD_COUNT_];
 } ce_words_;
 
-/* A failure passes through local memory, so the kernel has some unless the compiler has proved that the body
- * returns 0. The second kernel shows the runtime whether this driver tells of that memory. */
+/* A failure passes through a note in local memory, so the kernel has some unless the compiler has proved that
+ * the body returns 0. Larger notes likewise show that it may ask for what the host has not declared. The
+ * second kernel shows the runtime whether this driver tells of that memory. */
 static inline __attribute__((always_inline)) int ce_through_note_(int code, uint place,
-                                                                  __local volatile int *note) {
-    note[place % CE_NOTE_INTS_] = code; /* no compiler knows the place, so it keeps the whole note */
-    return note[place % CE_NOTE_INTS_];
+                                                                  __local volatile int *note, uint length) {
+    note[place % length] = code; /* no compiler knows the place, so it keeps the whole note */
+    return note[place % length];
 }
 
 __kernel void ce_witness_(__global int *code) {
     __local volatile int note[CE_NOTE_INTS_];
-    *code = ce_through_note_(1, (uint)*code, note);
+    *code = ce_through_note_(1, (uint)*code, note, CE_NOTE_INTS_);
 }
 
 /* Axes past CE_AXES_ have one group, and constants there save arithmetic in every item. */
@@ -28,12 +29,21 @@ static inline __attribute__((always_inline)) void ce_run_group_(SchedTask *s, in
     s->y = s->group_y * CE_ITEMS_Y_ + s->item_y;
     s->z = s->group_z * CE_ITEMS_Z_ + s->item_z;
     int code = CE_BODY_(s, 0, 0);
-    if (code != 0 && atomic_cmpxchg((__global int *)outcome, 0, ticket) == 0) {
-        ((__global int *)outcome)[1] = ce_through_note_(code, (uint)ticket, note);
-        outcome[1] = x;
-        outcome[2] = y;
-        outcome[3] = z;
+    int lack = s->frame.lack ? s->frame.lack : s->frame.lacks_local ? CE_LACKS_LOCAL_ : 0;
+    __global int *head = (__global int *)outcome;
+    if ((code | lack) != 0 && atomic_cmpxchg(head + CE_OUTCOME_TICKET_, 0, ticket) == 0) {
+        head[CE_OUTCOME_CODE_] = ce_through_note_(lack ? 1 : code, (uint)ticket, note, CE_NOTE_INTS_);
+        head[CE_OUTCOME_LACK_] = lack;
+        head[CE_OUTCOME_ENTRY_] = s->frame.lacked_entry;
+        outcome[CE_OUTCOME_GROUP_] = x;
+        outcome[CE_OUTCOME_GROUP_ + 1] = y;
+        outcome[CE_OUTCOME_GROUP_ + 2] = z;
     }
+#if CE_GROUPED_
+    /* Between a body's last barrier and the kernel's end, PoCL takes the first item's branches for all items.
+     */
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
 }
 
 #if CE_GROUPED_
@@ -71,6 +81,7 @@ ce_kernel_(long8 ce_range, __global int64_t *ce_outcome,
 #endif
     CE_TAKE_ARGUMENTS_(ce_s.frame);
     ce_s.frame.lane = CE_LANES_ ? get_global_id(0) : 0;
+    ce_s.frame.lack = ce_s.frame.lacked_entry = ce_s.frame.lacks_local = 0;
     ce_s.worker = (int)ce_s.frame.words[CE_WORD_WORKER_];
     ce_s.groups_x = ce_s.frame.words[CE_WORD_GROUPS_];
     ce_s.groups_y = CE_AXES_ > 1 ? ce_s.frame.words[CE_WORD_GROUPS_ + 1] : 1;
@@ -87,9 +98,8 @@ ce_kernel_(long8 ce_range, __global int64_t *ce_outcome,
     ce_s.item_z = ce_item / (CE_ITEMS_X_ * CE_ITEMS_Y_) % CE_ITEMS_Z_;
 
 #if CE_LANES_
-    /* Each item has a copy of the reductions, so a few of them stride over the whole space. */
-    int64_t ce_total = ce_s.groups_x * ce_s.groups_y * ce_s.groups_z;
-    for (int64_t ce_i = CE_ID_(0); ce_i < ce_total; ce_i += CE_ID_COUNT_) {
+    /* Each item has a copy of the reductions, so a few of them stride over a range of the whole space. */
+    for (int64_t ce_i = ce_range.s0 + CE_ID_(0); ce_i < ce_range.s4; ce_i += CE_ID_COUNT_) {
         int64_t ce_row = CE_AXES_ > 1 ? ce_i / ce_s.groups_x : 0;
         ce_run_group_(&ce_s, ce_i - ce_row * ce_s.groups_x, ce_row % ce_s.groups_y, ce_row / ce_s.groups_y,
                       ce_ticket, ce_outcome, ce_note);
@@ -102,4 +112,13 @@ ce_kernel_(long8 ce_range, __global int64_t *ce_outcome,
                         (CE_AXES_ > 2 ? ce_z < ce_range.s6 : 1)))
         ce_run_group_(&ce_s, ce_x, ce_y, ce_z, ce_ticket, ce_outcome, ce_note);
 #endif
+
+    /* A kernel that keeps either of these is never launched: it is compiled again, with that guard. */
+    __local volatile int ce_entry_note[CE_GUARDS_ < CE_GUARD_ENTRIES_ ? CE_ENTRY_NOTE_INTS_ : 1];
+    __local volatile int
+        ce_local_note[CE_GUARDS_ < CE_GUARD_LOCAL_ && !CE_HAS_LOCAL_ ? CE_LOCAL_NOTE_INTS_ : 1];
+    if (CE_GUARDS_ < CE_GUARD_ENTRIES_ && ce_s.frame.lack)
+        *ce_outcome = ce_through_note_(1, (uint)ce_ticket, ce_entry_note, CE_ENTRY_NOTE_INTS_);
+    if (CE_GUARDS_ < CE_GUARD_LOCAL_ && !CE_HAS_LOCAL_ && ce_s.frame.lacks_local)
+        *ce_outcome = ce_through_note_(1, (uint)ce_ticket, ce_local_note, CE_LOCAL_NOTE_INTS_);
 }

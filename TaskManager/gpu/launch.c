@@ -1,10 +1,12 @@
 #include "gpu/launch.h"
 
+#include "core/identity.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 /* With more entries, the time to compile for each new count outweighs the copies of packing. */
-enum { MAX_FLAT_ENTRIES = 32, FIXED_ARGUMENT_BYTES = 96 };
+enum { MAX_FLAT_ENTRIES = 32, FIXED_ARGUMENT_BYTES = 104 };
 
 _Static_assert(sizeof(ce_slice) == CE_SLICE_WORDS_ * sizeof(int64_t), "a slice is copied as words");
 
@@ -15,7 +17,7 @@ static size_t word_bytes(const struct launch *launch, bool is_sliced) {
 
 static struct variant variant_of(const struct launch *launch) {
     const struct device_call *call = launch->call;
-    struct variant variant = {.definition = call->definition,
+    struct variant variant = {.serial = identity_serial(call->definition),
                               .axes = 1,
                               .is_grouped = call_has_groups(call),
                               .has_lanes = launch->lanes > 0,
@@ -74,25 +76,46 @@ static int64_t *words_of(const struct launch *launch, const struct binding *bind
     return words;
 }
 
+/* A body is taken to go no further from a stray pointer than through another entry, or by its index. */
+static size_t stray_reach(const struct launch *launch) {
+    enum { MOST_ELEMENT_BYTES = 16 };
+    size_t indices = call_groups(launch->call) * call_group_items(launch->call);
+    size_t bytes = (size_t)ce_least_((int64_t)indices, INT64_MAX / MOST_ELEMENT_BYTES) * MOST_ELEMENT_BYTES;
+    for (int i = 0; i < launch->entry_count; i++)
+        bytes = launch->call->entries[i].size > bytes ? launch->call->entries[i].size : bytes;
+    return bytes + 2 * CE_SINK_MARGIN_;
+}
+
 /* `words` is the argument that stands for them; each of `storages` is a binding's. */
-static ce_status enqueue_kernel(const struct launch *launch, const struct kernel *kernel, const void *words,
+static ce_status enqueue_kernel(const struct launch *launch, struct kernel *kernel, const void *words,
                                 size_t bytes, const struct binding *storages, int storage_count) {
     cl_uint next = FURTHER_ARGUMENTS;
-    const struct gpu *gpu = launch->gpu;
+    struct gpu *gpu = launch->gpu;
+    cl_mem sink = NULL;
+    ce_status status =
+        kernel->guards == CE_NO_GUARDS_ ? CE_OK : buffer_find_sink(gpu, stray_reach(launch), &sink);
+    if (status != CE_OK)
+        return status;
     /* Each buffer among the arguments costs the driver time. */
     bool needs_outcome = kernel->may_fail || gpu->has_unread_outcome || gpu->outcomes_on_the_way > 0;
     cl_int error = clSetKernelArg(kernel->handle, OUTCOME_ARGUMENT, sizeof(cl_mem),
                                   needs_outcome ? &gpu->outcome : NULL);
     if (error == CL_SUCCESS)
         error = clSetKernelArg(kernel->handle, WORDS_ARGUMENT, bytes, words);
-    if (error == CL_SUCCESS && launch->call->local_bytes > 0)
-        error = clSetKernelArg(kernel->handle, next++, launch->call->local_bytes, NULL);
-    for (int i = 0; i < storage_count && error == CL_SUCCESS; i++)
-        error = clSetKernelArg(kernel->handle, next++, sizeof(cl_mem), &storages[i].at.storage);
+    size_t local_bytes = launch->call->local_bytes ? launch->call->local_bytes : gpu->device.max_local_bytes;
+    if (error == CL_SUCCESS && kernel_takes_local(kernel))
+        error = clSetKernelArg(kernel->handle, next++, local_bytes, NULL);
+    for (int i = 0; i < storage_count && error == CL_SUCCESS; i++) {
+        buffer_use(gpu, storages[i].at, kernel->variant.is_packed || i >= launch->call->counts[INPUTS]);
+        error =
+            clSetKernelArg(kernel->handle, next++, sizeof(cl_mem), &(cl_mem){buffer_handle(storages[i].at)});
+    }
+    if (error == CL_SUCCESS && sink)
+        error = clSetKernelArg(kernel->handle, next, sizeof(cl_mem), &sink);
     return error == CL_SUCCESS ? grid_enqueue(launch, kernel) : gpu_check(error, "clSetKernelArg");
 }
 
-static ce_status enqueue_flat(const struct launch *launch, const struct kernel *kernel, bool is_sliced) {
+static ce_status enqueue_flat(const struct launch *launch, struct kernel *kernel, bool is_sliced) {
     int64_t *words = words_of(launch, launch->bindings, is_sliced);
     if (!words)
         return error_no_memory();
@@ -102,7 +125,7 @@ static ce_status enqueue_flat(const struct launch *launch, const struct kernel *
     return status;
 }
 
-static ce_status enqueue_with_table(const struct launch *launch, const struct kernel *kernel, bool is_sliced,
+static ce_status enqueue_with_table(const struct launch *launch, struct kernel *kernel, bool is_sliced,
                                     const struct binding *packed, void *storage) {
     int64_t *words = words_of(launch, packed, is_sliced);
     if (!words)
@@ -119,7 +142,7 @@ static ce_status enqueue_with_table(const struct launch *launch, const struct ke
     return status;
 }
 
-static ce_status enqueue_packed(const struct launch *launch, const struct kernel *kernel, bool is_sliced) {
+static ce_status enqueue_packed(const struct launch *launch, struct kernel *kernel, bool is_sliced) {
     struct binding *packed = calloc((size_t)launch->entry_count + 1, sizeof *packed);
     void *storage = NULL;
     ce_status status = packed ? pack_open(launch, packed, &storage) : error_no_memory();
@@ -128,19 +151,30 @@ static ce_status enqueue_packed(const struct launch *launch, const struct kernel
     if (status == CE_OK)
         status = pack_close(launch, packed);
     if (storage)
-        gpu_give_temporary(launch->gpu, storage);
+        buffer_give_temporary(launch->gpu, storage);
     free(packed);
     return status;
 }
 
-static ce_status enqueue_bound(const struct launch *launch) {
-    struct variant variant = variant_of(launch);
-    const struct kernel *kernel = NULL;
-    ce_status status = program_find(launch->gpu, &variant, &kernel);
-    if (status != CE_OK && launch->call->is_refused)
-        *launch->call->is_refused = true;
+ce_status launch_take_temporary(const struct launch *launch, size_t bytes, const char *purpose,
+                                void **storage) {
+    const struct device *device = &launch->gpu->device;
+    if (bytes > device->max_storage_bytes)
+        return launch_refuse(launch,
+                             error_set(CE_ERR_MEMORY, "%s takes %zu bytes, and %s allows %zu in one buffer",
+                                       purpose, bytes, device->name, device->max_storage_bytes));
+    ce_status status = buffer_take_temporary(launch->gpu, bytes, false, storage);
     if (status != CE_OK)
-        return status;
+        error_format("%s takes %zu bytes, and %s", purpose, bytes, ce_error(NULL));
+    return bytes > device->memory_bytes ? launch_refuse(launch, status) : status;
+}
+
+ce_status launch_enqueue_bound(const struct launch *launch) {
+    struct variant variant = variant_of(launch);
+    struct kernel *kernel = NULL;
+    ce_status status = program_find(launch->gpu, launch->call->definition, &variant, &kernel);
+    if (status != CE_OK)
+        return launch_refuse(launch, status);
     status = (variant.is_packed ? enqueue_packed : enqueue_flat)(launch, kernel, variant.is_sliced);
     launch->gpu->has_unread_outcome |= kernel->may_fail;
     return status;
@@ -154,10 +188,7 @@ ce_status launch_enqueue(struct gpu *gpu, const struct device_call *call) {
         return error_no_memory();
     for (int i = 0; i < launch.entry_count; i++)
         launch.bindings[i] = (struct binding){.at = call->entries[i].at, .bytes = call->entries[i].size};
-    ce_status status = lanes_open(&launch);
-    if (status == CE_OK)
-        status = enqueue_bound(&launch);
-    status = lanes_close(&launch, status);
+    ce_status status = lanes_enqueue(&launch);
     free(launch.bindings);
     return status;
 }
@@ -167,8 +198,8 @@ ce_status gpu_run(struct device *device, const struct device_call *call) {
     uint64_t groups = 1;
     for (int axis = 0; axis < 3; axis++)
         groups *= (uint64_t)(call->until[axis] - call->from[axis]);
-    gpu->launch_note =
-        (struct command_note){KERNEL_LANE, EVENT_TASK, call->definition->name, groups, trace_subject};
+    const char *name = gpu_is_traced(gpu) ? identity_name(call->definition) : NULL;
+    gpu->launch_note = (struct command_note){KERNEL_LANE, EVENT_TASK, name, groups, trace_subject};
     ce_status status = gpu_check_trust(gpu);
     if (status == CE_OK)
         status = gpu_check(gpu_ready_queue(gpu), "an earlier command");

@@ -2,6 +2,7 @@
 #ifndef GPU_LAUNCH_H
 #define GPU_LAUNCH_H
 
+#include "gpu/buffer.h"
 #include "gpu/program.h"
 
 /* Where the kernel finds an entry: in its mapping, or in a temporary storage. */
@@ -16,7 +17,8 @@ struct launch {
     const struct device_call *call;
     int entry_count;
     struct binding *bindings;
-    size_t lanes; /* items with a copy of the reductions; 0 if there are none */
+    size_t lanes;                  /* items with a copy of the reductions; 0 if there are none */
+    size_t first_group, end_group; /* with lanes: the block in hand, counted through the whole space */
 };
 
 static inline size_t call_group_items(const struct device_call *call) {
@@ -32,15 +34,26 @@ static inline bool call_has_groups(const struct device_call *call) {
     return call->is_grouped || call->local_bytes > 0;
 }
 
+/* Marks the task as one that the device cannot run, and yields `status`. */
+static inline ce_status launch_refuse(const struct launch *launch, ce_status status) {
+    launch->call->attempt->is_refused = true;
+    return status;
+}
+
 ce_status launch_enqueue(struct gpu *gpu, const struct device_call *call);
 
-/* Enqueues the index space of a kernel that has all its arguments but the origin. */
-ce_status grid_enqueue(const struct launch *launch, const struct kernel *kernel);
+/* Enqueues the body on the launch's bindings. */
+ce_status launch_enqueue_bound(const struct launch *launch);
 
-/* Binds each reduction to new copies, one for each lane. */
-ce_status lanes_open(struct launch *launch);
-/* If `status` is CE_OK, merges the copies into the outputs. Always frees them. */
-ce_status lanes_close(const struct launch *launch, ce_status status);
+/* `purpose` is for the error. */
+ce_status launch_take_temporary(const struct launch *launch, size_t bytes, const char *purpose,
+                                void **storage);
+
+/* Enqueues the index space of a kernel that has all its arguments but the origin. */
+ce_status grid_enqueue(const struct launch *launch, struct kernel *kernel);
+
+/* Enqueues the body. Any reductions are bound to new copies, one for each lane, and merged afterwards. */
+ce_status lanes_enqueue(struct launch *launch);
 
 /* For more entries than a kernel can have arguments: binds `packed` to copies in one new storage. */
 ce_status pack_open(const struct launch *launch, struct binding *packed, void **storage);

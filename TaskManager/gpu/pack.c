@@ -57,8 +57,8 @@ ce_status pack_open(const struct launch *launch, struct binding *packed, void **
 
     ce_status status = CE_OK;
     if (count > 0)
-        status =
-            gpu_take_temporary(launch->gpu, clusters[count - 1].to + clusters[count - 1].from.bytes, storage);
+        status = launch_take_temporary(launch, clusters[count - 1].to + clusters[count - 1].from.bytes,
+                                       "gathering its many entries", storage);
     for (int i = 0; i < count && status == CE_OK; i++)
         status = device->copy(device, (struct location){*storage, clusters[i].to}, clusters[i].from.at,
                               clusters[i].from.bytes);

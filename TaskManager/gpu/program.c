@@ -6,21 +6,29 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void write_arguments(FILE *text, const struct variant *variant) {
+/* A host may load new plug-ins for ever, so the kernels that have gone unused the longest make way. */
+enum { MAX_KERNELS = 512 };
+
+/* Without guards no stray pointer is used, but a null one would let the compiler drop the request too. */
+static void write_arguments(FILE *text, const struct kernel *kernel) {
+    const struct variant *variant = &kernel->variant;
     int storages = variant->is_packed ? 1 : variant->counts[INPUTS] + variant->counts[OUTPUTS];
     /* The pointer's type is what aligns local memory. */
     fprintf(text, "#define CE_FURTHER_ARGUMENTS_ %s",
-            variant->has_local ? ", __local float16 *ce_local" : "");
-    for (int i = 0; i < storages; i++)
+            kernel_takes_local(kernel) ? ", __local float16 *ce_local" : "");
+    for (int i = 0; i < storages + (kernel->guards != CE_NO_GUARDS_); i++)
         fprintf(text, ", __global char *ce_storage_%d", i);
     fprintf(text, "\n#define CE_TAKE_ARGUMENTS_(frame) frame.local_memory = %s",
-            variant->has_local ? "ce_local" : "0");
-    for (int i = 0; i < storages; i++)
+            kernel_takes_local(kernel) ? "ce_local" : "(__local void *)(size_t)ce_range.s7");
+    for (int i = 0; i < storages + (kernel->guards != CE_NO_GUARDS_); i++)
         fprintf(text, "; frame.storage[%d] = ce_storage_%d", i, i);
+    if (kernel->guards == CE_NO_GUARDS_)
+        fprintf(text, "; frame.storage[%d] = (__global char *)ce_outcome", storages);
     fputc('\n', text);
 }
 
-static void write_constants(FILE *text, const struct gpu *gpu, const struct variant *variant) {
+static void write_constants(FILE *text, const struct gpu *gpu, const struct kernel *kernel) {
+    const struct variant *variant = &kernel->variant;
     int entries = variant->counts[INPUTS] + variant->counts[OUTPUTS];
     const struct {
         const char *name;
@@ -32,6 +40,8 @@ static void write_constants(FILE *text, const struct gpu *gpu, const struct vari
         {"SLICED_", variant->is_sliced},
         {"PACKED_", variant->is_packed},
         {"LANES_", variant->has_lanes},
+        {"HAS_LOCAL_", variant->has_local},
+        {"GUARDS_", kernel->guards},
         {"STRIDE_", variant->stride},
         {"AXES_", variant->axes},
         {"ITEMS_X_", variant->items[0]},
@@ -44,7 +54,6 @@ static void write_constants(FILE *text, const struct gpu *gpu, const struct vari
     if (!variant->is_packed)
         fprintf(text, "#define CE_INPUTS_ %d\n#define CE_OUTPUTS_ %d\n#define CE_PARAMS_ %d\n",
                 variant->counts[INPUTS], variant->counts[OUTPUTS], variant->params);
-    fprintf(text, "#define CE_BODY_ %s\n", variant->definition->gpu.function);
 }
 
 /* Closes a memory stream over *string, which is NULL after a failure. */
@@ -57,15 +66,16 @@ static void finish_text(FILE *text, char **string) {
 }
 
 /* For free(), or NULL if memory runs out. */
-static char *source_of(const struct gpu *gpu, const struct variant *variant) {
+static char *source_of(const struct gpu *gpu, const ce_definition *definition, const struct kernel *kernel) {
     char *source = NULL;
     size_t length = 0;
     FILE *text = open_memstream(&source, &length);
     if (!text)
         return NULL;
-    write_constants(text, gpu, variant);
-    write_arguments(text, variant);
-    source_write(text, &variant->definition->gpu);
+    write_constants(text, gpu, kernel);
+    write_arguments(text, kernel);
+    fprintf(text, "#define CE_BODY_ %s\n", definition->gpu.function);
+    source_write(text, &definition->gpu);
     finish_text(text, &source);
     return source;
 }
@@ -85,13 +95,27 @@ static ce_status complain(const struct gpu *gpu, cl_program program, const char 
     return kernel->complaint ? CE_OK : error_no_memory();
 }
 
-/* Whether the kernel has the local memory that a failure passes through; `otherwise` if nobody says. */
-static bool has_note(const struct gpu *gpu, cl_kernel kernel, bool otherwise) {
+/* The local memory of the kernel's notes (see kernel.cl), in ints; `otherwise` if nobody says. */
+static size_t note_ints(const struct gpu *gpu, cl_kernel kernel, size_t otherwise) {
     cl_ulong bytes = 0;
     if (!kernel || clGetKernelWorkGroupInfo(kernel, gpu->id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof bytes, &bytes,
                                             NULL) != CL_SUCCESS)
         return otherwise;
-    return bytes >= CE_NOTE_INTS_ * sizeof(cl_int);
+    return bytes / sizeof(cl_int);
+}
+
+/* Finds out what the compiler could not rule out, and raises the guards to match. */
+static void read_notes(const struct gpu *gpu, cl_program program, struct kernel *kernel) {
+    cl_kernel witness = clCreateKernel(program, "ce_witness_", NULL);
+    size_t ints =
+        note_ints(gpu, witness, 0) < CE_NOTE_INTS_ ? SIZE_MAX : note_ints(gpu, kernel->handle, SIZE_MAX);
+    if (witness)
+        clReleaseKernel(witness);
+    kernel->may_fail = ints >= CE_NOTE_INTS_;
+    if (ints >= CE_LOCAL_NOTE_INTS_ && !kernel->variant.has_local)
+        kernel->guards = CE_GUARD_LOCAL_;
+    else if (ints >= CE_ENTRY_NOTE_INTS_ && kernel->guards == CE_NO_GUARDS_)
+        kernel->guards = CE_GUARD_ENTRIES_;
 }
 
 static ce_status create_kernel(const struct gpu *gpu, cl_program program, struct kernel *kernel) {
@@ -99,14 +123,14 @@ static ce_status create_kernel(const struct gpu *gpu, cl_program program, struct
     kernel->handle = clCreateKernel(program, "ce_kernel_", &error);
     if (error != CL_SUCCESS)
         return gpu_check(error, "clCreateKernel");
-    cl_kernel witness = clCreateKernel(program, "ce_witness_", NULL);
-    kernel->may_fail = !has_note(gpu, witness, false) || has_note(gpu, kernel->handle, true);
-    if (witness)
-        clReleaseKernel(witness);
+    read_notes(gpu, program, kernel);
+    cl_ulong private_bytes = 0;
     error = clGetKernelWorkGroupInfo(kernel->handle, gpu->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof(size_t),
                                      &kernel->most_items, NULL);
-    if (error != CL_SUCCESS)
-        clReleaseKernel(kernel->handle);
+    if (error == CL_SUCCESS)
+        error = clGetKernelWorkGroupInfo(kernel->handle, gpu->id, CL_KERNEL_PRIVATE_MEM_SIZE,
+                                         sizeof private_bytes, &private_bytes, NULL);
+    kernel->private_bytes = private_bytes;
     return gpu_check(error, "clGetKernelWorkGroupInfo");
 }
 
@@ -126,23 +150,67 @@ static ce_status compile(const struct gpu *gpu, const char *source, struct kerne
     return status;
 }
 
-static ce_status add_kernel(struct gpu *gpu, const struct variant *variant) {
+static void release_handle(struct kernel *kernel) {
+    if (kernel->handle)
+        clReleaseKernel(kernel->handle);
+    kernel->handle = NULL;
+}
+
+/* A kernel that turns out to need more guards is compiled again, so that all others have none. */
+static ce_status build(const struct gpu *gpu, const ce_definition *definition, struct kernel *kernel) {
+    ce_status status = CE_OK;
+    for (int compiled = -1; status == CE_OK && compiled != kernel->guards;) {
+        compiled = kernel->guards;
+        release_handle(kernel);
+        char *source = source_of(gpu, definition, kernel);
+        status = source ? compile(gpu, source, kernel) : error_no_memory();
+        free(source);
+    }
+    return status;
+}
+
+static void release_kernels(struct kernel **list) {
+    while (*list) {
+        struct kernel *kernel = *list;
+        *list = kernel->next;
+        release_handle(kernel);
+        free(kernel->complaint);
+        free(kernel);
+    }
+}
+
+/* OpenCL keeps a kernel until its launches have ended. */
+static void release_oldest(struct gpu *gpu) {
+    struct kernel **link = &gpu->kernels;
+    for (int i = 0; i < MAX_KERNELS && *link; i++)
+        link = &(*link)->next;
+    release_kernels(link);
+}
+
+static ce_status add_kernel(struct gpu *gpu, const ce_definition *definition, const struct variant *variant) {
+    ce_status status = gpu_enter_compiler(gpu);
+    if (status != CE_OK)
+        return status;
     struct kernel *kernel = malloc(sizeof *kernel);
     if (!kernel)
         return error_no_memory();
-    *kernel = (struct kernel){.next = gpu->kernels, .variant = *variant};
+    /* The compiler does not know how many entries a packed launch has. */
+    *kernel = (struct kernel){.variant = *variant,
+                              .guards = variant->is_packed ? CE_GUARD_ENTRIES_ : CE_NO_GUARDS_};
     int64_t began_ns = clock_ns(), others_ns = other_threads_ns();
-    char *source = source_of(gpu, variant);
-    ce_status status = source ? compile(gpu, source, kernel) : error_no_memory();
-    free(source);
+    status = build(gpu, definition, kernel);
     int64_t build_ns = clock_ns() - began_ns;
+    process_restore_handlers(&gpu->handlers);
     gpu->device.build_ns += build_ns;
     gpu->device.lone_build_ns += build_ns - ce_least_(other_threads_ns() - others_ns, build_ns);
-    if (status == CE_OK)
-        gpu->kernels = kernel;
-    else
-        free(kernel);
-    return status;
+    if (status != CE_OK) {
+        release_kernels(&kernel);
+        return status;
+    }
+    kernel->next = gpu->kernels;
+    gpu->kernels = kernel;
+    release_oldest(gpu);
+    return CE_OK;
 }
 
 /* Moves the variant's kernel to the front of the list; false if there is none. */
@@ -159,8 +227,9 @@ static bool promote(struct gpu *gpu, const struct variant *variant) {
     return false;
 }
 
-ce_status program_find(struct gpu *gpu, const struct variant *variant, const struct kernel **kernel) {
-    ce_status status = promote(gpu, variant) ? CE_OK : add_kernel(gpu, variant);
+ce_status program_find(struct gpu *gpu, const ce_definition *definition, const struct variant *variant,
+                       struct kernel **kernel) {
+    ce_status status = promote(gpu, variant) ? CE_OK : add_kernel(gpu, definition, variant);
     if (status != CE_OK)
         return status;
     if (gpu->kernels->complaint && strstr(gpu->kernels->complaint, "ce_double_needs_fp64"))
@@ -174,12 +243,5 @@ ce_status program_find(struct gpu *gpu, const struct variant *variant, const str
 }
 
 void program_release_all(struct gpu *gpu) {
-    while (gpu->kernels) {
-        struct kernel *kernel = gpu->kernels;
-        gpu->kernels = kernel->next;
-        if (kernel->handle)
-            clReleaseKernel(kernel->handle);
-        free(kernel->complaint);
-        free(kernel);
-    }
+    release_kernels(&gpu->kernels);
 }

@@ -1,6 +1,6 @@
 /* Marks in the kernels' queue. A mark's event tells that all before it has ended. After a kernel that may
  * fail, the mark is a read of the outcome, which takes some microseconds longer. */
-#include "gpu/gpu.h"
+#include "gpu/buffer.h"
 
 #include <string.h>
 
@@ -57,9 +57,15 @@ static void forget(struct gpu *gpu, struct mark *mark) {
     *mark = (struct mark){0};
 }
 
+static void end_batch(struct gpu *gpu, uint64_t batch) {
+    atomic_store_explicit(&gpu->ended_batch, batch, memory_order_release);
+    gpu_leave_compiler(gpu, batch);
+}
+
 static void put_mark(struct device *device, int number) {
     struct gpu *gpu = gpu_of(device);
     struct mark *mark = &gpu->marks[number];
+    mark->batch = gpu->batch++;
     mark->reads_outcome = gpu->has_unread_outcome;
     gpu->outcomes_on_the_way += mark->reads_outcome;
     gpu->has_unread_outcome = false;
@@ -72,6 +78,23 @@ static void put_mark(struct device *device, int number) {
                                           gpu->outcomes[number], 0, NULL, &mark->event);
     if (mark->error == CL_SUCCESS)
         mark->error = clFlush(gpu->queue);
+}
+
+_Static_assert((int)CE_LACKS_INPUT_ == FAULT_NO_INPUT && (int)CE_LACKS_OUTPUT_ == FAULT_NO_OUTPUT &&
+                   (int)CE_LACKS_LOCAL_ == FAULT_NO_LOCAL,
+               "a kernel writes a fault");
+
+static struct outcome outcome_of(const int64_t words[CE_OUTCOME_WORDS_]) {
+    int32_t head[CE_OUTCOME_INTS_];
+    memcpy(head, words, sizeof head);
+    if (!head[CE_OUTCOME_TICKET_])
+        return (struct outcome){0};
+    struct outcome outcome = {.ticket = head[CE_OUTCOME_TICKET_],
+                              .code = head[CE_OUTCOME_CODE_],
+                              .fault = (enum fault)head[CE_OUTCOME_LACK_],
+                              .entry = head[CE_OUTCOME_ENTRY_]};
+    memcpy(outcome.group, words + CE_OUTCOME_GROUP_, sizeof outcome.group);
+    return outcome;
 }
 
 static ce_status poll_mark(struct device *device, int number, bool *has_ended, struct outcome *outcome) {
@@ -88,14 +111,13 @@ static ce_status poll_mark(struct device *device, int number, bool *has_ended, s
     /* Only a wait makes the command's writes visible to this thread. */
     if (error == CL_SUCCESS)
         error = state < 0 ? state : gpu_await(gpu, gpu->queue, mark->event);
+    if (error == CL_SUCCESS)
+        end_batch(gpu, mark->batch);
     forget(gpu, mark);
     gpu_collect_profile(gpu);
     if (error != CL_SUCCESS)
         return gpu_check(error, "a command in the device's queue");
-    int32_t head[2];
-    memcpy(head, gpu->outcomes[number], sizeof head);
-    *outcome = (struct outcome){.ticket = head[0], .code = head[0] ? head[1] : 0};
-    memcpy(outcome->group, gpu->outcomes[number] + 1, sizeof outcome->group);
+    *outcome = outcome_of(gpu->outcomes[number]);
     return CE_OK;
 }
 
@@ -104,6 +126,10 @@ cl_int gpu_drain(struct gpu *gpu) {
     for (int i = 0; i < MAX_MARKS; i++)
         forget(gpu, &gpu->marks[i]);
     gpu->has_unread_outcome = false;
+    if (error == CL_SUCCESS)
+        end_batch(gpu, gpu->batch++);
+    gpu_leave_compiler(gpu, gpu->batch);
+    buffer_release_spares(gpu);
     return error;
 }
 

@@ -1,6 +1,6 @@
 /* A driver moves pageable memory at the speed of one thread's memcpy. Several threads, each with two pinned
  * slots, come closer to the link's own rate. */
-#include "gpu/gpu.h"
+#include "gpu/buffer.h"
 
 #include "os/thread.h"
 
@@ -44,7 +44,7 @@ static void start_load(struct haul *haul, struct load *load) {
     if (load->offset >= haul->bytes || haul->error != CL_SUCCESS)
         return;
     load->bytes = haul->bytes - load->offset < CHUNK_BYTES ? haul->bytes - load->offset : CHUNK_BYTES;
-    cl_mem storage = haul->there.storage;
+    cl_mem storage = buffer_handle(haul->there);
     size_t there = haul->there.offset + load->offset;
     if (haul->is_upload) {
         memcpy(load->slot, haul->here + load->offset, load->bytes);
@@ -83,18 +83,16 @@ static void *carry(void *argument) {
     return NULL;
 }
 
-bool gpu_stage(struct gpu *gpu, bool is_upload, struct location there, void *here, size_t bytes,
+bool gpu_stage(struct gpu *gpu, cl_command_queue queue, struct location there, void *here, size_t bytes,
                cl_int *error) {
     if (bytes < MIN_STAGED_BYTES || gpu->shares_host_memory || CPU_COUNT(&gpu->cpus) < 2 ||
         gpu_is_pinned(gpu, here, bytes))
         return false;
+    bool is_upload = queue == gpu->uploads;
     char **slots = &gpu->staging[is_upload];
     if (!*slots && !(*slots = gpu_pin(gpu, (size_t)MAX_PORTERS * 2 * CHUNK_BYTES)))
         return false;
-    struct haul haul = {gpu,       trace_subject, is_upload ? gpu->uploads : gpu->downloads,
-                        is_upload, there,         here,
-                        *slots,    bytes,         0,
-                        0,         CL_SUCCESS};
+    struct haul haul = {gpu, trace_subject, queue, is_upload, there, here, *slots, bytes, 0, 0, CL_SUCCESS};
     int64_t wanted = ce_least_(ce_least_(CPU_COUNT(&gpu->cpus), MAX_PORTERS), (int64_t)(bytes / CHUNK_BYTES));
     pthread_t threads[MAX_PORTERS];
     int started = 0;

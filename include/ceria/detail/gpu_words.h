@@ -20,7 +20,19 @@ enum { CE_PARAM_INTEGER_, CE_PARAM_DOUBLE_, CE_PARAM_FLOAT_, CE_PARAM_WORDS_ };
 #define CE_WORD_OF_ENTRY_(params, is_sliced, i)                                                              \
     (CE_WORD_OF_PARAM_(params) + (i) * (CE_ENTRY_SLICE_ + ((is_sliced) ? CE_SLICE_WORDS_ : 0)))
 
-/* Where a kernel leaves the first failure: two ints, its ticket and its code, then the group. */
-enum { CE_OUTCOME_WORDS_ = 4, CE_NOTE_INTS_ = 16 };
+/* Where a kernel leaves the first failure: four ints, and then the group in three words. */
+enum { CE_OUTCOME_TICKET_, CE_OUTCOME_CODE_, CE_OUTCOME_LACK_, CE_OUTCOME_ENTRY_, CE_OUTCOME_INTS_ };
+enum { CE_OUTCOME_GROUP_ = 2, CE_OUTCOME_WORDS_ = 5 };
+
+/* What a body asked for, and the host had not declared. */
+enum { CE_LACKS_INPUT_ = 1, CE_LACKS_OUTPUT_, CE_LACKS_LOCAL_ };
+
+/* Such a body cannot be stopped, so its kernel gets memory that no task uses: a sink for entries, which it
+ * enters this far in, and with the second guard all the local memory too. */
+enum { CE_NO_GUARDS_, CE_GUARD_ENTRIES_, CE_GUARD_LOCAL_ };
+#define CE_SINK_MARGIN_ ((size_t)64 << 10)
+
+/* The notes of kernel.cl. Each is larger than the earlier ones together with a driver's padding. */
+enum { CE_NOTE_INTS_ = 16, CE_ENTRY_NOTE_INTS_ = 128, CE_LOCAL_NOTE_INTS_ = 512 };
 
 #endif

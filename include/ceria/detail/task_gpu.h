@@ -17,20 +17,21 @@
 /* A packed launch has its words in a buffer, and all its entries in one storage. */
 #if CE_PACKED_
 #define CE_WORDS_SPACE_ __global
-#define CE_STORAGE_COUNT_ 1
+#define CE_SINK_ 1
 #define CE_INPUTS_ ((int)frame->words[CE_WORD_INPUTS_])
 #define CE_OUTPUTS_ ((int)frame->words[CE_WORD_OUTPUTS_])
 #define CE_PARAMS_ ((int)frame->words[CE_WORD_PARAMS_])
 #else
 #define CE_WORDS_SPACE_ __private
-#define CE_STORAGE_COUNT_ (CE_INPUTS_ + CE_OUTPUTS_ + 1)
+#define CE_SINK_ (CE_INPUTS_ + CE_OUTPUTS_)
 #endif
 
 typedef struct ce_frame_ {
     CE_WORDS_SPACE_ const int64_t *words;
-    __global char *storage[CE_STORAGE_COUNT_];
+    __global char *storage[CE_SINK_ + 1];
     __local void *local_memory;
-    int64_t lane; /* which copy of the reductions this item updates */
+    int64_t lane;                        /* which copy of the reductions this item updates */
+    int lack, lacked_entry, lacks_local; /* `lack` is 0, CE_LACKS_INPUT_ or CE_LACKS_OUTPUT_ */
 } ce_frame_;
 
 static inline int ce_count_(const ce_frame_ *frame, int list) {
@@ -41,42 +42,73 @@ static inline CE_WORDS_SPACE_ const int64_t *ce_entry_(const ce_frame_ *frame, i
     return frame->words + CE_WORD_OF_ENTRY_(CE_PARAMS_, CE_SLICED_, list * CE_INPUTS_ + i);
 }
 
-static inline int64_t ce_size_(const ce_frame_ *frame, int list, int i) {
-    return ce_entry_(frame, list, i)[CE_ENTRY_SIZE_];
+/* Notes the first request for an entry that is not there. The compiler drops this from a body that has none,
+ * provided that it inlines the callers. */
+static inline __attribute__((always_inline)) bool ce_lacks_(const ce_frame_ *frame, int list, int i) {
+    if ((uint)i < (uint)ce_count_(frame, list))
+        return false;
+    if (!frame->lack) {
+        ((ce_frame_ *)frame)->lack = CE_LACKS_INPUT_ + list;
+        ((ce_frame_ *)frame)->lacked_entry = i;
+    }
+    return true;
 }
 
-static inline ce_slice ce_slice_(const ce_frame_ *frame, int list, int i) {
-#if CE_SLICED_
-    CE_WORDS_SPACE_ const int64_t *w = ce_entry_(frame, list, i) + CE_ENTRY_SLICE_;
-    ce_slice slice = {w[0], CE_STRIDE_ >= 0 ? CE_STRIDE_ : w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8]};
-#else
-    ce_slice slice = {0, 0, 0, 0, 0, 0, 0, 0, 0};
+static inline __local void *ce_local_(const ce_frame_ *frame) {
+#if !CE_HAS_LOCAL_
+    ((ce_frame_ *)frame)->lacks_local = 1;
 #endif
-    return slice;
+    return frame->local_memory;
 }
 
-static inline int64_t ce_pitch_(const ce_frame_ *frame, int list, int i) {
+/* A missing entry has a few bytes, since a body may divide by its length, but no more than any output. */
+static inline __attribute__((always_inline)) int64_t ce_size_(const ce_frame_ *frame, int list, int i) {
+    if (!ce_lacks_(frame, list, i))
+        return ce_entry_(frame, list, i)[CE_ENTRY_SIZE_];
+    int64_t size = 8;
+    for (int output = 0; output < CE_OUTPUTS_; output++)
+        size = ce_least_(size, ce_entry_(frame, 1, output)[CE_ENTRY_SIZE_]);
+    return size;
+}
+
+static inline __attribute__((always_inline)) ce_slice ce_slice_(const ce_frame_ *frame, int list, int i) {
+#if CE_SLICED_
+    if (!ce_lacks_(frame, list, i)) {
+        CE_WORDS_SPACE_ const int64_t *w = ce_entry_(frame, list, i) + CE_ENTRY_SLICE_;
+        ce_slice slice = {w[0], CE_STRIDE_ >= 0 ? CE_STRIDE_ : w[1], w[2], w[3], w[4], w[5], w[6], w[7],
+                          w[8]};
+        return slice;
+    }
+#endif
+    ce_slice whole = {0, 0, 0, 0, 0, 0, 0, 0, 0};
+    return whole;
+}
+
+static inline __attribute__((always_inline)) int64_t ce_pitch_(const ce_frame_ *frame, int list, int i) {
     return ce_slice_(frame, list, i).pitch;
 }
 
-static inline __global void *ce_address_(const ce_frame_ *frame, void *buffers, int list, int i, int64_t x,
-                                         int64_t y, int64_t z) {
+static inline __attribute__((always_inline)) __global void *
+ce_address_(const ce_frame_ *frame, void *buffers, int list, int i, int64_t x, int64_t y, int64_t z) {
+    if (ce_lacks_(frame, list, i))
+        return frame->storage[CE_SINK_] + CE_SINK_MARGIN_;
     CE_WORDS_SPACE_ const int64_t *entry = ce_entry_(frame, list, i);
     return frame->storage[CE_PACKED_ ? 0 : list * CE_INPUTS_ + i] + entry[CE_ENTRY_OFFSET_] +
            frame->lane * entry[CE_ENTRY_LANE_BYTES_] + ce_slice_start_(ce_slice_(frame, list, i), x, y, z);
 }
 
 static inline int64_t ce_param_(const ce_frame_ *frame, int i) {
-    return i < CE_PARAMS_ ? frame->words[CE_WORD_OF_PARAM_(i)] : 0;
+    return (uint)i < (uint)CE_PARAMS_ ? frame->words[CE_WORD_OF_PARAM_(i)] : 0;
 }
 
 static inline float ce_param_float_(const ce_frame_ *frame, int i) {
-    return i < CE_PARAMS_ ? as_float((uint)frame->words[CE_WORD_OF_PARAM_(i) + CE_PARAM_FLOAT_]) : 0;
+    return (uint)i < (uint)CE_PARAMS_ ? as_float((uint)frame->words[CE_WORD_OF_PARAM_(i) + CE_PARAM_FLOAT_])
+                                      : 0;
 }
 
 #if CE_HAS_DOUBLE
 static inline double ce_param_double_(const ce_frame_ *frame, int i) {
-    return i < CE_PARAMS_ ? as_double(frame->words[CE_WORD_OF_PARAM_(i) + CE_PARAM_DOUBLE_]) : 0;
+    return (uint)i < (uint)CE_PARAMS_ ? as_double(frame->words[CE_WORD_OF_PARAM_(i) + CE_PARAM_DOUBLE_]) : 0;
 }
 #else
 #define ce_get_param_double ce_double_needs_fp64

@@ -1,0 +1,44 @@
+/* A device's buffers: the core's storages, and temporaries within the same limits.
+ *
+ * OpenCL defines nothing if one queue writes a buffer while another uses it, even in other bytes. So a buffer
+ * remembers the latest batch of the kernels' queue that uses it, and memory.c lets the other queues have it
+ * only when that batch has ended. */
+#ifndef GPU_BUFFER_H
+#define GPU_BUFFER_H
+
+#include "gpu/gpu.h"
+
+struct gpu_buffer {
+    cl_mem handle;
+    size_t bytes;
+    uint64_t used_in;
+    /* Held during a download and while an upload is queued, and for the two batches below. */
+    pthread_mutex_t mutex;
+    uint64_t written_in, uploaded_in; /* the second is by the uploads' queue */
+};
+
+/* NULL for an empty entry. */
+static inline cl_mem buffer_handle(struct location location) {
+    return location.storage ? ((struct gpu_buffer *)location.storage)->handle : NULL;
+}
+
+/* The rest is for the device's own thread. */
+
+/* Comes before each command in the kernels' queue that uses the storage. A writer waits for any download. */
+void buffer_use(const struct gpu *gpu, struct location location, bool writes);
+
+/* How much of the device's memory is left for temporaries. */
+size_t buffer_room(const struct gpu *gpu);
+
+/* A temporary may be given back as soon as its commands are queued. For the uploads' queue, it must be idle.
+ */
+ce_status buffer_take_temporary(struct gpu *gpu, size_t bytes, bool must_be_idle, void **storage);
+void buffer_give_temporary(struct gpu *gpu, void *storage);
+
+/* Zeros that nothing depends on: `bytes` of them if there can be so many. It stays the device's. */
+ce_status buffer_find_sink(struct gpu *gpu, size_t bytes, cl_mem *sink);
+
+/* Frees the sink and the temporaries that were given back. */
+void buffer_release_spares(struct gpu *gpu);
+
+#endif
