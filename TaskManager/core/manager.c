@@ -4,6 +4,7 @@
 #include "core/choose.h"
 #include "core/directory.h"
 #include "core/driver.h"
+#include "core/exit.h"
 #include "core/guard.h"
 #include "core/manners.h"
 #include "core/observe.h"
@@ -174,6 +175,8 @@ static ce_status start(TaskManager *tm, ce_options *options) {
     status = tm->machine.cluster ? ranks_open(tm) : CE_OK;
     if (status == CE_OK)
         status = start_threads(tm);
+    if (status == CE_OK)
+        exit_watch(tm);
     return status == CE_OK && !manager_serves(tm)
                ? summary_open(tm, settings_variable("CERIA_SUMMARY"), began_ns)
                : status;
@@ -188,6 +191,7 @@ static void stop_threads(TaskManager *tm) {
 
 /* Also serves a manager that failed half way through opening. */
 static ce_status destroy(TaskManager *tm, bool has_opened) {
+    exit_unwatch(tm);
     stop_threads(tm);
     ce_status status = buffers_close(tm);
     if (has_opened && tm->prints_stats && !manager_serves(tm))

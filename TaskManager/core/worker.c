@@ -1,6 +1,7 @@
 #include "core/worker.h"
 
 #include "core/body.h"
+#include "core/exit.h"
 #include "core/manager.h"
 #include "core/observe.h"
 #include "os/bystanders.h"
@@ -78,6 +79,8 @@ void worker_adopt(struct worker *worker) {
 RARE struct worker *worker_find(TaskManager *tm) {
     if (forks_check_manager(tm) != CE_OK)
         return NULL;
+    if (tm->machine.gpus > 0)
+        exit_watch_thread();
     lock_take(&tm->workers_lock);
     struct worker *worker = tm->workers;
     while (worker && worker->identity != &current_worker)

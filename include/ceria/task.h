@@ -67,7 +67,7 @@ static inline int ce_get_output_count(const SchedTask *s) {
     return ce_count_(&s->frame, 1);
 }
 
-static inline ce_shape ce_shape_(const SchedTask *s, int list, int i) {
+static inline __attribute__((always_inline)) ce_shape ce_shape_(const SchedTask *s, int list, int i) {
     ce_slice slice = ce_slice_(&s->frame, list, i);
     int64_t start = ce_slice_start_(slice, s->group_x, s->group_y, s->group_z);
     ce_shape shape = ce_clip_(slice, ce_size_(&s->frame, list, i), start);
@@ -112,11 +112,7 @@ static inline double ce_get_param_double(const SchedTask *s, int i) {
 
 /* The group's memory from ce_set_local, aligned to 64 bytes. */
 static inline CE_LOCAL void *ce_get_local(const SchedTask *s) {
-#ifdef CE_GPU_CODE
-    return s->frame.local_memory;
-#else
     return ce_local_(&s->frame);
-#endif
 }
 
 static inline float2 ce_float2(float a, float b) {
