@@ -1,7 +1,7 @@
 # build/test/faults: the library, with mocks between it and the system.
 
 FAULTS_PARTS := $(call objects,test/faults/mock/calls.c test/faults/mock/libc.c \
-    $(if $(filter gpu,$(BACKENDS)),test/faults/mock/opencl.c) \
+    $(if $(filter gpu,$(BACKENDS)),test/faults/mock/opencl.c test/faults/mock/queues.c) \
     $(if $(filter spe,$(BACKENDS)),$(wildcard test/faults/numa/*.c)))
 $(FAULTS_PARTS): private OWN_FLAGS = $(LIBRARY_FLAGS) $(TEST_FLAGS)
 $(FAULTS_PARTS): | $(call packages,$(call from_backends,PACKAGES))

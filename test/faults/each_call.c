@@ -36,6 +36,7 @@ static const char *run(const Trial *trial, Plan plan) {
     if (tm && trial->scene)
         status = trial->scene(tm, salt += 100);
     EXPECT_EQUAL(unawaited_reads, 0);
+    EXPECT_EQUAL(atomic_exchange(&broken_rules, 0), 0);
     if (tm && trial->scene && status != CE_OK && !plan.persists)
         EXPECT_OK(trial->scene(tm, salt += 100));
     ce_status closed = ce_close(tm);
@@ -48,6 +49,11 @@ static bool try_plan(const Trial *trial, Plan plan) {
     set_context("policy %s, call %d%s", trial->options.policy, plan.call, plan.persists ? " and on" : "");
     begin_ledger();
     const char *failed_call = run(trial, plan), *leak = end_ledger();
+    if (leak && strcmp(leak, "malloc") == 0) { /* a task's name is copied once, and kept for good */
+        begin_ledger();
+        run(trial, plan);
+        leak = end_ledger();
+    }
     EXPECT_TEXT(leak ? leak : "nothing", "nothing");
     return failed_call;
 }

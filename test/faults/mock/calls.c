@@ -8,7 +8,7 @@
 enum { MOST_HELD = 1 << 16 };
 
 Disguise disguise;
-atomic_int unawaited_reads;
+atomic_int unawaited_reads, broken_rules, live_kernels;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static Plan plan;
@@ -39,7 +39,7 @@ const char *end_plan(void) {
 bool call_fails(const char *name) {
     pthread_mutex_lock(&mutex);
     bool counts = !plan.only || strcmp(plan.only, name) == 0;
-    bool fails = counts && (plan.call > 0 ? --plan.call == 0 : plan.persists);
+    bool fails = counts && (plan.call > 0 ? --plan.call == 0 : plan.persists || plan.repeats-- > 0);
     if (fails && !failed_call)
         failed_call = name;
     pthread_mutex_unlock(&mutex);

@@ -10,6 +10,7 @@
 typedef struct Plan {
     int call;         /* the one that fails, from 1 */
     bool persists;    /* all later ones fail too */
+    int repeats;      /* or only this many of the next */
     const char *only; /* the name of the calls that count; NULL for all */
 } Plan;
 
@@ -26,13 +27,23 @@ const char *end_ledger(void);
 typedef struct Disguise {
     bool lacks_fp64, has_own_memory;
     atomic_bool terminates_commands;
-    const char *version; /* CL_DEVICE_VERSION, or NULL for its own */
+    const char *version;     /* CL_DEVICE_VERSION, or NULL for its own */
+    bool follows_old_device; /* a GPU with OpenCL 1.1 is listed first */
+    bool reports_shortages;  /* a command that fails says that a buffer could not be allocated */
+    /* Each is 0 for its own. A launch or a buffer beyond these counts among the broken rules. */
+    size_t most_storage_bytes;
+    atomic_size_t most_kernel_items;
 } Disguise;
 
 extern Disguise disguise;
 
 /* Reads into host memory that were queued, and that nothing has waited for. */
 extern atomic_int unawaited_reads;
+
+/* How often the library has broken a rule of OpenCL, such as that on a buffer in two queues. */
+extern atomic_int broken_rules;
+
+extern atomic_int live_kernels;
 
 /* ---- For the mocks ---- */
 

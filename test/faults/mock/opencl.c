@@ -1,5 +1,6 @@
 /* OpenCL. All managers share one context and its programs, or each of thousands would compile its kernels. */
 #include "mock.h"
+#include "queues.h"
 
 #include <CL/cl.h>
 #include <pthread.h>
@@ -29,16 +30,25 @@ static cl_int note_event(cl_int error, const cl_event *event, const char *name) 
     return error;
 }
 
-#define TRY(function, ...) (call_fails(#function) ? CL_OUT_OF_RESOURCES : REAL(function)(__VA_ARGS__))
+#define REFUSAL (disguise.reports_shortages ? CL_MEM_OBJECT_ALLOCATION_FAILURE : CL_OUT_OF_RESOURCES)
+#define TRY(function, ...) (call_fails(#function) ? REFUSAL : REAL(function)(__VA_ARGS__))
 
 #define CALL(function, parameters, arguments)                                                                \
     MOCK(cl_int, function, LIST parameters) {                                                                \
         return TRY(function, LIST arguments);                                                                \
     }
 
-#define COMMAND(function, parameters, arguments)                                                             \
+/* `notes` tells queues.c what a command that the driver took does. */
+#define COMMAND(function, parameters, arguments, notes)                                                      \
     MOCK(cl_int, function, LIST parameters, ORDERING) {                                                      \
-        return note_event(TRY(function, LIST arguments, ORDER), event, #function);                           \
+        cl_int error = TRY(function, LIST arguments, ORDER);                                                 \
+        if (error == CL_SUCCESS) {                                                                           \
+            for (cl_uint i = 0; i < waits; i++)                                                              \
+                queues_note_wait(q, awaited[i]);                                                             \
+            notes;                                                                                           \
+            queues_note_event(q, event);                                                                     \
+        }                                                                                                    \
+        return note_event(error, event, #function);                                                          \
     }
 
 #define CREATE(type, function, parameters, arguments)                                                        \
@@ -48,45 +58,44 @@ static cl_int note_event(cl_int error, const cl_event *event, const char *name) 
     }
 
 /* These never fail, since nothing could be done about it. */
-#define RELEASE(type, function)                                                                              \
+#define RELEASE(type, function, notes)                                                                       \
     MOCK(cl_int, function, type object) {                                                                    \
         note_given(object);                                                                                  \
+        notes;                                                                                               \
         return REAL(function)(object);                                                                       \
     }
 
 CALL(clGetPlatformIDs, (cl_uint a, cl_platform_id *b, cl_uint *c), (a, b, c))
-CALL(clGetDeviceIDs, (cl_platform_id a, cl_device_type b, cl_uint c, cl_device_id *d, cl_uint *e),
-     (a, b, c, d, e))
-CALL(clGetMemObjectInfo, (cl_mem a, QUESTION), (a, ANSWER))
 CALL(clGetEventProfilingInfo, (cl_event a, QUESTION), (a, ANSWER))
 CALL(clGetProgramBuildInfo, (cl_program a, cl_device_id b, QUESTION), (a, b, ANSWER))
-CALL(clGetKernelWorkGroupInfo, (cl_kernel a, cl_device_id b, QUESTION), (a, b, ANSWER))
-CALL(clSetKernelArg, (cl_kernel a, cl_uint b, size_t c, const void *d), (a, b, c, d))
 CALL(clFlush, (cl_command_queue q), (q))
 
-COMMAND(clEnqueueBarrierWithWaitList, (cl_command_queue q), (q))
-COMMAND(clEnqueueMarkerWithWaitList, (cl_command_queue q), (q))
+COMMAND(clEnqueueBarrierWithWaitList, (cl_command_queue q), (q), )
+COMMAND(clEnqueueMarkerWithWaitList, (cl_command_queue q), (q), )
 COMMAND(clEnqueueCopyBuffer, (cl_command_queue q, cl_mem a, cl_mem b, size_t c, size_t d, size_t e),
-        (q, a, b, c, d, e))
+        (q, a, b, c, d, e), (queues_note_use(q, a, false), queues_note_use(q, b, true)))
 COMMAND(clEnqueueFillBuffer, (cl_command_queue q, cl_mem a, const void *b, size_t c, size_t d, size_t e),
-        (q, a, b, c, d, e))
+        (q, a, b, c, d, e), queues_note_use(q, a, true))
 COMMAND(clEnqueueWriteBuffer, (cl_command_queue q, cl_mem a, cl_bool b, size_t c, size_t d, const void *e),
-        (q, a, b, c, d, e))
-COMMAND(clEnqueueNDRangeKernel,
-        (cl_command_queue q, cl_kernel a, cl_uint b, const size_t *c, const size_t *d, const size_t *e),
-        (q, a, b, c, d, e))
+        (q, a, b, c, d, e), queues_note_use(q, a, true))
 
 CREATE(cl_command_queue, clCreateCommandQueue, (cl_context a, cl_device_id b, cl_command_queue_properties c),
        (a, b, c))
-CREATE(cl_mem, clCreateBuffer, (cl_context a, cl_mem_flags b, size_t c, void *d), (a, b, c, d))
-CREATE(cl_kernel, clCreateKernel, (cl_program a, const char *b), (a, b))
 
-RELEASE(cl_context, clReleaseContext)
-RELEASE(cl_command_queue, clReleaseCommandQueue)
-RELEASE(cl_mem, clReleaseMemObject)
-RELEASE(cl_program, clReleaseProgram)
-RELEASE(cl_kernel, clReleaseKernel)
-RELEASE(cl_event, clReleaseEvent)
+MOCK(cl_mem, clCreateBuffer, cl_context context, cl_mem_flags flags, size_t bytes, void *from,
+     cl_int *error) {
+    broken_rules += disguise.most_storage_bytes && bytes > disguise.most_storage_bytes;
+    return call_fails("clCreateBuffer")
+               ? refuse(error)
+               : note_taken(REAL(clCreateBuffer)(context, flags, bytes, from, error), "clCreateBuffer");
+}
+
+RELEASE(cl_context, clReleaseContext, )
+RELEASE(cl_command_queue, clReleaseCommandQueue, queues_forget(object))
+RELEASE(cl_mem, clReleaseMemObject, queues_forget(object))
+RELEASE(cl_program, clReleaseProgram, )
+RELEASE(cl_kernel, clReleaseKernel, live_kernels--)
+RELEASE(cl_event, clReleaseEvent, )
 
 MOCK(cl_int, clRetainEvent, cl_event event) {
     return note_event(TRY(clRetainEvent, event), &event, "clRetainEvent");
@@ -109,7 +118,22 @@ MOCK(cl_int, clEnqueueUnmapMemObject, cl_command_queue queue, cl_mem buffer, voi
     return REAL(clEnqueueUnmapMemObject)(queue, buffer, mapped, ORDER);
 }
 
+static char old_device;
+
+MOCK(cl_int, clGetDeviceIDs, cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id *ids,
+     cl_uint *count) {
+    if (!disguise.follows_old_device || type != CL_DEVICE_TYPE_GPU)
+        return TRY(clGetDeviceIDs, platform, type, room, ids, count);
+    *ids = (cl_device_id)&old_device;
+    *count = REAL(clGetDeviceIDs)(platform, type, room - 1, ids + 1, count) == CL_SUCCESS ? *count + 1 : 1;
+    return CL_SUCCESS;
+}
+
 MOCK(cl_int, clGetDeviceInfo, cl_device_id device, QUESTION) {
+    if (device == (cl_device_id)&old_device) {
+        snprintf(value, size, "%s", name == CL_DEVICE_VERSION ? "OpenCL 1.1" : "old");
+        return CL_SUCCESS;
+    }
     cl_int error = TRY(clGetDeviceInfo, device, ANSWER);
     if (error != CL_SUCCESS || !value)
         return error;
@@ -118,6 +142,10 @@ MOCK(cl_int, clGetDeviceInfo, cl_device_id device, QUESTION) {
         memset(value, 0, size);
     if (name == CL_DEVICE_VERSION && disguise.version)
         snprintf(value, size, "%s", disguise.version);
+    if (name == CL_DEVICE_MAX_MEM_ALLOC_SIZE && disguise.most_storage_bytes)
+        *(cl_ulong *)value = disguise.most_storage_bytes;
+    if (name == CL_DEVICE_VENDOR_ID && disguise.most_kernel_items) /* one whose word is taken */
+        memset(value, 0, size);
     return error;
 }
 
@@ -133,6 +161,10 @@ MOCK(cl_int, clEnqueueReadBuffer, cl_command_queue queue, cl_mem buffer, cl_bool
     if (call_fails(bytes <= OUTCOME_BYTES ? "a short clEnqueueReadBuffer" : "clEnqueueReadBuffer"))
         return CL_OUT_OF_RESOURCES;
     cl_int error = REAL(clEnqueueReadBuffer)(queue, buffer, blocks, offset, bytes, to, ORDER);
+    if (error == CL_SUCCESS) {
+        queues_note_use(queue, buffer, false);
+        queues_note_event(queue, event);
+    }
     pthread_mutex_lock(&mutex);
     if (error == CL_SUCCESS && !blocks && bytes > OUTCOME_BYTES && unawaited_reads < MOST_READS)
         reads[unawaited_reads++] = (struct read){queue, event ? *event : NULL};
@@ -142,6 +174,7 @@ MOCK(cl_int, clEnqueueReadBuffer, cl_command_queue queue, cl_mem buffer, cl_bool
 
 /* A wait that fails alone leaves the commands running. A device that is lost for good runs none. */
 static cl_int end_wait(cl_int error, cl_command_queue queue, cl_event event) {
+    queue ? queues_note_finish(queue) : queues_note_wait(NULL, event);
     pthread_mutex_lock(&mutex);
     for (int i = unawaited_reads; i-- > 0;)
         if (queue ? reads[i].queue == queue : reads[i].event == event)
@@ -224,3 +257,55 @@ MOCK(cl_int, clBuildProgram, cl_program handle, cl_uint count, const cl_device_i
     program->is_built = error == CL_SUCCESS;
     return error;
 }
+
+/* ---- Kernels ---- */
+
+enum { FIRST_STORAGE_ARGUMENT = 3, MOST_STORAGES = 40 };
+
+/* Those of the calling thread's next launch: the inputs first. */
+static _Thread_local cl_mem storages[MOST_STORAGES];
+static _Thread_local int storage_count;
+
+MOCK(cl_kernel, clCreateKernel, cl_program program, const char *name, cl_int *error) {
+    if (call_fails("clCreateKernel"))
+        return refuse(error);
+    live_kernels++;
+    return note_taken(REAL(clCreateKernel)(program, name, error), "clCreateKernel");
+}
+
+MOCK(cl_int, clGetKernelWorkGroupInfo, cl_kernel kernel, cl_device_id device, QUESTION) {
+    cl_int error = TRY(clGetKernelWorkGroupInfo, kernel, device, ANSWER);
+    if (error == CL_SUCCESS && name == CL_KERNEL_WORK_GROUP_SIZE && disguise.most_kernel_items)
+        *(size_t *)value = disguise.most_kernel_items;
+    return error;
+}
+
+MOCK(cl_int, clSetKernelArg, cl_kernel kernel, cl_uint place, size_t bytes, const void *value) {
+    if (place == FIRST_STORAGE_ARGUMENT - 1)
+        storage_count = 0;
+    if (place >= FIRST_STORAGE_ARGUMENT && value)
+        storages[storage_count++] = *(const cl_mem *)value;
+    return TRY(clSetKernelArg, kernel, place, bytes, value);
+}
+
+static long count_inputs(cl_kernel kernel) {
+    static const char constant[] = "\n#define CE_INPUTS_ ";
+    cl_program handle = NULL;
+    clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &handle, NULL);
+    const struct program *program = programs;
+    while (program->handle != handle)
+        program++;
+    return strtol(strstr(program->source, constant) + strlen(constant), NULL, 10); /* 0 if it is packed */
+}
+
+static void note_launch(cl_command_queue queue, cl_kernel kernel, const size_t items[3]) {
+    long inputs = count_inputs(kernel);
+    for (int i = 0; i < storage_count; i++)
+        if (storages[i])
+            queues_note_use(queue, storages[i], i >= inputs);
+    broken_rules += disguise.most_kernel_items && items[0] * items[1] * items[2] > disguise.most_kernel_items;
+}
+
+COMMAND(clEnqueueNDRangeKernel,
+        (cl_command_queue q, cl_kernel a, cl_uint b, const size_t *c, const size_t *d, const size_t *e),
+        (q, a, b, c, d, e), note_launch(q, a, e))
