@@ -7,7 +7,7 @@ DATADIR = $(PREFIX)/share
 MANDIR = $(DATADIR)/man
 
 STARTER_FILES = $(addprefix tools/starter/,main.c root.c Makefile CMakeLists.txt)
-PACKAGE_FILES = pkgconfig/ceria.pc cmake/Ceria/CeriaConfig.cmake cmake/Ceria/CeriaConfigVersion.cmake
+PACKAGE_FILES = pkgconfig/ceria.pc $(patsubst %,cmake/Ceria/Ceria%.cmake,Config ConfigVersion Sources)
 
 blank := $() $()
 # $(call quoted,TEXT): one word for the shell.
