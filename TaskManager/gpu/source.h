@@ -6,6 +6,9 @@
 
 #include <stdio.h>
 
+/* Whether the body is C that a CPU runs too, and so has C's meanings, not those of OpenCL C. */
+bool source_is_portable(const ce_gpu_body_ *body);
+
 /* Writes <ceria/task.h>, the body's file with what it includes, and the kernel around it. */
 void source_write(FILE *text, const ce_gpu_body_ *body);
 

@@ -8,6 +8,11 @@ CE_EXTERN_TASK(use_float_maths);
 CE_EXTERN_TASK(use_double_maths);
 CE_EXTERN_TASK(use_atomics);
 CE_EXTERN_TASK(read_table);
+CE_EXTERN_TASK(use_c_meanings);
+CE_EXTERN_TASK(add_doubles);
+CE_EXTERN_TASK(add_wide_and_real);
+CE_EXTERN_TASK(copy_bytes);
+CE_EXTERN_TASK(step);
 
 #define EXPECT_FLOATS(vector, ...) EXPECT_BYTES(&(vector), ((const float[]){__VA_ARGS__}), sizeof(vector))
 
@@ -50,7 +55,9 @@ TEST(float_maths_has_the_names_and_results_of_c) {
     HTask t = task_writing(tm, CE_TASK(use_float_maths), result, WORDS);
     ce_set_param_float(t, 0, v);
     EXPECT_OK(ce_wait(spawned(t)));
-    FLOAT_MATHS(EXPECT_NEXT);
+    float w;
+    int e;
+    MATHS(EXPECT_NEXT, FOR_FLOATS);
 }
 
 TEST(double_maths_has_full_precision) {
@@ -59,7 +66,9 @@ TEST(double_maths_has_full_precision) {
     HTask t = task_writing(tm, CE_TASK(use_double_maths), result, WORDS);
     ce_set_param_double(t, 0, v);
     EXPECT_OK(ce_wait(spawned(t)));
-    DOUBLE_MATHS(EXPECT_NEXT);
+    double w;
+    int e;
+    MATHS(EXPECT_NEXT, FOR_DOUBLES);
 }
 
 TEST(atomics_lose_no_update_and_return_the_old_value) {
@@ -89,4 +98,56 @@ TEST(body_reads_a_constant_table) {
     ce_iterate(task_writing(tm, CE_TASK(read_table), out, sizeof out), COUNT_OF(out), 1, 1);
     EXPECT_OK(ce_wait_all(tm));
     EXPECT_RAMP(out, COUNT_OF(out), 0, 5);
+}
+
+#define EXPECT_NEXT_INTEGER(expression) expect_equal(SITE(#expression), *result++, (int64_t)(expression))
+
+TEST(types_constants_and_functions_mean_what_they_do_in_c) {
+    uint64_t x = 0x7EDCBA9876543210;
+    int i = -7;
+    float f = 3;
+    int64_t *result = test_memory(WORDS);
+    HTask t = task_writing(tm, CE_TASK(use_c_meanings), result, WORDS);
+    ce_set_param(t, 0, (int64_t)x);
+    ce_set_param(t, 1, i);
+    ce_set_param_float(t, 2, f);
+    EXPECT_OK(ce_wait(spawned(t)));
+    C_MEANINGS(EXPECT_NEXT_INTEGER);
+}
+
+TEST(names_that_opencl_reserves_are_free) {
+    int32_t out[5] = {0};
+    HTask t = task_writing(tm, CE_TASK(step), out, sizeof out);
+    ce_set_param(t, 0, 3);
+    EXPECT_OK(ce_wait(spawned(t)));
+    EXPECT_BYTES(out, ((const int32_t[]){7, 210, 36, 5, 6}), sizeof out);
+}
+
+TEST(atomic_addition_takes_64_bits_and_floats_in_either_memory) {
+    enum { GROUPS = 50, ITEMS = 16, COUNT = GROUPS * ITEMS };
+    Sums sums = {0};
+    HTask t = task_writing(tm, CE_TASK(add_wide_and_real), &sums, sizeof sums);
+    ce_set_local(t, sizeof sums);
+    EXPECT_OK(ce_iterate_groups(t, GROUPS, 1, 1, ITEMS, 1, 1));
+    EXPECT_OK(ce_wait(t));
+    EXPECT_EQUAL(sums.signed_sum, COUNT * -5000000000);
+    EXPECT_EQUAL(sums.unsigned_sum, (uint64_t)COUNT << 33);
+    EXPECT_NEAR(sums.float_sum, COUNT / 2.0, 0);
+    EXPECT_NEAR(sums.float_tickets, COUNT * (ITEMS - 1) / 2.0, 0);
+
+    double sum = 0;
+    EXPECT_OK(ce_iterate(task_writing(tm, CE_TASK(add_doubles), &sum, sizeof sum), COUNT, 1, 1));
+    EXPECT_OK(ce_wait_all(tm));
+    EXPECT_NEAR(sum, COUNT * (0x1p30 + 0.5), 0);
+}
+
+TEST(memcpy_and_memset_reach_every_kind_of_memory) {
+    uint32_t out[16] = {0};
+    HTask t = task_writing(tm, CE_TASK(copy_bytes), out, sizeof out);
+    ce_set_local(t, sizeof out);
+    EXPECT_OK(ce_iterate_groups(t, 1, 1, 1, 1, 1, 1));
+    EXPECT_OK(ce_wait(t));
+    EXPECT_RAMP(out, 7, 5, 5);
+    EXPECT_EQUAL(out[7], 0xABABABAB);
+    EXPECT_EQUAL(out[15], 0);
 }

@@ -1,4 +1,4 @@
-/* Gives OpenCL C the types, constants and functions of C. */
+/* Gives OpenCL C the types and constants of C, as on 64-bit Linux. The runtime adds C's functions. */
 #ifndef CERIA_DETAIL_C_IN_OPENCL_H
 #define CERIA_DETAIL_C_IN_OPENCL_H
 
@@ -39,41 +39,126 @@ typedef ulong uint64_t;
 #define double ce_double_needs_fp64
 #endif
 
-/* OpenCL C overloads the plain names, and lacks those of C's float functions. */
-#define acosf(x) acos((float)(x))
-#define asinf(x) asin((float)(x))
-#define atanf(x) atan((float)(x))
-#define cbrtf(x) cbrt((float)(x))
-#define ceilf(x) ceil((float)(x))
-#define cosf(x) cos((float)(x))
-#define coshf(x) cosh((float)(x))
-#define erff(x) erf((float)(x))
-#define erfcf(x) erfc((float)(x))
-#define exp2f(x) exp2((float)(x))
-#define expf(x) exp((float)(x))
-#define expm1f(x) expm1((float)(x))
-#define fabsf(x) fabs((float)(x))
-#define floorf(x) floor((float)(x))
-#define log10f(x) log10((float)(x))
-#define log1pf(x) log1p((float)(x))
-#define log2f(x) log2((float)(x))
-#define logf(x) log((float)(x))
-#define rintf(x) rint((float)(x))
-#define roundf(x) round((float)(x))
-#define sinf(x) sin((float)(x))
-#define sinhf(x) sinh((float)(x))
-#define sqrtf(x) sqrt((float)(x))
-#define tanf(x) tan((float)(x))
-#define tanhf(x) tanh((float)(x))
-#define truncf(x) trunc((float)(x))
-#define atan2f(x, y) atan2((float)(x), (float)(y))
-#define copysignf(x, y) copysign((float)(x), (float)(y))
-#define fmaxf(x, y) fmax((float)(x), (float)(y))
-#define fminf(x, y) fmin((float)(x), (float)(y))
-#define fmodf(x, y) fmod((float)(x), (float)(y))
-#define hypotf(x, y) hypot((float)(x), (float)(y))
-#define powf(x, y) pow((float)(x), (float)(y))
-#define ldexpf(x, n) ldexp((float)(x), (int)(n))
-#define fmaf(x, y, z) fma((float)(x), (float)(y), (float)(z))
+/* A task's code for devices may have supplied some of these itself. */
+#pragma clang diagnostic ignored "-Wtypedef-redefinition"
+typedef int8_t int_least8_t, int_fast8_t;
+typedef uint8_t uint_least8_t, uint_fast8_t;
+typedef int16_t int_least16_t;
+typedef uint16_t uint_least16_t;
+typedef int32_t int_least32_t;
+typedef uint32_t uint_least32_t;
+typedef int64_t int_least64_t, int_fast16_t, int_fast32_t, int_fast64_t, intmax_t;
+typedef uint64_t uint_least64_t, uint_fast16_t, uint_fast32_t, uint_fast64_t, uintmax_t;
+
+#define INT_LEAST8_MIN INT8_MIN
+#define INT_LEAST8_MAX INT8_MAX
+#define UINT_LEAST8_MAX UINT8_MAX
+#define INT_LEAST16_MIN INT16_MIN
+#define INT_LEAST16_MAX INT16_MAX
+#define UINT_LEAST16_MAX UINT16_MAX
+#define INT_LEAST32_MIN INT32_MIN
+#define INT_LEAST32_MAX INT32_MAX
+#define UINT_LEAST32_MAX UINT32_MAX
+#define INT_LEAST64_MIN INT64_MIN
+#define INT_LEAST64_MAX INT64_MAX
+#define UINT_LEAST64_MAX UINT64_MAX
+#define INT_FAST8_MIN INT8_MIN
+#define INT_FAST8_MAX INT8_MAX
+#define UINT_FAST8_MAX UINT8_MAX
+#define INT_FAST16_MIN INT64_MIN
+#define INT_FAST16_MAX INT64_MAX
+#define UINT_FAST16_MAX UINT64_MAX
+#define INT_FAST32_MIN INT64_MIN
+#define INT_FAST32_MAX INT64_MAX
+#define UINT_FAST32_MAX UINT64_MAX
+#define INT_FAST64_MIN INT64_MIN
+#define INT_FAST64_MAX INT64_MAX
+#define UINT_FAST64_MAX UINT64_MAX
+#define INTMAX_MIN INT64_MIN
+#define INTMAX_MAX INT64_MAX
+#define UINTMAX_MAX UINT64_MAX
+#define INT8_C(value) value
+#define UINT8_C(value) value
+#define INT16_C(value) value
+#define UINT16_C(value) value
+#define INTMAX_C(value) value##L
+#define UINTMAX_C(value) value##UL
+
+/* The runtime respells `long long` as `long`. */
+#define LLONG_MIN LONG_MIN
+#define LLONG_MAX LONG_MAX
+#define ULLONG_MAX ULONG_MAX
+#define __builtin_clrsbll __builtin_clrsbl
+#define __builtin_clzll __builtin_clzl
+#define __builtin_ctzll __builtin_ctzl
+#define __builtin_ffsll __builtin_ffsl
+#define __builtin_parityll __builtin_parityl
+#define __builtin_popcountll __builtin_popcountl
+
+#define FP_NAN 0
+#define FP_INFINITE 1
+#define FP_ZERO 2
+#define FP_SUBNORMAL 3
+#define FP_NORMAL 4
+#define FLT_TRUE_MIN 0x1p-149f
+#define FLT_DECIMAL_DIG 9
+#if CE_HAS_DOUBLE
+#define DBL_TRUE_MIN 0x1p-1074
+#define DBL_DECIMAL_DIG 17
+#elif !defined(M_PI)
+#define M_E M_E_F
+#define M_LOG2E M_LOG2E_F
+#define M_LOG10E M_LOG10E_F
+#define M_LN2 M_LN2_F
+#define M_LN10 M_LN10_F
+#define M_PI M_PI_F
+#define M_PI_2 M_PI_2_F
+#define M_PI_4 M_PI_4_F
+#define M_1_PI M_1_PI_F
+#define M_2_PI M_2_PI_F
+#define M_2_SQRTPI M_2_SQRTPI_F
+#define M_SQRT2 M_SQRT2_F
+#define M_SQRT1_2 M_SQRT1_2_F
+#endif
+
+/* These would change the meaning of a .cl file. */
+#if CE_PORTABLE_
+#undef true
+#undef false
+#define true 1
+#define false 0
+#if !CE_FROM_CXX_
+#define auto
+#endif
+#define register
+#define alignas _Alignas
+#define alignof _Alignof
+#define EXIT_SUCCESS 0
+#define EXIT_FAILURE 1
+
+/* A device may have addresses of 32 bits. */
+#define size_t uint64_t
+#define ptrdiff_t int64_t
+#define intptr_t int64_t
+#define uintptr_t uint64_t
+#define SIZE_MAX UINT64_MAX
+#define PTRDIFF_MIN INT64_MIN
+#define PTRDIFF_MAX INT64_MAX
+#define INTPTR_MIN INT64_MIN
+#define INTPTR_MAX INT64_MAX
+#define UINTPTR_MAX UINT64_MAX
+
+#if CE_UNSIGNED_CHAR_
+/* OpenCL C defines the limits of a signed char by those of a char, or the other way round. */
+#undef SCHAR_MIN
+#undef SCHAR_MAX
+#undef CHAR_MIN
+#undef CHAR_MAX
+#define SCHAR_MIN (-128)
+#define SCHAR_MAX 127
+#define CHAR_MIN 0
+#define CHAR_MAX UCHAR_MAX
+#endif
+#endif
 
 #endif

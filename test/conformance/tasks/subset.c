@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 static float sum_of(float4 v) {
     return v[0] + v[1] + v[2] + v[3];
@@ -72,8 +73,9 @@ CE_DEFINE_TASK(halve_fields);
 static int use_float_maths(SchedTask *s, void *rbuf, void *wbuf) {
     (void)rbuf;
     CE_GLOBAL float *out = ce_get_output(s, wbuf, 0);
-    float v = ce_get_param_float(s, 0);
-    FLOAT_MATHS(STORE);
+    float v = ce_get_param_float(s, 0), w;
+    int e;
+    MATHS(STORE, FOR_FLOATS);
     return 0;
 }
 CE_DEFINE_TASK(use_float_maths);
@@ -82,11 +84,33 @@ CE_DEFINE_TASK(use_float_maths);
 static int use_double_maths(SchedTask *s, void *rbuf, void *wbuf) {
     (void)rbuf;
     CE_GLOBAL double *out = ce_get_output(s, wbuf, 0);
-    double v = ce_get_param_double(s, 0);
-    DOUBLE_MATHS(STORE);
+    double v = ce_get_param_double(s, 0), w;
+    int e;
+    MATHS(STORE, FOR_DOUBLES);
     return 0;
 }
 CE_DEFINE_TASK(use_double_maths);
+
+#define STORE_INTEGER(expression) (*out++ = (int64_t)(expression))
+
+static int use_c_meanings(SchedTask *s, void *rbuf, void *wbuf) {
+    (void)rbuf;
+    CE_GLOBAL int64_t *out = ce_get_output(s, wbuf, 0);
+    register uint64_t x = (uint64_t)ce_get_param(s, 0);
+    int i = (int)ce_get_param(s, 1);
+    float f = ce_get_param_float(s, 2);
+    C_MEANINGS(STORE_INTEGER);
+    return 0;
+}
+CE_DEFINE_TASK(use_c_meanings);
+
+static int add_doubles(SchedTask *s, void *rbuf, void *wbuf) {
+    (void)rbuf;
+    CE_GLOBAL double *sum = ce_get_output(s, wbuf, 0);
+    ce_atomic_add(sum, 0x1p30 + 0.5);
+    return 0;
+}
+CE_DEFINE_TASK(add_doubles);
 #endif
 
 static int use_atomics(SchedTask *s, void *rbuf, void *wbuf) {
@@ -126,3 +150,47 @@ static int read_table(SchedTask *s, void *rbuf, void *wbuf) {
     return 0;
 }
 CE_DEFINE_TASK(read_table);
+
+/* Each group sums in local memory first. */
+static int add_wide_and_real(SchedTask *s, void *rbuf, void *wbuf) {
+    (void)rbuf;
+    CE_GLOBAL Sums *all = ce_get_output(s, wbuf, 0);
+    CE_LOCAL Sums *group = ce_get_local(s);
+    CE_PHASE (s) {
+        if (s->item_x == 0)
+            memset(group, 0, sizeof *group);
+    }
+    CE_PHASE (s) {
+        ce_atomic_add(&group->signed_sum, -1);
+        ce_atomic_add(&group->unsigned_sum, 1ULL << 33);
+        float old = ce_atomic_add(&group->float_sum, 1);
+        ce_atomic_add(&all->float_tickets, old);
+    }
+    CE_PHASE (s) {
+        if (s->item_x == 0) {
+            ce_atomic_add(&all->signed_sum, group->signed_sum * 5000000000);
+            ce_atomic_add(&all->unsigned_sum, group->unsigned_sum);
+            ce_atomic_add(&all->float_sum, group->float_sum / 2);
+        }
+    }
+    return 0;
+}
+CE_DEFINE_TASK(add_wide_and_real);
+
+/* Takes the table's last seven words through every kind of memory to the output, and fills the eighth. */
+static int copy_bytes(SchedTask *s, void *rbuf, void *wbuf) {
+    (void)rbuf;
+    CE_GLOBAL uint32_t *out = ce_get_output(s, wbuf, 0);
+    CE_LOCAL char *shared = ce_get_local(s);
+    CE_PHASE (s) {
+        uint32_t own[7];
+        memcpy(own, multiples_of_five + 1, sizeof own);
+        memcpy(out + 8, memcpy(shared + 1, own, sizeof own), sizeof own);
+        memset(own, 0, sizeof own);
+        memcpy(own, out + 8, sizeof own);
+        memcpy(out, own, sizeof own);
+        memset(out + 7, 0xAB, sizeof *out);
+    }
+    return 0;
+}
+CE_DEFINE_TASK(copy_bytes);

@@ -1,0 +1,109 @@
+#include "gpu/text/spelling.h"
+
+#include <string.h>
+
+#define TYPE_WORDS "char short int long double signed unsigned const volatile static extern register typedef"
+
+/* The pragma speaks only if the compiler reaches it, and the name stops one that ignores the pragma. */
+static const char no_long_double[] =
+    "_Pragma(\"GCC error \\\"long double is not available on a GPU: use double\\\"\") ce_no_long_double_";
+
+static const char *const long_long_suffixes[] = {"ll",  "LL",  "ull", "uLL", "Ull",
+                                                 "ULL", "llu", "llU", "LLu", "LLU"};
+
+static unsigned suffix_bit(struct token word) {
+    for (size_t i = 0; i < sizeof long_long_suffixes / sizeof *long_long_suffixes; i++)
+        if (token_is(word, long_long_suffixes[i]))
+            return 1U << i;
+    return 0;
+}
+
+/* A word such as ULL is a suffix on its way to a ## only as long as it is always pasted, a whole argument, or
+ * a macro's whole value. A name must also be declared, which is none of those. */
+void spelling_survey(struct spelling *spelling, const char *line) {
+    struct token directive = line_directive(line), before = token_at("");
+    const char *value = token_is(directive, "define") ? token_next(token_next(directive)).start : NULL;
+    int depth = 0;
+    for (struct token at = token_first(line); !token_ends_line(at); before = at, at = token_next(at)) {
+        depth += token_is(at, "(") - token_is(at, ")");
+        if (!suffix_bit(at) || token_is(before, "##"))
+            continue;
+        bool is_argument =
+            depth > 0 && token_is_among(before, "( ,") && token_is_among(token_next(at), ", )");
+        if (!is_argument && !(at.start == value && token_ends_line(token_next(at))))
+            spelling->names |= suffix_bit(at);
+    }
+}
+
+static void write_with_one_l(FILE *text, struct token token) {
+    for (size_t i = 0; i < token.length; i++)
+        if (!strchr("lL", token.start[i]) || token.start[i + 1] != token.start[i])
+            fputc(token.start[i], text);
+}
+
+static bool has_any(struct token token, const char *letters) {
+    for (size_t i = 0; i < token.length; i++)
+        if (strchr(letters, token.start[i]))
+            return true;
+    return false;
+}
+
+static void write_number(FILE *text, struct token number) {
+    bool is_real = has_any(number, token_starts_with(number, "0x 0X") ? ".pP" : ".eE");
+    if (is_real && strchr("lL", number.start[number.length - 1]))
+        fputs(no_long_double, text);
+    else
+        write_with_one_l(text, number);
+}
+
+/* The words of a type come in any order, so all are counted at the first. */
+static void count_type(struct spelling *spelling, struct token first, bool is_directive) {
+    *spelling = (struct spelling){.names = spelling->names};
+    for (struct token at = first; token_is_among(at, TYPE_WORDS);
+         at = is_directive ? token_next(at) : token_next_in_text(at)) {
+        spelling->longs += token_is(at, "long");
+        spelling->has_sign |= token_is_among(at, "signed unsigned");
+        spelling->is_real |= token_is(at, "double");
+        spelling->type_end = at.start + at.length;
+    }
+}
+
+static void write_type_word(FILE *text, struct spelling *spelling, struct token word,
+                            bool has_unsigned_char) {
+    if (token_is(word, "long") && spelling->is_real)
+        fputs(no_long_double, text);
+    else if (token_is(word, "char") && has_unsigned_char && !spelling->has_sign)
+        fputs("unsigned char", text);
+    else if (!token_is(word, "long") || --spelling->longs == 0)
+        fwrite(word.start, 1, word.length, text);
+    if (word.start + word.length == spelling->type_end)
+        spelling->type_end = NULL;
+}
+
+/* Such as '\xE9', whose value has the sign of a char. */
+static bool is_byte_by_number(struct token token) {
+    return token_starts_with(token, "'\\x '\\2 '\\3");
+}
+
+void spelling_write(FILE *text, struct spelling *spelling, const char *start, bool has_unsigned_char) {
+    bool is_directive = line_directive(start).length > 0;
+    struct token before = token_at("");
+    for (struct token at = token_at(start); !token_ends_line(at); at = token_at(at.start + at.length)) {
+        if (at.kind == TOKEN_NUMBER) {
+            write_number(text, at);
+        } else if (suffix_bit(at) && (token_is(before, "##") || !(spelling->names & suffix_bit(at)))) {
+            write_with_one_l(text, at);
+        } else if (token_is_among(at, TYPE_WORDS)) {
+            if (!spelling->type_end)
+                count_type(spelling, at, is_directive);
+            write_type_word(text, spelling, at, has_unsigned_char);
+        } else if (has_unsigned_char && is_byte_by_number(at) && !token_is_among(before, "L u U")) {
+            fprintf(text, "(%.*s & 0xFF)", SPELLED(at));
+        } else {
+            fwrite(at.start, 1, at.length, text);
+        }
+        if (at.kind != TOKEN_BLANK)
+            before = at;
+    }
+    fputc('\n', text);
+}
