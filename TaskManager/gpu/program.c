@@ -134,14 +134,22 @@ static ce_status create_kernel(const struct gpu *gpu, cl_program program, struct
     return gpu_check(error, "clGetKernelWorkGroupInfo");
 }
 
+/* Without -w, some drivers print their count of warnings. */
+#define OPTIONS "-cl-std=CL1.2 -w"
+/* OpenCL lets a quotient of floats be 2.5 units off in the last place, so (int)(6.0F / 3) could be 1. */
+#define ROUNDING_OPTIONS OPTIONS " -cl-fp32-correctly-rounded-divide-sqrt"
+
 static ce_status compile(const struct gpu *gpu, const char *source, struct kernel *kernel) {
-    cl_int error = CL_SUCCESS;
+    cl_device_fp_config floats = 0;
+    cl_int error = clGetDeviceInfo(gpu->id, CL_DEVICE_SINGLE_FP_CONFIG, sizeof floats, &floats, NULL);
+    if (error != CL_SUCCESS)
+        return gpu_check(error, "clGetDeviceInfo");
+    bool rounds_as_c = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) && source_is_portable(source);
     cl_program program = clCreateProgramWithSource(gpu->context, 1, &source, NULL, &error);
     if (error != CL_SUCCESS)
         return gpu_check(error, "clCreateProgramWithSource");
 
-    /* Without -w, some drivers print their count of warnings. */
-    error = clBuildProgram(program, 1, &gpu->id, "-cl-std=CL1.2 -w", NULL, NULL);
+    error = clBuildProgram(program, 1, &gpu->id, rounds_as_c ? ROUNDING_OPTIONS : OPTIONS, NULL, NULL);
     ce_status status = error == CL_BUILD_PROGRAM_FAILURE ? complain(gpu, program, source, kernel)
                                                          : gpu_check(error, "clBuildProgram");
     if (error == CL_SUCCESS)

@@ -3,6 +3,8 @@
 #include "gpu/text/embedded.h"
 #include "gpu/text/join.h"
 
+#include <string.h>
+
 #define TASK_HEADER "include/ceria/task.h"
 #define C_LIBRARY_FILE "TaskManager/gpu/text/c_library.cl"
 #define KERNEL_FILE "TaskManager/gpu/kernel.cl"
@@ -23,8 +25,8 @@ static const char *file_of(const ce_gpu_body_ *body) {
     return embedded_find(body->sources, body->file);
 }
 
-bool source_is_portable(const ce_gpu_body_ *body) {
-    return embedded_is_c(file_of(body));
+bool source_is_portable(const char *source) {
+    return strstr(source, "#define CE_PORTABLE_ 1\n") != NULL;
 }
 
 static void write_own(FILE *text, const char *path) {
@@ -48,7 +50,7 @@ static void write_macros(FILE *text, const char *sources, struct spelling *spell
 }
 
 void source_write(FILE *text, const ce_gpu_body_ *body) {
-    bool is_portable = source_is_portable(body);
+    bool is_portable = embedded_is_c(file_of(body));
     struct survey survey = {.names.library.is_portable = is_portable};
     struct joining joining = {body->sources, library_sources, &survey, NULL, 0};
     FOR_EACH_RECORD (record, body->sources)
@@ -58,6 +60,10 @@ void source_write(FILE *text, const ce_gpu_body_ *body) {
 
     fprintf(text, "#define CE_PORTABLE_ %d\n#define CE_UNSIGNED_CHAR_ %d\n#define CE_FROM_CXX_ %d\n",
             is_portable, embedded_has_unsigned_char(body->sources), embedded_is_cxx(body->sources));
+    struct token recursive = calls_find_recursion(&survey.names.calls, token_at(body->function));
+    if (recursive.length > 0)
+        fprintf(text, "#line 1 \"%s\"\n#error \"%.*s is recursive, which a GPU does not allow\"\n",
+                body->file, SPELLED(recursive));
     write_own(text, TASK_HEADER);
     write_own(text, C_LIBRARY_FILE);
     names_write(text, &survey.names);

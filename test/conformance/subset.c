@@ -13,6 +13,7 @@ CE_EXTERN_TASK(add_doubles);
 CE_EXTERN_TASK(add_wide_and_real);
 CE_EXTERN_TASK(copy_bytes);
 CE_EXTERN_TASK(step);
+CE_EXTERN_TASK(divide_floats);
 
 #define EXPECT_FLOATS(vector, ...) EXPECT_BYTES(&(vector), ((const float[]){__VA_ARGS__}), sizeof(vector))
 
@@ -150,4 +151,11 @@ TEST(memcpy_and_memset_reach_every_kind_of_memory) {
     EXPECT_RAMP(out, 7, 5, 5);
     EXPECT_EQUAL(out[7], 0xABABABAB);
     EXPECT_EQUAL(out[15], 0);
+}
+
+TEST(whole_quotients_and_roots_of_floats_are_exact) {
+    uint32_t *words = new_ramp(WORDS, 1, 1);
+    EXPECT_OK(ce_iterate(task_writing(tm, CE_TASK(divide_floats), words, WORDS * WORD), WORDS, 1, 1));
+    EXPECT_OK(ce_wait_all(tm));
+    EXPECT_RAMP(words, WORDS, 2, 2);
 }

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # The start of each test that builds task files of its own, in the scratch folder.
 # shellcheck source=test/gpu/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../gpu/common.sh"

@@ -115,7 +115,7 @@ typedef float ce_real_;
 
 #define CE_MAGNITUDE_(name, T, native)                                                                       \
     CE_FUNCTION_ T name(T x) {                                                                               \
-        return x < 0 ? -x : x;                                                                               \
+        return (T)abs(x);                                                                                    \
     }
 
 #define CE_ABS_LONG_(name, T, native) CE_MAGNITUDE_(name, long, native)
@@ -137,8 +137,8 @@ typedef float ce_real_;
     }
 #define CE_COPY_TO_(name, T, native, space)                                                                  \
     CE_COPY_BETWEEN_(name, space, __private)                                                                 \
-    CE_COPY_BETWEEN_(name, space, __local) CE_COPY_BETWEEN_(name, space, __global)                           \
-        CE_COPY_BETWEEN_(name, space, __constant)
+    CE_COPY_BETWEEN_(name, space, __local)                                                                   \
+    CE_COPY_BETWEEN_(name, space, __global) CE_COPY_BETWEEN_(name, space, __constant)
 #define CE_COPY_(name, T, native) CE_IN_EACH_SPACE_(CE_COPY_TO_, name, T, native)
 
 #define CE_FILL_IN_(name, T, native, space)                                                                  \

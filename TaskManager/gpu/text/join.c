@@ -39,10 +39,12 @@ static void say_position(const struct joining *joining, const struct inclusion *
     say(joining, "#line %d \"%s\"\n", at->line, at->file);
 }
 
-/* Passes on the line from `start`. */
+/* Passes on the line from `start`. Ceria's own text needs no respelling. */
 static void copy(const struct joining *joining, const struct inclusion *at, const char *start) {
     struct survey *survey = joining->survey;
-    if (joining->text) {
+    if (joining->sources == joining->library) {
+        say(joining, "%.*s", (int)(line_after(start) - start), start);
+    } else if (joining->text) {
         spelling_write(joining->text, &survey->spelling, start, at->has_unsigned_char);
     } else {
         spelling_survey(&survey->spelling, start);

@@ -64,6 +64,8 @@ static bool is_declared(struct token word) {
 }
 
 static void survey_declaration(struct names *names, struct token word, enum side side) {
+    if (token_is(token_next_in_text(word), "("))
+        names->nesting.function = word;
     if (side == SIDE_BOTH && is_built_in(word))
         claim(names, word, CLAIM_AS_NAME);
     if (side == SIDE_BOTH || !c_library_is_built_in(word))
@@ -76,6 +78,11 @@ static void survey_code(struct names *names, struct token token, enum side side)
     nesting->parentheses += token_is(token, "(") - token_is(token, ")");
     if (nesting->braces == 0 && token_is_among(token, "enum } ; ("))
         nesting->is_in_enum = token_is(token, "enum");
+    if (nesting->braces == 0 && token_is(token, "}"))
+        nesting->function = token_at("");
+    if (side == SIDE_BOTH && nesting->braces > 0 && nesting->function.length > 0 &&
+        token.kind == TOKEN_WORD && token_is(token_next_in_text(token), "("))
+        calls_note(&names->calls, nesting->function, token);
     bool is_at_file_scope = nesting->parentheses == 0 && (nesting->braces == 0 || nesting->is_in_enum);
     if (token.kind == TOKEN_WORD && is_at_file_scope && is_declared(token))
         survey_declaration(names, token, side);

@@ -4,6 +4,7 @@
 #define GPU_TEXT_NAMES_H
 
 #include "gpu/text/c_library.h"
+#include "gpu/text/calls.h"
 #include "gpu/text/conditions.h"
 
 /* What the device's compiler sees in front of such names. */
@@ -14,6 +15,7 @@
 struct nesting {
     int braces, parentheses;
     bool is_in_enum;
+    struct token function; /* empty outside one */
 };
 
 enum { MAX_CLAIMS = 256 };
@@ -21,6 +23,7 @@ enum { MAX_CLAIMS = 256 };
 /* It starts as zeros, but for `library.is_portable`. */
 struct names {
     struct c_library library;
+    struct calls calls; /* of the code that the C compiler reads too */
     struct nesting nesting;
     struct claim {
         struct token name;

@@ -13,16 +13,16 @@ static bool is_in_word(char c) {
 }
 
 static size_t continuation_length(const char *at) {
-    return strncmp(at, "\\\n", 2) == 0 ? 2 : strncmp(at, "\\\r\n", 3) == 0 ? 3 : 0;
+    return at[0] != '\\' ? 0 : at[1] == '\n' ? 2 : at[1] == '\r' && at[2] == '\n' ? 3 : 0;
 }
 
 static size_t blank_length(const char *start) {
     const char *at = start;
-    if (strncmp(at, "/*", 2) == 0) {
+    if (at[0] == '/' && at[1] == '*') {
         const char *end = strstr(at + 2, "*/");
         return end ? (size_t)(end + 2 - start) : strlen(start);
     }
-    if (strncmp(at, "//", 2) != 0)
+    if (at[0] != '/' || at[1] != '/')
         return *at == '\\' ? continuation_length(at) : strspn(at, " \t\r\f\v");
     while (*at && *at != '\n')
         at += continuation_length(at) ? continuation_length(at) : 1;

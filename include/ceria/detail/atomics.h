@@ -8,8 +8,9 @@
 #define CE_REFUSES_(check, T, why) T __attribute__((overloadable, unavailable(why))) check(T);
 #define CE_ATOMIC_TYPES_(check, why)                                                                         \
     CE_TAKES_(check, int)                                                                                    \
-    CE_TAKES_(check, uint) CE_REFUSES_(check, char, why) CE_REFUSES_(check, uchar, why)                      \
-        CE_REFUSES_(check, short, why) CE_REFUSES_(check, ushort, why)
+    CE_TAKES_(check, uint)                                                                                   \
+    CE_REFUSES_(check, char, why)                                                                            \
+    CE_REFUSES_(check, uchar, why) CE_REFUSES_(check, short, why) CE_REFUSES_(check, ushort, why)
 
 #define CE_ADD_BY_(T, space, call)                                                                           \
     static inline __attribute__((overloadable)) T ce_add_(volatile space T *at, T value) {                   \

@@ -194,3 +194,12 @@ static int copy_bytes(SchedTask *s, void *rbuf, void *wbuf) {
     return 0;
 }
 CE_DEFINE_TASK(copy_bytes);
+
+static int divide_floats(SchedTask *s, void *rbuf, void *wbuf) {
+    (void)rbuf;
+    CE_GLOBAL uint32_t *out = ce_get_output(s, wbuf, 0);
+    float root = (float)out[s->x], square = (float)(out[s->x] * out[s->x]);
+    out[s->x] = (uint32_t)(square / root) + (uint32_t)sqrtf(square);
+    return 0;
+}
+CE_DEFINE_TASK(divide_floats);

@@ -75,7 +75,7 @@ typedef struct Sums {
         X((x * UNSIGNED_64(77777)) >> 60), X((x * JOINED(77777, Ull)) >> 60),                                \
         X((x * EXPANDED_AND_JOINED(77777, SUFFIX)) >> 60), X(((unsigned long long)x * x) >> 60),             \
         X(((long unsigned int long)x * x) >> 60), X(sizeof(long long)), X(sizeof 1LL), X((i + 0ULL) >> 63),  \
-        X(ULLONG_MAX % 1000), X(LLONG_MIN / 3), X(__builtin_clzll(x >> 9)), X(abs(i) - 9), X(abs(i) > -1),   \
+        X(ULLONG_MAX % 1000), X(LLONG_MIN / 3), X(__builtin_clzll(77777)), X(abs(i) - 9), X(abs(i) > -1),    \
         X(labs(i * 5000000000) / -2), X(llabs(i) - 9), X(sizeof abs((short)i)), X(sqrt(i *i)),               \
         X(sizeof sqrt(f)), X(sizeof sqrtf(0.1 * f)), X(pow(f, 2.0)), X(pow(10, -i)), X(sqrt(f) * 1e12),      \
         X(floor(i * 100000001)), X(fmax(i, 2)), X(fabs(i + 0.0)), X(sizeof lroundf(f)), X(sizeof true),      \
