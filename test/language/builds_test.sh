@@ -5,6 +5,8 @@ source "$(dirname "$0")/common.sh"
 # shellcheck source=test/language/probes.sh
 source "$top/test/language/probes.sh"
 
+command -v "${CXX:-c++}" >/dev/null || skip 'no C++ compiler is installed'
+
 # Link-time optimisation assembles both as one file, but each keeps its own macros.
 write_task task.c 'VALUE + abs(VALUE * 5000000000) / 5000000000' '#include <stdlib.h>' 'CE_TASK_MACRO(VALUE);'
 sed 's/probe/other/g' task.c >other.c
