@@ -70,6 +70,7 @@ enum fault {
     FAULT_NO_OUTPUT,
     FAULT_NO_LOCAL,
     FAULT_THREW,
+    FAULT_DESCRIBED, /* by the calling thread's ce_error; the code is a ce_status */
 };
 
 /* What a body returned, and in which group if that is not 0. With any other fault, the code is not 0 either.

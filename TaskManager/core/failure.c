@@ -137,6 +137,8 @@ static ce_status raise_fault(struct ce_task *task, const struct outcome *outcome
 
 RARE ce_status failure_raise_outcome(struct ce_task *task, const struct outcome *outcome) {
     const struct task_options *options = task->details ? &task->details->options : NULL;
+    if (outcome->fault == FAULT_DESCRIBED)
+        return failure_raise_because(task, (ce_status)outcome->code, ""), (ce_status)outcome->code;
     if (outcome->fault != FAULT_RETURNED)
         return raise_fault(task, outcome);
     error_format("task '%s' failed: its body returned %d", task_name(task), outcome->code);

@@ -15,6 +15,7 @@
 #include "core/serve.h"
 
 #include "os/clock.h"
+#include "phases/items.h"
 
 #include <string.h>
 
@@ -95,7 +96,17 @@ void run_plain_body(struct worker *self, struct ce_task *task) {
         call_plain_body(self, task);
 }
 
+APART static bool run_by_items(struct worker *self, struct ce_task *task, const ce_call_ *call,
+                               const ce_buffer_ *buffers) {
+    struct outcome outcome = items_run(self, task, call, buffers);
+    if (outcome.code != 0)
+        failure_raise_outcome(task, &outcome);
+    return !task_failure(task);
+}
+
 bool run_indices(struct worker *self, struct ce_task *task, ce_call_ *call, const ce_buffer_ *buffers) {
+    if (UNLIKELY(task->details->options.is_grouped) && items_are_needed(task))
+        return run_by_items(self, task, call, buffers);
     struct arguments with = {buffers, buffers + task->counts[INPUTS], task_params(task)};
     if (!task->definition->is_host) {
         /* A task that is split with a device has kept its portable definition. */

@@ -13,9 +13,10 @@ void stores_close(struct stores *stores);
 struct store_call {
     struct device_call task;
     ce_loop_ *loop;
-    int stride;                  /* the one that the body's loop could assume in host memory */
-    unsigned shared_axes;        /* a bit for each axis along which groups share an output slice */
-    const struct worker *worker; /* the calling thread's */
+    int stride;                     /* the one that the body's loop could assume in host memory */
+    unsigned shared_axes;           /* a bit for each axis along which groups share an output slice */
+    struct worker *worker;          /* the calling thread's */
+    const struct ce_task *by_items; /* the task, if items_run must run it in place of the loop */
 };
 
 /* Runs units `first` up to `end` on the calling thread. A unit is all the groups that

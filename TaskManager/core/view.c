@@ -7,6 +7,7 @@
 #include "core/reduce.h"
 #include "core/run.h"
 #include "core/stores.h"
+#include "phases/items.h"
 
 #include <string.h>
 
@@ -112,8 +113,11 @@ APART static bool run_in_store(struct view *view, struct worker *self, int64_t f
     struct ce_task *task = view->task;
     struct device_entry *entries = view->call.local_memory;
     struct store_call call = {offload_describe(self, task, entries),
-                              task->definition->loops[self->simd_level], view->call.stride,
-                              task->details->options.shared_axes, self};
+                              task->definition->loops[self->simd_level],
+                              view->call.stride,
+                              task->details->options.shared_axes,
+                              self,
+                              task->details->options.is_grouped && items_are_needed(task) ? task : NULL};
     for (size_t i = 0; i < entry_count(task); i++)
         entries[i].at.offset = (uintptr_t)view->origins[i].base;
     struct outcome outcome = {0};

@@ -53,6 +53,7 @@ void worker_destroy(struct worker *worker) {
         free(scope);
     }
     free(worker->workspace.memory);
+    free(worker->item_slots.memory);
     free(worker);
 }
 

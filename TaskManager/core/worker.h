@@ -66,7 +66,7 @@ struct worker {
     struct workspace {
         char *memory;
         size_t bytes;
-    } workspace;
+    } workspace, item_slots;
     struct worker *acting_as;    /* for a guest: the guest seat's worker, while it has that */
     struct worker *actor;        /* and the other way */
     atomic_bool is_owed_failure; /* one of its tasks' has been forgotten before it heard of it */

@@ -1,6 +1,7 @@
 /* Cerium's pipeline: while one strip runs, the next is read and the last is written. */
 #include "core/body.h"
 #include "core/manners.h"
+#include "phases/items.h"
 #include "spu/plan.h"
 
 /* The groups of some consecutive units, as a box; x varies fastest. */
@@ -103,6 +104,10 @@ static int call_body(struct pipeline *pipeline, int64_t x, int64_t end) {
     pipeline->call.end = end;
     pipeline->call.y = pipeline->strip.y;
     pipeline->call.z = pipeline->strip.z;
+    if (call->by_items) {
+        pipeline->outcome = items_run(call->worker, call->by_items, &pipeline->call, pipeline->plan.buffers);
+        return pipeline->outcome.code;
+    }
     int code = body_call(&pipeline->call, pipeline->plan.buffers, pipeline->plan.buffers + counts[INPUTS],
                          call->task.params, counts, call->loop);
     manners_after_body(call->worker);

@@ -17,8 +17,7 @@
  * In bodies and their helpers:
  *   CE_GLOBAL, CE_LOCAL, CE_CONSTANT   mark pointers into a buffer or into local memory, and tables
  *   CE_PHASE(s) { ... }                runs the block for each item of the group, then synchronises them;
- *                                      leave it by its end or `continue`, never by `break` or `return`;
- *                                      outside phases, a grouped body writes only its own variables
+ *                                      all items reach it, and leave it by its end, `continue` or `break`
  *   float2, float4                     vectors with + - * / and [i], made by ce_float2() and ce_float4()
  *   ce_gather(s, pointer)              the value of *pointer, in an input marked with ce_gather_input
  *   ce_atomic_add, _sub, _min, _max, _and, _or, _xor, _exchange (pointer, value) and
@@ -35,7 +34,6 @@
 
 #include <ceria/detail/atomics.h>
 #include <ceria/detail/embed.h>
-#include <ceria/detail/phases.h>
 
 /* Outside a grouped launch, each index is a group of one item. */
 typedef struct SchedTask {
@@ -43,11 +41,13 @@ typedef struct SchedTask {
     int64_t nx, ny, nz; /* the size of the index space: groups_x * items_x, and so on */
     int64_t group_x, group_y, group_z;
     int64_t groups_x, groups_y, groups_z;
-    int64_t item_x, item_y, item_z; /* these, and x, y and z, are an item's only inside a phase */
+    int64_t item_x, item_y, item_z;
     int64_t items_x, items_y, items_z;
     int worker; /* CE_PPE, CE_SPE(n) or CE_GPU(n) */
     ce_frame_ frame;
 } SchedTask;
+
+#include <ceria/detail/phases.h>
 
 /* This index's slice of entry `i`, or the whole entry if it has no slices. Asking for an entry, or for local
  * memory, that the host has not declared fails the task. */

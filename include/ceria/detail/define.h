@@ -29,6 +29,8 @@ typedef int ce_loop_(ce_call_ *__restrict call, const ce_buffer_ *__restrict inp
                      const ce_buffer_ *__restrict outputs, const int64_t *__restrict params,
                      const uint32_t *__restrict counts);
 
+typedef int ce_body_(SchedTask *s, void *rbuf, void *wbuf);
+
 #define CE_SIMD_LEVELS_ 3
 #define CE_NEEDS_STORE_ false
 
@@ -36,6 +38,7 @@ typedef int ce_loop_(ce_call_ *__restrict call, const ce_buffer_ *__restrict inp
 typedef struct ce_identity_ {
     const char *name;
     uint64_t serial;
+    uint64_t phases; /* what its text says of them */
 } ce_identity_;
 
 struct ce_definition {
@@ -45,6 +48,7 @@ struct ce_definition {
     bool needs_store;                 /* its file includes <ceria/cell.h> */
     bool runs_once;                   /* in place of a whole index space */
     ce_loop_ *loops[CE_SIMD_LEVELS_]; /* by vector width: 128, 256, 512 */
+    ce_body_ *body;                   /* of a portable task, for running one item of a group */
     ce_gpu_body_ gpu;
     const ce_definition *cpu_version, *gpu_version; /* perhaps those of a namesake in another library */
     const ce_definition *original;                  /* of a version: the task that it is for */
@@ -72,6 +76,8 @@ ce_enter_(const ce_call_ *call, const ce_buffer_ *inputs, const ce_buffer_ *outp
     s.frame.integer_mask = call->reals ? 0 : -1;
     s.frame.stride = stride;
     s.frame.gather = plain ? NULL : call->gather;
+    s.frame.meet = NULL;
+    s.frame.items = NULL;
     s.worker = call->worker;
     s.groups_x = call->geometry->groups[0];
     s.groups_y = call->geometry->groups[1];
@@ -180,19 +186,15 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
     __attribute__((used, visibility("hidden"))) char anchor = 1
 #endif
 
-#define CE_DEFINE_(symbol, name, is_host, once, loop_128, loop_256, loop_512, sources, file, function, cpu,  \
-                   gpu, original)                                                                            \
+#define CE_DEFINE_(symbol, name, is_host, once, loop_128, loop_256, loop_512, body, sources, file, function, \
+                   cpu, gpu, original)                                                                       \
     static ce_identity_ symbol##_identity;                                                                   \
     CE_EXTERN_ __attribute__((visibility("protected"))) const ce_definition symbol##_protected_;             \
-    const ce_definition symbol##_protected_ = {name,                                                         \
-                                               &symbol##_identity,                                           \
-                                               is_host,                                                      \
-                                               CE_NEEDS_STORE_,                                              \
-                                               once,                                                         \
-                                               {loop_128, loop_256, loop_512},                               \
-                                               {sources, file, function},                                    \
-                                               cpu,                                                          \
-                                               gpu,                                                          \
+    const ce_definition symbol##_protected_ = {name,    &symbol##_identity,                                  \
+                                               is_host, CE_NEEDS_STORE_,                                     \
+                                               once,    {loop_128, loop_256, loop_512},                      \
+                                               body,    {sources, file, function},                           \
+                                               cpu,     gpu,                                                 \
                                                original};                                                    \
     CE_EXTERN_ const ce_definition symbol __attribute__((alias(#symbol "_protected_")))
 
@@ -200,25 +202,28 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
     CE_LOOP_HEAD_(symbol##_loop)                                                                             \
     CE_LOOP_OVER_X_(body, is_host)                                                                           \
     CE_DEFINE_(symbol, name, is_host, once, symbol##_loop, symbol##_loop, symbol##_loop, NULL, NULL, NULL,   \
-               NULL, NULL, original)
+               NULL, NULL, NULL, original)
 
 #define CE_DEFINE_FOR_GPU_(symbol, name, function, file, original)                                           \
     CE_SOURCES_(symbol##_sources, file);                                                                     \
-    CE_DEFINE_(symbol, name, false, false, NULL, NULL, NULL, symbol##_sources, file, function, NULL, NULL,   \
-               original)
+    CE_DEFINE_(symbol, name, false, false, NULL, NULL, NULL, NULL, symbol##_sources, file, function, NULL,   \
+               NULL, original)
 
 #define CE_DEFINE_TASK(name)                                                                                 \
     CE_VECTOR_LOOPS_(ce_loop_128_##name, name, )                                                             \
     CE_VECTOR_LOOPS_(ce_loop_256_##name, name, CE_SIMD_256_)                                                 \
     CE_VECTOR_LOOPS_(ce_loop_512_##name, name, CE_SIMD_512_)                                                 \
+    static int ce_body_##name(SchedTask *ce_s, void *ce_rbuf, void *ce_wbuf) {                               \
+        return name(ce_s, ce_rbuf, ce_wbuf);                                                                 \
+    }                                                                                                        \
     CE_SOURCES_(ce_sources_##name, __FILE__);                                                                \
     CE_SEEK_(ce_cpu_anchor_##name);                                                                          \
     CE_SEEK_(ce_gpu_anchor_##name);                                                                          \
     CE_EXTERN_ __attribute__((weak)) const ce_definition CE_SYMBOL_(ce_cpu_version_##name);                  \
     CE_EXTERN_ __attribute__((weak)) const ce_definition CE_SYMBOL_(ce_gpu_version_##name);                  \
     CE_DEFINE_(ce_task_##name, #name, false, false, ce_loop_128_##name, ce_loop_256_##name,                  \
-               ce_loop_512_##name, ce_sources_##name, __FILE__, #name, &CE_SYMBOL_(ce_cpu_version_##name),   \
-               &CE_SYMBOL_(ce_gpu_version_##name), NULL)
+               ce_loop_512_##name, ce_body_##name, ce_sources_##name, __FILE__, #name,                       \
+               &CE_SYMBOL_(ce_cpu_version_##name), &CE_SYMBOL_(ce_gpu_version_##name), NULL)
 
 #define CE_DEFINE_HOST_TASK(name) CE_DEFINE_FOR_CPU_(ce_task_##name, #name, name, true, false, NULL)
 #define CE_DEFINE_CPU_TASK(name) CE_DEFINE_FOR_CPU_(ce_task_##name, #name, name, false, false, NULL)

@@ -28,6 +28,9 @@ typedef void *ce_gatherer_(void *to, const void *from, size_t bytes);
 enum { CE_LOCAL_LIST_ = 2 };
 typedef void ce_refuser_(int list, int i);
 
+/* The items of a group, while each runs the body by itself. */
+typedef struct ce_items_ ce_items_;
+
 typedef struct ce_frame_ {
     const ce_buffer_ *buffers[2]; /* inputs, then outputs */
     const ce_slice *slices[2];    /* NULL if nothing is sliced */
@@ -41,6 +44,8 @@ typedef struct ce_frame_ {
     ce_refuser_ *const *refuse;
     TaskManager *manager;
     ce_gatherer_ *gather; /* NULL while every entry is within reach */
+    ce_items_ *items;
+    void (*meet)(ce_items_ *items, int site); /* their barrier; NULL if a phase loops over the items */
 } ce_frame_;
 
 static inline int ce_count_(const ce_frame_ *frame, int list) {
