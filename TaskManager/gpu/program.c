@@ -1,5 +1,6 @@
 #include "gpu/program.h"
 
+#include "gpu/barriers.h"
 #include "gpu/source.h"
 #include "os/clock.h"
 
@@ -75,6 +76,7 @@ static char *source_of(const struct gpu *gpu, const ce_definition *definition, c
     write_constants(text, gpu, kernel);
     write_arguments(text, kernel);
     fprintf(text, "#define CE_BODY_ %s\n", definition->gpu.function);
+    barriers_write_check(text, &definition->gpu, kernel->variant.items);
     source_write(text, &definition->gpu);
     finish_text(text, &source);
     return source;
