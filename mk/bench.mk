@@ -17,32 +17,57 @@ bench: bench-programs
 # Shows that every case still runs and gives the right result. Its figures mean nothing.
 bench-check: bench-programs
 	$(BUILD)/bin/bench_tasks --shrink 100 --rounds 1 --seconds 0
-	$(BUILD)/bin/bench_cell --mib 4 --side 512 --rounds 1
 
-bench-programs: bench-tasks-programs $(BUILD)/bin/bench_fft $(BUILD)/bin/bench_cell
+bench-programs: bench-tasks-programs
 
-# ---- The FFT filter against FFTW, and the cell backend against memcpy and spe ----
+# $(eval $(call benchmark,NAME,CHECK_OPTIONS,CAN_BE_BUILT)) gives a program `make bench-NAME` and its check.
+define benchmark
+.PHONY: bench-$1 bench-$1-check
+bench-$1: $(BUILD)/bin/bench_$(subst -,_,$1)
+	$$<
+bench-$1-check: $(BUILD)/bin/bench_$(subst -,_,$1)
+	STARPU_HOME=$(abspath $(BUILD))/bench $$< $2 --rounds 1
+bench-programs: $(if $3,$(BUILD)/bin/bench_$(subst -,_,$1))
+bench-check: $(if $3,bench-$1-check)
+endef
 
-TURN_OBJECTS := $(call objects,$(wildcard tools/bench/common/*.c))
-CELL_BENCH_OBJECTS := $(call objects,$(wildcard tools/bench/cell/*.c))
-FFT_BENCH_OBJECTS := $(call objects,$(wildcard tools/bench/fft/*.c))
+# ---- What the benchmarks share. Only those that filter a picture link the scene. ----
+
+SCENE_OBJECT := $(call objects,tools/bench/common/scene.c)
+TIMER_OBJECTS := $(filter-out $(SCENE_OBJECT),$(call objects,$(wildcard tools/bench/common/*.c)))
 TURN_FLAGS = $(call example_flags,fft) -Itools/bench -fopenmp
 RAW_OPENCL_OBJECTS := $(call objects,$(wildcard tools/bench/opencl/*.c))
 $(RAW_OPENCL_OBJECTS): private OWN_FLAGS = -DCL_TARGET_OPENCL_VERSION=120
 
-$(TURN_OBJECTS) $(CELL_BENCH_OBJECTS) $(FFT_BENCH_OBJECTS): private OWN_FLAGS = $(TURN_FLAGS)
+# ---- The FFT filter against FFTW, and the cell backend against memcpy and spe ----
+
+CELL_BENCH_OBJECTS := $(call objects,$(wildcard tools/bench/cell/*.c))
+FFT_BENCH_OBJECTS := $(call objects,$(wildcard tools/bench/fft/*.c))
+
+$(TIMER_OBJECTS) $(SCENE_OBJECT) $(CELL_BENCH_OBJECTS) $(FFT_BENCH_OBJECTS): private OWN_FLAGS = $(TURN_FLAGS)
 $(FFT_BENCH_OBJECTS): | $(call packages,libfftw3-dev)
 
-$(BUILD)/bin/bench_fft: $(FFT_BENCH_OBJECTS) $(TURN_OBJECTS) $(call example_parts,fft)
+$(BUILD)/bin/bench_fft: $(FFT_BENCH_OBJECTS) $(TIMER_OBJECTS) $(SCENE_OBJECT) $(call example_parts,fft)
 	$(link) -fopenmp -lfftw3f_omp -lfftw3f $(fft_LIBS) $(LIBRARY_LIBS)
 
-$(BUILD)/bin/bench_cell: $(CELL_BENCH_OBJECTS) $(TURN_OBJECTS) $(call example_parts,fft)
+$(BUILD)/bin/bench_cell: $(CELL_BENCH_OBJECTS) $(TIMER_OBJECTS) $(SCENE_OBJECT) $(call example_parts,fft)
 	$(link) -fopenmp $(fft_LIBS) $(LIBRARY_LIBS)
+
+$(eval $(call benchmark,fft,--sizes 64,yes))
+$(eval $(call benchmark,cell,--mib 4 --side 512,yes))
+
+# ---- The program behind tools/bench/replay/accuracy ----
+
+$(OBJ)/tools/bench/accuracy/main.o: private OWN_FLAGS = $(TURN_FLAGS)
+$(BUILD)/bin/bench_accuracy: $(OBJ)/tools/bench/accuracy/main.o $(TIMER_OBJECTS) $(COMMON_OBJECTS) $(STATIC_LIBRARY) \
+    | command cholesky
+	$(link) -fopenmp $(LIBRARY_LIBS)
+bench-programs bench-replay bench-replay-check: $(BUILD)/bin/bench_accuracy
 
 # ---- The cost of a task: a driver, and one program for each runtime that is installed ----
 
 TASK_BENCH = tools/bench/tasks
-TASK_BENCH_FLAGS = -I$(TASK_BENCH) -Iexample
+TASK_BENCH_FLAGS = -I$(TASK_BENCH) -Iexample -Itools/bench
 RUNTIME_SOURCES = $(TASK_BENCH)/runtimes
 RUNTIME_OBJ = $(OBJ)/$(RUNTIME_SOURCES)
 
@@ -57,7 +82,7 @@ TASKFLOW_FLAGS = -isystem $(TASKFLOW)/include -DTF_DISABLE_EXCEPTION_HANDLING
 CXX_DIALECT = -std=c++20
 CXX_WARNINGS = $(WARNINGS) -Wno-missing-field-initializers
 
-HARNESS_OBJECTS := $(call objects,$(wildcard $(TASK_BENCH)/harness/*.c) example/common/timing.c)
+HARNESS_OBJECTS := $(call objects,$(wildcard $(TASK_BENCH)/harness/*.c) tools/bench/common/support.c example/common/timing.c)
 DRIVER_OBJECTS := $(call objects,$(wildcard $(TASK_BENCH)/driver/*.c))
 CERIA_BENCH_OBJECTS := $(call objects,$(wildcard $(RUNTIME_SOURCES)/ceria*.c))
 
@@ -90,5 +115,5 @@ $(BUILD)/bench/ceria: $(CERIA_BENCH_OBJECTS) $(HARNESS_OBJECTS) $(STATIC_LIBRARY
 	$(link) $(LIBRARY_LIBS)
 
 $(BUILD)/bin/bench_tasks: $(DRIVER_OBJECTS) $(filter-out %/main.o %/measure.o,$(HARNESS_OBJECTS)) \
-    $(COMMON_OBJECTS) $(STATIC_LIBRARY)
-	$(link) $(LIBRARY_LIBS)
+    $(TIMER_OBJECTS) $(COMMON_OBJECTS) $(STATIC_LIBRARY)
+	$(link) -fopenmp $(LIBRARY_LIBS)

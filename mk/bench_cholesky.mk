@@ -5,20 +5,12 @@ CHOLESKY_BENCH_FLAGS = $(call example_flags,cholesky) -Itools/bench -fopenmp $(S
 $(call objects,$(CHOLESKY_BENCH_SOURCES)): private OWN_FLAGS = $(CHOLESKY_BENCH_FLAGS)
 tidy/tools/bench/cholesky/%: TIDY_FLAGS += $(CHOLESKY_BENCH_FLAGS)
 
-$(BUILD)/bin/bench_cholesky: $(call objects,$(CHOLESKY_BENCH_SOURCES)) $(filter-out %/scene.o,$(TURN_OBJECTS)) \
-    $(call example_parts,cholesky)
+# The example, with the benchmarks' own way to call OpenBLAS from many threads.
+BENCH_CHOLESKY_PARTS = $(call objects,tools/bench/cholesky/openblas.c) \
+    $(filter-out %/blas_threads.o,$(call example_parts,cholesky))
+
+$(BUILD)/bin/bench_cholesky: $(call objects,$(CHOLESKY_BENCH_SOURCES)) $(TIMER_OBJECTS) $(BENCH_CHOLESKY_PARTS)
 	$(link) -fopenmp $(starpu_LIBS) $(cholesky_LIBS) $(LIBRARY_LIBS)
 
-.PHONY: bench-cholesky bench-cholesky-check
-bench-cholesky: $(BUILD)/bin/bench_cholesky
-	$<
-
-bench-cholesky-check: $(BUILD)/bin/bench_cholesky
-	STARPU_HOME=$(abspath $(BUILD))/bench $< --size 200 --rounds 1
-
-ifneq ($(HAS_STARPU),)
-bench-programs: $(BUILD)/bin/bench_cholesky
-bench-check: bench-cholesky-check
-else
-ABSENT_PEER_SOURCES += tools/bench/cholesky/starpu.c
-endif
+$(eval $(call benchmark,cholesky,--size 200,$(HAS_STARPU)))
+ABSENT_PEER_SOURCES += $(if $(HAS_STARPU),,tools/bench/cholesky/starpu.c)

@@ -24,18 +24,8 @@ $(OBJ)/$(FFT_GPU)/cufft.o: $(FFT_GPU)/cufft.cu $(OBJ)/settings
 	$(call step,NVCC) $(NVCC) $(NVCC_FLAGS) -Iinclude $(filter -I%,$(FFT_GPU_FLAGS)) -MMD -MP -c -o $@ $<
 
 # It reads no files, so it leaves out the codecs and what calls them.
-$(BUILD)/bin/bench_fft_gpu: $(FFT_GPU_OBJECTS) $(TURN_OBJECTS) $(RAW_OPENCL_OBJECTS) \
+$(BUILD)/bin/bench_fft_gpu: $(FFT_GPU_OBJECTS) $(TIMER_OBJECTS) $(SCENE_OBJECT) $(RAW_OPENCL_OBJECTS) \
     $(filter-out $(addprefix $(OBJ)/example/fft/,files/% jobs.o stream.o),$(call example_parts,fft))
 	$(link) -fopenmp $(if $(CUDA_LIBRARIES),$(CUFFT_LIBS)) $(LIBRARY_LIBS)
 
-.PHONY: bench-fft-gpu bench-fft-gpu-check
-bench-fft-gpu: $(BUILD)/bin/bench_fft_gpu
-	$<
-
-bench-fft-gpu-check: $(BUILD)/bin/bench_fft_gpu
-	$< --from 64 --to 64 --rounds 1
-
-ifneq ($(filter gpu,$(BACKENDS)),)
-bench-programs: $(BUILD)/bin/bench_fft_gpu
-bench-check: bench-fft-gpu-check
-endif
+$(eval $(call benchmark,fft-gpu,--from 64 --to 64,$(filter gpu,$(BACKENDS))))

@@ -9,21 +9,13 @@ ABSENT_PEER_SOURCES += $(if $(HAS_STARPU),,$(GPU_BENCH)/starpu.c)
 $(OBJ)/$(GPU_BENCH)/%.o: private OWN_FLAGS = $(TURN_FLAGS) -DCL_TARGET_OPENCL_VERSION=120 $(STARPU_FLAGS)
 tidy/$(GPU_BENCH)/%: TIDY_FLAGS += $(STARPU_FLAGS)
 
-$(BUILD)/bin/bench_gpu: $(GPU_BENCH_OBJECTS) $(filter-out %/scene.o,$(TURN_OBJECTS)) $(COMMON_OBJECTS) \
+$(BUILD)/bin/bench_gpu: $(GPU_BENCH_OBJECTS) $(TIMER_OBJECTS) $(COMMON_OBJECTS) \
     $(RAW_OPENCL_OBJECTS) $(STATIC_LIBRARY)
 	$(link) -fopenmp $(if $(HAS_STARPU),$(starpu_LIBS)) $(LIBRARY_LIBS)
 
-.PHONY: bench-gpu bench-gpu-check
-bench-gpu: $(BUILD)/bin/bench_gpu
-	$<
-
-bench-gpu-check: $(BUILD)/bin/bench_gpu
-	STARPU_HOME=$(abspath $(BUILD))/bench $< --shrink 1024 --rounds 1
-
 # Only the full build has `any`.
+$(eval $(call benchmark,gpu,--shrink 1024,$(if $(ARCH),,yes)))
 ifeq ($(ARCH),)
-bench-programs: $(BUILD)/bin/bench_gpu
-bench-check: bench-gpu-check
 bench: bench-gpu
 # Nothing may still be compiling while it measures.
 bench-gpu: $(if $(filter bench,$(MAKECMDGOALS)),bench-programs)

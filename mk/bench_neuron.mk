@@ -8,19 +8,9 @@ $(NEURON_BENCH_OBJECTS): tools/bench/neuron/step.cl
 $(OBJ)/tools/bench/neuron/openmp.o: private override CFLAGS += -O3
 tidy/tools/bench/neuron/%: TIDY_FLAGS += $(NEURON_BENCH_FLAGS)
 
-$(BUILD)/bin/bench_neuron: $(NEURON_BENCH_OBJECTS) $(filter-out %/scene.o,$(TURN_OBJECTS)) $(RAW_OPENCL_OBJECTS) \
+$(BUILD)/bin/bench_neuron: $(NEURON_BENCH_OBJECTS) $(TIMER_OBJECTS) $(RAW_OPENCL_OBJECTS) \
     $(call example_parts,neuron)
 	$(link) -fopenmp $(LIBRARY_LIBS)
 
-.PHONY: bench-neuron bench-neuron-check
-bench-neuron: $(BUILD)/bin/bench_neuron
-	$<
-
-bench-neuron-check: $(BUILD)/bin/bench_neuron
-	$< --cells 1000 --rounds 1
-
 # Only the full build has both spe and gpu.
-ifeq ($(ARCH),)
-bench-programs: $(BUILD)/bin/bench_neuron
-bench-check: bench-neuron-check
-endif
+$(eval $(call benchmark,neuron,--cells 1000,$(if $(ARCH),,yes)))

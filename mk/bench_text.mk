@@ -13,26 +13,12 @@ tidy/$(SORT_BENCH)/%.cpp: TIDY_FLAGS = $(SORT_PEER_FLAGS)
 $(OBJ)/$(SORT_BENCH)/peers.o: $(SORT_BENCH)/peers.cpp $(OBJ)/settings
 	$(call step,CXX) $(CXX) $(SORT_PEER_FLAGS) $(CPPFLAGS) $(CXXFLAGS) -O3 -g0 -DNDEBUG -MMD -MP -c -o $@ $<
 
-$(BUILD)/bin/bench_sort: $(SORT_BENCH_OBJECTS) $(filter-out %/scene.o,$(TURN_OBJECTS)) $(call example_parts,sort)
+$(BUILD)/bin/bench_sort: $(SORT_BENCH_OBJECTS) $(TIMER_OBJECTS) $(call example_parts,sort)
 	$(link) -fopenmp $(SORT_PEER_LIBS) -lstdc++ $(LIBRARY_LIBS)
 
-$(BUILD)/bin/bench_word_count: $(WORD_COUNT_BENCH_OBJECTS) $(filter-out %/scene.o,$(TURN_OBJECTS)) \
+$(BUILD)/bin/bench_word_count: $(WORD_COUNT_BENCH_OBJECTS) $(TIMER_OBJECTS) \
     $(COMMON_OBJECTS) $(STATIC_LIBRARY) | $(BUILD)/bin/word_count
 	$(link) -fopenmp $(LIBRARY_LIBS)
 
-.PHONY: bench-word-count bench-word-count-check bench-sort bench-sort-check
-bench-word-count: $(BUILD)/bin/bench_word_count
-	$<
-
-bench-word-count-check: $(BUILD)/bin/bench_word_count
-	$< --kb 2500 --rounds 1
-
-bench-sort: $(BUILD)/bin/bench_sort
-	$<
-
-bench-sort-check: $(BUILD)/bin/bench_sort
-	$< --count 100000 --rounds 1
-
-TEXT_BENCHES = word_count $(if $(SORT_PEER_LIBS),sort)
-bench-programs: $(TEXT_BENCHES:%=$(BUILD)/bin/bench_%)
-bench-check: $(subst _,-,$(TEXT_BENCHES:%=bench-%-check))
+$(eval $(call benchmark,word-count,--kb 2500,yes))
+$(eval $(call benchmark,sort,--count 100000,$(SORT_PEER_LIBS)))

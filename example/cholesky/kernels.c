@@ -2,26 +2,36 @@
  */
 #include "kernels.h"
 
+#include "blas_threads.h"
 #include "tasks.h"
 
 #include <cblas.h>
 #include <lapacke.h>
 
 int tile_potrf(int side, int rows, double *a) {
-    return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', rows, a, side);
+    enter_blas();
+    int failure = LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', rows, a, side);
+    leave_blas();
+    return failure;
 }
 
 void tile_trsm(int side, int rows, const double *l, double *a) {
+    enter_blas();
     cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, rows, side, 1, l, side, a,
                 side);
+    leave_blas();
 }
 
 void tile_syrk(int side, int rows, const double *a, double *c) {
+    enter_blas();
     cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, rows, side, -1, a, side, 1, c, side);
+    leave_blas();
 }
 
 void tile_gemm(int side, int rows, const double *a, const double *b, double *c) {
+    enter_blas();
     cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, rows, side, side, -1, a, side, b, side, 1, c, side);
+    leave_blas();
 }
 
 static int param(const SchedTask *s, int i) {

@@ -1,10 +1,18 @@
 /* The tiled factor against a plain serial one, element by element. */
 #include "factor.h"
+#include "blas_threads.h"
 #include "expect.h"
 #include "harness.h"
+#include "kernels.h"
 
+#include <cblas.h>
 #include <math.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 static Matrix new_matrix(int size, int side, double diagonal) {
     Matrix a = {size, side, (int)(first_seed % 1000) + size, diagonal, NULL};
@@ -57,6 +65,42 @@ TEST(factor_is_the_serial_one_for_any_size_and_tile) {
 TEST(tile_may_have_more_rows_than_a_group_has_items) {
     if (!skip_if(ce_get_info(tm).store_bytes > 0, "no local store holds such tiles"))
         check_factor(tm, 310, 300);
+}
+
+enum { KERNELS = 4 };
+static atomic_int kernels_begun, kernels_done;
+
+static void *call_next_kernel(void *unused) {
+    double a = 4, c = 4;
+    int kernel = kernels_begun++;
+    if (kernel == 0)
+        tile_potrf(1, 1, &c);
+    else if (kernel == 1)
+        tile_gemm(1, 1, &a, &a, &c);
+    else
+        (kernel == 2 ? tile_trsm : tile_syrk)(1, 1, &a, &c);
+    kernels_done++;
+    return NULL;
+}
+
+/* More callers would overflow its table of buffers or, in a serial build, share one. */
+TEST(kernels_wait_while_openblas_has_all_the_callers_that_it_was_built_for) {
+    const char *limit = strstr(openblas_get_config(), "MAX_THREADS=");
+    long callers = limit ? strtol(strchr(limit, '=') + 1, NULL, 10) : 1;
+    kernels_begun = kernels_done = 0;
+    for (long i = 0; i < callers; i++)
+        enter_blas();
+    pthread_t threads[KERNELS];
+    int started = 0;
+    while (started < KERNELS && pthread_create(&threads[started], NULL, call_next_kernel, NULL) == 0)
+        started++;
+    usleep(20000);
+    EXPECT_EQUAL(kernels_done, 0);
+    for (long i = 0; i < callers; i++)
+        leave_blas();
+    for (int i = 0; i < started; i++)
+        pthread_join(threads[i], NULL);
+    EXPECT_EQUAL(kernels_done, KERNELS);
 }
 
 TEST(residual_shows_one_wrong_element) {

@@ -1,19 +1,106 @@
-/* bench_cell: what the emulated Cell costs, beside memcpy and `spe`. docs/cell.md has the method. */
+/* bench_cell: what the emulated Cell costs, beside memcpy and `spe`. docs/speed.md has the method. */
+#include "common/checks.h"
 #include "common/options.h"
-#include "contests.h"
+#include "common/scene.h"
+#include "common/support.h"
+#include "common/table.h"
 
-#include <err.h>
-#include <sched.h>
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* ---- One race ---- */
+
+enum { MOST_MACHINES = 3 };
+
+typedef struct Machine {
+    const char *name;
+    TaskManager *tm; /* NULL stands for memcpy, on as many threads as the host has SPEs */
+} Machine;
+
+typedef struct Contest {
+    TaskManager *host; /* on `spe`: lends memory, and computes the expected picture */
+    int rounds;
+    size_t count;
+    Machine machines[MOST_MACHINES]; /* the first is the one that the others are compared with */
+} Contest;
+
+CE_EXTERN_TASK(copy_word);
+CE_EXTERN_TASK(copy_run);
+
+typedef struct Copy {
+    TaskManager *tm;
+    const uint8_t *source;
+    size_t bytes, element_bytes;
+} Copy;
+
+/* One call for each thread's share, which lets memcpy use its best method for large blocks. */
+static void copy_with_memcpy(void *state, uint8_t *result) {
+    const Copy *copy = state;
+#pragma omp parallel
+    {
+        size_t threads = (size_t)omp_get_num_threads(), thread = (size_t)omp_get_thread_num();
+        size_t start = copy->bytes * thread / threads, end = copy->bytes * (thread + 1) / threads;
+        memcpy(result + start, copy->source + start, end - start);
+    }
+}
+
+static void copy_with_task(void *state, uint8_t *result) {
+    const Copy *copy = state;
+    bool is_word = copy->element_bytes == sizeof(uint32_t);
+    HTask t = ce_create_task(copy->tm, is_word ? CE_TASK(copy_word) : CE_TASK(copy_run));
+    ce_set_input(t, 0, copy->source, copy->bytes);
+    ce_set_output(t, 0, result, copy->bytes);
+    ce_slice_input(t, 0, ce_elements(copy->element_bytes));
+    ce_slice_output(t, 0, ce_elements(copy->element_bytes));
+    ce_overwrite(t, 0);
+    ce_iterate(t, copy->bytes / copy->element_bytes, 1, 1);
+    must_succeed(copy->tm, ce_wait_all(copy->tm));
+}
+
+/* Copies `bytes` with one index for each element, which is 4 bytes or a multiple. */
+static void time_copy(const Contest *contest, size_t bytes, size_t element_bytes,
+                      Entrant entrants[MOST_MACHINES]) {
+    uint32_t *words = must_exist(contest->host, ce_allocate(contest->host, bytes));
+    for (size_t i = 0; i < bytes / sizeof *words; i++)
+        words[i] = (uint32_t)i + 1;
+    Copy copies[MOST_MACHINES];
+    Runner runners[MOST_MACHINES];
+    for (size_t i = 0; i < contest->count; i++) {
+        Machine machine = contest->machines[i];
+        copies[i] = (Copy){machine.tm, (const uint8_t *)words, bytes, element_bytes};
+        runners[i] = (Runner){.name = machine.name,
+                              .peer_threads = machine.tm ? 0 : ce_get_info(contest->host).spes,
+                              .run = machine.tm ? copy_with_task : copy_with_memcpy,
+                              .state = &copies[i]};
+    }
+    race_runners(contest->host, runners, contest->count, contest->rounds,
+                 (Answer){(const uint8_t *)words, bytes, 0}, entrants);
+    ce_free(contest->host, words);
+}
+
+/* Filters a square picture with the tuned stages. */
+static void time_filter(const Contest *contest, size_t side, double cutoff, Entrant entrants[MOST_MACHINES]) {
+    Scene scene = create_scene(contest->host, side, side, cutoff);
+    Runner runners[MOST_MACHINES];
+    for (size_t i = 0; i < contest->count; i++) {
+        Machine machine = contest->machines[i];
+        runners[i] = (Runner){.name = machine.name};
+        prepare_filter_runner(&runners[i], &scene, machine.tm, tuned_stages(machine.tm));
+    }
+    race_runners(contest->host, runners, contest->count, contest->rounds, answer_of(&scene), entrants);
+    for (size_t i = 0; i < contest->count; i++)
+        destroy_filter_runner(&runners[i]);
+    destroy_scene(&scene);
+}
+
+/* ---- The program ---- */
+
 enum { MIB = 1 << 20, SMALLEST_SIDE = 512, RUN_BYTES = 4096, CROWDED_CORES = 2, CROWDED_SPES = 6 };
 
-/* The longest that the second machine of a contest should take, as a multiple of the first one's time. */
-#define COPY_TARGET 2.0
-#define FILTER_TARGET 2.5
-#define CROWDED_TARGET 2.0
+/* The least lead of a contest's second machine over its first. */
+static const double COPY_TARGET = 0.5, FILTER_TARGET = 0.4, CROWDED_TARGET = 0.5;
 
 typedef struct Bench {
     int rounds, copy_mib, largest_side;
@@ -29,41 +116,27 @@ static TaskManager *open_manager(const char *backend, int workers, bool is_check
     return tm;
 }
 
-static void print_heading(const Contest *contest, const char *title, double target) {
-    printf("\n%s. The target is %gx.\n%-26s", title, target, "");
+static void print_machines(const Contest *contest, const char *title) {
+    const char *names[MOST_MACHINES + 1] = {0};
     for (size_t i = 0; i < contest->count; i++)
-        printf(" | %*s", i == 0 ? 15 : 21, contest->machines[i].name);
-    printf("\n%-26s", "");
-    for (size_t i = 0; i < contest->count; i++)
-        printf(" |       ms spread%s", i == 0 ? "" : " ratio");
-    printf("\n");
+        names[i] = contest->machines[i].name;
+    print_heading(title, names);
 }
 
-static void print_row(const Contest *contest, const char *label, const Timing *timings, double target) {
-    printf("%-26s", label);
-    for (size_t i = 0; i < contest->count; i++) {
-        printf(" | %8.3f %5.0f%%", timings[i].median_ms, 100 * timings[i].spread);
-        if (i > 0)
-            printf(" %4.2fx", timings[i].median_ms / timings[0].median_ms);
-    }
-    printf("%s\n", timings[1].median_ms > target * timings[0].median_ms ? "  misses the target" : "");
-    fflush(stdout);
+static TableRow row_of(const Contest *contest, const Entrant *entrants, double target) {
+    return (TableRow){entrants, contest->count, lead_over(&entrants[1], entrants, 1), .target = target};
 }
 
 static void copy_row(const Bench *bench, const Contest *contest, size_t element_bytes, double target) {
-    Timing timings[MOST_MACHINES];
-    time_copy(contest, (size_t)bench->copy_mib * MIB, element_bytes, timings);
-    char label[64];
-    snprintf(label, sizeof label, "copy %d MiB by %zu bytes", bench->copy_mib, element_bytes);
-    print_row(contest, label, timings, target);
+    Entrant entrants[MOST_MACHINES];
+    time_copy(contest, (size_t)bench->copy_mib * MIB, element_bytes, entrants);
+    print_row(row_of(contest, entrants, target), "copy %d MiB by %zu bytes", bench->copy_mib, element_bytes);
 }
 
 static void filter_row(const Contest *contest, int side, int cutoff_divisor, double target) {
-    Timing timings[MOST_MACHINES];
-    time_filter(contest, (size_t)side, 1.0 / cutoff_divisor, timings);
-    char label[64];
-    snprintf(label, sizeof label, "fft %d, cutoff 1/%d", side, cutoff_divisor);
-    print_row(contest, label, timings, target);
+    Entrant entrants[MOST_MACHINES];
+    time_filter(contest, (size_t)side, 1.0 / cutoff_divisor, entrants);
+    print_row(row_of(contest, entrants, target), "fft %d, cutoff 1/%d", side, cutoff_divisor);
 }
 
 static void close_contest(const Contest *contest) {
@@ -87,7 +160,7 @@ static Contest open_contest(const Bench *bench, bool is_against_memcpy) {
 
 static void run_copies(const Bench *bench) {
     Contest contest = open_contest(bench, true);
-    print_heading(&contest, "Streaming", COPY_TARGET);
+    print_machines(&contest, "Streaming, ms");
     copy_row(bench, &contest, sizeof(uint32_t), COPY_TARGET);
     copy_row(bench, &contest, RUN_BYTES, COPY_TARGET);
     close_contest(&contest);
@@ -95,7 +168,7 @@ static void run_copies(const Bench *bench) {
 
 static void run_filters(const Bench *bench) {
     Contest contest = open_contest(bench, false);
-    print_heading(&contest, "The tuned FFT", FILTER_TARGET);
+    print_machines(&contest, "The tuned FFT, ms");
     for (int side = SMALLEST_SIDE; side <= bench->largest_side; side *= 2) {
         filter_row(&contest, side, 8, FILTER_TARGET);
         filter_row(&contest, side, 3, FILTER_TARGET);
@@ -103,29 +176,18 @@ static void run_filters(const Bench *bench) {
     close_contest(&contest);
 }
 
-/* Leaves the process its first `count` CPUs, if it has that many. */
-static bool keep_cpus(int count) {
-    cpu_set_t allowed, kept;
-    CPU_ZERO(&kept);
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        err(EXIT_FAILURE, "sched_getaffinity");
-    for (int cpu = 0; cpu < CPU_SETSIZE && CPU_COUNT(&kept) < count; cpu++)
-        if (CPU_ISSET(cpu, &allowed))
-            CPU_SET(cpu, &kept);
-    return CPU_COUNT(&kept) == count && sched_setaffinity(0, sizeof kept, &kept) == 0;
-}
-
 static void run_crowded(const Bench *bench) {
-    if (!keep_cpus(CROWDED_CORES)) {
+    if (cpu_count() < CROWDED_CORES) {
         printf("\nSix SPEs on two cores: not run, for lack of two cores.\n");
         return;
     }
+    confine_thread(0, CROWDED_CORES);
     Contest contest = {open_manager("spe", CROWDED_CORES, true),
                        bench->rounds,
                        2,
                        {{"2 SPEs", open_manager("cell", CROWDED_CORES, true)},
                         {"6 SPEs", open_manager("cell", CROWDED_SPES, true)}}};
-    print_heading(&contest, "Six SPEs on two cores", CROWDED_TARGET);
+    print_machines(&contest, "Six SPEs on two cores, ms");
     copy_row(bench, &contest, RUN_BYTES, CROWDED_TARGET);
     for (int side = SMALLEST_SIDE; side <= bench->largest_side; side *= 4)
         filter_row(&contest, side, 8, CROWDED_TARGET);
@@ -150,7 +212,7 @@ int main(int argc, char **argv) {
                                      .options = options};
     parse_command_line(argc, argv, &command, NULL);
 
-    printf("A ratio is a median time over that of the first column. The target is for the second.\n");
+    printf("A lead is the second column's, over the first.\n");
     for (size_t i = 0; names[i]; i++)
         if (!bench.only || strcmp(bench.only, names[i]) == 0)
             parts[i](&bench);

@@ -1,6 +1,7 @@
-/* bench_cholesky: the example on spe, beside StarPU and OpenMP. docs/cholesky.md has the method. */
-#include "common/entrants.h"
+/* bench_cholesky: the example on spe, beside StarPU and OpenMP. docs/speed.md has the method. */
+#include "common/checks.h"
 #include "common/options.h"
+#include "common/table.h"
 #include "factor.h"
 #include "peers.h"
 
@@ -58,7 +59,6 @@ typedef struct Heat {
     int size, sides[RUNTIMES], rounds;
     bool is_sweep; /* of the sides, in which the peers keep all their threads */
     Entrant entrants[RUNTIMES];
-    Figure rates[RUNTIMES]; /* GFLOP/s */
 } Heat;
 
 static void run_heat(Heat *heat) {
@@ -73,7 +73,8 @@ static void run_heat(Heat *heat) {
         entrants[i] = (Entrant){run,
                                 &lanes[i],
                                 check_and_refill,
-                                i == STARPU ? set_starpu_awake : NULL,
+                                i == STARPU ? wake_starpu : NULL,
+                                i == STARPU ? pause_starpu : NULL,
                                 .is_long = size >= LONG_SIZE,
                                 .threads = most_threads[i],
                                 .is_openmp = i == OPENMP};
@@ -82,27 +83,25 @@ static void run_heat(Heat *heat) {
     }
     race_entrants(entrants, RUNTIMES, heat->rounds);
     for (int i = 0; i < RUNTIMES; i++) {
-        heat->rates[i] = (Figure){pow(size, 3) / 3e6 / entrants[i].wall.median_ms, entrants[i].wall.spread};
-        set_starpu_awake(true);
+        wake_starpu(NULL);
         check(&lanes[i]);
-        set_starpu_awake(false);
+        pause_starpu(NULL);
         ce_free(tm, lanes[i].a.tiles);
     }
 }
 
 static void print_heat(const Heat *heat, bool is_best) {
     const int *sides = heat->sides;
-    const Figure *rates = heat->rates;
-    char label[64];
-    snprintf(label, sizeof label, is_best ? "best: %d, %d, %d, %d" : "%d", sides[0], sides[1], sides[2],
-             sides[3]);
-    double rival = fmax(rates[SERIAL].value, fmax(rates[STARPU].value, rates[OPENMP].value));
-    print_row(label, rates, RUNTIMES, rates[CERIA].value / rival, (Target){.least = is_best ? 0.97 : 0});
+    const Entrant *entrants = heat->entrants;
+    TableRow row = {entrants, RUNTIMES, lead_over(&entrants[CERIA], entrants, CERIA), is_best ? 0.97 : 0,
+                    .amount = pow(heat->size, 3) / 3e6};
+    print_row(row, is_best ? "best: %d, %d, %d, %d" : "%d", sides[0], sides[1], sides[2], sides[3]);
     if (!heat->is_sweep)
-        print_threads(heat->entrants, RUNTIMES);
+        print_threads(entrants, RUNTIMES);
+    row.lead = lead_over(&entrants[CERIA], &entrants[STARPU], 1);
+    row.target = 2;
     if (!is_best && sides[0] == SMALL_SIDE)
-        print_row("  against StarPU alone", rates, RUNTIMES, rates[CERIA].value / rates[STARPU].value,
-                  (Target){.least = 2});
+        print_row(row, "  against StarPU alone");
 }
 
 static void race_alike(Heat *heat, int side) {
@@ -117,14 +116,14 @@ static void race_best(int size, int rounds) {
     static const int candidates[] = {48, 64, 96, 128, 192, 256, 384, 512, 768, 1024};
     Heat best = {size, {size, size, size, size}, .rounds = rounds};
     Heat sweep = {size, .rounds = (rounds + 2) / 3, .is_sweep = true};
-    double best_rates[RUNTIMES] = {0};
+    double best_ms[RUNTIMES] = {INFINITY, INFINITY, INFINITY, INFINITY};
     for (size_t c = 0; c < sizeof candidates / sizeof *candidates; c++) {
         if (candidates[c] * (LEAST_TILES - 1) >= size || candidates[c] * MOST_TILES < size)
             continue;
         race_alike(&sweep, candidates[c]);
         for (int i = 0; i < RUNTIMES; i++) {
-            best.sides[i] = sweep.rates[i].value > best_rates[i] ? candidates[c] : best.sides[i];
-            best_rates[i] = fmax(best_rates[i], sweep.rates[i].value);
+            best.sides[i] = sweep.entrants[i].time.value < best_ms[i] ? candidates[c] : best.sides[i];
+            best_ms[i] = fmin(best_ms[i], sweep.entrants[i].time.value);
         }
     }
     run_heat(&best);
@@ -156,12 +155,10 @@ int main(int argc, char **argv) {
     /* The peers allocate for each task, and are quicker on a heap that never shrinks. */
     mallopt(M_TRIM_THRESHOLD, INT_MAX);
     mallopt(M_TOP_PAD, 64 << 20);
-    must_succeed(NULL, ce_open(&tm, &(ce_options){.backend = "spe", .workers = workers}));
+    tm = open_backend("spe", workers);
     workers = ce_get_info(tm).spes;
     most_starpu_workers = open_starpu(workers);
-    printf("GFLOP/s and the interquartile range, with up to %d threads; StarPU has up to %d.\n", workers,
-           most_starpu_workers);
-    printf("The ratio is to the best of the others.\n");
+    printf("GFLOP/s, with up to %d threads; StarPU has up to %d.\n", workers, most_starpu_workers);
     for (const int *next = size ? (const int[]){size, 0} : (const int[]){500, 2000, 6400, 0}; *next; next++)
         race_size(*next, side, rounds ? rounds : *next > 4000 ? 3 : 15);
     close_starpu();

@@ -4,6 +4,7 @@
 #include <err.h>
 #include <sched.h>
 #include <starpu.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 static starpu_data_handle_t *handles;
@@ -83,8 +84,12 @@ void unregister_tiles(void) {
     handles = NULL;
 }
 
-void set_starpu_awake(bool awake) {
-    (awake ? starpu_resume : starpu_pause)();
+void wake_starpu(void *unused) {
+    starpu_resume();
+}
+
+void pause_starpu(void *unused) {
+    starpu_pause();
 }
 
 /* Timing the bus at the first start pins the caller, which must not outlast the call. */

@@ -2,8 +2,8 @@
 #ifndef BENCH_COMMON_SCENE_H
 #define BENCH_COMMON_SCENE_H
 
+#include "checks.h"
 #include "filter.h"
-#include "turns.h"
 
 typedef struct Scene {
     TaskManager *tm; /* owns the memory */

@@ -1,6 +1,10 @@
-/* bench_fft: the tuned filter on `spe` beside the same filter on FFTW. docs/fft.md has the method. */
+/* bench_fft: the tuned filter on `spe` beside the same filter on FFTW. docs/speed.md has the method. */
+#include "common/checks.h"
 #include "common/options.h"
-#include "race.h"
+#include "common/scene.h"
+#include "common/table.h"
+#include "filter.h"
+#include "peer.h"
 
 #include <err.h>
 #include <fftw3.h>
@@ -9,7 +13,80 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ITEMS = 32, TARGET_RATIO = 2 };
+/* ---- One race ---- */
+
+/* FFTW_SERIAL is the quicker of the two forms on one thread. */
+typedef enum Column { CERIA, FFTW_WHOLE, FFTW_PRUNED, FFTW_SERIAL, COLUMNS } Column;
+
+typedef struct RaceSettings {
+    size_t width, height;
+    double cutoff;
+    int threads, rounds;
+    bool skips_whole; /* its plans take most of the benchmark's time */
+} RaceSettings;
+
+enum {
+    SMALL_PICTURE_PIXELS = 1 << 20,
+    THREAD_COUNTS = 4,
+    MOST_RUNNERS = 1 + 2 * THREAD_COUNTS,
+};
+
+typedef struct Race {
+    Scene scene;
+    size_t runner_count;
+    Column columns[MOST_RUNNERS];
+    Runner runners[MOST_RUNNERS];
+} Race;
+
+static void add_runner(Race *r, Column column, const FilterStages *stages, int peer_threads) {
+    static const char *const names[COLUMNS] = {"Ceria", "FFTW (whole)", "FFTW (pruned)"};
+    r->columns[r->runner_count] = column;
+    Runner *runner = &r->runners[r->runner_count++];
+    *runner = (Runner){.name = names[column], .peer_threads = peer_threads};
+    prepare_filter_runner(runner, &r->scene, r->scene.tm, stages);
+}
+
+static void add_peers(Race *r, RaceSettings settings, int threads) {
+    if (!settings.skips_whole)
+        add_runner(r, FFTW_WHOLE, &fftw_whole_stages, threads);
+    add_runner(r, FFTW_PRUNED, &fftw_pruned_stages, threads);
+}
+
+/* FFTW runs on all the threads, on half of them, on a quarter if the picture is small, and on one. */
+static void add_runners(Race *r, RaceSettings settings) {
+    add_runner(r, CERIA, tuned_stages(r->scene.tm), 0);
+    int halvings = settings.width * settings.height <= SMALL_PICTURE_PIXELS ? 2 : 1;
+    for (int i = 0; i <= halvings && settings.threads >> i > 1; i++)
+        add_peers(r, settings, settings.threads >> i);
+    add_peers(r, settings, 1);
+}
+
+static void keep_quicker(Entrant *best, const Entrant *other) {
+    *best = *quickest_of((Entrant[]){*best, *other}, 2);
+}
+
+/* A column has the entrant on its best number of threads. Exits with a message if a call fails, or if any
+ * timed result is more than one level from that of the plain stages. */
+static void race(TaskManager *tm, RaceSettings settings, Entrant columns[COLUMNS]) {
+    Race r = {.scene = create_scene(tm, settings.width, settings.height, settings.cutoff)};
+    add_runners(&r, settings);
+    Entrant entrants[MOST_RUNNERS];
+    race_runners(tm, r.runners, r.runner_count, settings.rounds, answer_of(&r.scene), entrants);
+    entrants[CERIA].threads = settings.threads;
+
+    memset(columns, 0, COLUMNS * sizeof *columns);
+    for (size_t i = 0; i < r.runner_count; i++) {
+        keep_quicker(&columns[r.columns[i]], &entrants[i]);
+        if (r.runners[i].peer_threads == 1)
+            keep_quicker(&columns[FFTW_SERIAL], &entrants[i]);
+        destroy_filter_runner(&r.runners[i]);
+    }
+    destroy_scene(&r.scene);
+}
+
+/* ---- The program ---- */
+
+enum { MOST_ITEMS = 32, TARGET_LEAD = 2 };
 
 /* Each item is a number, or two with a separator between them. */
 typedef struct List {
@@ -89,28 +166,6 @@ static Bench parse_bench(int argc, char **argv) {
     return bench;
 }
 
-static double ratio_of(const Score scores[ENTRANT_COUNT], Entrant peer) {
-    return scores[peer].median_ms / scores[CERIA].median_ms;
-}
-
-static void print_row(RaceSettings settings, const Score scores[ENTRANT_COUNT]) {
-    bool is_missed = false;
-    printf("%5zu x %-5zu %6.3f", settings.width, settings.height, settings.cutoff);
-    for (Entrant i = 0; i < ENTRANT_COUNT; i++) {
-        if (scores[i].median_ms == 0) {
-            printf(" | %29s", "not run");
-            continue;
-        }
-        printf(" | %8.3f %5.0f%%", scores[i].median_ms, 100 * scores[i].spread);
-        if (i != CERIA) {
-            printf(" %7d %4.2fx", scores[i].threads, ratio_of(scores, i));
-            is_missed |= ratio_of(scores, i) < TARGET_RATIO;
-        }
-    }
-    printf("%s\n", is_missed ? "  under the target" : "");
-    fflush(stdout);
-}
-
 static FILE *start_csv(const char *path) {
     FILE *csv = fopen(path, "w");
     if (!csv)
@@ -119,39 +174,38 @@ static FILE *start_csv(const char *path) {
     return csv;
 }
 
-static void write_csv_rows(FILE *csv, RaceSettings settings, const Score scores[ENTRANT_COUNT]) {
-    static const char *const names[ENTRANT_COUNT] = {"ceria", "fftw_whole", "fftw_pruned", "fftw_serial"};
-    for (Entrant i = 0; i < ENTRANT_COUNT; i++)
-        if (scores[i].median_ms > 0)
+static void write_csv_rows(FILE *csv, RaceSettings settings, const Entrant columns[COLUMNS]) {
+    static const char *const names[COLUMNS] = {"ceria", "fftw_whole", "fftw_pruned", "fftw_serial"};
+    for (Column i = 0; i < COLUMNS; i++)
+        if (columns[i].samples > 0)
             fprintf(csv, "%zu,%zu,%g,%s,%d,%.4f,%.3f,%.3f\n", settings.width, settings.height,
-                    settings.cutoff, names[i], scores[i].threads, scores[i].median_ms, scores[i].spread,
-                    ratio_of(scores, i));
+                    settings.cutoff, names[i], columns[i].threads, columns[i].time.value,
+                    columns[i].time.spread, lead_over(&columns[CERIA], &columns[i], 1));
 }
 
 static void run_races(TaskManager *tm, const Bench *bench, FILE *csv) {
     RaceSettings settings = bench->settings;
     ce_info info = ce_get_info(tm);
     settings.threads = info.spes;
-    printf("%d threads, %d-bit vectors, %s. The target is %dx.\n", info.spes, info.simd_bits, fftwf_version,
-           TARGET_RATIO);
+    printf("%d threads, %d-bit vectors, %s.\n", info.spes, info.simd_bits, fftwf_version);
 #if defined(__x86_64__) && defined(__clang__)
     printf("Built with Clang, FFTW's pixel passes lack AVX, which flatters Ceria. Quote a build by GCC.\n");
 #endif
-    printf("%20s | %-15s | %-29s | %-29s | %s\n", "", "Ceria", "FFTW, whole", "FFTW, pruned", "FFTW, serial");
-    printf("%-13s cutoff |       ms spread", "   size");
-    for (Entrant i = FFTW_WHOLE; i < ENTRANT_COUNT; i++)
-        printf(" |       ms spread threads ratio");
-    printf("\n");
+    print_heading("Milliseconds",
+                  (const char *[]){"Ceria", "FFTW, whole", "FFTW, pruned", "FFTW, serial", NULL});
     for (size_t size = 0; size < bench->sizes.count; size++)
         for (size_t cutoff = 0; cutoff < bench->cutoffs.count; cutoff++) {
             settings.width = (size_t)bench->sizes.items[size].first;
             settings.height = (size_t)bench->sizes.items[size].second;
             settings.cutoff = bench->cutoffs.items[cutoff].first;
-            Score scores[ENTRANT_COUNT];
-            race(tm, settings, scores);
-            print_row(settings, scores);
+            Entrant columns[COLUMNS];
+            race(tm, settings, columns);
+            double lead = lead_over(&columns[CERIA], &columns[FFTW_WHOLE], COLUMNS - FFTW_WHOLE);
+            print_row((TableRow){columns, COLUMNS, lead, .target = TARGET_LEAD}, "%zu x %zu, cutoff %.3f",
+                      settings.width, settings.height, settings.cutoff);
+            print_threads(columns, COLUMNS);
             if (csv)
-                write_csv_rows(csv, settings, scores);
+                write_csv_rows(csv, settings, columns);
             if (bench->wisdom_path && !fftwf_export_wisdom_to_filename(bench->wisdom_path))
                 err(EXIT_FAILURE, "%s", bench->wisdom_path);
         }
@@ -160,9 +214,7 @@ static void run_races(TaskManager *tm, const Bench *bench, FILE *csv) {
 int main(int argc, char **argv) {
     Bench bench = parse_bench(argc, argv);
     FILE *csv = bench.csv_path ? start_csv(bench.csv_path) : NULL;
-    TaskManager *tm;
-    if (ce_open(&tm, &(ce_options){.backend = "spe", .workers = bench.settings.threads}) != CE_OK)
-        errx(EXIT_FAILURE, "%s", ce_error(NULL));
+    TaskManager *tm = open_backend("spe", bench.settings.threads);
     if (!fftwf_init_threads())
         errx(EXIT_FAILURE, "FFTW cannot start its threads");
     if (bench.wisdom_path)

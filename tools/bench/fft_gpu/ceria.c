@@ -1,5 +1,5 @@
 /* The tuned stages, through the calls that the fft program makes. */
-#include "entrant.h"
+#include "gpu_filter.h"
 #include "stream.h"
 
 typedef struct CeriaEntry {
@@ -72,7 +72,7 @@ static void run_in_flight(Entry *entry, size_t shift) {
     }
 }
 
-const Entrant ceria_entrant = {
+const GpuFilter ceria_filter = {
     sizeof(CeriaEntry), open_device, prepare_unpruned, destroy, run, run, keep, unkeep, run_in_flight};
-const Entrant pruned_ceria_entrant = {
+const GpuFilter pruned_ceria_filter = {
     sizeof(CeriaEntry), open_device, prepare_pruned, destroy, run, run, keep, unkeep, run_in_flight};

@@ -2,7 +2,7 @@
  * since the stretch cancels any factor, and the mask only writes, inside the stop band. */
 #include <ceria/ceria.h>
 extern "C" {
-#include "entrant.h"
+#include "gpu_filter.h"
 }
 
 #include <cufft.h>
@@ -165,5 +165,5 @@ static void fetch_results(Entry *entry) {
     check(cudaStreamSynchronize(e->queue));
 }
 
-const Entrant cufft_entrant = {sizeof(CufftEntry), open_device, prepare,       destroy, run_from_host,
-                               run_resident,       send_pixels, fetch_results, NULL};
+const GpuFilter cufft_filter = {sizeof(CufftEntry), open_device, prepare,       destroy, run_from_host,
+                                run_resident,       send_pixels, fetch_results, NULL};

@@ -1,5 +1,5 @@
 /* The filter on VkFFT's OpenCL backend, on Ceria's device but in a context of its own. */
-#include "entrant.h"
+#include "gpu_filter.h"
 #include "opencl/device.h"
 #include "vkfft_plan.h"
 
@@ -164,5 +164,5 @@ static void fetch_results(Entry *entry) {
         download((VkfftEntry *)entry, i);
 }
 
-const Entrant vkfft_entrant = {sizeof(VkfftEntry), open_device, prepare,       destroy, run_from_host,
-                               run_resident,       send_pixels, fetch_results, NULL};
+const GpuFilter vkfft_filter = {sizeof(VkfftEntry), open_device, prepare,       destroy, run_from_host,
+                                run_resident,       send_pixels, fetch_results, NULL};

@@ -2,7 +2,8 @@
 #ifndef BENCH_GPU_CASES_H
 #define BENCH_GPU_CASES_H
 
-#include "common/entrants.h"
+#include "common/checks.h"
+#include "common/table.h"
 #include "raw.h"
 
 typedef struct Bench {
@@ -12,8 +13,9 @@ typedef struct Bench {
     size_t shrink; /* divides the larger sizes; a power of two */
 } Bench;
 
-/* No workers means the default number. */
-TaskManager *open_backend(const char *backend, int workers);
+/* Rows of a peer and Ceria, in that order. */
+void print_microseconds(const char *label, const Entrant pair[2], size_t tasks, double target);
+void print_gigabytes_a_second(const char *label, const Entrant pair[2], size_t bytes, double target);
 
 void case_queue(const Bench *bench);
 void case_trip(const Bench *bench);

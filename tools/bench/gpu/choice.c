@@ -1,8 +1,6 @@
 /* One launch at a time on `any`, beside the better of `spe` and `gpu`, from tiny to huge. */
 #include "cases.h"
 
-#include <stdio.h>
-
 enum { SPE, GPU, ANY, BACKENDS };
 enum { FEWEST_WORDS = 64, MOST_LIGHT_WORDS = 64 << 20, MOST_HEAVY_WORDS = 4 << 20, HEAVY_STEPS = 256 };
 
@@ -27,16 +25,11 @@ static void time_size(const Bench *bench, TaskManager **managers, Body body, Mem
         entrants[i] = (Entrant){.run = launch_and_wait, .state = &launches[i], .learns = i == ANY};
     }
     race_entrants(entrants, BACKENDS, bench->rounds);
-    Figure times[BACKENDS];
-    for (size_t i = 0; i < BACKENDS; i++) {
+    for (size_t i = 0; i < BACKENDS; i++)
         check_and_free_words(&launches[i].words);
-        times[i] = microseconds_each(entrants[i].wall, 1);
-    }
-    char label[64];
-    snprintf(label, sizeof label, "%s, %s, %zu words", body.steps > 1 ? "heavy" : "light",
-             memory == KEPT ? "kept" : "host", count);
-    print_row(label, times, BACKENDS, times[ANY].value / fmin(times[SPE].value, times[GPU].value),
-              (Target){.most = 1.1});
+    print_row((TableRow){entrants, BACKENDS, lead_over(&entrants[ANY], entrants, ANY), 1 / 1.1, .scale = 1e3},
+              "%s, %s, %zu words", body.steps > 1 ? "heavy" : "light", memory == KEPT ? "kept" : "host",
+              count);
 }
 
 static void time_sizes(const Bench *bench, TaskManager **managers, Body body, size_t most_words) {

@@ -53,25 +53,20 @@ static Duel run_duel(const Bench *bench, Duel duel, size_t count) {
     return duel;
 }
 
-static void print_times(const char *label, const Entrant *entrants, size_t tasks, double most) {
-    print_pair(label, microseconds_each(entrants[0].wall, tasks), microseconds_each(entrants[1].wall, tasks),
-               (Target){.most = most});
-}
-
 static void time_tiny_tasks(const Bench *bench, const char *label, size_t launches, size_t parts,
-                            double most) {
+                            double target) {
     Duel duel = {.body = {CE_TASK(step_at_x), 0, 1},
                  .kernel = bench->raw.step_word,
                  .launches = launches,
                  .parts = parts};
     duel = run_duel(bench, duel, parts);
-    print_times(label, duel.entrants, launches * parts, most);
+    print_microseconds(label, duel.entrants, launches * parts, target);
 }
 
 void case_queue(const Bench *bench) {
     print_heading("A queued task, us", columns);
-    time_tiny_tasks(bench, "dependent chain", QUEUED, 1, 1.25);
-    time_tiny_tasks(bench, "independent", 1, QUEUED, 1.25);
+    time_tiny_tasks(bench, "dependent chain", QUEUED, 1, 1 / 1.25);
+    time_tiny_tasks(bench, "independent", 1, QUEUED, 1 / 1.25);
 }
 
 typedef struct Trips {
@@ -95,7 +90,7 @@ static void empty_trip_as_task(void *state) {
 
 void case_trip(const Bench *bench) {
     print_heading("Spawn and wait, us", columns);
-    time_tiny_tasks(bench, "a kept buffer", 1, 1, 1.5);
+    time_tiny_tasks(bench, "a kept buffer", 1, 1, 1 / 1.5);
     Trips trips = {bench, ce_get_stats(bench->gpu).gpu_tasks};
     Entrant entrants[] = {{.run = empty_trip_by_hand, .state = &trips},
                           {.run = empty_trip_as_task, .state = &trips}};
@@ -103,11 +98,13 @@ void case_trip(const Bench *bench) {
     wait_for_all(bench->gpu);
     if (ce_get_stats(bench->gpu).gpu_tasks != trips.tasks)
         errx(EXIT_FAILURE, "not every empty task ran on the device");
-    print_times("no buffers", entrants, 1, 1.5);
+    print_microseconds("no buffers", entrants, 1, 1 / 1.5);
 }
 
-static Figure cores_used(const Entrant *entrant) {
-    return (Figure){entrant->processor.median_ms / entrant->wall.median_ms, entrant->processor.spread};
+/* An entrant whose cost is the cores that it kept busy. */
+static Entrant cores_used(Entrant entrant) {
+    entrant.time = (Figure){entrant.processor.value / entrant.time.value, entrant.processor.spread};
+    return entrant;
 }
 
 void case_wait(const Bench *bench) {
@@ -117,17 +114,17 @@ void case_wait(const Bench *bench) {
                  .parts = 1};
     duel = run_duel(bench, duel, 1);
     print_heading("Waiting on a long kernel", columns);
-    print_times("elapsed, us", duel.entrants, 1, 0);
-    Figure cores[] = {cores_used(&duel.entrants[0]), cores_used(&duel.entrants[1])};
-    print_row("cores busy (ratio: to one core)", cores, 2, cores[1].value, (Target){.most = 0.1});
+    print_microseconds("elapsed, us", duel.entrants, 1, 0);
+    Entrant cores[] = {cores_used(duel.entrants[0]), cores_used(duel.entrants[1])};
+    print_row((TableRow){cores, 2, 1 / cores[1].time.value, .target = 10},
+              "cores busy (lead: over one core)");
 }
 
 static void time_stream(const Bench *bench, const char *label, Body body, cl_kernel kernel) {
     size_t count = STREAMED_WORDS / bench->shrink, bytes = 2 * count * WORD * STREAMED_LAUNCHES;
     Duel duel = {.body = body, .kernel = kernel, .launches = STREAMED_LAUNCHES, .parts = 1};
     duel = run_duel(bench, duel, count);
-    print_pair(label, gigabytes_a_second(duel.entrants[0].wall, bytes),
-               gigabytes_a_second(duel.entrants[1].wall, bytes), (Target){.least = 0.95});
+    print_gigabytes_a_second(label, duel.entrants, bytes, 0.95);
 }
 
 void case_bandwidth(const Bench *bench) {

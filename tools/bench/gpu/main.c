@@ -1,4 +1,4 @@
-/* bench_gpu: the gpu and any backends, beside raw OpenCL and StarPU. docs/gpu.md has the method. */
+/* bench_gpu: the gpu and any backends, beside raw OpenCL and StarPU. docs/speed.md has the method. */
 #include "cases.h"
 #include "common/options.h"
 
@@ -17,10 +17,14 @@ static const struct {
 
 enum { CASES = sizeof cases / sizeof *cases };
 
-TaskManager *open_backend(const char *backend, int workers) {
-    TaskManager *tm = NULL;
-    must_succeed(NULL, ce_open(&tm, &(ce_options){.backend = backend, .workers = workers}));
-    return tm;
+void print_microseconds(const char *label, const Entrant pair[2], size_t tasks, double target) {
+    print_row((TableRow){pair, 2, lead_over(&pair[1], pair, 1), target, .scale = 1e3 / (double)tasks}, "%s",
+              label);
+}
+
+void print_gigabytes_a_second(const char *label, const Entrant pair[2], size_t bytes, double target) {
+    print_row((TableRow){pair, 2, lead_over(&pair[1], pair, 1), target, .amount = (double)bytes / 1e6}, "%s",
+              label);
 }
 
 static size_t find_case(const char *name, size_t length) {
@@ -68,7 +72,6 @@ int main(int argc, char **argv) {
     printf("Device: %s%s\n", device, bench.raw.is_cpu ? " (a CPU, for which the targets are not meant)" : "");
     if (bench.shrink > 1)
         printf("Large sizes are divided by %zu.\n", bench.shrink);
-    printf("Each figure is a median, followed by the interquartile range as a share of it.\n");
     for (size_t i = 0; i < CASES; i++)
         if (chosen >> i & 1)
             cases[i].run(&bench);

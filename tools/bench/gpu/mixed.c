@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 enum { WIDE_WORDS = 256 << 10, WIDE_STEPS = 256, SERIAL_STEPS = 256 << 10, WIDE_EVERY = 5 };
-enum { SPE, GPU, ANY, ANY_LIKE_STARPU, STARPU };
+enum { SPE, GPU, ANY, ANY_LIKE_STARPU, STARPU, ENTRANTS };
 
 Chain chain_of(const Bench *bench, size_t number) {
     if (number % WIDE_EVERY == 0)
@@ -43,14 +43,9 @@ static void check_and_close_graph(Graph *graph) {
     must_succeed(NULL, ce_close(graph->tm));
 }
 
-static void print_speed_up(const char *label, const Entrant *other, const Entrant *any, double least) {
-    Figure times[] = {microseconds_each(other->wall, 1), microseconds_each(any->wall, 1)};
-    print_row(label, times, 2, times[0].value / times[1].value, (Target){.least = least});
-}
-
 void case_mixed(const Bench *bench) {
     Graph graphs[STARPU];
-    Entrant entrants[MOST_ENTRANTS];
+    Entrant entrants[ENTRANTS];
     entrants[SPE] = open_graph(bench, &graphs[SPE], "spe", 0);
     entrants[GPU] = open_graph(bench, &graphs[GPU], "gpu", 0);
     entrants[ANY] = open_graph(bench, &graphs[ANY], "any", 0);
@@ -62,8 +57,8 @@ void case_mixed(const Bench *bench) {
         check_and_close_graph(&graphs[i]);
 
     print_heading("The mixed graph, us", (const char *[]){"other", "any", NULL});
-    print_speed_up("spe", &entrants[SPE], &entrants[ANY], 1.3);
-    print_speed_up("gpu", &entrants[GPU], &entrants[ANY], 1.3);
+    print_microseconds("spe", (Entrant[]){entrants[SPE], entrants[ANY]}, 1, 1.3);
+    print_microseconds("gpu", (Entrant[]){entrants[GPU], entrants[ANY]}, 1, 1.3);
     if (!starpu_workers) {
         printf("  StarPU is absent, or does not start on this device.\n");
         return;
@@ -71,5 +66,5 @@ void case_mixed(const Bench *bench) {
     check_and_close_starpu();
     char label[64];
     snprintf(label, sizeof label, "StarPU dmda, both on %d workers", starpu_workers);
-    print_speed_up(label, &entrants[STARPU], &entrants[ANY_LIKE_STARPU], 0);
+    print_microseconds(label, (Entrant[]){entrants[STARPU], entrants[ANY_LIKE_STARPU]}, 1, 0);
 }

@@ -67,11 +67,12 @@ static void run_graph(void *state) {
 }
 
 /* Idle workers spin, so they are paused in the others' turns. */
-static void set_awake(bool awake) {
-    if (awake)
-        starpu_resume();
-    else
-        starpu_pause();
+static void pause_workers(void *unused) {
+    starpu_pause();
+}
+
+static void wake_workers(void *unused) {
+    starpu_resume();
 }
 
 /* Timing the bus at the first start pins the caller, which must not outlast the call. */
@@ -111,13 +112,14 @@ int open_starpu(const Bench *bench, Entrant *entrant) {
         starpu_vector_data_register(&handles[i], STARPU_MAIN_RAM, (uintptr_t)words[i],
                                     (uint32_t)chains[i].words, WORD);
     }
-    set_awake(false);
-    *entrant = (Entrant){.run = run_graph, .set_awake = set_awake, .learns = true};
+    starpu_pause();
+    *entrant =
+        (Entrant){.run = run_graph, .begin_turn = wake_workers, .end_turn = pause_workers, .learns = true};
     return (int)starpu_cpu_worker_get_count();
 }
 
 void check_and_close_starpu(void) {
-    set_awake(true);
+    starpu_resume();
     for (size_t i = 0; i < CHAINS; i++) {
         starpu_data_unregister(handles[i]);
         check_words("StarPU", words[i], chains[i].words, runs * LINKS * chains[i].steps);

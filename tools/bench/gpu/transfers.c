@@ -60,7 +60,7 @@ static void before_upload(void *state) {
     download(state);
 }
 
-static void time_both_ways(const Bench *bench, Memory memory, const char *const labels[2], double least) {
+static void time_both_ways(const Bench *bench, Memory memory, const char *const labels[2], double target) {
     size_t count = MOVED_WORDS / bench->shrink;
     RawWords raw_words = create_raw_words(&bench->raw, count, memory);
     Words words = create_words(bench->gpu, count, memory | KEPT);
@@ -73,8 +73,7 @@ static void time_both_ways(const Bench *bench, Memory memory, const char *const 
     check_and_free_raw_words(&raw_words);
     check_and_free_words(&words);
     for (size_t i = 0; i < 2; i++)
-        print_pair(labels[i], gigabytes_a_second(ways[i][0].wall, count * WORD),
-                   gigabytes_a_second(ways[i][1].wall, count * WORD), (Target){.least = least});
+        print_gigabytes_a_second(labels[i], ways[i], count * WORD, target);
 }
 
 void case_transfer(const Bench *bench) {
@@ -145,12 +144,10 @@ void case_overlap(const Bench *bench) {
         check_and_free_raw_words(&chunks[i]);
     check_and_free_words(&words);
 
-    Figure rates[4];
-    for (size_t i = 0; i < 4; i++)
-        rates[i] = gigabytes_a_second(entrants[i].wall, count * WORD);
     print_heading("Up, kernel and down, GB/s", (const char *[]){"raw OpenCL", "Ceria", NULL});
-    print_pair("one queue, ce_wait_all", rates[0], rates[2], (Target){.least = 1.5});
-    print_pair("three queues, ce_wait_all", rates[1], rates[2], (Target){0});
-    print_pair("one queue, a ce_wait each", rates[0], rates[3], (Target){.least = 1.5});
-    print_pair("three queues, a ce_wait each", rates[1], rates[3], (Target){0});
+    static const char *const labels[] = {"one queue, ce_wait_all", "three queues, ce_wait_all",
+                                         "one queue, a ce_wait each", "three queues, a ce_wait each"};
+    for (size_t i = 0; i < 4; i++)
+        print_gigabytes_a_second(labels[i], (Entrant[]){entrants[i % 2], entrants[2 + i / 2]}, count * WORD,
+                                 i % 2 ? 0 : 1.5);
 }

@@ -1,6 +1,6 @@
 #include "words.h"
 
-#include "common/turns.h"
+#include "common/checks.h"
 
 #include <err.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* The cases on Ceria, as for any other backend: nothing here says where a task runs, but to spare the host.
  */
+#include "common/support.h"
 #include "entrant.h"
 #include "factor.h"
-#include "harness/support.h"
 
 #include <ceria/task.h>
 

@@ -1,9 +1,9 @@
 #include "entrant.h"
 
 #include "common/options.h"
+#include "common/support.h"
 #include "common/timing.h"
 #include "harness/metg.h"
-#include "harness/support.h"
 
 #include <limits.h>
 #include <malloc.h>
@@ -71,7 +71,7 @@ static double issue_ns(void) {
 }
 
 /* Every runtime gets huge pages, as from ce_allocate, and a first run that touches its memory. */
-static double cholesky_gflops(bool timed_from_home) {
+static double cholesky_seconds(bool timed_from_home) {
     enum { HUGE_PAGE = 2 << 20 };
     Matrix a = {size, side, .seed = 1, .diagonal = 1 + sqrt(size)};
     size_t bytes = (matrix_bytes(&a) / HUGE_PAGE + 1) * HUGE_PAGE;
@@ -84,7 +84,7 @@ static double cholesky_gflops(bool timed_from_home) {
     }
     require(party.rank > 0 || residual(&a) < 1e-13, "the factor is wrong");
     free(a.tiles);
-    return pow(size, 3) / 3e9 / seconds;
+    return seconds;
 }
 
 static double measure(const char *what) {
@@ -94,7 +94,7 @@ static double measure(const char *what) {
         return issue_ns();
     if (strcmp(what, "graph") == 0) /* for a trace, or a check */
         return time_stencil((Stencil){cores, LEAST_STEPS, .work = work_for(run_seconds)});
-    return cholesky_gflops(strcmp(what, "cholesky-from-home") == 0);
+    return cholesky_seconds(strcmp(what, "cholesky-from-home") == 0);
 }
 
 int main(int argc, char **argv) {

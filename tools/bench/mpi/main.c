@@ -1,12 +1,11 @@
 /* bench_mpi: the mpi backend beside StarPU-MPI and MPI alone, each in jobs of its own on this machine.
- * docs/mpi.md has the method. */
-#include "common/entrants.h"
+ * docs/speed.md has the method. */
 #include "common/options.h"
+#include "common/support.h"
+#include "common/table.h"
 #include "driver/peak.h"
 #include "harness/graph.h"
-#include "harness/support.h"
 
-#include <err.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -25,8 +24,9 @@ typedef struct Job {
     const char *variables; /* may be NULL */
 } Job;
 
-static double run_job(Job job) {
-    char launcher[256] = "", *command = NULL;
+static double run_job(void *state) {
+    Job job = *(const Job *)state;
+    char launcher[256] = "";
     if (job.ranks && is_check)
         snprintf(launcher, sizeof launcher, "mpirun --host localhost --oversubscribe -np %d --bind-to none",
                  job.ranks);
@@ -34,21 +34,11 @@ static double run_job(Job job) {
         snprintf(launcher, sizeof launcher,
                  "mpirun --host localhost:%d -np %d --use-hwthread-cpus --map-by slot:PE=%d",
                  job.ranks * job.cores, job.ranks, job.cores);
-    require(
-        asprintf(&command,
-                 "%s timeout --kill-after 3 %d %s \"$BENCH_FOLDER\"/mpi_%s --case %s --workers %d --cores %d "
-                 "--unit %g --seconds %g --size %d --tile %d </dev/null",
-                 job.variables ? job.variables : "", is_check ? 60 : 300, launcher, job.program, job.what,
-                 job.cores - job.spare_cores, ranks * workers, unit_ns, is_check ? 1e-5 : 0.02, size,
-                 side) > 0,
-        "out of memory");
-    char line[64] = "";
-    FILE *output = popen(command, "r"); /* NOLINT(cert-env33-c) */
-    bool has_figure = output && fgets(line, sizeof line, output);
-    if (!output || pclose(output) != 0 || !has_figure)
-        errx(EXIT_FAILURE, "this has failed: %s", command);
-    free(command);
-    return strtod(line, NULL);
+    return number_from(
+        "%s timeout --kill-after 3 %d %s \"$BENCH_FOLDER\"/mpi_%s --case %s --workers %d --cores %d "
+        "--unit %g --seconds %g --size %d --tile %d </dev/null",
+        job.variables ? job.variables : "", is_check ? 60 : 300, launcher, job.program, job.what,
+        job.cores - job.spare_cores, ranks * workers, unit_ns, is_check ? 1e-5 : 0.02, size, side);
 }
 
 static Job job_of(const char *program, const char *what) {
@@ -59,7 +49,7 @@ static Job job_of(const char *program, const char *what) {
 #define AS_WORKER(polls, tasks)                                                                              \
     "STARPU_MPI_DRIVER_CALL_FREQUENCY=" polls " STARPU_MPI_DRIVER_TASK_FREQUENCY=" tasks
 
-static Job best_of_starpu(const char *what, bool is_more_better) {
+static Job best_of_starpu(const char *what) {
     static const char *const settings[] = {AS_WORKER("1", "1"),
                                            AS_WORKER("1", "4"),
                                            AS_WORKER("4", "1"),
@@ -69,63 +59,56 @@ static Job best_of_starpu(const char *what, bool is_more_better) {
     enum { SETTINGS = sizeof settings / sizeof *settings };
     Job best = job_of("starpu", what), job = best;
     best.variables = settings[SETTINGS - 1]; /* its default, for a check */
-    double best_score = -INFINITY;
+    double least = INFINITY;
     for (int i = 0; i < SETTINGS + (workers > 1) && !is_check; i++) {
         job.variables = settings[i < SETTINGS ? i : SETTINGS - 1];
         job.spare_cores = i == SETTINGS;
-        double figure = run_job(job), score = is_more_better ? figure : -figure;
-        printf("  StarPU-MPI with %d workers and %s: %.4g\n", workers - job.spare_cores, job.variables,
-               figure);
+        double cost = run_job(&job);
+        printf("  StarPU-MPI with %d workers and %s: %.4g %s\n", workers - job.spare_cores, job.variables,
+               cost, strcmp(what, "metg") == 0 ? "us" : "s");
         fflush(stdout);
-        best = score > best_score ? job : best;
-        best_score = fmax(score, best_score);
+        best = cost < least ? job : best;
+        least = fmin(cost, least);
     }
     return best;
 }
 
-static void race(const Job *jobs, size_t count, Figure *figures) {
-    static Runner runners[MOST_ENTRANTS];
-    for (int round = 0; round < rounds; round++)
-        for (size_t i = 0; i < count; i++)
-            runners[i].times[round] = run_job(jobs[i]);
-    for (size_t i = 0; i < count; i++) {
-        runners[i].time_count = (size_t)rounds;
-        Timing timing = timing_of(&runners[i]);
-        figures[i] = (Figure){timing.median_ms, timing.spread};
-    }
+static void race(Job *jobs, size_t count, Entrant *entrants) {
+    for (size_t i = 0; i < count; i++)
+        entrants[i] = (Entrant){.measure = run_job, .state = &jobs[i]};
+    race_entrants(entrants, count, rounds);
 }
 
 static void race_stencil(void) {
     const char *what = is_check ? "graph" : "metg";
-    const Job jobs[] = {
-        {"plain", what, ranks * workers, 1, 0, NULL}, best_of_starpu(what, false), job_of("ceria", what)};
-    Figure figures[3];
-    race(jobs, 3, figures);
-    print_heading("Stencil", (const char *[]){"MPI alone", "StarPU-MPI", "Ceria", NULL});
-    print_row("METG, us; against the better", figures, 3,
-              figures[2].value / fmin(figures[0].value, figures[1].value), (Target){0, 0});
-    print_row("against StarPU-MPI", figures, 3, figures[2].value / figures[1].value, (Target){0, 0.5});
+    Job jobs[] = {{"plain", what, ranks * workers, 1, 0, NULL}, best_of_starpu(what), job_of("ceria", what)};
+    Entrant e[3];
+    race(jobs, 3, e);
+    print_heading("Stencil METG, us", (const char *[]){"MPI alone", "StarPU-MPI", "Ceria", NULL});
+    print_row((TableRow){e, 3, .lead = lead_over(&e[2], e, 2)}, "against the better");
+    print_row((TableRow){e, 3, lead_over(&e[2], &e[1], 1), .target = 2}, "against StarPU-MPI");
 }
 
 static void race_cholesky(void) {
-    Job dealt = best_of_starpu("cholesky", true), from_home = dealt;
+    Job dealt = best_of_starpu("cholesky"), from_home = dealt;
     from_home.what = "cholesky-from-home";
-    const Job jobs[] = {{"ceria", "cholesky", 0, ranks * workers, 0, "CERIA_BACKEND=spe"},
-                        dealt,
-                        from_home,
-                        job_of("ceria", "cholesky")};
-    Figure figures[4];
-    race(jobs, 4, figures);
+    Job jobs[] = {{"ceria", "cholesky", 0, ranks * workers, 0, "CERIA_BACKEND=spe"},
+                  dealt,
+                  from_home,
+                  job_of("ceria", "cholesky")};
+    Entrant e[4];
+    race(jobs, 4, e);
+    double gigaflop = pow(size, 3) / 3e9;
     print_heading("Cholesky, GFLOP/s",
                   (const char *[]){"spe", "StarPU, dealt", "StarPU, rank 0", "mpi", NULL});
-    print_row("against spe", figures, 4, figures[3].value / figures[0].value, (Target){0.8, 0});
-    print_row("against StarPU-MPI", figures, 4, figures[3].value / fmax(figures[1].value, figures[2].value),
-              (Target){1, 0});
+    print_row((TableRow){e, 4, lead_over(&e[3], e, 1), 0.8, .amount = gigaflop}, "against spe");
+    print_row((TableRow){e, 4, lead_over(&e[3], &e[1], 2), 1, .amount = gigaflop}, "against StarPU-MPI");
 }
 
 static void time_issue(void) {
-    Figure ns;
-    race((Job[]){job_of("ceria", "issue")}, 1, &ns);
+    Entrant issuer;
+    race((Job[]){job_of("ceria", "issue")}, 1, &issuer);
+    Figure ns = issuer.time;
     printf("\nRank 0 issues a task in %.0f ns (%.0f%%): %.2f million a second.\n", ns.value, 100 * ns.spread,
            1e3 / ns.value);
 }
@@ -151,8 +134,7 @@ int main(int argc, char **argv) {
     if (ranks * workers > cpu_count() && !is_check)
         usage_error("%d ranks of %d workers need more than the %d CPUs here", ranks, workers, cpu_count());
     unit_ns = 1e9 * measure_seconds_per_unit(is_check ? 1 : ranks * workers);
-    printf("%d ranks of %d workers. Each figure is a median, with its interquartile range.\n", ranks,
-           workers);
+    printf("%d ranks of %d workers.\n", ranks, workers);
     fflush(stdout);
     void (*const parts[])(void) = {race_stencil, race_cholesky, time_issue};
     for (int i = 0; i < 3; i++)

@@ -1,6 +1,6 @@
 /* The stencil in MPI alone, with a process for each column: the floor. */
+#include "common/support.h"
 #include "entrant.h"
-#include "harness/support.h"
 
 #include <mpi.h>
 

@@ -1,7 +1,7 @@
 /* The cases on StarPU-MPI. Each rank submits only the tasks that concern it, and has room for all the data.
  */
+#include "common/support.h"
 #include "entrant.h"
-#include "harness/support.h"
 #include "kernels.h"
 
 #include <starpu_mpi.h>

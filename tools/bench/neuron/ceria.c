@@ -1,5 +1,5 @@
 /* The example itself as a stepper, and the state that all start from. */
-#include "common/turns.h"
+#include "common/checks.h"
 #include "contest.h"
 
 #include <string.h>
@@ -29,8 +29,7 @@ static State live_state(const Network *network) {
 
 Contest open_contest(const char *backend, int workers, size_t cells) {
     enum { SETTLING_STEPS = 128 };
-    TaskManager *tm;
-    must_succeed(NULL, ce_open(&tm, &(ce_options){.backend = backend, .workers = workers}));
+    TaskManager *tm = open_backend(backend, workers);
     Contest contest;
     must_succeed(tm, build_network(tm, cells, 1, &contest.network));
     must_succeed(tm, run_network(&contest.network, SETTLING_STEPS, (uint32_t[SETTLING_STEPS]){0}, NULL));

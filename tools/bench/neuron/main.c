@@ -1,6 +1,7 @@
-/* bench_neuron: the example on spe beside OpenMP, and on gpu beside OpenCL. docs/neuron.md has the method. */
-#include "common/entrants.h"
+/* bench_neuron: the example on spe beside OpenMP, and on gpu beside OpenCL. docs/speed.md has the method. */
+#include "common/checks.h"
 #include "common/options.h"
+#include "common/table.h"
 #include "contest.h"
 
 #include <err.h>
@@ -13,7 +14,7 @@ enum { SERIAL_LANE = 0, MOST_LANES = 4, CELL_STEPS_A_RUN = 2560000, LONG_CELLS =
 
 typedef struct Event {
     const char *backend;
-    double target; /* for Ceria's time over the best peer's */
+    double target; /* for Ceria's lead */
     size_t count;
     const Stepper *steppers[MOST_LANES]; /* Ceria's is last */
     const char *names[MOST_LANES + 1];
@@ -25,7 +26,7 @@ static const Event events[] = {
      4,
      {&static_openmp_stepper, &static_openmp_stepper, &guided_openmp_stepper, &ceria_stepper},
      {"Serial", "OpenMP static", "OpenMP guided", "Ceria"}},
-    {"gpu", 1.1, 2, {&opencl_stepper, &ceria_stepper}, {"OpenCL", "Ceria"}},
+    {"gpu", 1 / 1.1, 2, {&opencl_stepper, &ceria_stepper}, {"OpenCL", "Ceria"}},
 };
 
 typedef struct Lane {
@@ -85,19 +86,14 @@ static void race_cells(const Event *event, int workers, size_t cells, int rounds
         choose_threads(&entrants[i], i == SERIAL_LANE ? 1 : info.spes);
     race_entrants(entrants, event->count, rounds);
 
-    Figure times[MOST_LANES];
-    double best = INFINITY;
     for (size_t i = 0; i <= last; i++) {
         check(&lanes[i]);
-        times[i] = microseconds_each(entrants[i].wall, steps);
-        if (i < last) {
-            best = fmin(best, times[i].value);
+        if (i < last)
             lanes[i].stepper->close(lanes[i].self);
-        }
     }
-    char label[64];
-    snprintf(label, sizeof label, "%zu on %.20s", cells, info.device);
-    print_row(label, times, event->count, times[last].value / best, (Target){.most = event->target});
+    print_row((TableRow){entrants, event->count, lead_over(&entrants[last], entrants, last), event->target,
+                         .scale = 1e3 / (double)steps},
+              "%zu on %.20s", cells, info.device);
     if (info.spes > 0)
         print_threads(entrants, event->count);
     must_succeed(NULL, ce_close(contest.network.tm));
@@ -117,7 +113,7 @@ int main(int argc, char **argv) {
     parse_command_line(
         argc, argv,
         &(example_command){.summary = "Times neuron beside OpenMP and OpenCL.", .options = options}, NULL);
-    printf("Microseconds a step, and the interquartile range.\n");
+    printf("Microseconds a step.\n");
     for (const Event *event = events; event < events + sizeof events / sizeof *events; event++) {
         if (only && strcmp(only, event->backend) != 0)
             continue;

@@ -4,7 +4,7 @@
 #undef ce_gather
 #define ce_gather(s, pointer) (*(pointer))
 
-#include "common/turns.h"
+#include "common/checks.h"
 #include "contest.h"
 
 #include <omp.h>

@@ -1,14 +1,14 @@
-/* bench_sort: the sort example beside oneTBB, libstdc++ and Highway. docs/sort.md has the method. */
-#include "common/entrants.h"
+/* bench_sort: the sort example beside oneTBB, libstdc++ and Highway. docs/speed.md has the method. */
+#include "common/checks.h"
 #include "common/options.h"
+#include "common/support.h"
+#include "common/table.h"
 #include "peers.h"
 #include "sort/keys.h"
 #include "sort/sort.h"
 
 #include <err.h>
 #include <limits.h>
-#include <math.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,22 +75,12 @@ static bool takes_part(const Race *race, int which) {
 }
 
 static void print_result(const Race *race, const Entrant *entrants, size_t count) {
-    Figure figures[SORTERS] = {0};
-    double best = INFINITY;
-    for (size_t i = 0; i < count; i++) {
-        figures[i] = microseconds_each(entrants[i].wall, race->count);
-        figures[i].value *= 1e3;
-        if (i != CERIA)
-            best = fmin(best, figures[i].value);
-    }
     bool is_headline = race->distribution == UNIFORM && race->count == USUAL_COUNT;
     bool has_target = race->distribution != SORTED && !race->peer;
-    char label[64];
-    snprintf(label, sizeof label, "%zu %s", race->count, distribution_names[race->distribution]);
-    print_row(label, figures, count, best / figures[CERIA].value,
-              (Target){.least = !has_target   ? 0
-                                : is_headline ? UNIFORM_TARGET
-                                              : 1});
+    double target = !has_target ? 0 : is_headline ? UNIFORM_TARGET : 1;
+    print_row((TableRow){entrants, count, lead_over(&entrants[CERIA], &entrants[CERIA + 1], count - 1),
+                         target, .scale = 1e6 / (double)race->count},
+              "%zu %s", race->count, distribution_names[race->distribution]);
     print_threads(entrants, count);
 }
 
@@ -122,13 +112,6 @@ static void race_distributions(Race race, size_t count, const char *only) {
             run_race(race);
 }
 
-static int usable_cpus(void) {
-    cpu_set_t cpus;
-    if (sched_getaffinity(0, sizeof cpus, &cpus) != 0)
-        err(EXIT_FAILURE, "sched_getaffinity");
-    return CPU_COUNT(&cpus);
-}
-
 int main(int argc, char **argv) {
     Race race = {.rounds = 3};
     int count = 0;
@@ -147,10 +130,9 @@ int main(int argc, char **argv) {
     parse_command_line(argc, argv, &command, &options);
     must_succeed(NULL, ce_open(&race.tm, &options));
     ce_info info = ce_get_info(race.tm);
-    most_threads = info.spes && info.spes < usable_cpus() ? info.spes : usable_cpus();
+    most_threads = info.spes && info.spes < cpu_count() ? info.spes : cpu_count();
 
-    printf("Ceria runs on %s (%s). A ratio is its lead over the best peer, each on its best number of "
-           "threads up to %d; vqsort is serial.\n",
+    printf("Ceria runs on %s (%s). Each peer has its best number of threads up to %d; vqsort is serial.\n",
            info.backend, info.device, most_threads);
     print_heading("Nanoseconds a key", race.peer ? (const char *[]){"ceria", race.peer, NULL} : sorter_names);
     race_distributions(race, count ? (size_t)count : SMALL_COUNT, only);

@@ -1,14 +1,14 @@
-/* bench_word_count: the whole program beside `wc -l` and `wc`. docs/word_count.md has the method. */
-#include "common/entrants.h"
+/* bench_word_count: the whole program beside `wc -l` and `wc`. docs/speed.md has the method. */
+#include "common/checks.h"
 #include "common/options.h"
 #include "common/random.h"
+#include "common/table.h"
 
 #include <err.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
-#include <math.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -110,7 +110,7 @@ static void run_race(const char *word_count, int kb, int rounds) {
                                   {&text, 1, {"wc", "-l", text.path}},
                                   {&text, 3, {"wc", text.path}}};
     size_t count = kb > USUAL_KB ? WC : PROGRAMS;
-    Entrant entrants[PROGRAMS];
+    Entrant entrants[PROGRAMS] = {0};
     for (size_t i = 0; i < count; i++)
         entrants[i] = (Entrant){run, &programs[i], .is_long = kb >= USUAL_KB};
     race_entrants(entrants, kb < USUAL_KB ? PROGRAMS : WC, rounds);
@@ -118,17 +118,11 @@ static void run_race(const char *word_count, int kb, int rounds) {
         race_entrants(&entrants[WC], 1, 1);
     close(text.file);
 
-    Figure ms[PROGRAMS] = {[WC] = {NAN, NAN}};
-    for (size_t i = 0; i < count; i++)
-        ms[i] = (Figure){entrants[i].wall.median_ms, entrants[i].wall.spread};
-    char label[64];
-    snprintf(label, sizeof label, "%d kB, over %s", kb, kb <= TINY_KB ? "wc" : "wc -l");
-    if (kb <= TINY_KB)
-        print_row(label, ms, PROGRAMS, ms[CERIA].value / ms[WC].value,
-                  (Target){.most = 1 + TINY_TARGET_MS / ms[WC].value});
-    else
-        print_row(label, ms, PROGRAMS, ms[CERIA].value / ms[WC_LINES].value,
-                  (Target){.most = kb >= USUAL_KB});
+    double peer_ms = quickest_of(&entrants[WC_LINES], 2)->time.value;
+    double target = kb <= TINY_KB ? peer_ms / (peer_ms + TINY_TARGET_MS) : kb >= USUAL_KB;
+    print_row(
+        (TableRow){entrants, PROGRAMS, lead_over(&entrants[CERIA], &entrants[WC_LINES], 2), .target = target},
+        "%d kB", kb);
 }
 
 int main(int argc, char **argv) {

@@ -2,13 +2,14 @@
 #ifndef BENCH_DRIVER_H
 #define BENCH_DRIVER_H
 
+#include "common/rounds.h"
+#include "common/support.h"
 #include "harness/cases.h"
-#include "harness/support.h"
 #include "peak.h"
 
 #include <stdio.h>
 
-enum { MOST_ROUNDS = 99, MOST_VARIANTS = 32, LINE_BYTES = 256 };
+enum { MOST_VARIANTS = 32, LINE_BYTES = 256 };
 
 typedef struct run_plan {
     const char *cases, *runtimes, *forms; /* shell patterns, separated by commas */
@@ -34,10 +35,10 @@ typedef struct entry {
     runtime_id runtime;
     outcome state;
     variant how;
-    int rounds;
-    double figures[MOST_ROUNDS], sharer_counts[MOST_ROUNDS];
-    double median, least, most;
-    int sharers; /* the median count */
+    Entrant *timed; /* has its figures, and lies beside those of the case's other runtimes */
+    const run_plan *plan;
+    double sharer_counts[MOST_ROUNDS];
+    int sharers; /* their median */
     double seconds_spent;
 } entry;
 
@@ -73,9 +74,6 @@ void measure_rows(row *rows, size_t count, const run_plan *plan);
 /* ---- report.c ---- */
 
 extern const char *const outcome_words[];
-
-/* NULL if none of that set of runtimes has a figure. */
-const entry *best_of(const row *r, unsigned peers);
 
 void print_report(const row *rows, size_t count, const run_plan *plan);
 void write_csv(FILE *file, const row *rows, size_t count, const run_plan *plan);

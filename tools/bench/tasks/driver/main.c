@@ -1,6 +1,7 @@
 /* bench_tasks: what a task costs in Ceria and in its peers. */
 #include "driver.h"
 
+#include "common/checks.h"
 #include "common/options.h"
 
 #include <err.h>
@@ -44,9 +45,7 @@ static void read_command_line(int argc, char **argv) {
 }
 
 static int simd_bits_of_ceria(void) {
-    TaskManager *tm;
-    if (ce_open(&tm, &(ce_options){.backend = "ppe"}) != CE_OK)
-        errx(EXIT_FAILURE, "%s", ce_error(NULL));
+    TaskManager *tm = open_backend("ppe", 0);
     int bits = ce_get_info(tm).simd_bits;
     ce_close(tm);
     return bits;

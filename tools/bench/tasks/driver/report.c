@@ -11,22 +11,28 @@ const char *const outcome_words[] = {
 /* ---- Judging ---- */
 
 static double figure_of(const entry *e) {
-    return e && e->state == MEASURED ? e->median : NAN;
+    return e->state == MEASURED ? e->timed->time.value : NAN;
 }
 
-const entry *best_of(const row *r, unsigned peers) {
-    const entry *best = NULL;
-    for (const entry *e = r->entries; e < r->entries + RUNTIME_COUNT; e++)
-        if (peers & 1u << e->runtime && e->state == MEASURED && (!best || e->median < best->median))
-            best = e;
-    return best;
+/* NULL if none of that set of runtimes has a figure. */
+static const Entrant *best_of(const row *r, unsigned runtimes) {
+    return quickest_of(r->entries[__builtin_ctz(runtimes)].timed, (size_t)__builtin_popcount(runtimes));
+}
+
+static const char *name_of_best(const row *r, unsigned runtimes) {
+    return runtime_names[best_of(r, runtimes) - r->entries[0].timed];
+}
+
+static double lead_of(const row *r, runtime_id own, unsigned runtimes) {
+    const Entrant *best = best_of(r, runtimes);
+    return lead_over(r->entries[own].timed, best, best != NULL);
 }
 
 /* What the target bounds, or NaN if a figure for it is missing. */
 static double score(const row *r, target t) {
     double own = figure_of(&r->entries[CERIA]);
     if (t.kind == TIMES_FASTER)
-        return figure_of(best_of(r, t.peers)) / own;
+        return lead_of(r, CERIA, t.peers);
     if (t.kind == OVER_PREVIOUS)
         return own - figure_of(&r[-1].entries[CERIA]);
     return t.kind == TIMES_PREVIOUS ? own / figure_of(&r[-1].entries[CERIA]) : own;
@@ -42,8 +48,7 @@ static const char *verdict(const row *r, target t) {
 
 static void print_target(FILE *file, const row *r, target t) {
     if (t.kind == TIMES_FASTER && !isnan(score(r, t)))
-        fprintf(file, "%.2fx %s (>= %.3g) ", score(r, t), runtime_names[best_of(r, t.peers)->runtime],
-                t.bound);
+        fprintf(file, "%.2fx %s (>= %.3g) ", score(r, t), name_of_best(r, t.peers), t.bound);
     else if (t.kind == TIMES_PREVIOUS && !isnan(score(r, t)))
         fprintf(file, "%.2fx the row above (<= %g) ", score(r, t), t.bound);
     else if (t.kind == OVER_PREVIOUS && !isnan(score(r, t)))
@@ -68,9 +73,10 @@ static void print_figure(const entry *e) {
         printf(" %8s%10s", outcome_words[e->state], "");
         return;
     }
-    printf(" %8.*f", e->median < 10 ? 2 : e->median < 100, e->median);
-    if (e->rounds > 1 && isfinite(e->most))
-        printf(" %3.0f%%", 100 * (e->most - e->least) / 2 / e->median);
+    Figure figure = e->timed->time;
+    printf(" %8.*f", figure.value < 10 ? 2 : figure.value < 100, figure.value);
+    if (e->timed->samples > 1 && isfinite(figure.spread))
+        printf(" %3.0f%%", 100 * figure.spread);
     else
         printf("%5s", "");
     int threads = e->runtime == CERIA ? e->sharers : e->how.threads;
@@ -82,12 +88,11 @@ static void print_figure(const entry *e) {
 
 /* How many times faster Ceria is than the best of a set of runtimes. */
 static void print_lead(const row *r, unsigned runtimes, int name_width) {
-    const entry *best = best_of(r, runtimes);
-    double lead = figure_of(best) / figure_of(&r->entries[CERIA]);
+    double lead = lead_of(r, CERIA, runtimes);
     if (isnan(lead))
         printf(" %*s", 8 + name_width, "");
     else
-        printf(" %6.2fx %-*s", lead, name_width, name_width ? runtime_names[best->runtime] : "");
+        printf(" %6.2fx %-*s", lead, name_width, name_width ? name_of_best(r, runtimes) : "");
 }
 
 static bool is_selected(const row *r) {
@@ -140,7 +145,7 @@ static void print_cpu_name(void) {
 void print_report(const row *rows, size_t count, const run_plan *plan) {
     printf("%d cores of ", plan->cores);
     print_cpu_name();
-    printf(", %d-bit vectors\nMedians of up to %d fresh processes, each with half their range in percent\n",
+    printf(", %d-bit vectors\nMedians of up to %d fresh processes, each with their interquartile range\n",
            plan->simd_bits, plan->rounds);
     printf("After a slash: the threads that a peer was given, or that really shared Ceria's work\n");
     if (plan->shrink > 1)
@@ -152,14 +157,14 @@ void print_report(const row *rows, size_t count, const run_plan *plan) {
 /* ---- CSV ---- */
 
 static void write_entry(FILE *file, const row *r, const entry *e, const run_plan *plan) {
-    fprintf(file, "%s,%s,%d,%s,%s,%d,%.0d,%s,%d,", e->what->name, unit_of(e->what), plan->cores,
+    fprintf(file, "%s,%s,%d,%s,%s,%d,%.0d,%s,%zu,", e->what->name, unit_of(e->what), plan->cores,
             runtime_names[e->runtime], e->how.words, e->how.threads, e->sharers, outcome_words[e->state],
-            e->rounds);
+            e->timed->samples);
     if (e->state == MEASURED)
-        fprintf(file, "%g,%g,%g,", e->median, e->least, e->most);
+        fprintf(file, "%g,%g,%g,", e->timed->time.value, e->timed->least, e->timed->most);
     else
         fputs(",,,", file);
-    double speedup = figure_of(best_of(r, ALL_PEERS)) / figure_of(e);
+    double speedup = lead_of(r, e->runtime, ALL_PEERS);
     if (!isnan(speedup))
         fprintf(file, "%.3f", speedup);
     fputc(',', file);

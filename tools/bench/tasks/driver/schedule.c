@@ -4,6 +4,7 @@
 
 #include "common/timing.h"
 
+#include <math.h>
 #include <unistd.h>
 
 /* What an entry may take beyond its timed runs. A peer so many times slower than the best of them decides no
@@ -11,9 +12,9 @@
 static const double SPARE_SECONDS_PER_ROUND = 0.25, FAR_BEHIND = 1.5;
 
 /* The audition is round 0. */
-static void show_progress(int round, const entry *e, const run_plan *plan) {
-    if (!plan->is_verbose && isatty(STDERR_FILENO))
-        fprintf(stderr, "round %d of %d: %s on %s\033[K\r", round, plan->rounds, e->what->name,
+static void show_progress(size_t round, const entry *e) {
+    if (!e->plan->is_verbose && isatty(STDERR_FILENO))
+        fprintf(stderr, "round %zu of %d: %s on %s\033[K\r", round, e->plan->rounds, e->what->name,
                 runtime_names[e->runtime]);
 }
 
@@ -29,44 +30,45 @@ static outcome enter(entry *e, const run_plan *plan) {
         return LEFT_OUT;
     if (!is_present(e->runtime))
         return ABSENT;
-    show_progress(0, e, plan);
+    show_progress(0, e);
     return choose_variant(e, plan);
 }
 
-static bool is_far_behind(const row *r, const entry *e) {
-    return e->runtime != CERIA && e->rounds > 0 && best_of(r, ALL_PEERS) &&
-           e->median > FAR_BEHIND * best_of(r, ALL_PEERS)->median;
+static bool is_far_behind(const entry *e) {
+    const Entrant *peers = e->timed - e->runtime + FIRST_PEER;
+    return e->runtime != CERIA && lead_over(e->timed, peers, PEER_COUNT) < 1 / FAR_BEHIND;
 }
 
-static void measure_round(const row *r, entry *e, int round, const run_plan *plan) {
-    double budget = plan->rounds * (2 * plan->seconds + (is_far_behind(r, e) ? 0 : SPARE_SECONDS_PER_ROUND));
+/* An entry that fails or times out loses its earlier figures too. */
+static double measure_round(void *state) {
+    entry *e = state;
+    const run_plan *plan = e->plan;
+    double budget = plan->rounds * (2 * plan->seconds + (is_far_behind(e) ? 0 : SPARE_SECONDS_PER_ROUND));
     if (e->state != MEASURED || e->seconds_spent > budget)
-        return;
-    show_progress(round, e, plan);
+        return NAN;
+    size_t round = e->timed->samples + 1;
+    show_progress(round, e);
     double start = wall_seconds();
     measurement result;
     e->state = measure_once(e, &e->how, plan, &result);
     e->seconds_spent += wall_seconds() - start;
-    e->figures[e->rounds] = result.figure;
-    e->sharer_counts[e->rounds++] = result.sharers;
-    e->sharers = (int)median(e->sharer_counts, (size_t)e->rounds);
-    e->median = median(e->figures, (size_t)e->rounds);
-    e->least = e->figures[0];
-    e->most = e->figures[e->rounds - 1];
+    e->sharer_counts[round - 1] = result.sharers;
+    e->sharers = (int)median(e->sharer_counts, round);
+    if (e->state != MEASURED)
+        e->timed->samples = 0;
+    return e->state == MEASURED ? result.figure : NAN;
 }
 
 void measure_rows(row *rows, size_t count, const run_plan *plan) {
+    Entrant *entrants = allocate(count * RUNTIME_COUNT, sizeof *entrants), *next = entrants;
     for (size_t i = 0; i < count; i++)
         for (runtime_id runtime = 0; runtime < RUNTIME_COUNT; runtime++) {
             entry *e = &rows[i].entries[runtime];
-            *e = (entry){.what = &bench_cases[i], .runtime = runtime};
+            *next = (Entrant){.measure = measure_round, .state = e};
+            *e = (entry){.what = &bench_cases[i], .runtime = runtime, .timed = next++, .plan = plan};
             e->state = enter(e, plan);
         }
-    /* Each round starts a case with another runtime, so that none always follows the same one. */
-    for (int round = 1; round <= plan->rounds; round++)
-        for (size_t i = 0; i < count; i++)
-            for (int turn = 0; turn < RUNTIME_COUNT; turn++)
-                measure_round(&rows[i], &rows[i].entries[(round + turn) % RUNTIME_COUNT], round, plan);
+    race_heats(entrants, count, RUNTIME_COUNT, plan->rounds);
     if (isatty(STDERR_FILENO))
         fprintf(stderr, "\033[K");
 }

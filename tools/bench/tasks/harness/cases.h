@@ -16,7 +16,9 @@ typedef enum runtime_id {
     RUNTIME_COUNT
 } runtime_id;
 
-/* Sets of runtimes. */
+enum { FIRST_PEER = CERIA + 1, PEER_COUNT = SERIAL - FIRST_PEER };
+
+/* Sets of runtimes. A set has no gaps. */
 enum { OPENMP_PEERS = 1 << LIBGOMP | 1 << LIBOMP, ALL_PEERS = (1 << SERIAL) - 1 - (1 << CERIA) };
 
 typedef enum case_kind {

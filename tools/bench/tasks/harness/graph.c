@@ -1,6 +1,6 @@
 #include "graph.h"
 
-#include "support.h"
+#include "common/support.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -10,7 +10,7 @@ extern "C" {
 #endif
 
 #include "cases.h"
-#include "support.h"
+#include "common/support.h"
 
 typedef struct request {
     const bench_case *what;

@@ -1,6 +1,6 @@
-/* Clocks, memory and CPUs, for the driver and the runtimes' programs. */
-#ifndef BENCH_SUPPORT_H
-#define BENCH_SUPPORT_H
+/* Clocks, memory and CPUs, for every benchmark's programs. */
+#ifndef BENCH_COMMON_SUPPORT_H
+#define BENCH_COMMON_SUPPORT_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -10,6 +10,9 @@ void require(bool holds, const char *complaint);
 
 /* Zeroed memory, aligned to a page. */
 void *allocate(size_t count, size_t bytes_each);
+
+/* Runs a shell command, which must succeed, and returns the number that it prints. */
+__attribute__((format(printf, 1, 2))) double number_from(const char *format, ...);
 
 double wall_seconds(void);
 double cpu_seconds(void);

@@ -2,6 +2,8 @@
 
 #include <err.h>
 #include <sched.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <threads.h>
@@ -16,6 +18,20 @@ void *allocate(size_t count, size_t bytes_each) {
     void *memory = mmap(NULL, count * bytes_each, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     require(memory != MAP_FAILED, "out of memory");
     return memory;
+}
+
+double number_from(const char *format, ...) {
+    char *command = NULL, line[64] = "";
+    va_list arguments;
+    va_start(arguments, format);
+    require(vasprintf(&command, format, arguments) > 0, "out of memory");
+    va_end(arguments);
+    FILE *output = popen(command, "r"); /* NOLINT(cert-env33-c) */
+    bool has_number = output && fgets(line, sizeof line, output);
+    if (!output || pclose(output) != 0 || !has_number)
+        errx(EXIT_FAILURE, "this has failed: %s", command);
+    free(command);
+    return strtod(line, NULL);
 }
 
 static double read_clock(clockid_t clock) {

@@ -1,4 +1,7 @@
-/* Makes OpenBLAS a library that many threads can call at once. Linking this file is enough. */
+/* Takes the place of the example's blas_threads.c, for every entrant alike. It overrides internals of
+ * OpenBLAS, whose lock would otherwise be timed along with the runtimes. */
+#include "blas_threads.h"
+
 #include <cblas.h>
 #include <dlfcn.h>
 #include <pthread.h>
@@ -64,3 +67,7 @@ void blas_memory_free(void *buffer) {
     if (borrowed > MOST_KEPT || pthread_getspecific(spare) || pthread_setspecific(spare, buffer) != 0)
         give_up(buffer);
 }
+
+/* With the above, a call needs nothing around it. */
+void enter_blas(void) {}
+void leave_blas(void) {}
