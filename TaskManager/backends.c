@@ -1,5 +1,5 @@
 /* The backends of this build. This file alone knows them all. */
-#include "core/backend.h"
+#include "cell/spu.h"
 
 #include <string.h>
 
@@ -35,7 +35,6 @@ static ce_status any_open(struct machine *machine, const ce_options *options) {
 }
 
 static void any_close(struct machine *machine) {
-    gpu_backend.close(machine);
     spe_backend.close(machine);
 }
 
@@ -62,4 +61,9 @@ const struct backend *backend_named(const char *name) {
     while (names[i] && strcmp(names[i], name) != 0)
         i++;
     return tables[i];
+}
+
+ce_status backend_open(const struct backend *backend, struct machine *machine, const ce_options *options) {
+    ce_status status = backend->open(machine, options);
+    return status == CE_OK ? stores_attach(machine, options) : status;
 }

@@ -18,7 +18,7 @@ run_sanitized = setarch --addr-no-randomize $(BUILD)/$*/test/runtime $(addprefix
 test-sanitized: $(SANITIZED:%=test-%)
 
 $(SANITIZED:%=test-%): test-%:
-	+$(MAKE) CC=$(firstword $(subst -, ,$*)) SANITIZE=$(call sanitizer,SANITIZE) CFLAGS='$(call sanitizer,CFLAGS)' \
+	+$(MAKE) CC=$(firstword $(subst -, ,$*)) SANITIZE=$(call sanitizer,SANITIZE) CFLAGS='$(call sanitizer,CFLAGS) -DCERIA_ASSERTS' \
 	    BUILD=$(BUILD)/$* $(BUILD)/$*/test/runtime
 	$(call run_sanitized,$(call sanitizer,BACKENDS))
 	CERIA_POLICY=random CERIA_TRACE=$(BUILD)/$*/trace.json $(call run_sanitized,spe) random_graphs nesting

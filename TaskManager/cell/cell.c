@@ -1,9 +1,9 @@
 /* The emulated Cell: SPEs that run every task but a host task in their local stores. */
-#include "core/backend.h"
+#include "core/api/backend.h"
 
 static ce_status cell_open(struct machine *machine, const ce_options *options) {
     machine->spes = options->workers;
-    machine->runs_in_stores = true;
+    machine->store_bytes = (size_t)options->store_kib << 10;
     return CE_OK;
 }
 

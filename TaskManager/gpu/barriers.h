@@ -3,7 +3,7 @@
 #ifndef GPU_BARRIERS_H
 #define GPU_BARRIERS_H
 
-#include "core/backend.h"
+#include "core/task/task.h"
 
 #include <stdio.h>
 

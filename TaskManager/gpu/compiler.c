@@ -2,7 +2,7 @@
  * for which PoCL compiles again on a thread of its own. */
 #include "gpu/gpu.h"
 
-#include "core/exit.h"
+#include "device/exit.h"
 
 ce_status gpu_enter_compiler(struct gpu *gpu) {
     if (!gpu->compiling_until) {

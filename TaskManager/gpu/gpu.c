@@ -1,8 +1,9 @@
 /* The gpu backend: OpenCL devices, and no SPEs. */
 #include "gpu/gpu.h"
 
-#include "core/forks.h"
+#include "device/driver.h"
 #include "gpu/program.h"
+#include "os/forks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -88,51 +89,8 @@ static ce_status connect_to_device(struct gpu *gpu, cl_command_queue_properties 
     return gpu->outcomes ? CE_OK : error_set(CE_ERR_MEMORY, "it has no pinned memory");
 }
 
-static ce_status add_device(struct machine *machine, cl_device_id id, bool is_traced) {
-    struct gpu *gpu = calloc(1, sizeof *gpu);
-    if (!gpu)
-        return error_no_memory();
-    machine->devices[machine->gpus++] = &gpu->device;
-    gpu->id = id;
-    gpu->batch = 1;
-    sched_getaffinity(0, sizeof gpu->cpus, &gpu->cpus);
-    gpu->device.run = gpu_run;
-    gpu_offer_buffers(&gpu->device);
-    gpu_offer_transfers(&gpu->device);
-    gpu_offer_queue(&gpu->device);
-    gpu_offer_pinning(&gpu->device);
-    ce_status status = check_version(gpu);
-    if (status == CE_OK)
-        status = read_limits(gpu);
-    return status == CE_OK ? connect_to_device(gpu, is_traced ? CL_QUEUE_PROFILING_ENABLE : 0) : status;
-}
-
-/* OpenCL allows it, but PoCL crashes, or hides its devices, if two threads start it at once. */
-static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
-
-static ce_status add_devices(struct machine *machine, const ce_options *options) {
-    cl_device_id ids[MAX_DEVICES];
-    int count = 0;
-    struct opener opener;
-    pthread_mutex_lock(&starting);
-    process_begin_start(&opener);
-    ce_status status = gpu_choose(options->device, ids, &count);
-    for (int i = 0; i < count && status == CE_OK; i++)
-        status = add_device(machine, ids[i], options->trace);
-    process_end_start(&opener);
-    pthread_mutex_unlock(&starting);
-    return status;
-}
-
-static ce_status gpu_open(struct machine *machine, const ce_options *options) {
-    static atomic_uint starter;
-    ce_status status = forks_check_library(&starter, "OpenCL");
-    if (status == CE_OK)
-        status = add_devices(machine, options);
-    return status == CE_OK ? CE_OK : error_set(status, "the gpu backend cannot start: %s", ce_error(NULL));
-}
-
-static void close_device(struct gpu *gpu) {
+static void close_device(struct device *device) {
+    struct gpu *gpu = gpu_of(device);
     if (gpu->outcomes)
         gpu_drain(gpu);
     gpu_collect_profile(gpu);
@@ -149,9 +107,57 @@ static void close_device(struct gpu *gpu) {
     free(gpu);
 }
 
-static void gpu_close(struct machine *machine) {
-    for (int i = 0; i < machine->gpus; i++)
-        close_device(gpu_of(machine->devices[i]));
+static const ce_definition *version_of(const ce_definition *definition) {
+    return definition->gpu.function ? gpu_version_of(definition) : NULL;
 }
 
-const struct backend gpu_backend = {.open = gpu_open, .close = gpu_close};
+static ce_status add_device(struct machine *machine, cl_device_id id, const ce_options *options) {
+    struct gpu *gpu = calloc(1, sizeof *gpu);
+    if (!gpu)
+        return error_no_memory();
+    gpu->id = id;
+    gpu->batch = 1;
+    sched_getaffinity(0, sizeof gpu->cpus, &gpu->cpus);
+    gpu->device.version_of = version_of;
+    gpu->device.run = gpu_run;
+    gpu->device.close = close_device;
+    gpu_offer_buffers(&gpu->device);
+    gpu_offer_transfers(&gpu->device);
+    gpu_offer_queue(&gpu->device);
+    gpu_offer_pinning(&gpu->device);
+    ce_status status = check_version(gpu);
+    if (status == CE_OK)
+        status = read_limits(gpu);
+    if (status == CE_OK)
+        status = connect_to_device(gpu, options->trace ? CL_QUEUE_PROFILING_ENABLE : 0);
+    if (status != CE_OK)
+        close_device(&gpu->device);
+    return status == CE_OK ? driver_attach(machine, &gpu->device, options) : status;
+}
+
+/* OpenCL allows it, but PoCL crashes, or hides its devices, if two threads start it at once. */
+static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
+
+static ce_status add_devices(struct machine *machine, const ce_options *options) {
+    cl_device_id ids[MAX_DEVICES];
+    int count = 0;
+    struct opener opener;
+    pthread_mutex_lock(&starting);
+    process_begin_start(&opener);
+    ce_status status = gpu_choose(options->device, ids, &count);
+    for (int i = 0; i < count && status == CE_OK; i++)
+        status = add_device(machine, ids[i], options);
+    process_end_start(&opener);
+    pthread_mutex_unlock(&starting);
+    return status;
+}
+
+static ce_status gpu_open(struct machine *machine, const ce_options *options) {
+    static atomic_uint starter;
+    ce_status status = forks_check_library(&starter, "OpenCL");
+    if (status == CE_OK)
+        status = add_devices(machine, options);
+    return status == CE_OK ? CE_OK : error_set(status, "the gpu backend cannot start: %s", ce_error(NULL));
+}
+
+const struct backend gpu_backend = {.open = gpu_open};

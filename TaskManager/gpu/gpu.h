@@ -2,10 +2,7 @@
 #ifndef GPU_GPU_H
 #define GPU_GPU_H
 
-#include "core/backend.h"
-#include "core/error.h"
-
-#include "core/range_map.h"
+#include "device/device.h"
 #include "gpu/process.h"
 #include "os/lock.h"
 #include "trace/trace.h"
@@ -161,6 +158,6 @@ void gpu_profile(struct gpu *gpu, cl_event event, struct command_note note);
 void gpu_profile_and_release(struct gpu *gpu, cl_event event, struct command_note note);
 void gpu_collect_profile(struct gpu *gpu);
 
-ce_status gpu_run(struct device *device, const struct device_call *call);
+ce_status gpu_run(struct device *device, const struct task_call *call);
 
 #endif

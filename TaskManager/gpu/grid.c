@@ -62,7 +62,7 @@ static ce_status check_launch(const struct launch *launch, const struct kernel *
 
 static ce_status enqueue(const struct launch *launch, struct kernel *kernel, const size_t origin[3],
                          const int64_t until[3], const size_t total[3], const size_t items[3]) {
-    const struct device_call *call = launch->call;
+    const struct task_call *call = launch->call;
     struct gpu *gpu = launch->gpu;
     uint64_t shape = shape_of(total, items);
     ce_status status = kernel->shapes & shape ? CE_OK : gpu_enter_compiler(gpu);

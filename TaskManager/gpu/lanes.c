@@ -1,7 +1,7 @@
 /* Reductions: each item that is launched, a lane, updates a copy of its own with plain code. */
 #include "gpu/launch.h"
 
-#include "core/reduce.h"
+#include "core/task/reduce.h"
 
 enum {
     /* Enough items to fill a large GPU, unless their copies would take more than this many bytes. */
@@ -16,7 +16,7 @@ enum {
     BYTES_PER_BLOCK_GROUP = 64,
 };
 
-static bool is_reduction(const struct device_entry *entry) {
+static bool is_reduction(const struct call_entry *entry) {
     return entry->mode.reduction != CE_NO_REDUCTION && entry->size > 0;
 }
 
@@ -30,7 +30,7 @@ static size_t lane_bytes(const struct launch *launch) {
 
 /* A power of two of groups, so that free indices fill whole work-groups. */
 static size_t count_lanes(const struct launch *launch) {
-    const struct device_call *call = launch->call;
+    const struct task_call *call = launch->call;
     size_t bytes = lane_bytes(launch), items = call_group_items(call);
     if (bytes == 0 || (call_groups(call) == 1 && items == 1))
         return 0;
@@ -57,7 +57,7 @@ static size_t block_groups(const struct launch *launch) {
            (launch->lanes / call_group_items(launch->call));
 }
 
-static ce_status open_copies(const struct launch *launch, const struct device_entry *entry,
+static ce_status open_copies(const struct launch *launch, const struct call_entry *entry,
                              struct binding *binding) {
     struct binding copies = {.bytes = entry->size * launch->lanes, .lane_bytes = entry->size};
     ce_status status = launch_take_temporary(
@@ -67,7 +67,7 @@ static ce_status open_copies(const struct launch *launch, const struct device_en
     return status;
 }
 
-static ce_status clear_copies(const struct launch *launch, const struct device_entry *entry,
+static ce_status clear_copies(const struct launch *launch, const struct call_entry *entry,
                               const struct binding *copies) {
     uint64_t identity = 0;
     reduction_identity(entry->mode, &identity);
@@ -78,27 +78,27 @@ static ce_status clear_copies(const struct launch *launch, const struct device_e
                      "clEnqueueFillBuffer");
 }
 
-static ce_status merge(const struct launch *launch, const struct device_entry *output, struct location to,
+static ce_status merge(const struct launch *launch, const struct call_entry *output, struct location to,
                        size_t to_lanes, struct location from, size_t from_lanes) {
     int64_t params[COMBINE_PARAMS] = {[COMBINE_REDUCTION] = output->mode.reduction,
                                       [COMBINE_TYPE] = output->mode.type,
                                       [COMBINE_INPUT_LANES] = (int64_t)from_lanes};
     int64_t elements = (int64_t)(output->size / reduction_element_bytes(output->mode));
-    struct device_entry entries[] = {{.at = from, .size = from_lanes * output->size},
-                                     {.at = to, .size = to_lanes * output->size}};
+    struct call_entry entries[] = {{.at = from, .size = from_lanes * output->size},
+                                   {.at = to, .size = to_lanes * output->size}};
     return launch_enqueue(launch->gpu,
-                          &(struct device_call){.definition = CE_TASK(combine),
-                                                .geometry = {{elements, (int64_t)to_lanes, 1}, {1, 1, 1}},
-                                                .counts = {1, 1},
-                                                .entries = entries,
-                                                .params = params,
-                                                .param_count = COMBINE_PARAMS,
-                                                .until = {elements, (int64_t)to_lanes, 1},
-                                                .ticket = launch->call->ticket,
-                                                .attempt = launch->call->attempt});
+                          &(struct task_call){.definition = CE_TASK(combine),
+                                              .geometry = {{elements, (int64_t)to_lanes, 1}, {1, 1, 1}},
+                                              .counts = {1, 1},
+                                              .entries = entries,
+                                              .params = params,
+                                              .param_count = COMBINE_PARAMS,
+                                              .until = {elements, (int64_t)to_lanes, 1},
+                                              .ticket = launch->call->ticket,
+                                              .attempt = launch->call->attempt});
 }
 
-static ce_status merge_copies(const struct launch *launch, const struct device_entry *output,
+static ce_status merge_copies(const struct launch *launch, const struct call_entry *output,
                               struct location copies) {
     size_t lanes = launch->lanes;
     if (lanes > MERGED_LANES) {
@@ -112,7 +112,7 @@ static ce_status merge_copies(const struct launch *launch, const struct device_e
 }
 
 static ce_status enqueue_block(const struct launch *launch) {
-    const struct device_entry *entries = launch->call->entries;
+    const struct call_entry *entries = launch->call->entries;
     ce_status status = CE_OK;
     for (int i = 0; i < launch->entry_count && status == CE_OK; i++)
         if (is_reduction(&entries[i]))

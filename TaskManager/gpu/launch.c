@@ -1,6 +1,6 @@
 #include "gpu/launch.h"
 
-#include "core/identity.h"
+#include "core/task/identity.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +16,7 @@ static size_t word_bytes(const struct launch *launch, bool is_sliced) {
 }
 
 static struct variant variant_of(const struct launch *launch) {
-    const struct device_call *call = launch->call;
+    const struct task_call *call = launch->call;
     struct variant variant = {.serial = identity_serial(call->definition),
                               .axes = 1,
                               .is_grouped = call_has_groups(call),
@@ -42,7 +42,7 @@ static struct variant variant_of(const struct launch *launch) {
     return variant;
 }
 
-static void write_param(int64_t *words, const struct device_call *call, int i) {
+static void write_param(int64_t *words, const struct task_call *call, int i) {
     double real = call->reals ? call->reals[i] : (double)call->params[i];
     float single = (float)real;
     uint32_t bits = 0;
@@ -54,7 +54,7 @@ static void write_param(int64_t *words, const struct device_call *call, int i) {
 
 /* For free(), or NULL if memory runs out. */
 static int64_t *words_of(const struct launch *launch, const struct binding *bindings, bool is_sliced) {
-    const struct device_call *call = launch->call;
+    const struct task_call *call = launch->call;
     int64_t *words = malloc(word_bytes(launch, is_sliced));
     if (!words)
         return NULL;
@@ -180,7 +180,7 @@ ce_status launch_enqueue_bound(const struct launch *launch) {
     return status;
 }
 
-ce_status launch_enqueue(struct gpu *gpu, const struct device_call *call) {
+ce_status launch_enqueue(struct gpu *gpu, const struct task_call *call) {
     struct launch launch = {
         .gpu = gpu, .call = call, .entry_count = call->counts[INPUTS] + call->counts[OUTPUTS]};
     launch.bindings = calloc((size_t)launch.entry_count + 1, sizeof *launch.bindings);
@@ -193,7 +193,7 @@ ce_status launch_enqueue(struct gpu *gpu, const struct device_call *call) {
     return status;
 }
 
-ce_status gpu_run(struct device *device, const struct device_call *call) {
+ce_status gpu_run(struct device *device, const struct task_call *call) {
     struct gpu *gpu = gpu_of(device);
     uint64_t groups = 1;
     for (int axis = 0; axis < 3; axis++)

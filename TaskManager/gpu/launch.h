@@ -14,23 +14,23 @@ struct binding {
 
 struct launch {
     struct gpu *gpu;
-    const struct device_call *call;
+    const struct task_call *call;
     int entry_count;
     struct binding *bindings;
     size_t lanes;                  /* items with a copy of the reductions; 0 if there are none */
     size_t first_group, end_group; /* with lanes: the block in hand, counted through the whole space */
 };
 
-static inline size_t call_group_items(const struct device_call *call) {
+static inline size_t call_group_items(const struct task_call *call) {
     return (size_t)(call->geometry.items[0] * call->geometry.items[1] * call->geometry.items[2]);
 }
 
-static inline size_t call_groups(const struct device_call *call) {
+static inline size_t call_groups(const struct task_call *call) {
     return (size_t)(call->geometry.groups[0] * call->geometry.groups[1] * call->geometry.groups[2]);
 }
 
 /* Local memory belongs to a group, so an index that has some is a group of its own. */
-static inline bool call_has_groups(const struct device_call *call) {
+static inline bool call_has_groups(const struct task_call *call) {
     return call->is_grouped || call->local_bytes > 0;
 }
 
@@ -40,7 +40,7 @@ static inline ce_status launch_refuse(const struct launch *launch, ce_status sta
     return status;
 }
 
-ce_status launch_enqueue(struct gpu *gpu, const struct device_call *call);
+ce_status launch_enqueue(struct gpu *gpu, const struct task_call *call);
 
 /* Enqueues the body on the launch's bindings. */
 ce_status launch_enqueue_bound(const struct launch *launch);

@@ -1,8 +1,8 @@
 /* Gathers any number of entries into one storage. Those that overlap still do so there. */
 #include "gpu/launch.h"
 
-#include "core/tuning.h"
 #include "os/memory.h"
+#include "tuning.h"
 
 #include <stdlib.h>
 

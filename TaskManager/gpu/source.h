@@ -2,7 +2,7 @@
 #ifndef GPU_SOURCE_H
 #define GPU_SOURCE_H
 
-#include "core/backend.h"
+#include "core/task/task.h"
 
 #include <stdio.h>
 

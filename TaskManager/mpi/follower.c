@@ -1,6 +1,6 @@
 #include "mpi/follower.h"
 
-#include "core/manager.h"
+#include "core/api/lifetime.h"
 #include "mpi/gather.h"
 #include "mpi/records.h"
 #include "mpi/server.h"
@@ -30,24 +30,27 @@ static bool read_order(void *context, const struct record *record) {
 
 static ce_status open_manager(struct follower *follower, TaskManager **tm) {
     const struct open_record *open = &follower->open;
-    const char *workers = getenv("CERIA_SERVE");
-    bool uses_gpu = workers && strcmp(workers, "gpu") == 0;
-    if (workers && *workers && !uses_gpu && strcmp(workers, "spe") != 0)
-        return error_set(CE_ERR_USAGE, "CERIA_SERVE is '%s', but must be spe or gpu", workers);
+    bool uses_gpu = false;
+    if (job_uses_gpu(&uses_gpu) != CE_OK)
+        return CE_ERR_USAGE;
     ce_options options = {.backend = uses_gpu ? "any" : "spe",
                           .workers = open->workers,
                           .policy = *open->policy ? open->policy : NULL,
                           .device = *open->device ? open->device : NULL,
                           .device_mib = open->device_mib,
                           .trace = open->traces ? "/dev/null" : ""};
-    return manager_open_to_serve(tm, &options, server_relay(follower->server), follower->job->sharers);
+    return manager_open(tm, &options,
+                        (struct machine){.is_subordinate = true,
+                                         .sharers = follower->job->sharers,
+                                         .attachments = server_attachment(follower->server)});
 }
 
 static void answer_open(struct link *link, const TaskManager *tm, ce_status status) {
     struct opened_record *opened = link_write(link, 0, RECORD_OPENED, sizeof *opened);
     *opened = (struct opened_record){.status = status, .simd_bits = ce_get_info(tm).simd_bits};
     if (tm)
-        opened->rank = (struct rank){(int)ce_least_(tm->machine.spes, tm->cpus), tm->machine.gpus > 0};
+        opened->offer =
+            (struct rank_offer){(int)ce_least_(tm->machine.spes, tm->crew.cpus), tm->machine.gpus > 0};
     else
         snprintf(opened->sentence, sizeof opened->sentence, "%s", ce_error(NULL));
     link_flush(link);
@@ -67,7 +70,7 @@ static void serve_one_manager(struct follower *follower) {
         return;
     }
     if (tm) {
-        follower->trace = tm->trace;
+        follower->trace = tm->crew.trace;
         ce_close(tm);
         link_write(link, 0, RECORD_CLOSED, 0);
     }

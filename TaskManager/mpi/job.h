@@ -12,7 +12,7 @@ struct mpi_job {
     struct leader *leader; /* on rank 0, while a manager is open */
 };
 
-/* Starts MPI at the first call, and on a rank other than 0 never returns. Sets ce_error if it fails. */
-ce_status job_join(struct mpi_job **joined);
+/* Whether CERIA_SERVE gives this rank a GPU. Sets ce_error if it is not understood. */
+ce_status job_uses_gpu(bool *uses_gpu);
 
 #endif

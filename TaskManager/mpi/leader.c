@@ -1,6 +1,5 @@
 #include "mpi/leader.h"
 
-#include "core/relay.h"
 #include "mpi/gather.h"
 #include "mpi/names.h"
 #include "mpi/pack.h"
@@ -12,26 +11,6 @@ struct name {
     uint32_t number;
 };
 
-struct leader {
-    struct cluster cluster;
-    struct mpi_job *job;
-    struct link *link; /* NULL once it is abandoned */
-    struct transfers *transfers;
-    struct range_map names;
-    size_t running;
-    void (*land)(void *context, const struct report *report); /* during a poll */
-    void *context;
-
-    /* While the ranks open and close. */
-    int awaited, simd_bits;
-    ce_status status;
-    struct rank ranks[];
-};
-
-static struct leader *leader_of(struct cluster *cluster) {
-    return (struct leader *)cluster;
-}
-
 static struct link *link_of(const struct leader *leader) {
     if (!leader->link)
         fatal("the program has called MPI_Finalize, and the manager still needs the other ranks");
@@ -39,14 +18,14 @@ static struct link *link_of(const struct leader *leader) {
 }
 
 static void broadcast(struct leader *leader, int kind, const void *body, size_t bytes) {
-    for (int rank = 1; rank < leader->cluster.size; rank++) {
+    for (int rank = 1; rank < leader->job->size; rank++) {
         void *record = link_write(link_of(leader), rank, kind, bytes);
         if (bytes > 0)
             memcpy(record, body, bytes);
     }
 }
 
-/* ---- The cluster ---- */
+/* ---- Commands ---- */
 
 static struct range key_of(const ce_definition *definition) {
     return (struct range){identity_serial(definition), identity_serial(definition) + 1};
@@ -56,8 +35,7 @@ static const struct name *name_of(struct leader *leader, const ce_definition *de
     return range_map_first(&leader->names, key_of(definition));
 }
 
-static ce_status introduce(struct cluster *cluster, const ce_definition *definition) {
-    struct leader *leader = leader_of(cluster);
+ce_status leader_introduce(struct leader *leader, const ce_definition *definition) {
     if (name_of(leader, definition))
         return CE_OK;
     const ce_definition *exported = task_named(definition->name);
@@ -85,11 +63,10 @@ static void write_move(struct link *link, int rank, int kind, struct move_record
     *(struct move_record *)link_write(link, rank, kind, sizeof move) = move;
 }
 
-static void move(struct cluster *cluster, int to, int from, struct range range) {
-    struct leader *leader = leader_of(cluster);
+void leader_move(struct leader *leader, int to, int from, struct range range) {
     struct link *link = link_of(leader);
-    if (to == 0 && cluster->trace && !leader->transfers->lane)
-        transfers_trace(leader->transfers, cluster->trace);
+    if (to == 0 && leader->trace && !leader->transfers->lane)
+        transfers_trace(leader->transfers, leader->trace);
     if (to == 0)
         transfers_expect(leader->transfers, from, range, trace_subject);
     else
@@ -100,22 +77,20 @@ static void move(struct cluster *cluster, int to, int from, struct range range) 
         write_move(link, from, RECORD_SEND, (struct move_record){.range = range, .peer = to});
 }
 
-static void run(struct cluster *cluster, int rank, struct ce_task *task, struct piece piece) {
-    struct leader *leader = leader_of(cluster);
+void leader_run(struct leader *leader, int rank, struct ce_task *task, struct piece piece) {
     pack_task(link_of(leader), rank, task, piece, name_of(leader, task->definition)->number);
     leader->running++;
 }
 
-static void forget(struct cluster *cluster, struct range range) {
-    if (leader_of(cluster)->link)
-        broadcast(leader_of(cluster), RECORD_FORGET, &range, sizeof range);
+void leader_forget(struct leader *leader, struct range range) {
+    if (leader->link)
+        broadcast(leader, RECORD_FORGET, &range, sizeof range);
 }
 
-static void flush(struct cluster *cluster) {
-    const struct leader *leader = leader_of(cluster);
+bool leader_flush(struct leader *leader) {
     if (leader->link)
         link_flush(leader->link);
-    cluster->relay->is_moving = leader->link && !transfers_are_idle(leader->transfers);
+    return leader->link && !transfers_are_idle(leader->transfers);
 }
 
 static bool read_news(void *context, const struct record *record) {
@@ -124,14 +99,11 @@ static bool read_news(void *context, const struct record *record) {
         return transfers_read(leader->transfers, record);
     struct ended_record *ended = (void *)record->body;
     leader->running--;
-    leader->land(leader->context, &(struct report){ended->ticket, record->from, ended->status, ended->rest,
-                                                   ended->ns, ended->rest});
+    leader->land(leader->context, record->from, ended);
     return true;
 }
 
-static bool poll_ranks(struct cluster *cluster, void (*land)(void *context, const struct report *report),
-                       void *context) {
-    struct leader *leader = leader_of(cluster);
+bool leader_poll(struct leader *leader, report_reader *land, void *context) {
     if (leader->running == 0 && (!leader->link || transfers_are_idle(leader->transfers)))
         return false;
     leader->land = land;
@@ -140,18 +112,10 @@ static bool poll_ranks(struct cluster *cluster, void (*land)(void *context, cons
     return transfers_poll(leader->transfers) || has_news;
 }
 
-static uint64_t mark(struct cluster *cluster, struct ce_task *task, int first_list) {
-    return transfers_mark(leader_of(cluster)->transfers, task, first_list);
-}
-
-static bool has_passed(struct cluster *cluster, uint64_t mark) {
-    return transfers_have_passed(leader_of(cluster)->transfers, mark);
-}
-
 /* ---- Opening and closing ---- */
 
 static void note_opened(struct leader *leader, int rank, const struct opened_record *opened) {
-    leader->ranks[rank] = opened->rank;
+    leader->offers[rank] = opened->offer;
     leader->simd_bits = (int)ce_least_(leader->simd_bits, opened->simd_bits);
     if (opened->status != CE_OK && leader->status == CE_OK)
         leader->status = error_set(opened->status, "on rank %d, %s", rank, opened->sentence);
@@ -170,17 +134,16 @@ static bool read_answer(void *context, const struct record *record) {
 
 static void ask_all(struct leader *leader, int kind, const void *body, size_t bytes) {
     broadcast(leader, kind, body, bytes);
-    leader->awaited = leader->cluster.size - 1;
+    leader->awaited = leader->job->size - 1;
     link_await(leader->link, read_answer, leader, &leader->awaited);
 }
 
-ce_status leader_open(struct mpi_job *job, struct machine *machine, const ce_options *options) {
-    struct leader *leader = job->leader = calloc(1, sizeof *leader + (size_t)job->size * sizeof(struct rank));
+ce_status leader_open(struct mpi_job *job, const ce_options *options) {
+    struct leader *leader = job->leader =
+        calloc(1, sizeof *leader + (size_t)job->size * sizeof(struct rank_offer));
     if (!leader)
         return error_no_memory();
-    *leader = (struct leader){.cluster = {job->size, leader->ranks, NULL, NULL, introduce, move, run, forget,
-                                          flush, poll_ranks, mark, has_passed},
-                              .job = job,
+    *leader = (struct leader){.job = job,
                               .link = &job->link,
                               .transfers = &job->transfers,
                               .names.item_bytes = sizeof(struct name),
@@ -190,8 +153,6 @@ ce_status leader_open(struct mpi_job *job, struct machine *machine, const ce_opt
     snprintf(open.policy, sizeof open.policy, "%s", options->policy ? options->policy : "");
     snprintf(open.device, sizeof open.device, "%s", options->device ? options->device : "");
     ask_all(leader, RECORD_OPEN, &open, sizeof open);
-    machine->cluster = &leader->cluster;
-    machine->simd_bits = leader->simd_bits;
     return leader->status;
 }
 
@@ -202,8 +163,8 @@ void leader_set_width(struct leader *leader, int simd_bits) {
 void leader_close(struct leader *leader) {
     if (leader->link)
         ask_all(leader, RECORD_CLOSE, NULL, 0);
-    for (int rank = 1; leader->link && leader->cluster.trace && rank < leader->cluster.size; rank++)
-        gather_trace(leader->link, rank, leader->cluster.trace);
+    for (int rank = 1; leader->link && leader->trace && rank < leader->job->size; rank++)
+        gather_trace(leader->link, rank, leader->trace);
     if (leader->link)
         transfers_trace(leader->transfers, NULL);
     leader->job->leader = NULL;
@@ -213,7 +174,7 @@ void leader_close(struct leader *leader) {
 
 /* A process that is exiting keeps the lock, which stops its other threads short of MPI. */
 void leader_abandon(struct leader *leader, bool is_exiting) {
-    struct relay *relay = leader->cluster.relay;
+    struct relay *relay = leader->relay;
     relay_lock(relay);
     ask_all(leader, RECORD_ABANDON, NULL, 0);
     while (!fifo_is_empty(&leader->transfers->expected))

@@ -1,17 +1,52 @@
-/* Rank 0's side of a manager: the cluster that it gives the core. */
+/* Rank 0's commands to the other ranks, and their answers. While a manager is open each call needs the
+ * relay's lock, and none waits. A rank that cannot go on ends the job. */
 #ifndef MPI_LEADER_H
 #define MPI_LEADER_H
 
 #include "mpi/job.h"
+#include "mpi/records.h"
+#include "mpi/relay.h"
 
-/* Opens a manager on each other rank, and adds them to the machine. `options` is as the program gave it.
- * Sets ce_error if it fails, and leader_close follows either way. */
-ce_status leader_open(struct mpi_job *job, struct machine *machine, const ce_options *options);
+typedef void report_reader(void *context, int rank, struct ended_record *report);
+
+struct leader {
+    struct mpi_job *job;
+    struct link *link; /* NULL once it is abandoned */
+    struct transfers *transfers;
+    struct relay *relay;
+    struct trace *trace; /* may be NULL; the ranks add their events as they close */
+    struct range_map names;
+    size_t running;
+    report_reader *land; /* during a poll */
+    void *context;
+
+    /* While the ranks open and close. */
+    int awaited, simd_bits;
+    ce_status status;
+    struct rank_offer offers[];
+};
+
+/* Opens a manager on each other rank. `options` is as the program gave it. Sets ce_error if it fails, and
+ * leader_close follows either way. */
+ce_status leader_open(struct mpi_job *job, const ce_options *options);
 /* For when rank 0 has chosen the vectors, of those that all ranks have. */
 void leader_set_width(struct leader *leader, int simd_bits);
 void leader_close(struct leader *leader);
 
-/* For when MPI ends while the manager is open. The other ranks drop their tasks. */
+/* For when MPI ends while the manager is open. The other ranks drop their tasks. It takes the lock itself. */
 void leader_abandon(struct leader *leader, bool is_exiting);
+
+/* Whether other ranks can find the task. Sets ce_error if not. */
+ce_status leader_introduce(struct leader *leader, const ce_definition *definition);
+/* Copies bytes straight from one rank to another. No running task may write them. */
+void leader_move(struct leader *leader, int to, int from, struct range range);
+/* Runs a task that was introduced, once the bytes on their way to it have arrived. */
+void leader_run(struct leader *leader, int rank, struct ce_task *task, struct piece piece);
+/* Lets every other rank free its copy. */
+void leader_forget(struct leader *leader, struct range range);
+/* Sends the commands so far, in one message to each rank. True if bytes are on their way. */
+bool leader_flush(struct leader *leader);
+/* Takes what has come. False if that is nothing. */
+bool leader_poll(struct leader *leader, report_reader *land, void *context);
 
 #endif

@@ -1,6 +1,6 @@
 #include "mpi/link.h"
 
-#include "core/relay.h"
+#include "mpi/relay.h"
 #include "os/clock.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef MPI_MIRROR_H
 #define MPI_MIRROR_H
 
-#include "core/range_map.h"
+#include "containers/range_map.h"
 
 struct mirror {
     struct range_map windows;

@@ -1,9 +1,9 @@
-/* The mpi backend: rank 0's SPEs, and the other ranks of the job. */
-#include "core/error.h"
-#include "core/forks.h"
-#include "mpi/leader.h"
+/* The mpi backend: rank 0's SPEs and perhaps its GPU, and the other ranks of the job. */
+#include "mpi/ranks.h"
+#include "mpi/world.h"
+#include "os/forks.h"
 
-extern const struct backend spe_backend;
+extern const struct backend spe_backend, gpu_backend;
 
 static _Atomic(struct machine *) owner;
 static struct mpi_job *job;
@@ -18,18 +18,25 @@ static ce_status join_job(struct machine *machine, const ce_options *options) {
     if (status != CE_OK || job->size == 1)
         return status;
     machine->sharers = job->sharers;
-    return leader_open(job, machine, options);
+    status = leader_open(job, options);
+    machine->simd_bits = job->leader ? job->leader->simd_bits : 0;
+    return status;
 }
 
 static ce_status mpi_join(struct machine *machine, const ce_options *options) {
     ce_status status = join_job(machine, options);
-    return status == CE_OK ? CE_OK : error_set(status, "the mpi backend cannot start: %s", ce_error(NULL));
+    return status == CE_OK ? ranks_attach(machine, job->leader)
+                           : error_set(status, "the mpi backend cannot start: %s", ce_error(NULL));
 }
 
 static ce_status mpi_open(struct machine *machine, const ce_options *options) {
     if (job->leader)
         leader_set_width(job->leader, machine->simd_bits);
-    return spe_backend.open(machine, options);
+    bool uses_gpu = false;
+    ce_status status = job_uses_gpu(&uses_gpu);
+    if (status == CE_OK)
+        status = spe_backend.open(machine, options);
+    return status == CE_OK && uses_gpu ? gpu_backend.open(machine, options) : status;
 }
 
 static void mpi_close(struct machine *machine) {

@@ -1,7 +1,6 @@
 #include "mpi/names.h"
 
-#include "core/costs.h"
-#include "core/place.h"
+#include "core/schedule/costs.h"
 #include "mpi/fatal.h"
 
 #include <dlfcn.h>

@@ -2,7 +2,7 @@
 #ifndef MPI_NAMES_H
 #define MPI_NAMES_H
 
-#include "core/backend.h"
+#include "core/task/task.h"
 
 /* The task that the program exports under that name, or NULL. */
 const ce_definition *task_named(const char *name);

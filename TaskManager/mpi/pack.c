@@ -35,29 +35,28 @@ void pack_task(struct link *link, int to, struct ce_task *task, struct piece pie
     struct run_record *record = link_write(link, to, RECORD_RUN, pass_arrays(task, NULL, true));
     *record = (struct run_record){.ticket = task_handle(task),
                                   .options = task->details->options,
+                                  .piece = piece,
                                   .name = name,
-                                  .counts = {task->counts[INPUTS], task->counts[OUTPUTS]},
-                                  .stays_on_cpu = task->details->devices.errand.home_seat == ANY_SPE_SEAT};
-    record->options.piece = piece;
+                                  .counts = {task->counts[INPUTS], task->counts[OUTPUTS]}};
     record->options.post = NULL;
     pass_arrays(task, (char *)record, true);
 }
 
-static bool make_room(struct worker *self, struct ce_task *task, const struct run_record *record) {
-    bool fits = task_details(self, task);
+static bool make_room(struct stock *stock, struct ce_task *task, const struct run_record *record) {
+    bool fits = task_details(stock, task);
     for (int list = 0; list < LISTS && fits; list++)
-        fits = task_extend_list(self, task, list, record->counts[list]) &&
-               (!record->options.is_annotated || task_annotate(self, task, list));
+        fits = task_extend_list(stock, task, list, record->counts[list]) &&
+               (!record->options.is_annotated || task_annotate(stock, task, list));
     return fits &&
-           (!record->options.param_count || task_extend_params(self, task, record->options.param_count));
+           (!record->options.param_count || task_extend_params(stock, task, record->options.param_count));
 }
 
-struct ce_task *unpack_task(struct worker *self, const struct run_record *record,
+struct ce_task *unpack_task(struct spawner *spawner, const struct run_record *record,
                             const ce_definition *definition) {
-    struct ce_task *task = or_fatal(task_create(self, definition));
-    or_fatal(make_room(self, task, record) ? task : NULL);
+    struct ce_task *task = or_fatal(task_create(&spawner->stock, spawner->scope, definition));
+    or_fatal(make_room(&spawner->stock, task, record) ? task : NULL);
     task->details->options = record->options;
-    task->details->devices.errand = (struct errand){.ticket = record->ticket};
+    task->details->orders = (struct orders){record->piece, .alias = record->ticket};
     pass_arrays(task, (char *)record, false);
     return task;
 }

@@ -2,7 +2,7 @@
 #ifndef MPI_PACK_H
 #define MPI_PACK_H
 
-#include "core/worker.h"
+#include "core/graph/scope.h"
 #include "mpi/link.h"
 #include "mpi/records.h"
 
@@ -14,7 +14,7 @@ static inline const ce_buffer_ *packed_entries(const struct run_record *record) 
 }
 
 /* A new task of `self`, with rank 0's addresses. */
-struct ce_task *unpack_task(struct worker *self, const struct run_record *record,
+struct ce_task *unpack_task(struct spawner *spawner, const struct run_record *record,
                             const ce_definition *definition);
 
 #endif

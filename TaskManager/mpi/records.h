@@ -2,8 +2,7 @@
 #ifndef MPI_RECORDS_H
 #define MPI_RECORDS_H
 
-#include "core/cluster.h"
-#include "core/error.h"
+#include "core/task/task.h"
 
 enum record_kind {
     /* From rank 0. */
@@ -35,9 +34,14 @@ struct open_record {
     char policy[ERROR_BYTES], device[ERROR_BYTES];
 };
 
+struct rank_offer {
+    int workers; /* how many tasks it runs at once */
+    bool has_gpu;
+};
+
 struct opened_record {
     ce_status status;
-    struct rank rank;
+    struct rank_offer offer;
     int simd_bits;
     char sentence[ERROR_BYTES];
 };
@@ -58,8 +62,8 @@ struct move_record {
 struct run_record {
     HTask ticket; /* it means nothing on another rank */
     struct task_options options;
+    struct piece piece;
     uint32_t name, counts[LISTS];
-    bool stays_on_cpu;
 };
 
 struct ended_record {

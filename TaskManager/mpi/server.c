@@ -1,14 +1,13 @@
 #include "mpi/server.h"
 
-#include "core/directory.h"
-#include "core/manager.h"
-#include "core/place.h"
-#include "core/reduce.h"
+#include "core/api/manager.h"
+#include "core/task/reduce.h"
 #include "mpi/mirror.h"
 #include "mpi/names.h"
 #include "mpi/pack.h"
 
 struct server {
+    struct attachment attachment;
     struct relay relay;
     TaskManager *tm; /* NULL until it serves */
     struct link *link;
@@ -35,11 +34,11 @@ struct name {
 
 /* ---- Memory ---- */
 
-/* With a GPU, this rank's manager has a directory of its own. */
-static void claim_from_gpu(struct server *server, struct range range, ce_access access, bool needs_bytes) {
-    struct directory *directory = server->tm->directory;
+/* With a GPU, this rank's manager has a memory of its own to take the bytes from. */
+static void take_from_gpu(struct server *server, struct range range, ce_access access, bool needs_bytes) {
+    struct directory *directory = server->tm->crew.directory;
     if (directory && ((!needs_bytes && directory_discard(directory, range) != CE_OK) ||
-                      directory_bring_home(directory, range, access) != CE_OK))
+                      directory_send_home(directory, range, access) != CE_OK))
         fatal(ce_error(NULL));
 }
 
@@ -54,7 +53,7 @@ static bool cover(struct server *server, struct range range) {
         return true;
     if (!is_quiet(server))
         return false;
-    claim_from_gpu(server, ALL_BYTES, CE_READ_WRITE, true);
+    take_from_gpu(server, ALL_BYTES, CE_READ_WRITE, true);
     return mirror_cover(&server->mirror, range, true);
 }
 
@@ -62,7 +61,7 @@ static bool move(struct server *server, const struct move_record *record, bool s
     if (!cover(server, record->range))
         return false;
     struct range range = mirror_locate(&server->mirror, record->range);
-    claim_from_gpu(server, range, sends ? CE_READ : CE_READ_WRITE, sends);
+    take_from_gpu(server, range, sends ? CE_READ : CE_READ_WRITE, sends);
     if (sends)
         transfers_send(server->transfers, (int)record->peer, range);
     else
@@ -74,9 +73,9 @@ static bool move(struct server *server, const struct move_record *record, bool s
 
 /* Before the first task. Widths round differently, so a result would depend on where its task ran. */
 static void set_width(TaskManager *tm, int simd_bits) {
-    tm->simd_level = simd_bits / 256;
-    for (int seat = SEAT_PPE; seat < tm->seats; seat++)
-        tm->seated[seat]->simd_level = tm->simd_level;
+    tm->crew.simd_level = simd_bits / 256;
+    for (int seat = SEAT_PPE; seat < tm->crew.seats; seat++)
+        tm->crew.seated[seat]->simd_level = tm->crew.simd_level;
 }
 
 static void learn_name(struct server *server, const struct name_record *record) {
@@ -93,33 +92,32 @@ static void learn_name(struct server *server, const struct name_record *record) 
 }
 
 static void report(struct server *server, struct ce_task *task) {
-    const struct errand *errand = &task->details->devices.errand;
-    ce_status status = task_failure(task) ? failure_describe(server->tm, task) : CE_OK;
+    const struct errand *errand = errand_of(&server->relay, task);
+    ce_status status = task_failure(task) ? failure_describe(task) : CE_OK;
     const char *rest = status != CE_OK ? ce_error(NULL) : errand->copies;
     size_t bytes = status != CE_OK ? strlen(rest) + 1 : rest ? reduction_all_copy_bytes(task) : 0;
     struct ended_record *ended = link_write(server->link, 0, RECORD_ENDED, sizeof *ended + bytes);
-    *ended = (struct ended_record){errand->ticket.slot, errand->spent_ns, status};
+    *ended = (struct ended_record){task->details->orders.alias.slot, errand->spent_ns, status};
     if (bytes > 0)
         memcpy(ended->rest, rest, bytes);
     free(errand->copies);
-    task_retire(server->relay.worker, task);
+    task_retire(&server->relay.helper->spawner.stock, task);
     server->tasks--;
 }
 
 static void locate_entries(struct server *server, struct ce_task *task) {
-    for (int list = 0; list < LISTS; list++)
-        for (uint32_t i = 0; i < task->counts[list]; i++)
-            task_buffers(task, list)[i].base =
-                (char *)mirror_locate(&server->mirror, task_range(task, list, i)).start;
+    FOR_EACH_ACCESS (access, task, WHOLE_TASK)
+        task_buffers(task, access.list)[access.i].base =
+            (char *)mirror_locate(&server->mirror, access.entry).start;
 }
 
-static void use_own_copies(struct ce_task *task) {
-    char *copy = task->details->devices.errand.copies =
+static void use_own_copies(struct server *server, struct ce_task *task) {
+    char *copy = errand_of(&server->relay, task)->copies =
         or_fatal(memory_allocate(reduction_all_copy_bytes(task)));
     for (uint32_t i = 0; i < task->counts[OUTPUTS]; copy += reduction_copy_bytes(task, i++)) {
         if (reduction_copy_bytes(task, i) > 0) {
             task_buffers(task, OUTPUTS)[i].base = copy;
-            reduction_start_copy(task_mode(task, i), task_buffers(task, OUTPUTS)[i]);
+            reduction_start_copy(task_mode(task, OUTPUTS, i), task_buffers(task, OUTPUTS)[i]);
         }
     }
 }
@@ -127,9 +125,10 @@ static void use_own_copies(struct ce_task *task) {
 static int place_for(const TaskManager *tm, struct ce_task *task, const struct run_record *record) {
     if (tm->machine.gpus == 0)
         return CE_ANY;
-    bool suits_gpu = task->definition->gpu.function && !record->stays_on_cpu &&
-                     place_fits_device(task, tm->machine.devices[0]) &&
-                     (record->options.piece.end == 0 || piece_can_cut(task));
+    bool suits_gpu =
+        task->definition->gpu.function && record->options.place != CE_SPE_ANY &&
+        executor_has_room_for_groups(placer_strictest(&tm->placer, UINT16_MAX), &record->options) &&
+        (record->piece.end == 0 || task_splits_on_devices(task));
     return suits_gpu || !task->definition->loops[0] ? CE_GPU(0) : CE_SPE_ANY;
 }
 
@@ -137,18 +136,19 @@ static bool receive_task(struct server *server, const struct run_record *record)
     for (uint32_t i = 0; i < record->counts[INPUTS] + record->counts[OUTPUTS]; i++)
         if (!cover(server, buffer_range(packed_entries(record)[i])))
             return false;
-    struct worker *self = server->relay.worker;
+    struct spawner *spawner = &server->relay.helper->spawner;
     const struct name *name = fifo_at(&server->names, record->name);
-    struct ce_task *task = unpack_task(self, record, name->definition);
+    struct ce_task *task = unpack_task(spawner, record, name->definition);
     locate_entries(server, task);
-    if (record->options.piece.end > 0 && record->options.reduces)
-        use_own_copies(task);
+    if (record->piece.end > 0 && record->options.reduces)
+        use_own_copies(server, task);
     task->job.sequence = ++server->sequence;
     task->job.place = (int16_t)place_for(server->tm, task, record);
-    ce_status status = name->fault ? error_set(CE_ERR_BACKEND, "%s", name->fault) : place_task(self, task);
+    ce_status status = name->fault ? error_set(CE_ERR_BACKEND, "%s", name->fault)
+                                   : placer_admit(&server->tm->placer, spawner, task);
     if (status != CE_OK)
         failure_raise_because(task, status, "");
-    task->details->devices.errand.mark = transfers_mark(server->transfers, task, INPUTS);
+    errand_of(&server->relay, task)->fence = transfers_fence(server->transfers, task, INPUTS);
     task->job.next = NULL;
     *server->end_of_parked = &task->job;
     server->end_of_parked = &task->job.next;
@@ -160,7 +160,7 @@ static void start_parked(struct server *server) {
     struct job **link = &server->parked;
     for (struct job *job; (job = *link);) {
         struct ce_task *task = (struct ce_task *)job;
-        if (!transfers_have_passed(server->transfers, task->details->devices.errand.mark)) {
+        if (!transfers_have_passed(server->transfers, errand_of(&server->relay, task)->fence)) {
             link = &job->next;
             continue;
         }
@@ -203,10 +203,10 @@ static bool obey(void *context, const struct record *record) {
 }
 
 static bool step(struct relay *relay, bool listens) {
-    struct server *server = (struct server *)relay;
+    struct server *server = CONTAINER_OF(relay, struct server, relay);
     if (!server->tm)
         return false;
-    struct job *job = relay_take(relay);
+    struct job *job = arrivals_take(&relay->arrivals);
     bool has_news = job;
     for (struct job *next; job; job = next, server->started--) {
         next = job->next;
@@ -227,8 +227,17 @@ static bool step(struct relay *relay, bool listens) {
     return has_news;
 }
 
+static ce_status start(struct attachment *attachment, TaskManager *tm, struct worker *helper) {
+    relay_attach(&((struct server *)attachment)->relay, tm, helper);
+    return CE_OK;
+}
+
+/* The server outlives its manager. */
+static void detach(struct attachment *attachment) {}
+
 struct server *server_open(struct mpi_job *job) {
     struct server *server = or_fatal(memory_allocate_zeroed(sizeof *server));
+    server->attachment = (struct attachment){true, start, .close = detach};
     server->relay.step = step;
     server->link = &job->link;
     server->transfers = &job->transfers;
@@ -249,6 +258,10 @@ void server_close(struct server *server) {
     free(server);
 }
 
+struct attachment *server_attachment(struct server *server) {
+    return &server->attachment;
+}
+
 struct relay *server_relay(struct server *server) {
     return &server->relay;
 }
@@ -256,11 +269,11 @@ struct relay *server_relay(struct server *server) {
 /* The PPE counts as asleep meanwhile, which gives its CPU to the last SPE. */
 bool server_serve(struct server *server, TaskManager *tm) {
     server->tm = tm;
-    transfers_trace(server->transfers, tm->trace);
+    transfers_trace(server->transfers, tm->crew.trace);
     relay_unlock(&server->relay);
-    idle_prepare(tm->seated[SEAT_PPE], NULL, false);
+    idle_prepare(&tm->crew.seated[SEAT_PPE]->sleeper, NULL, false);
     relay_serve(&server->relay, NULL, NULL);
-    idle_cancel(tm->seated[SEAT_PPE]);
+    idle_cancel(&tm->crew.seated[SEAT_PPE]->sleeper);
     relay_lock(&server->relay);
     transfers_trace(server->transfers, NULL);
     return !server->is_abandoned;

@@ -3,13 +3,13 @@
 #ifndef MPI_SERVER_H
 #define MPI_SERVER_H
 
-#include "core/relay.h"
 #include "mpi/job.h"
+#include "mpi/relay.h"
 
 struct server *server_open(struct mpi_job *job);
 void server_close(struct server *server);
 
-/* For the manager to attach. */
+struct attachment *server_attachment(struct server *server);
 struct relay *server_relay(struct server *server);
 
 /* For the manager's PPE, which has the relay's lock before and after. Returns when rank 0 closes its own

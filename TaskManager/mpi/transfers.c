@@ -106,22 +106,14 @@ bool transfers_poll(struct transfers *transfers) {
     return fifo->first != before;
 }
 
-static bool is_declared(struct ce_task *task, int first_list, struct range range) {
-    for (int list = first_list; list < LISTS; list++)
-        for (uint32_t i = 0; i < task->counts[list]; i++)
-            if (!range_is_empty(range_intersection(range, task_range(task, list, i))))
-                return true;
-    return false;
-}
-
-uint64_t transfers_mark(const struct transfers *transfers, struct ce_task *task, int first_list) {
+uint64_t transfers_fence(const struct transfers *transfers, struct ce_task *task, int first_list) {
     const struct fifo *fifo = &transfers->expected;
-    uint64_t mark = fifo->end;
-    for (size_t work = 0; task && mark > fifo->first && work < MAX_COMPARISONS; mark--) {
-        const struct expected *expected = fifo_at(fifo, mark - 1);
-        if (!expected->has_arrived && is_declared(task, first_list, expected->range))
+    uint64_t fence = fifo->end;
+    for (size_t work = 0; task && fence > fifo->first && work < MAX_COMPARISONS; fence--) {
+        const struct expected *expected = fifo_at(fifo, fence - 1);
+        if (!expected->has_arrived && task_declares(task, first_list, expected->range))
             break;
-        work += 1 + task->counts[INPUTS] + task->counts[OUTPUTS];
+        work += 1 + task_entry_count(task);
     }
-    return mark;
+    return fence;
 }

@@ -3,7 +3,7 @@
 #ifndef MPI_TRANSFERS_H
 #define MPI_TRANSFERS_H
 
-#include "core/task.h"
+#include "core/task/access.h"
 #include "mpi/link.h"
 #include "trace/trace.h"
 
@@ -33,10 +33,10 @@ bool transfers_poll(struct transfers *transfers);
 
 /* Stands for the bytes that are expected in the task's lists from `first_list` on or, without a task,
  * anywhere. */
-uint64_t transfers_mark(const struct transfers *transfers, struct ce_task *task, int first_list);
+uint64_t transfers_fence(const struct transfers *transfers, struct ce_task *task, int first_list);
 
-static inline bool transfers_have_passed(const struct transfers *transfers, uint64_t mark) {
-    return mark <= transfers->expected.first;
+static inline bool transfers_have_passed(const struct transfers *transfers, uint64_t fence) {
+    return fence <= transfers->expected.first;
 }
 
 static inline bool transfers_are_idle(const struct transfers *transfers) {

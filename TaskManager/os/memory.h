@@ -2,12 +2,20 @@
 #define OS_MEMORY_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #define MEMORY_ALIGNMENT 128
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
 
 static inline size_t round_up(size_t value, size_t multiple) {
     return (value + multiple - 1) / multiple * multiple;
+}
+
+/* Spreads the bits of a key: splitmix64's last step. */
+static inline uint64_t scramble(uint64_t key) {
+    key = (key ^ key >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
+    key = (key ^ key >> 27) * UINT64_C(0x94D049BB133111EB);
+    return key ^ key >> 31;
 }
 
 /* Memory for free(), aligned to MEMORY_ALIGNMENT, on huge pages if it is large. NULL if there is none. */

@@ -1,5 +1,5 @@
 /* Follows a body's declarations, branches, phases and calls. */
-#include "core/error.h"
+#include "os/error.h"
 #include "phases/reader.h"
 
 #include <stdlib.h>

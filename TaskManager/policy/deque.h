@@ -2,9 +2,9 @@
 #ifndef POLICY_DEQUE_H
 #define POLICY_DEQUE_H
 
-#include "core/error.h"
-#include "core/tuning.h"
+#include "os/error.h"
 #include "policy/policy.h"
+#include "tuning.h"
 
 #include <stdatomic.h>
 

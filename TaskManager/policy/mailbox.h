@@ -3,9 +3,9 @@
 #ifndef POLICY_MAILBOX_H
 #define POLICY_MAILBOX_H
 
-#include "core/tuning.h"
 #include "os/cpu.h"
 #include "os/lock.h"
+#include "tuning.h"
 
 #include <stddef.h>
 

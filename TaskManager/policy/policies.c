@@ -1,5 +1,5 @@
 /* Finds a policy by its name. */
-#include "core/error.h"
+#include "os/error.h"
 #include "policy/policy.h"
 
 #include <dlfcn.h>

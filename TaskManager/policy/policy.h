@@ -3,6 +3,7 @@
 #define POLICY_POLICY_H
 
 #include "os/cpu.h"
+#include "os/memory.h"
 
 #include <ceria/policy.h>
 
@@ -12,7 +13,7 @@ static inline void job_prefetch(const struct job *job) {
     __builtin_prefetch((const char *)job + 64);
 }
 
-/* A seat is used by one thread at a time. After the SPEs come the devices. */
+/* A seat is used by one thread at a time. After the SPEs come the helpers. */
 enum {
     SEAT_FEED = CE_SEAT_FEED,
     SEAT_SPE_FEED = CE_SEAT_SPE_FEED,
@@ -20,13 +21,6 @@ enum {
     SEAT_GUEST = CE_SEAT_GUEST,
     SEAT_FIRST_SPE = CE_SEAT_FIRST_WORKER
 };
-
-/* Spreads the bits of a key: splitmix64's last step. */
-static inline uint64_t scramble(uint64_t key) {
-    key = (key ^ key >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
-    key = (key ^ key >> 27) * UINT64_C(0x94D049BB133111EB);
-    return key ^ key >> 31;
-}
 
 extern const ce_policy steal_policy, fifo_policy, priority_policy, locality_policy, earliest_policy,
     random_policy;

@@ -1,32 +1,16 @@
 /* One central queue, highest rank first. The rank is the user's priority, or a random number: a job that
  * draws a low one waits for nearly all others, which is what shows a missing dependency. */
+#include "containers/heap.h"
+#include "policy/line.h"
 #include "policy/policy.h"
 
 #include <stdlib.h>
 
-/* A skew heap, by each job's `value`. */
 struct ranking {
-    ce_job *top;
+    struct heap heap;
+    struct line unranked; /* those for which the heap had no memory */
     uint64_t seed;
 };
-
-static bool goes_before(const ce_job *a, const ce_job *b) {
-    return a->value != b->value ? a->value > b->value : a->serial < b->serial;
-}
-
-static ce_job *merge(ce_job *a, ce_job *b) {
-    ce_job *top = NULL, **place = &top;
-    while (a && b) {
-        ce_job *first = goes_before(a, b) ? a : b;
-        b = first == a ? b : a;
-        a = first->links[1];
-        first->links[1] = first->links[0];
-        *place = first;
-        place = &first->links[0];
-    }
-    *place = a ? a : b;
-    return top;
-}
 
 static void *ranked_open(const ce_machine *machine) {
     struct ranking *ranking = calloc(1, sizeof *ranking);
@@ -35,9 +19,14 @@ static void *ranked_open(const ce_machine *machine) {
     return ranking;
 }
 
+static void ranked_close(void *state) {
+    free(((struct ranking *)state)->heap.items);
+    free(state);
+}
+
 static void add(struct ranking *ranking, ce_job *job, int64_t rank) {
-    job->value = rank;
-    ranking->top = merge(ranking->top, job);
+    if (!heap_add(&ranking->heap, (struct heap_item){-rank, job->serial, job}))
+        line_add(&ranking->unranked, job);
 }
 
 static void priority_ready(void *state, int worker, ce_job *job) {
@@ -51,22 +40,20 @@ static void random_ready(void *state, int worker, ce_job *job) {
 
 static ce_job *ranked_next(void *state, int worker) {
     struct ranking *ranking = state;
-    ce_job *job = ranking->top;
-    if (job)
-        ranking->top = merge(job->links[0], job->links[1]);
-    return job;
+    return ranking->heap.count > 0 ? heap_remove(&ranking->heap, 0).value
+                                   : line_take(&ranking->unranked, OLDEST);
 }
 
 const ce_policy priority_policy = {.version = CE_POLICY_VERSION,
                                    .name = "priority",
                                    .open = ranked_open,
-                                   .close = free,
+                                   .close = ranked_close,
                                    .ready = priority_ready,
                                    .next = ranked_next};
 
 const ce_policy random_policy = {.version = CE_POLICY_VERSION,
                                  .name = "random",
                                  .open = ranked_open,
-                                 .close = free,
+                                 .close = ranked_close,
                                  .ready = random_ready,
                                  .next = ranked_next};

@@ -1,9 +1,9 @@
 /* The reference backend: no workers, so every task runs on the thread that waits for it. */
-#include "core/backend.h"
+#include "core/api/backend.h"
 
 static ce_status ppe_open(struct machine *machine, const ce_options *options) {
     (void)options;
-    machine->accepts_every_place = true;
+    machine->ignores_places = true;
     return CE_OK;
 }
 

@@ -4,8 +4,8 @@
 #ifndef TRACE_TRACE_H
 #define TRACE_TRACE_H
 
-#include "core/error.h"
 #include "os/clock.h"
+#include "os/error.h"
 
 #include <endian.h>
 #include <string.h>

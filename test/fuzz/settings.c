@@ -2,7 +2,7 @@
 #include "parsers.h"
 
 #include "common/options.h"
-#include "core/settings.h"
+#include "core/api/settings.h"
 #include "os/quota.h"
 
 #include <errno.h>

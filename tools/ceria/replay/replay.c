@@ -1,6 +1,6 @@
 #include "simulation.h"
 
-#include "core/tuning.h"
+#include "tuning.h"
 
 #include <inttypes.h>
 

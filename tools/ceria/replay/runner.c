@@ -2,7 +2,7 @@
  * other jobs above it. */
 #include "simulation.h"
 
-#include "core/tuning.h"
+#include "tuning.h"
 
 #include <math.h>
 
@@ -75,12 +75,12 @@ static int64_t claim_units(Simulation *simulation, Runner *runner, Frame *frame)
     double unit_ns =
         (double)node_of(simulation, part)->work_ns / simulation->machine->speed / (double)part->units;
     int64_t size = left / (frame->indices ? CLAIM_DIVISOR : FIRST_CLAIM_DIVISOR);
-    if (left == 1 || (double)left * unit_ns <= (part->crew > 1 ? CHUNK_NS : SHARED_PART_NS))
+    if (left == 1 || (double)left * unit_ns <= (part->crew > 1 ? MIN_CLAIM_NS : OPEN_PART_NS))
         size = left;
     size = size > 0 ? size : 1;
     part->first += size;
-    bool is_timed = frame->indices > 0 || frame->job != part || left < FEW_INDICES;
-    if (!frame->has_shared && is_timed && (double)(left - size) * unit_ns > SHARED_PART_NS) {
+    bool is_timed = frame->indices > 0 || frame->job != part || left < FEW_UNITS;
+    if (!frame->has_shared && is_timed && (double)(left - size) * unit_ns > OPEN_PART_NS) {
         frame->has_shared = true;
         share_part(simulation, runner, part);
     }

@@ -1,0 +1,133 @@
+/* One emulated processor: a local store between guard pages, DMA queues, mailboxes and signal registers. */
+#ifndef CELL_SPU_H
+#define CELL_SPU_H
+
+#include "cell/dma.h"
+#include "core/api/backend.h"
+#include "core/cpu/stores.h"
+
+#include <pthread.h>
+#include <setjmp.h>
+
+enum { LINE_BYTES = 128, MAX_BLOCKS = 128, INBOUND_DEPTH = 4, SIGNAL_REGISTERS = 2 };
+
+enum lifetime { FOR_INDEX, FOR_RUN, FOR_STATE };
+
+/* An allocation in a store. */
+struct store_block {
+    size_t offset, bytes;
+    enum lifetime lifetime;
+    int64_t key;
+    const char *here; /* NULL for the runtime's own */
+};
+
+struct fifo {
+    int count;
+    uint32_t words[INBOUND_DEPTH];
+};
+
+struct spu {
+    _Alignas(LINE_BYTES) struct stores *stores;
+    int number;           /* as in CE_SPE(number); -1 for a thread of the program */
+    char *store, *shadow; /* the checker keeps copies in the second */
+
+    /* The thread's own. */
+    struct store_block blocks[MAX_BLOCKS]; /* by offset */
+    int block_count;
+    struct dma pipeline, manual; /* the runtime's queue, and the body's */
+    struct traffic traffic;
+    const struct store_call *call;
+    ce_cache *cache;
+    void *scratch; /* for the plan */
+    size_t scratch_capacity;
+    jmp_buf escape;
+    ce_status finding;
+
+    /* Guarded by the stores' mutex. */
+    struct fifo inbound, outbound;
+    struct fifo signals[SIGNAL_REGISTERS];
+    bool combines_signals[SIGNAL_REGISTERS];
+    struct blockage *blockage;
+    uintptr_t reserved_line; /* 0 for none */
+    char reserved_bytes[LINE_BYTES];
+};
+
+struct stores {
+    struct attachment attachment;
+    struct store_runner runner;
+    TaskManager *tm;
+    size_t store_bytes;
+    bool checks;
+    int spes, spu_count;
+    _Atomic(char *) mapping;
+
+    pthread_mutex_t mutex;
+    pthread_cond_t news;
+    uint64_t mail_events, deadlocks;
+    struct blockage *ppe_blockage;
+    char deadlock[ERROR_BYTES];
+
+    struct spu spus[]; /* the SPEs, then the PPE's and a guest's */
+};
+
+/* Every backend has them, for the tasks that drive the DMA engine. It maps no store until one is used. */
+ce_status stores_attach(struct machine *machine, const ce_options *options);
+
+/* The processor whose task the calling thread is running. */
+extern _Thread_local struct spu *current_spu;
+
+/* Ends the running task with a finding. `here` may be NULL. */
+_Noreturn void spu_fail(struct spu *spu, ce_status status, const char *here, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+#define spu_broke_rule(spu, here, ...) spu_fail(spu, CE_ERR_TASK, here, __VA_ARGS__)
+#define spu_no_memory(spu) spu_fail(spu, CE_ERR_MEMORY, NULL, "out of memory")
+
+static inline struct range spu_store_range(const struct spu *spu) {
+    return range_of(spu->store, spu->stores->store_bytes);
+}
+
+static inline bool range_holds(struct range range, uintptr_t address, size_t bytes) {
+    return address >= range.start && address <= range.end && bytes <= range.end - address;
+}
+
+/* Fails the task unless it runs on an SPE and SPE number `spe` exists. */
+struct spu *spu_peer(struct spu *spu, int spe, const char *here);
+
+/* ---- heap.c ---- */
+
+/* The largest allocation that would succeed. */
+size_t heap_room(const struct spu *spu);
+/* Fails the task if there is no room. */
+void *heap_take(struct spu *spu, size_t bytes, enum lifetime lifetime, const char *here);
+/* Frees what lives no longer than `lifetime`. */
+void heap_release(struct spu *spu, enum lifetime lifetime);
+void heap_check_guards(struct spu *spu);
+
+/* ---- manual.c ---- */
+
+/* The remote entry, among the outputs or among all, that holds these bytes; or an empty range. */
+struct range manual_declared_range(const struct spu *spu, uintptr_t address, size_t bytes, int first_list,
+                                   int end_list);
+
+/* After each index of a task that uses <ceria/cell.h>. */
+void manual_end_index(struct spu *spu);
+
+/* ---- cache.c ---- */
+
+/* What ce_gather calls. It opens a cache in the store's free room, unless the task has one. */
+void *cache_gather(void *to, const void *from, size_t bytes);
+
+/* ---- watch.c: the checker of the body's commands ---- */
+
+/* Checks a command against the other pending ones. */
+void watch_compare(struct spu *spu, const struct command *command);
+/* Does that for the latest command, and starts to guard its local bytes. */
+void watch_command(struct spu *spu);
+void watch_inspect(void *spu, struct command *command, bool is_waited_for);
+
+/* ---- pipeline.c ---- */
+
+void pipeline_run(struct spu *spu, int64_t first, int64_t end, struct outcome *outcome);
+
+#endif

@@ -1,0 +1,295 @@
+#include "core/cpu/items.h"
+
+#include "core/cpu/body.h"
+#include "core/cpu/held.h"
+#include "core/cpu/swap.h"
+#include "phases/reading.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <setjmp.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Null unless the program has AddressSanitizer, which it may have when the library has not. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+__attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *address, size_t bytes);
+
+enum {
+    /* The copies of held reductions, for the items of one group. */
+    MAX_HELD_BYTES = 256 << 20,
+    /* A worker keeps this much for its next call. */
+    MAX_KEPT_BYTES = 4 << 20,
+};
+
+/* Where an item stops: at a phase's line, at its end, which is minus that, or at one of these. */
+enum { BODY_START = INT_MAX, BODY_END = 0 };
+
+/* An item that is not running. */
+struct slot {
+    char *top;
+    _Alignas(16) char bytes[]; /* its copy of the held outputs, then its stack from `top` on */
+};
+
+/* Two slots follow those of the items. */
+enum { FRESH_ITEM, GROUP_TOTAL, EXTRA_SLOTS };
+
+struct ce_items_ {
+    ce_call_ call;  /* first, since it is all that body_call passes on */
+    SchedTask task; /* all items share it, and swap_in makes it the running one's */
+    ce_body_ *body;
+    struct worker *worker; /* it owns the slots, so that a longjmp from the body leaks nothing */
+    struct held held;
+    char *base; /* an item's stack is what lies below */
+    size_t held_bytes, stack_bytes, slot_bytes;
+    int count, current;
+    struct slot *coming;
+    bool have_all_started;
+    int site;                   /* where item 0 has stopped */
+    int open_phases, open_line; /* that of the latest to begin */
+    struct outcome outcome;
+    jmp_buf escape;
+};
+
+/* ---- Which tasks need this ---- */
+
+/* The part of a reading that matters here, in a word that threads can share. */
+#define IS_READ ((uint64_t)1 << 32)
+#define NEEDS_ITEMS ((uint64_t)1 << 33)
+
+static uint64_t verdict_on(const ce_definition *definition) {
+    uint64_t verdict = __atomic_load_n(&definition->identity->phases, __ATOMIC_RELAXED);
+    if (UNLIKELY(!verdict)) {
+        struct reading reading =
+            reading_of(definition->gpu.sources, definition->gpu.function, (const bool[]){true, true, true});
+        verdict = IS_READ | (reading.needs_items ? NEEDS_ITEMS : 0) | reading.held_outputs;
+        __atomic_store_n(&definition->identity->phases, verdict, __ATOMIC_RELAXED);
+    }
+    return verdict;
+}
+
+APART bool items_are_needed(const struct ce_task *task) {
+    const ce_definition *definition = cpu_version_of(task->definition);
+    if (!definition->body || geometry_items(&task->details->options.geometry) == 1)
+        return false;
+    uint64_t verdict = verdict_on(definition);
+    return verdict & NEEDS_ITEMS || held_reductions(task, (uint32_t)verdict);
+}
+
+/* ---- Failures ---- */
+
+/* For a sentence that is in ce_error. */
+RARE _Noreturn static void fail(ce_items_ *items, ce_status status) {
+    items->outcome = (struct outcome){.code = (int)status, .fault = FAULT_DESCRIBED};
+    longjmp(items->escape, 1);
+}
+
+static void add_site(int site) {
+    if (site == BODY_END)
+        error_format("%s returned 0", ce_error(NULL));
+    else
+        error_format("%s came to the phase at line %d", ce_error(NULL), abs(site));
+}
+
+RARE _Noreturn static void fail_astray(ce_items_ *items, int site) {
+    const SchedTask *s = &items->task;
+    error_format("in group (%" PRId64 ", %" PRId64 ", %" PRId64 "),", s->group_x, s->group_y, s->group_z);
+    if (items->open_phases != 0)
+        fail(items,
+             error_set(CE_ERR_TASK,
+                       "%s an item left the phase at line %d by `return` or `goto`; leave it by `continue`, "
+                       "and return after it",
+                       ce_error(NULL), items->open_line));
+    error_format("%s the items do not all reach the same phases: the first", ce_error(NULL));
+    add_site(items->site);
+    error_format("%s, and item (%" PRId64 ", %" PRId64 ", %" PRId64 ")", ce_error(NULL), s->item_x, s->item_y,
+                 s->item_z);
+    add_site(site);
+    fail(items, CE_ERR_TASK);
+}
+
+/* ---- Slots ---- */
+
+static struct slot *slot_of(const ce_items_ *items, int item) {
+    return (struct slot *)(items->worker->item_slots.memory + (size_t)item * items->slot_bytes);
+}
+
+/* Sizes the slots for `held_bytes` and `stack_bytes`, and keeps the first `kept_bytes` of each. */
+APART static void size_slots(ce_items_ *items, size_t kept_bytes) {
+    struct workspace *room = &items->worker->item_slots;
+    size_t slots = (size_t)items->count + EXTRA_SLOTS;
+    items->slot_bytes = sizeof(struct slot) + items->held_bytes + items->stack_bytes;
+    if (slots * items->slot_bytes > room->bytes) {
+        char *memory = realloc(room->memory, slots * items->slot_bytes);
+        if (!memory)
+            fail(items,
+                 error_set(CE_ERR_MEMORY, "out of memory for the variables of %d items, %zu bytes each",
+                           items->count, items->slot_bytes));
+        *room = (struct workspace){memory, slots * items->slot_bytes};
+    }
+    while (kept_bytes > 0 && slots-- > 0)
+        memmove(slot_of(items, (int)slots), room->memory + slots * kept_bytes, kept_bytes);
+}
+
+static void save_item(ce_items_ *items, int item, char *top) {
+    size_t bytes = (size_t)(items->base - top);
+    if (UNLIKELY(bytes > items->stack_bytes)) {
+        items->stack_bytes = bytes;
+        size_slots(items, items->slot_bytes);
+    }
+    /* The sanitizer's marks describe this item's frames, and would be wrong for the next. */
+    if (UNLIKELY(__asan_unpoison_memory_region))
+        __asan_unpoison_memory_region(top, bytes);
+    struct slot *slot = slot_of(items, item);
+    slot->top = top;
+    memcpy(slot->bytes + items->held_bytes, top, bytes);
+    if (UNLIKELY(items->held_bytes) && item < items->count)
+        held_save(&items->held, slot->bytes);
+}
+
+/* ---- Taking turns ---- */
+
+static void step_to_next_item(ce_items_ *items) {
+    SchedTask *s = &items->task;
+    items->current++;
+    s->x++;
+    if (LIKELY(++s->item_x < s->items_x))
+        return;
+    s->item_x = 0;
+    if (++s->item_y == s->items_y) {
+        s->item_y = 0;
+        s->item_z++;
+    }
+    ce_go_to_item_(s, s->item_x, s->item_y, s->item_z);
+}
+
+/* All items are at the barrier at `site`. */
+static void pass_barrier(ce_items_ *items, int site) {
+    items->have_all_started = true;
+    items->open_phases += site > 0 ? 1 : -1;
+    if (site > 0)
+        items->open_line = site;
+    items->current = 0;
+    ce_go_to_item_(&items->task, 0, 0, 0);
+}
+
+__attribute__((used)) char *swap_out(ce_items_ *items, int site, char *top) {
+    int fresh = items->count + FRESH_ITEM;
+    save_item(items, site == BODY_START ? fresh : items->current, top);
+    if (site != BODY_START) {
+        if (items->current == 0)
+            items->site = site;
+        else if (UNLIKELY(site != items->site))
+            fail_astray(items, site);
+        if (items->current + 1 < items->count)
+            step_to_next_item(items);
+        else if (site != BODY_END)
+            pass_barrier(items, site);
+        else
+            items->have_all_started = true; /* the last item goes on, to return for the group */
+    }
+    items->coming = slot_of(items, items->have_all_started ? items->current : fresh);
+    return items->coming->top;
+}
+
+__attribute__((used)) void swap_in(ce_items_ *items) {
+    struct slot *slot = items->coming;
+    if (UNLIKELY(items->held_bytes))
+        held_restore(&items->held, slot->bytes);
+    memcpy(slot->top, slot->bytes + items->held_bytes, (size_t)(items->base - slot->top));
+}
+
+/* Like fork, the first swap returns once for each item. The second returns only for the last. */
+APART static int run_items(ce_items_ *items) {
+    swap_stacks(items, BODY_START);
+    const ce_frame_ *frame = &items->task.frame;
+    int code = items->body(&items->task, (void *)frame->buffers[INPUTS], (void *)frame->buffers[OUTPUTS]);
+    if (UNLIKELY(items->open_phases != 0))
+        fail_astray(items, BODY_END);
+    if (code == 0)
+        swap_stacks(items, BODY_END);
+    return code;
+}
+
+/* This frame does not change while the items run, so it does no harm if part of it is below the base. */
+APART static int run_below_here(ce_items_ *items) {
+    items->base = __builtin_frame_address(0);
+    int code = run_items(items);
+    __asm__ volatile("" : "+r"(code)); /* or the call could become a jump, and give up the frame */
+    return code;
+}
+
+/* ---- Groups ---- */
+
+static void start_group(ce_items_ *items) {
+    ce_enter_group_(&items->task, items->call.x);
+    items->current = 0;
+    items->have_all_started = false;
+    items->held_bytes =
+        items->held.outputs ? round_up(held_copy_bytes(&items->held), _Alignof(struct slot)) : 0;
+    if (items->held_bytes > MAX_HELD_BYTES / (size_t)items->count)
+        fail(items,
+             error_set(CE_ERR_MEMORY,
+                       "it keeps a value from a reduction across a phase's end, so each of %d items needs "
+                       "a copy of %zu bytes; update it in one statement, or use smaller groups",
+                       items->count, items->held_bytes));
+    size_slots(items, 0);
+    if (items->held_bytes) {
+        held_save(&items->held, slot_of(items, items->count + GROUP_TOTAL)->bytes);
+        held_start_copy(&items->held, slot_of(items, items->count + FRESH_ITEM)->bytes);
+    }
+}
+
+static void merge_held(ce_items_ *items) {
+    char *total = slot_of(items, items->count + GROUP_TOTAL)->bytes;
+    for (int item = 0; item < items->count; item++)
+        held_merge_copy(&items->held, items->worker->simd_level, total, slot_of(items, item)->bytes);
+    held_restore(&items->held, total);
+}
+
+static int run_groups(ce_call_ *call, const ce_buffer_ *inputs, const ce_buffer_ *outputs,
+                      const int64_t *params, const uint32_t *counts) {
+    ce_items_ *items = (ce_items_ *)call;
+    items->task = ce_enter_(call, inputs, outputs, params, counts, CE_MIXED_STRIDES_);
+    items->task.frame.manager = NULL;
+    items->task.frame.items = items;
+    items->task.frame.meet = swap_stacks;
+    for (; items->call.x < items->call.end; items->call.x++) {
+        start_group(items);
+        int code = run_below_here(items);
+        if (code != 0)
+            return code;
+        if (items->held_bytes)
+            merge_held(items);
+    }
+    return 0;
+}
+
+/* Apart, so that no variable of its caller is live across the jump. */
+APART static void run_until_failure(ce_items_ *items, const ce_buffer_ *buffers) {
+    const struct ce_task *task = items->held.task;
+    if (setjmp(items->escape))
+        return;
+    int code = body_call(&items->call, buffers, buffers + task->counts[INPUTS], task_params(task),
+                         task->counts, run_groups);
+    if (code != 0) {
+        items->outcome = body_outcome(&items->call, code);
+        longjmp(items->escape, 1); /* this tells ThreadSanitizer that the other items' calls have ended */
+    }
+}
+
+APART struct outcome items_run(struct worker *self, const struct ce_task *task, const ce_call_ *call,
+                               const ce_buffer_ *buffers) {
+    const ce_definition *definition = cpu_version_of(task->definition);
+    ce_items_ items = {.call = *call,
+                       .body = definition->body,
+                       .worker = self,
+                       .count = (int)geometry_items(call->geometry)};
+    items.held = (struct held){task, &items.task, held_reductions(task, (uint32_t)verdict_on(definition))};
+    run_until_failure(&items, buffers);
+    if (self->item_slots.bytes > MAX_KEPT_BYTES) {
+        free(self->item_slots.memory);
+        self->item_slots = (struct workspace){0};
+    }
+    return items.outcome;
+}

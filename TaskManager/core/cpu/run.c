@@ -1,0 +1,260 @@
+#include "core/cpu/run.h"
+
+#include "core/cpu/body.h"
+#include "core/cpu/items.h"
+#include "core/graph/sweep.h"
+#include "os/sanitizer.h"
+#include "os/thread.h"
+
+/* ---- The thread ---- */
+
+static void set_confined(struct worker *self, bool is_confined) {
+    const struct affinity *affinity = &self->crew->affinity;
+    self->is_confined = is_confined;
+    if (affinity->place_thread)
+        affinity->place_thread(affinity->state, self->seat - SEAT_FIRST_SPE, is_confined);
+}
+
+RARE void run_unconfined(struct worker *self) {
+    pthread_sigmask(SIG_SETMASK, &self->crew->blocked_signals, NULL);
+    set_confined(self, false);
+}
+
+void run_confined(struct worker *self) {
+    if (self->role != ROLE_SPE || self->is_confined || self->spawner.scope->parent)
+        return;
+    thread_block_signals(NULL);
+    set_confined(self, true);
+}
+
+/* ---- Children ---- */
+
+static ce_status add_scope(struct worker *self) {
+    struct scope *outer = self->spawner.scope->parent ? self->spawner.scope : NULL;
+    if (outer && outer->depth == MAX_NESTING)
+        return error_set(CE_ERR_USAGE, "it is nested past the limit of %d levels", MAX_NESTING);
+    struct scope *scope = memory_allocate_zeroed(sizeof *scope);
+    if (!scope)
+        return error_no_memory();
+    scope_open(scope, self->graph, self->queue);
+    scope->owner = &self->spawner;
+    scope->depth = outer ? outer->depth + 1 : 1;
+    *(outer ? &outer->inner : &self->first_scope) = self->next_scope = scope;
+    return CE_OK;
+}
+
+static ce_status check_stack(struct worker *self) {
+    if (!self->stack_limit)
+        self->stack_limit = thread_stack_limit();
+    if ((uintptr_t)__builtin_frame_address(0) - self->stack_limit < STACK_RESERVE_BYTES)
+        return error_set(CE_ERR_MEMORY, "nested %d levels deep, it has no stack left",
+                         self->next_scope->depth);
+    return CE_OK;
+}
+
+/* Makes self->next_scope exist, and checks the stack. False, with the task failed, if it cannot go on. */
+APART static bool nesting_prepare(struct worker *self, struct ce_task *task) {
+    ce_status status = self->next_scope ? CE_OK : add_scope(self);
+    if (status == CE_OK && self->next_scope->depth > UNCHECKED_NESTING)
+        status = check_stack(self);
+    if (status != CE_OK)
+        failure_raise_because(task, status, "");
+    return status == CE_OK;
+}
+
+/* Each level puts its name in front. Where that would push the cause off the end, the middle ones go. */
+RARE static void fail_parent(struct ce_task *parent, ce_status status) {
+    static const char *const links[] = {"its child ", "its descendant "};
+    size_t room = ERROR_BYTES / 2;
+    const char *sentence = ce_error(NULL), *rest = sentence;
+    for (bool has_cut = true; has_cut && strlen(rest) > room;) {
+        const char *first = rest + strcspn(rest, ";");
+        size_t length = 0;
+        for (size_t i = 0; i < sizeof links / sizeof *links; i++) {
+            const char *link = strstr(rest, links[i]);
+            length = link && link < first ? strlen(links[i]) : length;
+            first = link && link < first ? link : first;
+        }
+        has_cut = length > 0;
+        rest = has_cut ? first + length : rest;
+    }
+    const char *link = links[rest != sentence];
+    error_format("%s", rest);
+    failure_raise_because(parent, status, link);
+}
+
+/* Waits for the children, and fails their parent with any failure that it has not seen. */
+APART static void nesting_finish_children(struct worker *self, struct scope *scope) {
+    if (scope->children_on_stack)
+        body_has_jumped();
+    ce_status status = self->crew->await_children(self);
+    if (status != CE_OK)
+        fail_parent(scope->parent, status);
+    if (scope->count == 0)
+        return;
+    while (scope->count > 0)
+        task_retire(&self->spawner.stock, scope->tasks[--scope->count]); /* never spawned */
+    scope_reset(scope);
+}
+
+/* Returns the task's scope, or NULL with the task failed. */
+static inline struct scope *nesting_enter(struct worker *self, struct ce_task *task) {
+    if (UNLIKELY(!self->next_scope || self->next_scope->depth > UNCHECKED_NESTING) &&
+        !nesting_prepare(self, task))
+        return NULL;
+    struct scope *scope = self->next_scope;
+    atomic_store_explicit(&scope->parent, task, memory_order_release);
+    scope->pinned_since = 0;
+    self->spawner.scope = scope;
+    self->next_scope = scope->inner;
+    return scope;
+}
+
+static inline void nesting_leave(struct worker *self, struct scope *scope, struct scope *outer) {
+    /* With other memories, even children that are all retired may have bytes to return. */
+    if (UNLIKELY(scope->count > 0 || !self->spawner.spawns_plainly || scope_is_broken(scope)))
+        nesting_finish_children(self, scope);
+    else if (UNLIKELY(scope->is_traced) && scope->regions) /* the next task's children follow none of these */
+        scope_reset(scope);
+    self->spawner.scope = outer;
+    self->next_scope = scope;
+}
+
+/* ---- Bodies ---- */
+
+/* What a body gets besides its call. */
+struct arguments {
+    const ce_buffer_ *inputs, *outputs;
+    const int64_t *params;
+};
+
+RARE static void fail_at(struct ce_task *task, const ce_call_ *call, int code) {
+    struct outcome outcome = body_outcome(call, code);
+    failure_raise_outcome(task, &outcome);
+}
+
+static inline void call_body(struct worker *self, struct ce_task *task, const ce_definition *definition,
+                             ce_call_ *call, struct arguments with) {
+    run_before_body(self, definition);
+    int code = body_call(call, with.inputs, with.outputs, with.params, task->counts,
+                         definition->loops[self->simd_level]);
+    if (UNLIKELY(code != 0))
+        fail_at(task, call, code);
+    run_after_body(self);
+}
+
+/* Runs one index of a host task, in a scope for its children. */
+static inline void call_host_body(struct worker *self, struct ce_task *task, ce_call_ *call,
+                                  struct arguments with) {
+    struct scope *outer = self->spawner.scope, *scope = nesting_enter(self, task);
+    if (UNLIKELY(!scope))
+        return;
+    call_body(self, task, task->definition, call, with);
+    nesting_leave(self, scope, outer);
+}
+
+static inline void call_with_params(struct worker *self, struct ce_task *task, ce_call_ *call,
+                                    const int64_t *params) {
+    struct arguments with = {task_inline_buffers(task, INPUTS), task_inline_buffers(task, OUTPUTS), params};
+    if (task->definition->is_host)
+        call_host_body(self, task, call, with);
+    else
+        call_body(self, task, task->definition, call, with);
+}
+
+APART static void call_with_reals(struct worker *self, struct ce_task *task) {
+    int64_t params[CE_STORED_PARAMS_];
+    double reals[CE_STORED_PARAMS_];
+    for (uint32_t i = 0; i < CE_STORED_PARAMS_; i++) {
+        struct param param = task_stored_param(task, i);
+        params[i] = param.integer;
+        reals[i] = param.real;
+    }
+    ce_call_ call = self->plain_call;
+    call.reals = reals;
+    call_with_params(self, task, &call, params);
+}
+
+static inline void call_plain_body(struct worker *self, struct ce_task *task) {
+    worker_count_task(self);
+    if (UNLIKELY(task->job.real_params))
+        call_with_reals(self, task);
+    else
+        call_with_params(self, task, &self->plain_call, task->params);
+}
+
+HOT APART static void call_watched_body(struct worker *self, struct ce_task *task) {
+    uint64_t started = observe_start(self->spawner.lane);
+    sanitizer_meet(self->crew->records);
+    call_plain_body(self, task);
+    sanitizer_meet(self->crew->records);
+    if (self->spawner.lane)
+        observe_body(self->spawner.lane, task, started, 1);
+}
+
+void run_plain_body(struct worker *self, struct ce_task *task) {
+    if (UNLIKELY(self->is_watched))
+        call_watched_body(self, task);
+    else
+        call_plain_body(self, task);
+}
+
+APART static bool run_by_items(struct worker *self, struct ce_task *task, const ce_call_ *call,
+                               const ce_buffer_ *buffers) {
+    struct outcome outcome = items_run(self, task, call, buffers);
+    if (outcome.code != 0)
+        failure_raise_outcome(task, &outcome);
+    return !task_failure(task);
+}
+
+bool run_indices(struct worker *self, struct ce_task *task, ce_call_ *call, const ce_buffer_ *buffers) {
+    if (UNLIKELY(task->details->options.is_grouped) && items_are_needed(task))
+        return run_by_items(self, task, call, buffers);
+    struct arguments with = {buffers, buffers + task->counts[INPUTS], task_params(task)};
+    if (!task->definition->is_host) {
+        /* A task that is split has kept its portable definition. */
+        call_body(self, task, cpu_version_of(task->definition), call, with);
+        return !task_failure(task);
+    }
+    for (; call->x < call->end && !task_failure(task); call->x++)
+        call_host_body(self, task, call, with);
+    return !task_failure(task);
+}
+
+/* False, with the task failed, if it cannot. The children of another thread's task are not for this one to
+ * look at. */
+static bool return_bytes(struct worker *self, struct ce_task *task) {
+    struct scope *root = &self->graph->root;
+    if (!self->crew->directory || directory_is_all_home(self->crew->directory))
+        return true;
+    observe_subject(self->spawner.lane, task);
+    scope_lock(root);
+    ce_status status =
+        buffers_return_to_post(self->crew->placer->buffers, task_scope(task) == root ? root : NULL, task);
+    scope_unlock(root);
+    directory_await(self->crew->directory);
+    observe_subject(self->spawner.lane, NULL);
+    if (status != CE_OK)
+        failure_raise_because(task, status, "");
+    return status == CE_OK;
+}
+
+/* A post acts for the program: what it spawns is top-level. */
+APART void run_post(struct worker *self, struct ce_task *task) {
+    if (!return_bytes(self, task))
+        return;
+    struct scope *outer = self->spawner.scope;
+    self->spawner.scope = &self->graph->root;
+    self->is_in_post = true;
+    worker_update_mode(self);
+    uint64_t started = observe_start(self->spawner.lane);
+    if (!body_call_post(task->details->options.post, task->details->options.post_argument))
+        failure_raise_because(task, error_set(CE_ERR_TASK, "its post threw an exception"), "");
+    run_after_body(self);
+    if (self->spawner.lane)
+        observe_post(self->spawner.lane, task, started);
+    self->is_in_post = false;
+    worker_update_mode(self);
+    self->spawner.scope = outer;
+    sanitizer_meet(self->crew->records);
+}

@@ -1,0 +1,230 @@
+#include "core/memory/buffers.h"
+
+#include "core/graph/cover.h"
+#include "core/graph/regions.h"
+#include "os/memory.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static ce_status worse(ce_status earlier, ce_status later) {
+    return later != CE_OK ? later : earlier;
+}
+
+/* ---- The table: the static functions need the mutex ---- */
+
+/* The item that starts at `address`, or NULL. */
+static void *item_at(struct range_map *map, const void *address) {
+    struct range *item = range_map_first(map, range_of(address, 1));
+    return item && item->start == (uintptr_t)address ? item : NULL;
+}
+
+static void set_acquired(struct buffers *buffers, struct kept *kept, bool is_acquired) {
+    atomic_fetch_add(&buffers->acquired_count, (size_t)is_acquired - kept->is_acquired);
+    kept->is_acquired = is_acquired;
+}
+
+static void forget_kept(struct buffers *buffers, struct range range) {
+    for (struct kept *kept; (kept = range_map_first(&buffers->kept, range));) {
+        set_acquired(buffers, kept, false);
+        range_map_erase(&buffers->kept, kept);
+    }
+}
+
+/* The range must not overlap another kept one. */
+static ce_status add_kept(struct buffers *buffers, struct range range, bool is_scratch) {
+    struct kept *kept = range_map_piece(&buffers->kept, range);
+    if (kept)
+        kept->is_scratch = is_scratch;
+    return kept ? CE_OK : error_no_memory();
+}
+
+void buffers_open(struct buffers *buffers, struct directory *directory) {
+    buffers->directory = directory;
+    pthread_mutex_init(&buffers->mutex, NULL);
+    buffers->allocations.item_bytes = sizeof(struct range);
+    buffers->kept.item_bytes = sizeof(struct kept);
+}
+
+ce_status buffers_keep(struct buffers *buffers, struct range range) {
+    pthread_mutex_lock(&buffers->mutex);
+    ce_status status =
+        range_map_first(&buffers->kept, range)
+            ? error_set(CE_ERR_USAGE, "ce_keep: the range overlaps a buffer that is kept or scratch")
+            : add_kept(buffers, range, false);
+    pthread_mutex_unlock(&buffers->mutex);
+    return status;
+}
+
+void buffers_unkeep(struct buffers *buffers, struct range range) {
+    pthread_mutex_lock(&buffers->mutex);
+    forget_kept(buffers, range);
+    pthread_mutex_unlock(&buffers->mutex);
+}
+
+/* The first that overlaps `range`. */
+static struct kept first_kept(struct buffers *buffers, struct range range) {
+    pthread_mutex_lock(&buffers->mutex);
+    const struct kept *kept = range_map_first(&buffers->kept, range);
+    struct kept copy = kept ? *kept : (struct kept){.range = {range.end, range.end}};
+    pthread_mutex_unlock(&buffers->mutex);
+    return copy;
+}
+
+struct kept buffers_find_kept(struct buffers *buffers, const void *address) {
+    struct kept kept = first_kept(buffers, range_of(address, 1));
+    return kept.range.start == (uintptr_t)address ? kept : (struct kept){0};
+}
+
+bool buffers_is_kept(struct buffers *buffers, struct range range) {
+    return !range_is_empty(first_kept(buffers, range).range);
+}
+
+void buffers_set_acquired(struct buffers *buffers, const void *address, bool is_acquired) {
+    pthread_mutex_lock(&buffers->mutex);
+    struct kept *kept = item_at(&buffers->kept, address);
+    if (kept)
+        set_acquired(buffers, kept, is_acquired);
+    pthread_mutex_unlock(&buffers->mutex);
+}
+
+RARE ce_status buffers_check_released(struct buffers *buffers, struct ce_task *task) {
+    FOR_EACH_ACCESS (access, task, WHOLE_TASK)
+        for (struct kept kept; !range_is_empty((kept = first_kept(buffers, access.range)).range);
+             access.range.start = kept.range.end)
+            if (kept.is_acquired)
+                return error_set(CE_ERR_USAGE, "%s %" PRIu32 " is acquired by the host: ce_release it first",
+                                 list_name(access.list), access.i);
+    return CE_OK;
+}
+
+/* ---- Allocations ---- */
+
+/* The first carrier that has host memory of its own, or NULL. */
+static struct carrier *supplier_of(const struct buffers *buffers) {
+    struct carrier *carrier = buffers->directory->carriers;
+    while (carrier && !carrier->allocate_host)
+        carrier = carrier->next;
+    return carrier;
+}
+
+static bool free_memory(void *range, void *buffers) {
+    struct carrier *supplier = supplier_of(buffers);
+    void *memory = (void *)((struct range *)range)->start;
+    if (!supplier || !supplier->free_host(supplier, memory))
+        free(memory);
+    return false;
+}
+
+static void forget_and_free(struct buffers *buffers, struct range range) {
+    pthread_mutex_lock(&buffers->mutex);
+    forget_kept(buffers, range);
+    range_set_remove(&buffers->allocations, range);
+    pthread_mutex_unlock(&buffers->mutex);
+    free_memory(&range, buffers);
+}
+
+void *buffers_allocate(struct buffers *buffers, size_t bytes, bool is_scratch, bool *is_plain) {
+    struct carrier *supplier = is_scratch || bytes < MIN_PINNED_BYTES ? NULL : supplier_of(buffers);
+    void *memory = supplier ? supplier->allocate_host(supplier, bytes) : NULL;
+    if ((*is_plain = !memory) && !(memory = memory_allocate(bytes)))
+        return NULL;
+    struct range range = range_of(memory, bytes ? bytes : 1);
+    pthread_mutex_lock(&buffers->mutex);
+    bool fits = range_map_piece(&buffers->allocations, range) &&
+                (!is_scratch || add_kept(buffers, range, true) == CE_OK);
+    pthread_mutex_unlock(&buffers->mutex);
+    if (fits && (!is_scratch || directory_discard(buffers->directory, range) == CE_OK))
+        return memory;
+    forget_and_free(buffers, range);
+    return NULL;
+}
+
+ce_status buffers_condemn(struct buffers *buffers, void *address, struct range *range) {
+    pthread_mutex_lock(&buffers->mutex);
+    const struct range *allocation = item_at(&buffers->allocations, address);
+    *range = allocation ? *allocation : NO_BYTES;
+    forget_kept(buffers, *range);
+    ce_status status =
+        allocation ? add_kept(buffers, *range, true)
+                   : error_set(CE_ERR_USAGE, "ce_free: %p is not an allocation of this manager", address);
+    pthread_mutex_unlock(&buffers->mutex);
+    return status;
+}
+
+ce_status buffers_free(struct buffers *buffers, struct range range) {
+    ce_status status = directory_discard(buffers->directory, range);
+    if (status == CE_OK)
+        status = directory_send_home(buffers->directory, range, CE_READ_WRITE);
+    directory_await(buffers->directory);
+    if (status == CE_OK) {
+        directory_forget(buffers->directory, range);
+        forget_and_free(buffers, range);
+    }
+    return status;
+}
+
+ce_status buffers_close(struct buffers *buffers) {
+    ce_status status = CE_OK;
+    struct range rest = ALL_BYTES;
+    for (const struct kept *kept; (kept = range_map_first(&buffers->kept, rest));
+         rest.start = kept->range.end)
+        if (!range_map_first(&buffers->allocations, kept->range))
+            status = worse(status, directory_send_home(buffers->directory, kept->range, CE_READ));
+    if (!directory_is_all_home(buffers->directory))
+        directory_await(buffers->directory);
+    range_map_filter(&buffers->allocations, free_memory, buffers);
+    range_map_close(&buffers->allocations);
+    range_map_close(&buffers->kept);
+    pthread_mutex_destroy(&buffers->mutex);
+    return status;
+}
+
+/* ---- Bytes that go back to the host ---- */
+
+ce_status buffers_send_home(struct buffers *buffers, struct range range, ce_access access) {
+    ce_status status = CE_OK;
+    while (!range_is_empty(range) && !directory_is_all_home(buffers->directory)) {
+        struct range spared = first_kept(buffers, range).range;
+        status = worse(status, directory_send_home(buffers->directory,
+                                                   (struct range){range.start, spared.start}, access));
+        range.start = spared.end;
+    }
+    return status;
+}
+
+struct homecoming {
+    struct buffers *buffers;
+    struct ce_task *parent;
+    ce_status status;
+};
+
+static void give_to_host(void *context, struct range range, ce_access access) {
+    struct homecoming *homecoming = context;
+    ce_status status = buffers_send_home(homecoming->buffers, range, access);
+    if (homecoming->parent) /* a host task has its own outputs in host memory, kept or not */
+        FOR_EACH_OUTPUT (output, homecoming->parent, WHOLE_TASK)
+            status = worse(status, directory_send_home(homecoming->buffers->directory,
+                                                       range_intersection(range, output.range), access));
+    homecoming->status = worse(homecoming->status, status);
+}
+
+APART ce_status buffers_return_covered(struct buffers *buffers, struct scope *scope) {
+    struct homecoming homecoming = {buffers, scope->parent, CE_OK};
+    bool were_all_home = directory_is_all_home(buffers->directory);
+    ce_status status = cover_give_back(scope, give_to_host, &homecoming);
+    if (!were_all_home)
+        directory_await(buffers->directory);
+    return worse(homecoming.status, status);
+}
+
+APART ce_status buffers_return_to_post(struct buffers *buffers, struct scope *scope, struct ce_task *task) {
+    ce_status status = CE_OK;
+    FOR_EACH_ACCESS (access, task, WHOLE_TASK) {
+        if (access.list == OUTPUTS)
+            status = worse(status, directory_send_home(buffers->directory, access.range, CE_READ_WRITE));
+        else if (!scope || !regions_are_in_use(scope, access.range, task))
+            status = worse(status, buffers_send_home(buffers, access.range, CE_READ_WRITE));
+    }
+    return status;
+}

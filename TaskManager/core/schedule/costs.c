@@ -1,0 +1,112 @@
+#include "core/schedule/costs.h"
+
+#include "tuning.h"
+
+#include <string.h>
+
+uint64_t cost_key(uint64_t key, uint64_t more) {
+    key = (key ^ more) * UINT64_C(0x9E3779B97F4A7C15);
+    return (key ^ key >> 29) + 1;
+}
+
+uint64_t cost_class(uint64_t size) {
+    if (size < 2)
+        return size;
+    int top = 63 - __builtin_clzll(size);
+    return 2 * (uint64_t)top + (size >> (top - 1) & 1);
+}
+
+/* Takes the lock. A key has two slots; a newcomer takes the one that knows less. */
+static struct cost *lock_slot(struct costs *costs, uint64_t key) {
+    struct cost *slot = &costs->slots[key % COST_SLOTS], *other = &costs->slots[(key >> 32) % COST_SLOTS];
+    lock_take(&costs->lock);
+    if (slot->key != key && (other->key == key || other->sample_count < slot->sample_count))
+        slot = other;
+    if (slot->key != key)
+        *slot = (struct cost){.key = key};
+    return slot;
+}
+
+static float least(const struct cost *cost) {
+    float ns = cost->samples[0];
+    for (int i = 1; i < cost->sample_count; i++)
+        ns = cost->samples[i] < ns ? cost->samples[i] : ns;
+    return ns;
+}
+
+static float mean(const struct cost *cost) {
+    float sum = 0;
+    for (int i = 0; i < cost->sample_count; i++)
+        sum += cost->samples[i];
+    return cost->sample_count ? sum / (float)cost->sample_count : 0;
+}
+
+struct estimate costs_estimate(struct costs *costs, uint64_t key, int64_t units) {
+    const struct cost *cost = lock_slot(costs, key);
+    struct estimate estimate = {cost->sample_count,
+                                cost->awaited,
+                                cost->untimed_runs,
+                                cost->trials_owed,
+                                (int64_t)(least(cost) * (float)units),
+                                (int64_t)(mean(cost) * (float)units)};
+    lock_give(&costs->lock);
+    return estimate;
+}
+
+void costs_expect(struct costs *costs, uint64_t key, bool is_timed) {
+    struct cost *cost = lock_slot(costs, key);
+    cost->awaited += is_timed && cost->awaited < UINT8_MAX;
+    cost->trials_owed -= is_timed && cost->trials_owed > 0;
+    cost->passed_over_ns = 0;
+    cost->untimed_runs = is_timed ? 0 : cost->untimed_runs + 1;
+    lock_give(&costs->lock);
+}
+
+void costs_record(struct costs *costs, uint64_t key, int64_t units, int64_t ns) {
+    struct cost *cost = lock_slot(costs, key);
+    cost->awaited -= cost->awaited > 0;
+    if (ns > 0) {
+        memmove(cost->samples + 1, cost->samples, (COST_SAMPLES - 1) * sizeof *cost->samples);
+        cost->samples[0] = (float)ns / (float)units;
+        cost->sample_count += cost->sample_count < COST_SAMPLES;
+    }
+    lock_give(&costs->lock);
+}
+
+void costs_refuse(struct costs *costs, uint64_t key, int64_t units) {
+    const float never_ns = 1e15F;
+    struct cost *cost = lock_slot(costs, key);
+    for (int i = 0; i < COST_SAMPLES; i++)
+        cost->samples[i] = never_ns / (float)units;
+    cost->sample_count = COST_SAMPLES;
+    cost->trials_owed = 0;
+    lock_give(&costs->lock);
+}
+
+void costs_pass_over(struct costs *costs, uint64_t key, int64_t ns, int64_t patience_ns) {
+    struct cost *cost = lock_slot(costs, key);
+    cost->passed_over_ns += ns;
+    if (cost->passed_over_ns > patience_ns)
+        cost->trials_owed = TRIAL_RUNS;
+    lock_give(&costs->lock);
+}
+
+static uint64_t transfer_key(const struct carrier *carrier, bool is_homeward, size_t bytes) {
+    return cost_key(cost_key(cost_key(1, (uintptr_t)carrier), is_homeward), cost_class(bytes));
+}
+
+void costs_record_transfer(struct costs *costs, const struct carrier *carrier, bool is_homeward, size_t bytes,
+                           int64_t ns) {
+    if (bytes > 0)
+        costs_record(costs, transfer_key(carrier, is_homeward, bytes), (int64_t)bytes, ns);
+}
+
+/* A first transfer also sets things up, so until there are two it is the guess that counts. */
+int64_t costs_of_transfer(struct costs *costs, const struct carrier *carrier, bool is_homeward,
+                          size_t bytes) {
+    if (bytes == 0)
+        return 0;
+    struct estimate estimate =
+        costs_estimate(costs, transfer_key(carrier, is_homeward, bytes), (int64_t)bytes);
+    return estimate.samples > 1 ? estimate.ns : carrier->latency_ns + (int64_t)bytes / carrier->bytes_per_ns;
+}

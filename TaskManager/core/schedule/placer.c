@@ -1,0 +1,505 @@
+#include "core/schedule/placer.h"
+
+#include "core/schedule/split.h"
+#include "os/clock.h"
+
+#include <stdlib.h>
+
+enum { NONE = -1, SPLIT = MAX_EXECUTORS };
+/* A split gives each of two executors some of this weight. */
+enum { SPLIT_WEIGHT = 16 };
+
+static bool is_among(unsigned candidates, int number) {
+    return candidates >> number & 1;
+}
+
+static bool is_on_host(const struct executor *executor) {
+    return executor->memory->number == HOST_MEMORY;
+}
+
+/* The first candidate that works in the host's memory, or that does not; or NONE. */
+static int first_candidate(const struct placer *placer, unsigned candidates, bool is_home) {
+    for (int number = 0; number < placer->count; number++)
+        if (is_among(candidates, number) && is_on_host(placer->executors[number]) == is_home)
+            return number;
+    return NONE;
+}
+
+/* ---- The CPU workers as an executor ---- */
+
+static enum fit fit_cpu(const struct executor *cpu, const ce_definition *definition, int place) {
+    if (!definition->loops[0] || place > FIRST_RANK_PLACE || (place_is_gpu(place) && place_is_exact(place)))
+        return UNFIT;
+    return place == CE_PPE || (place != CE_GPU_ANY && cpu->width > 0) ? FIT : LAST_RESORT;
+}
+
+static int seat_for(const struct placer *placer, const struct ce_task *task, int place) {
+    if (place == CE_PPE || place_is_exact(place))
+        return place == CE_PPE ? SEAT_PPE : SEAT_FIRST_SPE + place_number(place);
+    bool is_for_spes = place == CE_SPE_ANY || (task->details && task->details->options.runs_in_store);
+    return is_for_spes && placer->spes > 0 ? ANY_SPE_SEAT : ANY_SEAT;
+}
+
+static void take_cpu_version(struct ce_task *task) {
+    task->definition = cpu_version_of(task->definition);
+    if (task->definition->runs_once && task->details && geometry_groups(&task->details->options.geometry) > 0)
+        task->details->options.geometry = single_index;
+}
+
+/* A task that is split keeps its portable definition, which the other pieces are using. */
+static bool submit_to_cpu(struct executor *cpu, struct ce_task *task, struct piece piece) {
+    task->job.seat =
+        (int16_t)seat_for(CONTAINER_OF(cpu, struct placer, cpu), task, task->details->options.place);
+    task->details->orders.piece = piece;
+    if (!placement_of(CONTAINER_OF(cpu, struct placer, cpu), task)->is_split)
+        take_cpu_version(task);
+    return true;
+}
+
+void placer_open(struct placer *placer, struct buffers *buffers) {
+    placer->buffers = buffers;
+    placer->cpu.fit = fit_cpu;
+    placer->cpu.submit = submit_to_cpu;
+    placer->cpu.memory = &buffers->directory->host;
+    placer->cpu.width = placer->spes;
+    placer->cpu.max_task_bytes = SIZE_MAX;
+    placer->executors[placer->count++] = &placer->cpu;
+}
+
+ce_status placer_add(struct placer *placer, struct records *records, struct executor *executor) {
+    ASSERT(placer->count < MAX_EXECUTORS);
+    if (!placer->costs && (placer->costs = calloc(1, sizeof *placer->costs)))
+        placer->annex = records_add_annex(records, sizeof(struct placement));
+    placer->executors[executor->number = placer->count++] = executor;
+    return placer->costs ? CE_OK : error_no_memory();
+}
+
+/* ---- At the spawn ---- */
+
+RARE static ce_status explain_misfit(const struct placer *placer, const ce_definition *definition,
+                                     int place) {
+    const char *kind = place_is_gpu(place) ? "GPU" : "SPE", *backend = placer->backend_name;
+    int number = place_number(place), count = place_is_gpu(place) ? placer->gpus : placer->spes;
+    if (place_is_rank(place) && number >= placer->ranks)
+        error_format("CE_RANK(%d) does not exist: the %s backend has %d here", number, backend,
+                     placer->ranks);
+    else if (place_is_exact(place) && number >= count)
+        error_format("CE_%s(%d) does not exist: the %s backend has %d %ss", kind, number, backend, count,
+                     kind);
+    else if (!definition->loops[0])
+        error_format("it needs a GPU, but is placed on a CPU of the %s backend", backend);
+    else if (place_is_rank(place))
+        error_format("it is placed on rank %d, but is a host task or uses a local store", number);
+    else
+        error_format("it is placed on a GPU, but is a host or CPU task");
+    return CE_ERR_USAGE;
+}
+
+const struct executor *placer_strictest(const struct placer *placer, unsigned candidates) {
+    int away = first_candidate(placer, candidates, false);
+    return away == NONE ? &placer->cpu : placer->executors[away];
+}
+
+RARE static ce_status explain_group(const struct executor *executor, const struct task_options *options) {
+    size_t items = (size_t)geometry_items(&options->geometry);
+    if (items > executor->max_group_items)
+        return error_set(CE_ERR_USAGE, "a group of %zu items is past the limit of %zu", items,
+                         executor->max_group_items);
+    return error_set(CE_ERR_USAGE, "%zu bytes of local memory are past the limit of %zu%s",
+                     options->local_bytes, executor->max_local_bytes,
+                     executor->local_remedy ? executor->local_remedy : "");
+}
+
+/* Of those that work in the host's memory only the last counts, since it is a team with the CPU workers in
+ * it. But a thread whose stack is full must keep its children. */
+static unsigned find_candidates(const struct placer *placer, const struct spawner *spawner,
+                                const struct ce_task *task, int place, enum fit *best) {
+    unsigned candidates = 0;
+    for (int number = 0; number < placer->count; number++) {
+        const struct executor *executor = placer->executors[number];
+        enum fit fit = number ? executor->fit(executor, task->definition, place)
+                              : fit_cpu(executor, task->definition, place);
+        if (fit == UNFIT || fit < *best)
+            continue;
+        if (fit == *best && candidates == 1 && spawner_pins_children(spawner))
+            break;
+        candidates = fit > *best ? 0 : is_on_host(executor) ? candidates & ~1U : candidates;
+        candidates |= 1U << number;
+        *best = fit;
+    }
+    return candidates;
+}
+
+ce_status placer_admit(struct placer *placer, struct spawner *spawner, struct ce_task *task) {
+    int place = task->job.place != CE_PPE && placer->ignores_places ? CE_ANY : task->job.place;
+    enum fit fit = UNFIT;
+    unsigned candidates = find_candidates(placer, spawner, task, place, &fit);
+    if (UNLIKELY(!candidates ||
+                 (place_is_exact(place) && !place_is_gpu(place) && place_number(place) >= placer->spes)))
+        return explain_misfit(placer, task->definition, place);
+    const ce_definition *on_cpu = cpu_version_of(task->definition);
+    bool runs_in_store = candidates & 1 && (on_cpu->needs_store ||
+                                            (placer->stores_take_all && !on_cpu->is_host && place != CE_PPE));
+    if (UNLIKELY(runs_in_store || placer->count > 1) && !task_details(&spawner->stock, task))
+        return error_no_memory();
+    if (UNLIKELY(runs_in_store))
+        task->details->options.runs_in_store = true;
+    if (UNLIKELY(candidates != 1)) {
+        *placement_of(placer, task) =
+            (struct placement){.candidates = (uint16_t)candidates, .fit = (uint8_t)fit};
+        task->details->options.place = (int16_t)place;
+        task->job.seat = UNSEATED;
+    } else {
+        int seat = seat_for(placer, task, place);
+        if (UNLIKELY(spawner_pins_children(spawner)) && seat < SEAT_PPE)
+            seat = seat == ANY_SPE_SEAT && spawner->own_seat < SEAT_FIRST_SPE ? SEAT_FIRST_SPE
+                                                                              : spawner->own_seat;
+        task->job.seat = (int16_t)seat;
+        take_cpu_version(task);
+    }
+    const struct executor *strictest =
+        LIKELY(candidates == 1) ? &placer->cpu : placer_strictest(placer, candidates);
+    return !task->details || LIKELY(executor_has_room_for_groups(strictest, &task->details->options))
+               ? CE_OK
+               : explain_group(strictest, &task->details->options);
+}
+
+/* ---- What a task would cost ---- */
+
+/* Tasks with one key should cost about the same for each of their units. */
+static void find_key(struct placement *placement, struct ce_task *task, bool counts_params) {
+    const struct task_options *options = &task->details->options;
+    bool runs_once =
+        cpu_version_of(task->definition)->runs_once; /* and then its geometry depends on the executor */
+    placement->units = 1 + (runs_once ? 1 : geometry_groups(&options->geometry));
+    uint64_t key =
+        cost_key(cost_key(identity_serial(task->definition), cost_class((uint64_t)placement->units)),
+                 cost_class(task_bytes(task, WHOLE_TASK)));
+    if (options->is_grouped) /* a device may refuse one shape, and run another */
+        key = cost_key(cost_key(key, options->local_bytes), (uint64_t)geometry_items(&options->geometry));
+    /* A small parameter is often a count of steps. */
+    for (int i = 0; i < CE_STORED_PARAMS_ && counts_params; i++)
+        key = cost_key(key, (uint64_t)(64 - __builtin_clzll((uint64_t)task_params(task)[i] | 1)) / 3);
+    placement->key = key;
+}
+
+/* The successors of a task that has not ended cannot end either, so they are safe to follow. */
+static int count_followers(const struct ce_task *task) {
+    int count = 0;
+    for (; count < CHAIN_LOOK_AHEAD && task_state(task) >= ONE_SUCCESSOR; count++)
+        task = edge_target(&task->successors[0]);
+    return count;
+}
+
+int placer_count_uses(struct placer *placer, struct ce_task *task) {
+    FOR_EACH_ACCESS (access, task, WHOLE_TASK)
+        if (buffers_is_kept(placer->buffers, access.range))
+            return KEPT_BUFFER_USES;
+    return 1 + count_followers(task);
+}
+
+int64_t placer_fetch_ns(struct placer *placer, struct memory *memory, struct ce_task *task,
+                        struct piece piece) {
+    size_t missing = 0;
+    FOR_EACH_ACCESS (access, task, piece)
+        if (access.needs_old_bytes && directory_moves(memory, access, piece))
+            missing += directory_missing_bytes(placer->buffers->directory, memory, access.range);
+    return costs_of_transfer(placer->costs, memory->carrier, memory->number == HOST_MEMORY, missing);
+}
+
+struct offer {
+    struct estimate run;
+    int64_t fetch_ns, return_ns; /* of its transfers, shared among the tasks that will profit */
+    int64_t whole_fetch_ns;      /* not shared */
+    int64_t busy_ns, end_ns;     /* how long the executor is taken, and when the task would be done */
+};
+
+/* The choice for one task. It has at most one candidate at home, in the host's memory. */
+struct auction {
+    struct placer *placer;
+    struct ce_task *task;
+    struct placement *placement;
+    unsigned candidates;
+    int home, first_away; /* or NONE */
+    int followers;        /* tasks in a row behind it */
+    bool is_early, has_kept;
+    int away_weight; /* of a split */
+    struct offer offers[SPLIT + 1];
+};
+
+#define FOR_EACH_CANDIDATE(number, auction)                                                                  \
+    for (int number = 0; (number) < (auction)->placer->count; (number)++)                                    \
+        if (is_among((auction)->candidates, number))
+
+static uint64_t key_on(const struct auction *auction, int number) {
+    return cost_key(auction->placement->key, (uint64_t)number);
+}
+
+static struct estimate estimate_on(const struct auction *auction, int number) {
+    return costs_estimate(auction->placer->costs, key_on(auction, number), auction->placement->units);
+}
+
+/* Bytes that move once serve the chain behind the task too, and kept ones serve later chains. */
+static void price_transfers(struct auction *auction, int number) {
+    struct placer *placer = auction->placer;
+    struct offer *offer = &auction->offers[number];
+    bool is_home = number == auction->home;
+    size_t fetched[2] = {0, 0}, returned = 0;
+    FOR_EACH_ACCESS (access, auction->task, WHOLE_TASK) {
+        bool is_kept = buffers_is_kept(placer->buffers, access.range);
+        auction->has_kept |= is_kept;
+        if (access.needs_old_bytes)
+            fetched[is_kept] += directory_missing_bytes(placer->buffers->directory,
+                                                        placer->executors[number]->memory, access.range);
+        returned += access.list == OUTPUTS && !is_kept && !is_home ? range_bytes(access.range) : 0;
+    }
+    const struct carrier *carrier =
+        placer->executors[is_home ? auction->first_away : number]->memory->carrier;
+    offer->whole_fetch_ns =
+        costs_of_transfer(placer->costs, carrier, is_home, fetched[false] + fetched[true]);
+    offer->fetch_ns =
+        costs_of_transfer(placer->costs, carrier, is_home, fetched[false]) / (1 + auction->followers) +
+        costs_of_transfer(placer->costs, carrier, is_home, fetched[true]) / KEPT_BUFFER_USES;
+    offer->return_ns = costs_of_transfer(placer->costs, carrier, true, returned) / (1 + auction->followers);
+}
+
+static void price(struct auction *auction, int number) {
+    const struct executor *executor = auction->placer->executors[number];
+    struct offer *offer = &auction->offers[number];
+    int64_t backlog_ns = atomic_load_explicit(&executor->backlog_ns, memory_order_relaxed);
+    int64_t groups = auction->placement->units > 1 ? auction->placement->units - 1 : 1;
+    offer->run = estimate_on(auction, number);
+    price_transfers(auction, number);
+    /* In a queue, the trip there and back is hidden. */
+    int64_t queued_ns = offer->run.ns - executor->round_trip_ns;
+    queued_ns = queued_ns > executor->launch_ns ? queued_ns : executor->launch_ns;
+    int64_t alone_ns = backlog_ns > 0 || auction->followers > 0 ? queued_ns : offer->run.ns;
+    offer->busy_ns = queued_ns / (1 + (executor->width > 1 ? executor->width - 1 : 0) / groups);
+    /* An early task waits for that queue wherever it runs. */
+    int64_t end_ns = (auction->is_early ? 0 : backlog_ns) + offer->busy_ns;
+    offer->end_ns = (end_ns > alone_ns ? end_ns : alone_ns) + offer->fetch_ns + offer->return_ns;
+    offer->busy_ns += offer->fetch_ns;
+}
+
+/* ---- Choosing ---- */
+
+/* An executor that has never run such a task wins only where none is at home. */
+static int earliest(const struct auction *auction) {
+    int best = auction->home != NONE ? auction->home : auction->first_away;
+    FOR_EACH_CANDIDATE (number, auction) {
+        const struct offer *offer = &auction->offers[number];
+        if (offer->end_ns < auction->offers[best].end_ns && (offer->run.samples > 0 || auction->home == NONE))
+            best = number;
+    }
+    return best;
+}
+
+/* The host is tried first, and another executor only if it could be quicker even then. */
+static int due_for_trial(const struct auction *auction, int best) {
+    if (auction->home == NONE || auction->offers[auction->home].run.samples == 0)
+        return best;
+    FOR_EACH_CANDIDATE (number, auction) {
+        const struct offer *offer = &auction->offers[number];
+        int64_t least_ns = offer->fetch_ns + offer->return_ns + auction->placer->executors[number]->launch_ns;
+        bool is_close =
+            offer->run.samples > 0 && offer->run.ns < CLOSE_CALL_FACTOR * auction->offers[best].run.ns;
+        if ((offer->run.samples + offer->run.awaited < (is_close ? TRIAL_RUNS : 2) ||
+             offer->run.trials_owed > 0) &&
+            (number == auction->home || least_ns < TRIAL_FACTOR * auction->offers[auction->home].end_ns))
+            return number;
+    }
+    return best;
+}
+
+/* Whether the CPU workers and the first other candidate should each take a piece. Its download comes after
+ * both. */
+static bool plan_split(struct auction *auction, int64_t best_ns) {
+    const struct offer *here = &auction->offers[0], *away = &auction->offers[auction->first_away];
+    struct offer *split = &auction->offers[SPLIT];
+    if (auction->home != 0 || best_ns < MIN_SPLIT_NS || auction->is_early || auction->followers > 0 ||
+        auction->has_kept || here->run.samples < 2 || away->run.samples < 2)
+        return false;
+    split->end_ns = best_ns - best_ns / SPLIT_GAIN_DIVISOR;
+    for (int weight = 1; weight < SPLIT_WEIGHT; weight++) {
+        int64_t away_ns = away->end_ns - away->return_ns -
+                          (away->run.ns + away->fetch_ns) / SPLIT_WEIGHT * (SPLIT_WEIGHT - weight);
+        int64_t here_ns = here->end_ns - here->run.ns / SPLIT_WEIGHT * weight;
+        int64_t return_ns = away->return_ns / SPLIT_WEIGHT * weight,
+                end_ns = (away_ns > here_ns ? away_ns : here_ns) + return_ns;
+        if (end_ns < split->end_ns) {
+            *split = (struct offer){.return_ns = return_ns, .end_ns = end_ns};
+            auction->away_weight = weight;
+        }
+    }
+    /* The two compete for the host's memory, so what a split has really taken has the last word. */
+    split->run = estimate_on(auction, SPLIT);
+    bool has_lost = split->run.samples >= 2 && split->run.ns + split->return_ns > best_ns;
+    return auction->away_weight && !has_lost && task_splits_on_devices(auction->task);
+}
+
+/* Leaves out the candidates that have no room for the task, unless none has: that one will say why. */
+static void open_auction(struct auction *auction, struct placer *placer, struct ce_task *task,
+                         bool is_early) {
+    struct placement *placement = placement_of(placer, task);
+    int home = first_candidate(placer, placement->candidates, true);
+    size_t bytes =
+        home == NONE ? 0 : task_bytes(task, WHOLE_TASK); /* with no choice, it may go piece by piece */
+    unsigned candidates = 0;
+    for (int number = 0; number < placer->count; number++)
+        if (is_among(placement->candidates, number) && bytes <= placer->executors[number]->max_task_bytes &&
+            executor_has_room_for_groups(placer->executors[number], &task->details->options))
+            candidates |= 1U << number;
+    memset(auction, 0, offsetof(struct auction, offers));
+    auction->placer = placer;
+    auction->task = task;
+    auction->placement = placement;
+    auction->candidates = candidates ? candidates : placement->candidates;
+    auction->home = first_candidate(placer, auction->candidates, true);
+    auction->first_away = first_candidate(placer, auction->candidates, false);
+    auction->is_early = is_early;
+    find_key(placement, task, home != NONE);
+}
+
+static int choose(struct auction *auction) {
+    struct placer *placer = auction->placer;
+    if (auction->home != NONE) {
+        /* A task that is shorter than a launch, with its data at home, needs no further thought. */
+        struct estimate run =
+            (auction->offers[auction->home] = (struct offer){.run = estimate_on(auction, auction->home)}).run;
+        if (auction->first_away == NONE ||
+            (run.samples > 0 && run.ns < placer->executors[auction->first_away]->launch_ns &&
+             !auction->is_early && directory_is_all_home(placer->buffers->directory)))
+            return auction->home;
+    }
+    auction->followers = count_followers(auction->task);
+    FOR_EACH_CANDIDATE (number, auction)
+        price(auction, number);
+    int best = earliest(auction), chosen = due_for_trial(auction, best);
+    FOR_EACH_CANDIDATE (loser, auction) {
+        const struct offer *offer = &auction->offers[loser];
+        int64_t trial_ns = TRIAL_RUNS * (offer->run.ns + offer->return_ns) + 2 * offer->whole_fetch_ns;
+        if (loser != chosen && auction->home != NONE && offer->run.samples > 0)
+            costs_pass_over(placer->costs, key_on(auction, loser), auction->offers[chosen].run.ns,
+                            RETRIAL_FACTOR * trial_ns);
+    }
+    return chosen == best && plan_split(auction, auction->offers[best].end_ns) ? SPLIT : chosen;
+}
+
+static bool should_time(const struct auction *auction, int chosen) {
+    const struct placer *placer = auction->placer;
+    struct estimate run = auction->offers[chosen].run;
+    /* A short launch that has to wake the workers says little about the next ones. */
+    if (chosen == 0 && run.samples > 0 && run.ns < MIN_SPLIT_NS && run.untimed_runs < MOST_WARM_UP_RUNS &&
+        auction->placement->units > placer->spes &&
+        atomic_load_explicit(placer->has_spare_worker, memory_order_relaxed))
+        return false;
+    /* Timing a task empties its executor's queue, if it has one. */
+    int interval = chosen != SPLIT && chosen != auction->home ? QUEUED_RUNS_PER_SAMPLE
+                   : run.ns < TINY_RUN_NS                     ? TINY_RUNS_PER_SAMPLE
+                                                              : 0;
+    return run.samples + run.awaited < TRIAL_RUNS || run.trials_owed > 0 || run.untimed_runs >= interval;
+}
+
+static void commit(const struct auction *auction, int chosen) {
+    struct placement *placement = auction->placement;
+    struct orders *orders = &auction->task->details->orders;
+    placement->executor = auction->placer->executors[chosen == SPLIT ? 0 : chosen];
+    placement->is_timed = should_time(auction, chosen);
+    placement->key = key_on(auction, chosen);
+    placement->busy_ns = chosen == SPLIT ? 0 : auction->offers[chosen].busy_ns;
+    orders->notes_start |= placement->is_timed;
+    orders->tells_placer = true;
+    costs_expect(auction->placer->costs, placement->key, placement->is_timed);
+    if (placement->busy_ns)
+        atomic_fetch_add_explicit(&placement->executor->backlog_ns, placement->busy_ns, memory_order_relaxed);
+}
+
+/* Gives the task its executor, unless `early` is given and would not be the one. Returns the weight of the
+ * second executor in a split, or 0. A task that has failed goes to any, to be skipped. */
+static int place(struct placer *placer, struct ce_task *task, const struct executor *early) {
+    struct placement *placement = placement_of(placer, task);
+    if (!(placement->candidates & (placement->candidates - 1)) || task_failure(task)) {
+        placement->executor = placer->executors[31 - __builtin_clz(placement->candidates)];
+        if (is_on_host(placement->executor)) { /* a team, which has its own choice to make */
+            find_key(placement, task, true);
+            placement->key = cost_key(placement->key, (uint64_t)placement->executor->number);
+        }
+        return 0;
+    }
+    struct auction auction;
+    open_auction(&auction, placer, task, early);
+    int chosen = choose(&auction);
+    if (!early || chosen == early->number)
+        commit(&auction, chosen);
+    return chosen == SPLIT ? auction.away_weight : 0;
+}
+
+APART bool placer_submit(struct placer *placer, struct ce_task *task) {
+    struct placement *placement = placement_of(placer, task);
+    int away_weight = placement->executor ? 0 : place(placer, task, NULL);
+    if (away_weight == 0)
+        return placement->executor->submit(placement->executor, task, task->details->orders.piece);
+    struct executor *pair[] = {&placer->cpu,
+                               placer->executors[first_candidate(placer, placement->candidates, false)]};
+    return placer_split(placer, task, pair, (int[]){SPLIT_WEIGHT - away_weight, away_weight}, 2);
+}
+
+bool placer_place_early(struct placer *placer, struct ce_task *task, struct executor *executor) {
+    if (!placement_of(placer, task)->executor)
+        place(placer, task, executor);
+    return placement_of(placer, task)->executor == executor;
+}
+
+bool placer_split(struct placer *placer, struct ce_task *task, struct executor *const *executors,
+                  const int *weights, int count) {
+    struct placement *placement = placement_of(placer, task);
+    struct piece all = task_all_groups(task);
+    int64_t total = 0;
+    for (int i = 0; i < count; i++)
+        total += weights ? weights[i] : executors[i]->width;
+    placement->is_split = true;
+    placer->split_tasks++;
+    /* `pieces` counts those besides one, so the task cannot end before the first executor has its piece. */
+    for (int64_t i = count - 1, end = total;; i--) {
+        int64_t first = end - (weights ? weights[i] : executors[i]->width);
+        struct piece piece = split_by_weight(all, first, end, total);
+        if (i == 0)
+            return executors[0]->submit(executors[0], task, piece);
+        if (piece.first < piece.end) {
+            placement->pieces++;
+            executors[i]->submit(executors[i], task, piece);
+        }
+        end = first;
+    }
+}
+
+APART bool placer_end_piece(struct placer *placer, struct ce_task *task, int64_t ns) {
+    struct placement *placement = placement_of(placer, task);
+    /* Pairs with the other pieces', so that the last passes on all their writes. */
+    if (placement->is_split && atomic_fetch_sub_explicit(&placement->pieces, 1, memory_order_acq_rel) > 0)
+        return false;
+    if (placement->busy_ns)
+        atomic_fetch_sub_explicit(&placement->executor->backlog_ns, placement->busy_ns, memory_order_relaxed);
+    int64_t started_ns = task->details->orders.started_ns;
+    if (placement->is_timed && ns == SINCE_START)
+        ns = started_ns ? clock_ns() - started_ns : 0;
+    if (placement->is_timed)
+        costs_record(placer->costs, placement->key, placement->units, task_failure(task) ? 0 : ns);
+    task->details->orders.tells_placer = false;
+    return true;
+}
+
+bool placer_has_fallback(const struct placer *placer, const struct ce_task *task) {
+    const struct placement *placement = placement_of(placer, task);
+    return !placement->is_split && first_candidate(placer, placement->candidates, true) != NONE;
+}
+
+bool placer_fall_back(struct placer *placer, struct ce_task *task) {
+    struct placement *placement = placement_of(placer, task);
+    placer_end_piece(placer, task, 0);
+    costs_refuse(placer->costs, placement->key, placement->units);
+    *placement = (struct placement){
+        .candidates = (uint16_t)(1U << first_candidate(placer, placement->candidates, true)),
+        .fit = placement->fit};
+    return placer_submit(placer, task);
+}

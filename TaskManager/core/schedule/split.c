@@ -1,0 +1,44 @@
+#include "core/schedule/split.h"
+
+/* A thread's first claim takes this fraction of what is left of a part, and later ones the second. A claim of
+ * cheap units may be larger, up to the third times all that the thread has run. */
+enum { FIRST_CLAIM_DIVISOR = 8, CLAIM_DIVISOR = 3, CLAIM_GROWTH = 16 };
+
+static int64_t portion(int64_t length, int64_t weight, int64_t total) {
+    return length / total * weight + (length % total * weight + total - 1) / total;
+}
+
+struct piece split_by_weight(struct piece all, int64_t first, int64_t end, int64_t total) {
+    int64_t length = all.end - all.first;
+    return (struct piece){all.first + portion(length, first, total), all.first + portion(length, end, total)};
+}
+
+struct piece split_part(struct piece all, int i, int count) {
+    int64_t length = all.end - all.first;
+    if (length < (int64_t)count * FIRST_CLAIM_DIVISOR * CLAIM_ALIGNMENT)
+        return split_by_weight(all, i, i + 1, count);
+    struct piece steps = split_by_weight((struct piece){0, length / CLAIM_ALIGNMENT}, i, i + 1, count);
+    return (struct piece){all.first + steps.first * CLAIM_ALIGNMENT,
+                          i + 1 < count ? all.first + steps.end * CLAIM_ALIGNMENT : all.end};
+}
+
+int64_t split_units_in(const struct pace *pace, int64_t ns) {
+    return (int64_t)((double)pace->timed * (double)ns / (double)(pace->timed_ns + 1));
+}
+
+int64_t split_claim(const struct pace *pace, int64_t left) {
+    int64_t size = pace->done ? left / CLAIM_DIVISOR : left / FIRST_CLAIM_DIVISOR;
+    /* While nobody else can claim, a claim only serves to time the units again. */
+    int64_t worthwhile = split_units_in(pace, pace->is_alone ? OPEN_PART_NS : MIN_CLAIM_NS);
+    int64_t cheap = ce_least_(worthwhile / CLAIM_GROWTH, pace->done) * CLAIM_GROWTH;
+    if (size < cheap)
+        size = cheap;
+    return size >= left ? left : size >= CLAIM_ALIGNMENT ? size - size % CLAIM_ALIGNMENT : size ? size : 1;
+}
+
+bool split_should_open(const struct pace *pace, struct piece part, struct piece claim, bool are_all_busy) {
+    int64_t left = part.end - claim.end;
+    if (pace->done == 0)
+        return left > 0 && (claim.first != part.first || part.end - part.first < FEW_UNITS);
+    return left > split_units_in(pace, are_all_busy ? BUSY_OPEN_PART_NS : OPEN_PART_NS);
+}

@@ -1,0 +1,99 @@
+#include "core/task/access.h"
+
+#include <stdlib.h>
+
+/* More would not fit a kernel's arguments on every device, and packing moves whole entries. */
+enum { MAX_DEVICE_ENTRIES = 6, MAX_DEVICE_PARAMS = 8 };
+/* Each output is compared with each entry. */
+enum { MAX_CPU_ENTRIES = 64 };
+
+size_t task_bytes(struct ce_task *task, struct piece piece) {
+    size_t bytes = 0;
+    FOR_EACH_ACCESS (access, task, piece)
+        bytes += range_bytes(access.range);
+    return bytes;
+}
+
+bool task_declares(struct ce_task *task, int first_list, struct range range) {
+    FOR_EACH_ACCESS_FROM (first_list, access, task, WHOLE_TASK)
+        if (ranges_overlap(range, access.range))
+            return true;
+    return false;
+}
+
+static bool splits_output(struct ce_task *task, struct access output) {
+    struct footprint footprint = access_footprint(task, output);
+    const ce_slice *slice = &footprint.slice;
+    if (range_is_empty(output.entry) || !slice->bytes)
+        return range_is_empty(output.entry);
+    /* An entry that interleaves with the output could have bytes in another piece's range. */
+    FOR_EACH_ACCESS (other, task, WHOLE_TASK)
+        if (ranges_overlap(output.entry, other.entry) &&
+            (other.entry.start != output.entry.start ||
+             task_slice(task, other.list, other.i).offset != slice->offset))
+            return false;
+    int axis = geometry_axis(task_geometry(task));
+    int64_t stride = llabs(slice_stride(slice, axis));
+    struct reach one = footprint_reach(&footprint, axis, (struct piece){0, 1});
+    return one.end - one.start <= stride && (!slice->pitch || stride % slice->pitch == 0);
+}
+
+static bool splits_outputs(struct ce_task *task) {
+    FOR_EACH_OUTPUT (output, task, WHOLE_TASK)
+        if (!output.mode.reduction && !splits_output(task, output))
+            return false;
+    return geometry_groups(task_geometry(task)) > 1 && !task->details->options.flips;
+}
+
+bool task_splits_on_devices(struct ce_task *task) {
+    const struct task_options *options = &task->details->options;
+    return options->is_sliced && !options->reduces && !options->runs_in_store &&
+           options->param_count <= MAX_DEVICE_PARAMS && task_entry_count(task) <= MAX_DEVICE_ENTRIES &&
+           splits_outputs(task);
+}
+
+bool task_splits_on_cpus(struct ce_task *task) {
+    return geometry_groups(task_geometry(task)) > 1 && !cpu_version_of(task->definition)->runs_once &&
+           task_entry_count(task) <= MAX_CPU_ENTRIES && splits_outputs(task);
+}
+
+ce_job task_summary(struct ce_task *task) {
+    ce_job job = {.name = task_name(task),
+                  .priority = task->details ? task->details->options.priority : 0,
+                  .indices = geometry_groups(task_geometry(task)),
+                  .stolen_from = CE_NO_WORKER};
+    size_t largest[LISTS] = {0};
+    FOR_EACH_ACCESS (access, task, WHOLE_TASK) {
+        job.bytes += range_bytes(access.range);
+        if (range_bytes(access.range) > largest[access.list]) {
+            largest[access.list] = range_bytes(access.range);
+            *(access.list == INPUTS ? &job.input : &job.output) = access.range.start;
+        }
+    }
+    return job;
+}
+
+struct task_call task_describe(struct ce_task *task, struct piece piece, struct call_entry *entries) {
+    const struct task_options *options = &task->details->options;
+    struct task_call call = {
+        .definition = task->definition,
+        .geometry = options->geometry,
+        .is_grouped = options->is_grouped,
+        .counts = {(int)task->counts[INPUTS], (int)task->counts[OUTPUTS]},
+        .entries = entries,
+        .params = task_params(task),
+        .reals = task_reals(task),
+        .param_count = options->param_count ? (int)options->param_count : CE_STORED_PARAMS_,
+        .local_bytes = options->local_bytes,
+    };
+    FOR_EACH_ACCESS (access, task, WHOLE_TASK)
+        *entries++ = (struct call_entry){.size = range_bytes(access.entry),
+                                         .slice = task_slice(task, access.list, access.i),
+                                         .mode = access.mode};
+    for (int axis = 0; axis < 3; axis++) {
+        bool is_cut = piece.end > 0 && axis == geometry_axis(&call.geometry);
+        call.from[axis] = is_cut ? piece.first : 0;
+        call.until[axis] = is_cut ? piece.end : call.geometry.groups[axis];
+    }
+    return call;
+}

@@ -1,0 +1,101 @@
+/* Which bytes a task uses, and how. Inference, transfers, splitting and checks all ask here. */
+#ifndef CORE_TASK_ACCESS_H
+#define CORE_TASK_ACCESS_H
+
+#include "core/task/footprint.h"
+
+/* What one piece of a task does with one entry. */
+struct access {
+    int list;
+    uint32_t i;
+    struct range entry;
+    struct range range; /* all that the piece uses of it */
+    struct entry_mode mode;
+    bool is_flipped;      /* the body sees the output of this number, which starts as a copy of the input */
+    bool needs_old_bytes; /* or else it replaces them all */
+};
+
+static inline struct footprint access_footprint(const struct ce_task *task, struct access access) {
+    return (struct footprint){access.entry, task_slice(task, access.list, access.i),
+                              task_geometry(task)->groups};
+}
+
+/* Past the last input it goes on with the outputs. Past those, its `list` is LISTS. */
+static inline struct access task_access(struct ce_task *task, int list, uint32_t i, struct piece piece) {
+    for (; list < LISTS && i == task->counts[list]; i = 0)
+        list++;
+    struct access access = {.list = list, .i = i};
+    if (list == LISTS)
+        return access;
+    access.entry = task_range(task, list, i);
+    access.mode = task_mode(task, list, i);
+    access.range = access.entry;
+    if (piece.end > 0 && !access.mode.reduction) {
+        struct footprint footprint = access_footprint(task, access);
+        access.range = footprint_hull(&footprint, geometry_axis(task_geometry(task)), piece);
+    }
+    access.is_flipped = i < task_flip_count(task);
+    access.needs_old_bytes = list == INPUTS || !(access.is_flipped || access.mode.replaces_all);
+    return access;
+}
+
+#define FOR_EACH_ACCESS_FROM(first_list, name, task, piece)                                                  \
+    for (struct access name = task_access(task, first_list, 0, piece); (name).list < LISTS;                  \
+         (name) = task_access(task, (name).list, (name).i + 1, piece))
+#define FOR_EACH_ACCESS(name, task, piece) FOR_EACH_ACCESS_FROM (INPUTS, name, task, piece)
+#define FOR_EACH_OUTPUT(name, task, piece) FOR_EACH_ACCESS_FROM (OUTPUTS, name, task, piece)
+
+/* Whether a flip copies from one address to another, so that it touches all of both entries. */
+static inline bool access_is_copied(struct ce_task *task, struct access access) {
+    return access.is_flipped && !range_is_empty(access.entry) &&
+           task_range(task, INPUTS, access.i).start != task_range(task, OUTPUTS, access.i).start;
+}
+
+/* Bytes that entries share count more than once. */
+size_t task_bytes(struct ce_task *task, struct piece piece);
+
+/* Whether an entry from `first_list` on has any of the range. */
+bool task_declares(struct ce_task *task, int first_list, struct range range);
+
+/* Whether pieces of a task with details write ranges that are apart: on devices; and on CPUs, where each
+ * piece may also have a copy of a reduction. */
+bool task_splits_on_devices(struct ce_task *task);
+bool task_splits_on_cpus(struct ce_task *task);
+
+/* What a policy or a trace may know of the task. */
+ce_job task_summary(struct ce_task *task);
+
+/* A place in an executor's memory. */
+struct location {
+    void *storage; /* NULL if the entry is empty, or the offset is a host address */
+    size_t offset;
+};
+
+struct call_entry {
+    struct location at;
+    size_t size;
+    ce_slice slice;
+    struct entry_mode mode;
+};
+
+/* A task as an executor with a memory of its own runs it. Its index space is not empty. */
+struct task_call {
+    const ce_definition *definition;
+    ce_geometry_ geometry;
+    bool is_grouped;
+    int counts[LISTS];
+    const struct call_entry *entries; /* the inputs, then the outputs */
+    const int64_t *params;            /* each as an integer */
+    const double *reals;              /* each as a double; NULL if they are those integers */
+    int param_count;
+    size_t local_bytes;
+    int worker;                /* what ce_get_cpu gives */
+    int64_t from[3], until[3]; /* the groups to run */
+    int ticket;                /* these two are for a queue, where a failure is known by its ticket */
+    struct attempt *attempt;
+};
+
+/* For a task with details. It fills in `entries` too, all but their locations. */
+struct task_call task_describe(struct ce_task *task, struct piece piece, struct call_entry *entries);
+
+#endif

@@ -1,0 +1,93 @@
+#include "core/task/observe.h"
+
+#include "core/task/access.h"
+
+static HTask handle_in_trace(struct ce_task *task) {
+    if (!task)
+        return (HTask){0};
+    return task->details && task->details->orders.alias.slot ? task->details->orders.alias
+                                                             : task_handle(task);
+}
+
+/* The format has no places for ranks. */
+static int place_of(const struct ce_task *task, int own_seat) {
+    int seat = task->job.seat;
+    if (seat == UNSEATED)
+        return place_is_rank(task->details->options.place) ? CE_ANY : task->details->options.place;
+    if (seat == ANY_SEAT || seat == own_seat)
+        return CE_ANY;
+    return seat == ANY_SPE_SEAT ? CE_SPE_ANY : seat < SEAT_FIRST_SPE ? CE_PPE : CE_SPE(seat - SEAT_FIRST_SPE);
+}
+
+HOT APART void observe_spawn(struct lane *lane, struct ce_task *task, struct ce_task *parent, int own_seat) {
+    HTask handle = task_handle(task), above = parent ? task_handle(parent) : (HTask){0};
+    uint64_t now = clock_ticks(), name = (uintptr_t)task_name(task);
+    if (!task->definition) {
+        LANE_RECORD(lane, EVENT_JOIN, now, HANDLE_FIELDS(handle), (uintptr_t) "join", HANDLE_FIELDS(above));
+    } else if (!job_is_ordinary(&task->job) || task_has_entries(task)) {
+        ce_job job = task_summary(task);
+        LANE_RECORD(lane, EVENT_SPAWN, now, HANDLE_FIELDS(handle), name, HANDLE_FIELDS(above), job.bytes,
+                    job.input, job.output, (uint64_t)job.indices - 1, (uint64_t)job.priority,
+                    (uint64_t)place_of(task, own_seat));
+    } else if (parent) {
+        LANE_RECORD(lane, EVENT_SPAWN, now, HANDLE_FIELDS(handle), name, HANDLE_FIELDS(above));
+    } else {
+        LANE_RECORD(lane, EVENT_SPAWN, now, HANDLE_FIELDS(handle), name);
+    }
+}
+
+APART void observe_edge(struct lane *lane, HTask predecessor, struct ce_task *task) {
+    HTask handle = task_handle(task);
+    if (predecessor.slot && !handles_are_equal(predecessor, handle))
+        LANE_RECORD(lane, EVENT_EDGE, 0, HANDLE_FIELDS(handle), HANDLE_FIELDS(predecessor));
+}
+
+APART void observe_steal(struct lane *lane, struct ce_task *task, const struct lane *victim) {
+    HTask handle = handle_in_trace(task);
+    LANE_RECORD(lane, EVENT_STEAL, clock_ticks(), HANDLE_FIELDS(handle), (uintptr_t) "steal",
+                (uint64_t)victim->number);
+}
+
+APART void observe_body(struct lane *lane, struct ce_task *task, uint64_t started, int64_t indices) {
+    HTask handle = handle_in_trace(task);
+    LANE_RECORD(lane, EVENT_TASK, started, HANDLE_FIELDS(handle), (uintptr_t)task_name(task),
+                clock_ticks() - started, (uint64_t)indices - 1);
+}
+
+APART void observe_post(struct lane *lane, struct ce_task *task, uint64_t started) {
+    HTask handle = task_handle(task);
+    LANE_RECORD(lane, EVENT_POST, started, HANDLE_FIELDS(handle), (uintptr_t)task_name(task),
+                clock_ticks() - started);
+}
+
+APART void observe_wait(struct lane *lane, struct ce_task *parent, const char *name, HTask awaited,
+                        uint64_t started) {
+    HTask above = handle_in_trace(parent);
+    LANE_RECORD(lane, EVENT_WAIT, started, HANDLE_FIELDS(awaited), (uintptr_t)name, clock_ticks() - started,
+                HANDLE_FIELDS(above));
+}
+
+void observe_subject(const struct lane *lane, struct ce_task *task) {
+    if (UNLIKELY(lane))
+        trace_subject = handle_in_trace(task);
+}
+
+/* A handle alone must give the id, also a stale one. So each record gets a run of ids, one for each of its
+ * generations, and keeps the first where its parameters were. */
+static void reserve_ids(void *record, void *next_id) {
+    struct ce_task *task = record;
+    task->params[0] = *(int64_t *)next_id;
+    *(int64_t *)next_id += (int64_t)(task_generation(task) / 2) + (task->definition || task_generation(task));
+}
+
+static uint64_t id_of(HTask task) {
+    return (uint64_t)task.slot->params[0] + task.generation / 2;
+}
+
+ce_status observe_write(struct trace *trace, struct records *records, struct trace_heading heading) {
+    pool_visit(&records->tasks, reserve_ids, &(int64_t){1});
+    for (const struct lane *lane = trace_newest_lane(trace); lane; lane = lane->next)
+        heading.workers += lane->rank > 0 && strcmp(lane->kind, "spe") == 0;
+    heading.id_of = id_of;
+    return trace_write(trace, &heading);
+}

@@ -1,0 +1,56 @@
+/* What a backend gives the device layer: something with a memory of its own, and a queue that runs in order.
+ * The layer makes it an executor and a memory, and gives it a thread. */
+#ifndef DEVICE_DEVICE_H
+#define DEVICE_DEVICE_H
+
+#include "core/api/backend.h"
+
+enum { MAX_DEVICES = 8, MAX_MARKS = 32 };
+
+enum device_lane { KERNEL_LANE, UPLOAD_LANE, DOWNLOAD_LANE, DEVICE_LANES };
+
+/* How far a device's `run` got, which matters if it fails. */
+struct attempt {
+    bool has_begun;  /* some of the body is in the queue, so the task cannot start again */
+    bool is_refused; /* the device cannot run it, however much memory is free */
+};
+
+/* Calls come from the device's thread unless they say otherwise, take effect in order without waiting for
+ * that, and set ce_error if they fail. */
+struct device {
+    const char *name;
+    bool is_cpu;         /* it takes its time from the host's CPUs */
+    atomic_bool is_lost; /* its memory cannot be trusted, so `run` and `download` fail; any thread sets it */
+    size_t max_group_items, max_local_bytes;
+    size_t memory_bytes, max_storage_bytes;
+    struct lane *lanes[DEVICE_LANES]; /* the layer sets these, for the device's own times in a trace */
+    /* Spent on building kernels so far, and a part of that in which no other thread ran. */
+    _Atomic int64_t build_ns, lone_build_ns;
+
+    /* Any thread. The version of a task that it would run, or NULL. */
+    const ce_definition *(*version_of)(const ce_definition *definition);
+    ce_status (*allocate)(struct device *device, size_t bytes, void **storage);
+    void (*release)(struct device *device, void *storage);
+    /* It may pass queued tasks, which must not use those bytes. `from` must stay until a later mark ends. */
+    ce_status (*upload)(struct device *device, struct location to, const void *from, size_t bytes);
+    /* Any one thread at a time, for bytes that no queued task writes. It has ended when it returns. */
+    ce_status (*download)(struct device *device, void *to, struct location from, size_t bytes);
+    ce_status (*copy)(struct device *device, struct location to, struct location from, size_t bytes);
+    /* After a body has failed, those of other tickets do nothing until `restart`. */
+    ce_status (*run)(struct device *device, const struct task_call *call);
+    /* Queues mark number `mark`, below MAX_MARKS. If that fails, `poll` says so. */
+    void (*mark)(struct device *device, int mark);
+    /* Once *has_ended, `outcome` has the first failure before the mark. */
+    ce_status (*poll)(struct device *device, int mark, bool *has_ended, struct outcome *outcome);
+    /* Waits for the whole queue, forgets its marks and any failure, and frees the memory that it had set
+     * aside. If that fails, `run` and `mark` try again first. */
+    ce_status (*restart)(struct device *device);
+    /* Any thread; both may be NULL. Host memory that it moves faster, or NULL; and whether it freed such
+     * memory. */
+    void *(*allocate_pinned)(struct device *device, size_t bytes);
+    bool (*free_pinned)(struct device *device, void *address);
+    /* Last, from the thread that closes the manager. */
+    void (*close)(struct device *device);
+};
+
+#endif

@@ -1,0 +1,152 @@
+#include "device/offload.h"
+
+#include "core/cpu/dispatch.h"
+#include "os/clock.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+void offload_pause(struct worker *helper, int64_t idle_ns) {
+    if (idle_ns < HELPER_SPIN_FACTOR * helper->crew->spin_ns)
+        worker_pause(helper, idle_ns);
+    else
+        idle_nap(&helper->sleeper, clock_ns() + ce_least_(idle_ns / DEVICE_NAP_DIVISOR, MAX_DEVICE_NAP_NS));
+}
+
+/* Waits until the queue is empty, and restarts it after a failure. */
+static ce_status await_queue(struct offloader *offloader, struct outcome *outcome) {
+    struct device *device = offloader->storage.device;
+    bool has_ended = false;
+    ce_status status = CE_OK;
+    device->mark(device, 0);
+    for (int64_t start = clock_ns();
+         (status = device->poll(device, 0, &has_ended, outcome)) == CE_OK && !has_ended;)
+        offload_pause(offloader->helper, clock_ns() - start);
+    if (status != CE_OK || outcome->code != 0)
+        device->restart(device);
+    return status;
+}
+
+/* The uploads and the body are timed apart, since the next such task may find its bytes in place. */
+static ce_status time_uploads(struct offloader *offloader, struct ce_task *task,
+                              const struct preparation *preparation) {
+    ce_status status = preparation->uploaded ? await_queue(offloader, &(struct outcome){0}) : CE_OK;
+    int64_t now = task->details->orders.started_ns = clock_ns();
+    costs_record_transfer(offloader->placer->costs, &offloader->storage.carrier, false, preparation->uploaded,
+                          now - preparation->first_upload_ns);
+    return status;
+}
+
+static ce_status submit(struct offloader *offloader, struct ce_task *task, struct preparation *preparation,
+                        int ticket) {
+    struct worker *helper = offloader->helper;
+    struct device *device = offloader->storage.device;
+    struct workspace workspace = workspace_take(helper, task_entry_count(task) * sizeof(struct call_entry));
+    if (!workspace.memory)
+        return error_no_memory();
+    struct task_call call = task_describe(task, preparation->piece, (void *)workspace.memory);
+    call.definition = device->version_of(task->definition);
+    call.worker = CE_GPU(offloader->number);
+    call.ticket = ticket;
+    call.attempt = &preparation->attempt;
+    observe_subject(helper->spawner.lane, task);
+    ce_status status = storage_prepare(&offloader->storage, task, preparation, (void *)workspace.memory);
+    if (status == CE_OK && placement_of(offloader->placer, task)->is_timed && preparation->piece.end == 0)
+        status = time_uploads(offloader, task, preparation);
+    if (status == CE_OK && !preparation->must_wait && geometry_groups(&call.geometry) > 0)
+        status = device->run(device, &call);
+    if (!preparation->must_wait && (status == CE_OK || preparation->attempt.has_begun)) {
+        ce_status committed = storage_commit(&offloader->storage, task, preparation->piece);
+        status = committed != CE_OK ? committed : status;
+    }
+    observe_subject(helper->spawner.lane, NULL);
+    workspace_give(helper, workspace);
+    return status;
+}
+
+/* A driver may tell of one only when a command is to use the memory. */
+static bool is_shortage(ce_status status, struct attempt attempt) {
+    return status == CE_ERR_MEMORY && !attempt.has_begun && !attempt.is_refused;
+}
+
+static bool is_refusal(struct attempt attempt) {
+    return attempt.is_refused && !attempt.has_begun;
+}
+
+bool offload_enqueue(struct offloader *offloader, struct ce_task *task, struct preparation *preparation,
+                     int ticket) {
+    ce_status status = submit(offloader, task, preparation, ticket);
+    if (is_shortage(status, preparation->attempt) ||
+        (is_refusal(preparation->attempt) && placer_has_fallback(offloader->placer, task)))
+        return false;
+    if (status != CE_OK)
+        failure_raise_because(task, status, "");
+    return !preparation->must_wait;
+}
+
+/* Runs `whole` in pieces as large as fit. *cannot_start tells of a failure before the first. */
+static ce_status run_pieces(struct offloader *offloader, struct ce_task *task, struct piece whole,
+                            bool *cannot_start) {
+    struct piece all = whole.end ? whole : task_all_groups(task), rest = all;
+    bool evicts = false;
+    for (int64_t length = all.end - all.first; !task_failure(task);) {
+        struct piece piece = {rest.first, ce_least_(rest.first + length, rest.end)};
+        struct preparation preparation = {
+            .piece = length == all.end - all.first ? whole : piece, .is_alone = true, .evicts = evicts};
+        struct outcome outcome = {0};
+        ce_status status = submit(offloader, task, &preparation, 1),
+                  awaited = await_queue(offloader, &outcome);
+        bool is_short = is_shortage(status, preparation.attempt);
+        if (is_short && !evicts && !preparation.is_too_large) {
+            evicts = true;
+            continue;
+        }
+        if (is_short && length > 1 && task_splits_on_devices(task)) {
+            length = (length + 1) / 2;
+            continue;
+        }
+        *cannot_start = rest.first == all.first && (is_short || is_refusal(preparation.attempt));
+        if (status != CE_OK || awaited != CE_OK)
+            return awaited != CE_OK ? awaited : status;
+        if (outcome.code != 0)
+            failure_raise_outcome(task, &outcome);
+        if ((rest.first = piece.end) == rest.end)
+            break;
+    }
+    return CE_OK;
+}
+
+static void note_refusal(struct offloader *offloader, const char *task, const char *reason) {
+    struct refusal *refusal = offloader->refusals;
+    while (refusal < offloader->refusals + MAX_REFUSALS && refusal->times > 0 && refusal->task != task)
+        refusal++;
+    refusal->task = task;
+    if (refusal->times++ == 0)
+        snprintf(refusal->reason, sizeof refusal->reason, "%.*s", (int)strcspn(reason, "\n"), reason);
+}
+
+void offload_print_refusals(const struct offloader *offloader) {
+    const struct refusal *others = &offloader->refusals[MAX_REFUSALS];
+    for (const struct refusal *refusal = offloader->refusals; refusal < others && refusal->times > 0;
+         refusal++)
+        fprintf(stderr, "ceria: a GPU refused task '%s', which ran on CPUs instead (%" PRIu64 "x): %s\n",
+                refusal->task, refusal->times, refusal->reason);
+    if (others->times > 0)
+        fprintf(stderr, "ceria: a GPU refused other tasks (%" PRIu64 "x)\n", others->times);
+}
+
+bool offload_alone(struct offloader *offloader, struct ce_task *task, struct piece piece) {
+    bool cannot_start = false;
+    ce_status status = run_pieces(offloader, task, piece, &cannot_start);
+    if (cannot_start && placer_has_fallback(offloader->placer, task)) {
+        note_refusal(offloader, task_name(task), ce_error(NULL));
+        if (placer_fall_back(offloader->placer, task))
+            dispatch(offloader->helper, &task->job);
+        return false;
+    }
+    if (!placement_of(offloader->placer, task)->is_split) /* the CPU workers count one that is */
+        worker_count_task(offloader->helper);
+    if (status != CE_OK)
+        failure_raise_because(task, status, "");
+    return true;
+}

@@ -1,0 +1,37 @@
+/* Takes one task through a device's memory to its queue. Each call is for the device's own thread. */
+#ifndef DEVICE_OFFLOAD_H
+#define DEVICE_OFFLOAD_H
+
+#include "device/storage.h"
+
+enum { MAX_REFUSALS = 32, REFUSAL_BYTES = 400 };
+
+struct offloader {
+    struct worker *helper;
+    struct placer *placer;
+    int number; /* as in CE_GPU */
+    struct storage storage;
+    /* The tasks that it could not run and another executor did, each with its first reason. The last counts
+     * any that are too many. */
+    struct refusal {
+        const char *task;
+        uint64_t times;
+        char reason[REFUSAL_BYTES];
+    } refusals[MAX_REFUSALS + 1];
+};
+
+/* Queues the task, or fails it; either way a mark must pass before it ends. False if it has done neither,
+ * because the task needs offload_alone. */
+bool offload_enqueue(struct offloader *offloader, struct ce_task *task, struct preparation *preparation,
+                     int ticket);
+
+/* Runs a piece of a ready task to its end on an empty queue: one that is timed or split, that needs memory
+ * rearranged, or that fits only bit by bit. False if it has gone to another executor instead. */
+bool offload_alone(struct offloader *offloader, struct ce_task *task, struct piece piece);
+
+/* One step of a wait for the device that has lasted `idle_ns`. */
+void offload_pause(struct worker *helper, int64_t idle_ns);
+
+void offload_print_refusals(const struct offloader *offloader);
+
+#endif

@@ -1,0 +1,162 @@
+#include "mpi/relay.h"
+
+#include "core/api/manager.h"
+#include "os/clock.h"
+#include "os/futex.h"
+
+#include <sched.h>
+
+static void hand_out(struct relay *relay) {
+    if (relay->started_count > 0)
+        dispatch_many(relay->helper, relay->started, relay->started_count);
+    relay->started_count = 0;
+}
+
+struct turn_taken {
+    struct job *kept;
+    bool has_news;
+};
+
+/* Needs the lock, and drops it. */
+static struct turn_taken take_turn(struct relay *relay, struct worker *caller, bool listens) {
+    struct turn_taken turn = {0};
+    do {
+        relay->caller = turn.kept ? NULL : caller;
+        relay->kept = turn.kept;
+        turn.has_news |= relay->step(relay, listens);
+        hand_out(relay);
+        relay->has_news |= turn.has_news;
+        turn.kept = relay->kept;
+        lock_give(&relay->lock);
+        /* Pairs with the fence in push: this sees the job, or its pusher gets the lock. */
+        idle_fence();
+    } while (atomic_load_explicit(&relay->arrivals, memory_order_relaxed) && lock_try(&relay->lock));
+    return turn;
+}
+
+static void push(struct relay *relay, struct job *job) {
+    arrivals_add(&relay->arrivals, job);
+    idle_fence();
+}
+
+static bool try_lock(struct relay *relay) {
+    return !atomic_load_explicit(&relay->lock.held, memory_order_relaxed) && lock_try(&relay->lock);
+}
+
+APART void relay_submit(struct relay *relay, struct job *job) {
+    push(relay, job);
+    if (try_lock(relay))
+        take_turn(relay, NULL, false);
+}
+
+static struct job *visit(struct chore *chore, struct worker *self, bool takes_work) {
+    struct relay *relay = CONTAINER_OF(chore, struct relay, chore);
+    if (!try_lock(relay))
+        return NULL;
+    relay->was_visited = true;
+    return take_turn(relay, takes_work ? self : NULL, true).kept;
+}
+
+static void hand_over(struct chore *chore) {
+    struct relay *relay = CONTAINER_OF(chore, struct relay, chore);
+    if (atomic_load_explicit(&relay->task_ns, memory_order_relaxed) > MAX_BUSY_RELAY_NAP_NS)
+        futex_wake(&relay->is_stopping);
+}
+
+static struct job *finish(struct heir *heir, struct worker *self, struct ce_task *task) {
+    struct relay *relay = CONTAINER_OF(heir, struct relay, heir);
+    struct errand *errand = errand_of(relay, task);
+    errand->spent_ns = clock_ns() - task->details->orders.started_ns;
+    atomic_store_explicit(&relay->task_ns, errand->spent_ns, memory_order_relaxed);
+    self->steal_pause_ns = 0; /* a relay runs no task itself, so there is nobody to leave them to */
+    /* The news of short tasks goes in batches, as long as there are more to run. */
+    bool may_wait = errand->spent_ns < SHORT_TASK_NS && self->tasks_run % SHORT_TASKS_A_TURN != 0 &&
+                    self->role != ROLE_HELPER;
+    push(relay, &task->job);
+    return may_wait && crew_has_work(self->crew) ? NULL : visit(&relay->chore, self, true);
+}
+
+void relay_attach(struct relay *relay, TaskManager *tm, struct worker *helper) {
+    relay->helper = helper;
+    relay->chore = (struct chore){visit, hand_over};
+    relay->heir.finish = finish;
+    relay->annex = records_add_annex(&tm->records, sizeof(struct errand));
+    relay->program_cpus = !tm->machine.is_subordinate;
+    tm->crew.chore = &relay->chore;
+}
+
+void relay_lock(struct relay *relay) {
+    lock_take(&relay->lock);
+}
+
+void relay_unlock(struct relay *relay) {
+    take_turn(relay, NULL, false);
+}
+
+void relay_start(struct relay *relay, struct ce_task *task, bool may_pass) {
+    struct job *job = &task->job;
+    task->details->orders.heir = &relay->heir;
+    task->details->orders.notes_start = true;
+    task->details->orders.started_ns = clock_ns();
+    if (may_pass && relay->caller && dispatch_may_bypass(relay->caller, job)) {
+        relay->kept = job;
+        relay->caller = NULL;
+    } else if (job_is_pinned(job)) {
+        dispatch(relay->helper, job);
+    } else {
+        relay->started[relay->started_count++] = job;
+        if (relay->started_count == MAX_STEAL_BATCH)
+            hand_out(relay);
+    }
+}
+
+int64_t relay_nap_ns(int64_t idle_ns, bool is_busy) {
+    return ce_least_(MIN_RELAY_NAP_NS + idle_ns / RELAY_NAP_DIVISOR,
+                     is_busy ? MAX_BUSY_RELAY_NAP_NS : MAX_RELAY_NAP_NS);
+}
+
+static bool has_free_cpu(const struct relay *relay) {
+    const struct crew *crew = relay->helper->crew;
+    return crew->spes + relay->program_cpus < crew->cpus ||
+           atomic_load_explicit(&crew->idle.awake_spes, memory_order_relaxed) <
+               atomic_load_explicit(&crew->idle.spe_limit, memory_order_relaxed);
+}
+
+/* For the thread that fills in for the workers: 0 if it has a CPU to itself. Otherwise each nap ends by
+ * interrupting a worker, which will look for itself when its task ends. */
+static int64_t shortest_nap_ns(const struct relay *relay) {
+    if (has_free_cpu(relay))
+        return relay->was_visited ? MAX_BUSY_RELAY_NAP_NS : 0;
+    int64_t task_ns = relay->is_moving ? 0 : atomic_load_explicit(&relay->task_ns, memory_order_relaxed);
+    return ce_least_(MAX_BUSY_RELAY_NAP_NS + task_ns / RELAY_NAPS_A_TASK, MAX_RELAY_NAP_NS);
+}
+
+static void rest(struct relay *relay, int64_t idle_ns, int64_t shortest_ns, bool is_busy) {
+    int64_t nap_ns = relay_nap_ns(idle_ns, is_busy);
+    if (shortest_ns == 0 && idle_ns < relay->helper->crew->spin_ns)
+        sched_yield();
+    else
+        futex_wait(&relay->is_stopping, false, clock_ns() + (nap_ns > shortest_ns ? nap_ns : shortest_ns));
+}
+
+void relay_serve(struct relay *relay, bool (*is_done)(void *context), void *context) {
+    for (int64_t news_ns = clock_ns(); !atomic_load(&relay->is_stopping);) {
+        relay_lock(relay);
+        if (is_done && is_done(context)) {
+            relay_unlock(relay);
+            return;
+        }
+        bool had_news = relay->has_news, is_busy = relay->is_busy || is_done;
+        int64_t shortest_ns = is_done ? 0 : shortest_nap_ns(relay);
+        relay->was_visited = is_done;
+        relay->has_news = false;
+        had_news |= take_turn(relay, NULL, true).has_news;
+        news_ns = had_news ? clock_ns() : news_ns;
+        rest(relay, clock_ns() - news_ns, shortest_ns, is_busy);
+    }
+}
+
+void relay_stop(struct relay *relay) {
+    atomic_store(&relay->is_stopping, true);
+    futex_wake(&relay->is_stopping);
+}

@@ -1,0 +1,66 @@
+/* The traffic of one rank. It has no CPU of its own, since the workers have them all. So a thread that hands
+ * it a task, ends one or looks for work takes a turn at it, and one more thread looks in between naps. */
+#ifndef MPI_RELAY_H
+#define MPI_RELAY_H
+
+#include "core/api/backend.h"
+#include "core/cpu/dispatch.h"
+
+/* Zeroed, with `step` set, it is ready to attach. */
+struct relay {
+    /* Deals with the arrivals and, if it `listens`, with messages. False if there were none. */
+    bool (*step)(struct relay *relay, bool listens);
+    struct worker *helper; /* from which a step ends and dispatches tasks */
+    struct chore chore;
+    struct heir heir;
+    size_t annex;
+    int program_cpus; /* 1 where the program's own thread runs, or else 0 */
+
+    _Alignas(FALSE_SHARING_BYTES) struct lock lock;
+    arrivals arrivals;          /* tasks that were submitted, and started ones whose bodies have run */
+    struct worker *caller;      /* a thread in search of a job, which is taking its turn */
+    struct job *kept;           /* for that thread */
+    bool is_busy;               /* the step sets it while there is work anywhere that it knows of */
+    bool is_moving;             /* and this while bytes are on their way, which may need both ends to look */
+    _Atomic int64_t task_ns;    /* the length of the latest */
+    bool was_visited, has_news; /* since relay_serve last looked */
+    _Atomic uint32_t is_stopping;
+    int started_count; /* in this step, for the workers */
+    struct job *started[MAX_STEAL_BATCH];
+};
+
+/* What a relay keeps in a task. */
+struct errand {
+    int64_t spent_ns; /* on this rank's workers */
+    uint64_t fence;   /* of the bytes that it waits for */
+    char *copies;     /* of its reductions, for pieces on other ranks */
+    uint32_t
+        final_outputs; /* on rank 0: a bit for each that a wait is going to return as this task leaves it */
+};
+
+static inline struct errand *errand_of(const struct relay *relay, const struct ce_task *task) {
+    return task_annex(task, relay->annex);
+}
+
+/* For an attachment's `start`. */
+void relay_attach(struct relay *relay, TaskManager *tm, struct worker *helper);
+
+/* For any thread. */
+void relay_submit(struct relay *relay, struct job *job);
+
+/* For other uses of what a step guards. Unlocking takes a step. */
+void relay_lock(struct relay *relay);
+void relay_unlock(struct relay *relay);
+
+/* Takes steps and naps until `is_done`, which it calls with the lock; or, without one, until relay_stop. */
+void relay_serve(struct relay *relay, bool (*is_done)(void *context), void *context);
+void relay_stop(struct relay *relay);
+
+/* For a step: dispatches a task on this rank, to arrive again once its body has run. It may pass the workers'
+ * queue if none of them has one waiting. */
+void relay_start(struct relay *relay, struct ce_task *task, bool may_pass);
+
+/* How long to nap after `idle_ns` without news. */
+int64_t relay_nap_ns(int64_t idle_ns, bool is_busy);
+
+#endif

@@ -1,0 +1,151 @@
+#include "mpi/world.h"
+
+#include "mpi/follower.h"
+#include "mpi/leader.h"
+#include "mpi/names.h"
+#include "mpi/records.h"
+#include "os/thread.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static struct mpi_job job;
+static int stranger;  /* a rank with another build, or 0 */
+static pid_t starter; /* of MPI, unless that was the program and it can still end MPI itself */
+static bool is_exiting;
+
+static bool was_launched(void) {
+    return getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK");
+}
+
+static bool has_mpi_ended(void) {
+    int has_ended = 0;
+    MPI_Finalized(&has_ended);
+    return has_ended;
+}
+
+static void end_mpi_at_exit(void) {
+    is_exiting = true;
+    if (starter == getpid() && !has_mpi_ended())
+        MPI_Finalize();
+}
+
+/* Before the program's constructors, so that its own handlers run first, and may close the manager or MPI. */
+__attribute__((constructor(101))) static void prepare_for_exit(void) {
+    atexit(end_mpi_at_exit);
+}
+
+static void leave(void) {
+    MPI_Comm ranks = job.link.ranks;
+    transfers_close(&job.transfers);
+    link_close(&job.link);
+    MPI_Comm_free(&ranks);
+}
+
+/* MPI_Finalize deletes the attributes of MPI_COMM_SELF first, whoever calls it. */
+static int dismiss_ranks(MPI_Comm self, int key, void *value, void *context) {
+    (void)self, (void)key, (void)value, (void)context;
+    if (job.leader)
+        leader_abandon(job.leader, is_exiting);
+    for (int rank = 1; rank < job.size; rank++)
+        link_write(&job.link, rank, RECORD_QUIT, 0);
+    leave();
+    return MPI_SUCCESS;
+}
+
+/* These first words never change, so any two builds understand them. */
+static int find_stranger(MPI_Comm ranks, int rank) {
+    uint64_t own = fingerprint_of_process(), first = own;
+    MPI_Bcast(&first, 1, MPI_UINT64_T, 0, ranks);
+    int found = own == first ? 0 : rank;
+    MPI_Allreduce(MPI_IN_PLACE, &found, 1, MPI_INT, MPI_MAX, ranks);
+    return found;
+}
+
+static int count_sharers(MPI_Comm ranks) {
+    MPI_Comm machine;
+    int neighbours = 0, sharers = 0;
+    MPI_Comm_split_type(ranks, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+    MPI_Comm_size(machine, &neighbours);
+    cpu_set_t own, *sets = or_fatal(calloc((size_t)neighbours, sizeof own));
+    if (sched_getaffinity(0, sizeof own, &own) != 0)
+        memset(&own, UINT8_MAX, sizeof own);
+    MPI_Allgather(&own, sizeof own, MPI_BYTE, sets, sizeof own, MPI_BYTE, machine);
+    for (cpu_set_t *set = sets; set < sets + neighbours; set++) {
+        CPU_AND(set, set, &own);
+        sharers += CPU_COUNT(set) > 0;
+    }
+    free(sets);
+    MPI_Comm_free(&machine);
+    return sharers > 0 ? sharers : 1;
+}
+
+static void connect_ranks(MPI_Comm ranks) {
+    job.sharers = count_sharers(ranks);
+    link_open(&job.link, ranks);
+    transfers_open(&job.transfers, &job.link);
+}
+
+static void enter_world(void) {
+    MPI_Comm ranks;
+    int rank = 0, key = 0;
+    MPI_Comm_dup(MPI_COMM_WORLD, &ranks);
+    MPI_Comm_set_errhandler(ranks, MPI_ERRORS_ARE_FATAL);
+    MPI_Comm_rank(ranks, &rank);
+    stranger = find_stranger(ranks, rank);
+    if (!stranger)
+        connect_ranks(ranks);
+    if (rank == 0 && !stranger) {
+        MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, dismiss_ranks, &key, NULL);
+        MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+    }
+    if (rank == 0)
+        return;
+    bool has_closed = stranger || follower_live(&job);
+    if (!stranger)
+        leave();
+    /* The job's status is rank 0's, and any other here would cut off what that has to say. */
+    starter = getpid();
+    if (has_closed)
+        exit(EXIT_SUCCESS);
+    MPI_Finalize();
+    fflush(NULL);
+    _exit(EXIT_SUCCESS); /* the handlers of exit might pull things from under running bodies */
+}
+
+/* MPI's threads inherit the name, which tells them from the program's own. */
+static void start_mpi(void) {
+    char name[THREAD_NAME_BYTES] = "";
+    int provided = 0;
+    thread_rename(THREAD_PREFIX "mpi", name);
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
+    thread_rename(name, NULL);
+}
+
+static void start(void) {
+    int has_started = 0;
+    MPI_Initialized(&has_started);
+    job.size = 1;
+    if (!has_started && !was_launched())
+        return;
+    if (!has_started)
+        start_mpi();
+    MPI_Comm_size(MPI_COMM_WORLD, &job.size);
+    if (job.size > 1)
+        enter_world();
+    /* Only rank 0 gets here: another that a task makes exit must look as dead as it is. */
+    starter = has_started ? 0 : getpid();
+}
+
+ce_status job_join(struct mpi_job **joined) {
+    if (has_mpi_ended())
+        return error_set(CE_ERR_USAGE, "the program has called MPI_Finalize");
+    if (job.size == 0)
+        start();
+    *joined = &job;
+    return stranger ? error_set(CE_ERR_BACKEND, "rank %d runs a different build of the program than rank 0",
+                                stranger)
+                    : CE_OK;
+}

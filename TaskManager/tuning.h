@@ -1,0 +1,227 @@
+/* Every limit and tuning constant of the runtime, each with its trade-off. */
+#ifndef TUNING_H
+#define TUNING_H
+
+#include <stdint.h>
+
+/* Two lines, because processors fetch them in pairs. */
+#define FALSE_SHARING_BYTES 128
+
+/* ---- Limits that the manual states ---- */
+
+#define MAX_WORKERS 1024
+#define MAX_LIST_LENGTH (1 << 24)
+#define MAX_INDICES (INT64_C(1) << 62)
+#define MAX_NESTING 10000
+#define CPU_MAX_GROUP_ITEMS 4096
+#define CPU_MAX_LOCAL_BYTES ((size_t)64 << 20)
+
+#define DEFAULT_STORE_KIB 256
+#define MIN_STORE_KIB 16
+#define MAX_STORE_KIB 65536
+/* What ce_set_local must leave of a local store, for a few small entries. */
+#define STORE_RESERVE_BYTES 4096
+
+/* ---- Pending tasks ---- */
+
+/* A larger window shows more of the graph to the workers; a smaller one stays in the cache. */
+#define MIN_WINDOW 16384
+#define WINDOW_PER_WORKER 1024
+/* Spawns between two sweeps for ended tasks: fewer keep the slots in the cache, more cost less. */
+#define SWEEP_INTERVAL 128
+/* Tasks to fetch ahead in a sweep: enough to hide a miss in another core's cache. */
+#define PREFETCH_DISTANCE 8
+/* A full window in which nothing ends for this long grows, in case a task waits for the spawner. Each
+ * growth adds this much patience, so memory grows with the square root of a slow task's time. */
+#define WINDOW_PATIENCE_NS 50000000
+/* Byte ranges that a scope tracks before it first forgets those whose tasks have ended. */
+#define MIN_RANGES_TO_PRUNE 2048
+/* A read of more regions is recorded in blocks, at the cost of about this many edges. */
+#define MAX_READ_REGIONS 32
+/* The same in a trace, which loses the edges from those tasks. */
+#define MAX_TRACED_RANGES 262144
+
+/* ---- Failures ---- */
+
+/* Failed and skipped tasks that keep their records, of about a kilobyte, while no wait has reported them. */
+#define MAX_UNREPORTED_TASKS 4096
+/* Those whose sentences stay for later waits on them. */
+#define KEPT_SENTENCES 1024
+/* Words of 64 outcomes that stay likewise. Each has a failure, and takes 16 bytes. */
+#define MAX_HISTORY_WORDS 32768
+
+/* ---- Idle threads ---- */
+
+/* Looking for work before sleeping: longer hides the 50 us of a wake-up, shorter saves power. */
+#define DEFAULT_SPIN_US 200
+#define MAX_SPIN_US 1000000
+/* After this much of it a thread offers its CPU to others. */
+#define SPIN_POLITELY_NS 30000
+/* A waiter that sees work it may not run gives its CPU to a worker after this long. */
+#define LEND_CPU_NS 4000
+/* A standby worker looks this often for work that nobody starts: the worst delay of a ready task. */
+#define WATCH_TICK_NS 1000000
+/* A wait sleeps this long before it searches the graph for a cycle or an unspawned task. */
+#define DEADLOCK_CHECK_NS 250000000
+/* While other threads of the program are busy, one may yet spawn what is missing. Blocked mailboxes give them
+ * this long. A task whose creator has ended is less likely to be spawned, and gets this fraction of that. */
+#define DEFAULT_PATIENCE_MS 10000
+#define ORPHAN_PATIENCE_DIVISOR 5
+/* A guest runs the PPE's jobs once they have waited this long with the opener and every worker asleep; or in
+ * any case, the second. Sooner would more often take them from an opener that was about to wait. */
+#define IDLE_OPENER_PATIENCE_NS 250000000
+#define BUSY_OPENER_PATIENCE_NS INT64_C(3000000000)
+/* Guests, and host tasks that wait, look for stranded work between naps, which double from the first to the
+ * second. */
+#define FIRST_WAITER_NAP_NS 1000000
+#define LONGEST_WAITER_NAP_NS 64000000
+
+/* A search that lasts this long is made known, so that pushes wake no sleeper. */
+#define ANNOUNCE_SEARCH_NS 1500
+
+/* A body is tiny if it is shorter than the cache misses of moving its task, counted within these bounds.
+ * A thief that gets one leaves the workers alone for a while, the longer the more thieves there are. */
+#define MIN_WORTHWHILE_BODY_NS 100
+#define MAX_WORTHWHILE_BODY_NS 600
+#define MIN_STEAL_PAUSE_NS 1000
+#define STEAL_PAUSE_PER_WORKER_NS 8000
+#define MAX_STEAL_PAUSE_NS 100000
+/* Between two visits to a busy spawner: longer costs it fewer misses, and starts its tasks later. */
+#define MIN_FEED_INTERVAL_NS 500
+#define MAX_FEED_INTERVAL_NS 16000
+/* A worker that runs tiny tasks in order stays this many behind the spawner, by pausing this long. */
+#define MIN_SPAWNER_LEAD 96
+#define DISTANCE_CHECK_INTERVAL 64
+/* It fetches the task this many ahead. */
+#define READ_AHEAD_DISTANCE 16
+#define SPAWNER_HEAD_START_NS 8000
+/* Idle threads look this often for a job that was dealt to a thread without a CPU. */
+#define RESCUE_INTERVAL_NS 20000
+/* Timing a body costs four clock reads, so a thief that does well times one steal in this many. */
+#define STEALS_PER_SAMPLE 8
+/* Larger batches cost the spawner fewer cache misses, and start their last task later. */
+#define MAX_STEAL_BATCH 256
+
+/* ---- Nesting ---- */
+
+/* Other tasks' pinned children that a waiting thread may pile on its stack before it keeps to its own
+ * children. */
+#define MAX_UNRELATED_FRAMES 32
+/* Stack left for a body. Asking for the stack's size is slow, so shallow nesting goes unchecked. */
+#define STACK_RESERVE_BYTES ((size_t)256 << 10)
+#define UNCHECKED_NESTING 32
+/* A worker's stack is as large as `ulimit -s` says, but at least the first, and the second for "unlimited".
+ */
+#define WORKER_STACK_BYTES ((size_t)32 << 20)
+#define UNLIMITED_STACK_BYTES ((size_t)1 << 30)
+
+/* ---- Index spaces ---- */
+
+/* A part that has this much work left is opened to other threads. Sooner balances better, but moves data
+ * out of the cache that will want it in the next launch. */
+#define OPEN_PART_NS 20000
+/* The same while no other part has ended. Even parts then end together without the misses of sharing, but
+ * help for an uneven one comes a claim later. */
+#define BUSY_OPEN_PART_NS 200000
+/* A part with fewer indices is opened before the first is timed, since each may be long. */
+#define FEW_UNITS 32
+/* The least work worth one claim of indices. */
+#define MIN_CLAIM_NS 2000
+/* Claims of cheap indices start at multiples of this, so that vectors stay aligned. */
+#define CLAIM_ALIGNMENT 64
+/* A part of an index space that takes less is not worth a second core. */
+#define WORTHWHILE_PART_NS 500
+/* Kinds of task for which the manager remembers whether their launches were worth dividing. */
+#define TINY_LAUNCH_SLOTS 61
+/* The terms in one block of a float sum. Fewer round less, and each block costs a pass over all the sums. */
+#define MIN_BLOCK_TERMS 8192
+#define BLOCK_TERMS_PER_SUM 8
+#define MAX_BLOCK_TERMS (1 << 22)
+/* A worker keeps a workspace up to this size for its next task. */
+#define MAX_KEPT_WORKSPACE_BYTES ((size_t)16 << 20)
+
+/* ---- Devices ---- */
+
+/* Tasks in a device's queue, and in a batch of it. A mark costs about as much as a launch, and a task ends
+ * only with its batch. */
+#define MAX_FLIGHTS 1024
+#define TASKS_PER_MARK 128
+/* Waiting for a device spins this many times longer: a nap would add a tenth of a millisecond. Then naps of
+ * this fraction of the time so far follow, since drivers' own waits spin. */
+#define HELPER_SPIN_FACTOR 10
+#define DEVICE_NAP_DIVISOR 32
+#define MAX_DEVICE_NAP_NS 2000000
+/* Looking at a device that runs on the CPUs slows it, so one with more than a batch queued is left this long.
+ */
+#define CPU_DEVICE_NAP_NS 1000000
+/* Pinning smaller allocations costs more than it saves. */
+#define MIN_PINNED_BYTES ((size_t)64 << 10)
+
+/* ---- Choosing between CPUs and devices ---- */
+
+/* Rough figures for what cannot be told from a task's own time, or has not been measured yet. */
+#define DEVICE_LAUNCH_NS 4000
+#define DEVICE_ROUND_TRIP_NS 10000
+#define DEVICE_BYTES_PER_NS 40
+/* How many tasks may share the cost of moving their bytes: a chain's, and a kept buffer's. */
+#define CHAIN_LOOK_AHEAD 64
+#define KEPT_BUFFER_USES 256
+/* A device is tried if its transfers alone take less than this many times the CPU's run. */
+#define TRIAL_FACTOR 2
+/* A side within this factor of the best gets a whole trial; any other, two runs. */
+#define CLOSE_CALL_FACTOR 4
+/* A trial is this many runs in a row, since the first ones find workers asleep and caches cold. A side that
+ * keeps losing gets a new one when the others have worked this many times as long as it would take. */
+#define TRIAL_RUNS 4
+#define RETRIAL_FACTOR 64
+/* Launches that find workers asleep go untimed, but no more than this many in a row. */
+#define MOST_WARM_UP_RUNS 64
+/* Once its cost is known, one run in this many is timed. */
+#define QUEUED_RUNS_PER_SAMPLE 256
+#define TINY_RUNS_PER_SAMPLE 16
+#define TINY_RUN_NS 4000
+/* An estimate of missing bytes looks at no more segments of the directory. */
+#define MAX_ESTIMATED_SEGMENTS 64
+/* A launch is split if it is this long, and that should save this fraction of it. */
+#define MIN_SPLIT_NS 500000
+#define SPLIT_GAIN_DIVISOR 6
+
+/* ---- Ranks ---- */
+
+/* MPI has no wait that sleeps, so a rank looks for messages between naps, which last this fraction of the
+ * time since the last. The longest nap bounds the delay of a message, and each costs some microseconds. */
+#define RELAY_NAP_DIVISOR 8
+#define MIN_RELAY_NAP_NS 20000
+#define MAX_BUSY_RELAY_NAP_NS 250000
+#define MAX_RELAY_NAP_NS 2000000
+/* While the workers have every CPU, a nap is longer by this fraction of a task. */
+#define RELAY_NAPS_A_TASK 3
+/* A turn at the messages costs about a microsecond, so a worker takes one only after so many tasks this
+ * short. */
+#define SHORT_TASK_NS 2000
+#define SHORT_TASKS_A_TURN 16
+/* A rank is sent short tasks for this long ahead. More hides the round trip, but none can be taken back. */
+#define MEMBER_BACKLOG_NS 200000
+#define MAX_FLIGHTS_A_WORKER 256
+/* Rough figures for a fast network, and for a task that has never run. */
+#define RANK_ROUND_TRIP_NS 20000
+#define RANK_BYTES_PER_NS 3
+#define UNKNOWN_TASK_NS 1000000
+/* A shorter task costs rank 0 more to send away than to run. */
+#define MIN_STOLEN_TASK_NS 2000
+/* The queued tasks among which a rank with room picks the one whose bytes it has. */
+#define STEAL_CANDIDATES 8
+/* A smaller allocation's pages stay on other ranks when it is freed, for its addresses' next use. */
+#define MIN_FORGOTTEN_BYTES ((size_t)32 << 20)
+
+/* ---- Device memory ---- */
+
+/* Storage that holds no valid bytes stays for reuse until there is this much, or this many pieces. */
+#define MIN_MAPPED_BYTES_TO_COLLECT ((size_t)512 << 20)
+#define MIN_MAPPINGS_TO_COLLECT 1024
+/* Small neighbours share one piece of storage, of this size: drivers are slower with many. */
+#define SHARED_MAPPING_BYTES ((size_t)16 << 10)
+/* Device addresses agree with host addresses modulo this, so aligned data stays aligned. */
+#define DEVICE_ALIGNMENT 128
+
+#endif
