@@ -112,13 +112,12 @@ RARE static ce_status explain_group(const struct executor *executor, const struc
 
 /* Of those that work in the host's memory only the last counts, since it is a team with the CPU workers in
  * it. But a thread whose stack is full must keep its children. */
-static unsigned find_candidates(const struct placer *placer, const struct spawner *spawner,
-                                const struct ce_task *task, int place, enum fit *best) {
+APART static unsigned find_candidates(const struct placer *placer, const struct spawner *spawner,
+                                      const struct ce_task *task, int place, enum fit *best) {
     unsigned candidates = 0;
     for (int number = 0; number < placer->count; number++) {
         const struct executor *executor = placer->executors[number];
-        enum fit fit = number ? executor->fit(executor, task->definition, place)
-                              : fit_cpu(executor, task->definition, place);
+        enum fit fit = executor->fit(executor, task->definition, place);
         if (fit == UNFIT || fit < *best)
             continue;
         if (fit == *best && candidates == 1 && spawner_pins_children(spawner))
@@ -133,7 +132,8 @@ static unsigned find_candidates(const struct placer *placer, const struct spawne
 ce_status placer_admit(struct placer *placer, struct spawner *spawner, struct ce_task *task) {
     int place = task->job.place != CE_PPE && placer->ignores_places ? CE_ANY : task->job.place;
     enum fit fit = UNFIT;
-    unsigned candidates = find_candidates(placer, spawner, task, place, &fit);
+    bool is_plain = place == CE_ANY && placer->count == 1 && task->definition->loops[0];
+    unsigned candidates = LIKELY(is_plain) ? 1 : find_candidates(placer, spawner, task, place, &fit);
     if (UNLIKELY(!candidates ||
                  (place_is_exact(place) && !place_is_gpu(place) && place_number(place) >= placer->spes)))
         return explain_misfit(placer, task->definition, place);

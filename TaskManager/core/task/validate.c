@@ -35,27 +35,42 @@ APART static ce_status check_shared_range(struct ce_task *task, struct access ou
     return layout == LAYOUT_NO_MEMORY ? error_no_memory() : CE_OK;
 }
 
-static ce_status check_pair(struct ce_task *task, struct access output, struct access other) {
-    return ranges_overlap(output.range, other.range) ? check_shared_range(task, output, other) : CE_OK;
+/* The little of an access that finding overlaps needs. */
+struct entry {
+    struct range range;
+    int list;
+    uint32_t i;
+};
+
+static struct entry entry_of(struct ce_task *task, int list, uint32_t i) {
+    return (struct entry){task_range(task, list, i), list, i};
+}
+
+static ce_status check_pair(struct ce_task *task, struct entry output, struct entry other) {
+    return ranges_overlap(output.range, other.range)
+               ? check_shared_range(task, task_access(task, OUTPUTS, output.i, WHOLE_TASK),
+                                    task_access(task, other.list, other.i, WHOLE_TASK))
+               : CE_OK;
 }
 
 static ce_status check_each_pair(struct ce_task *task) {
     ce_status status = CE_OK;
-    FOR_EACH_OUTPUT (output, task, WHOLE_TASK)
-        FOR_EACH_ACCESS (other, task, WHOLE_TASK)
-            if (status == CE_OK && (other.list == INPUTS || other.i < output.i))
-                status = check_pair(task, output, other);
+    for (uint32_t i = 0; i < task->counts[OUTPUTS]; i++) {
+        for (uint32_t j = 0; j < task->counts[INPUTS] && status == CE_OK; j++)
+            status = check_pair(task, entry_of(task, OUTPUTS, i), entry_of(task, INPUTS, j));
+        for (uint32_t j = 0; j < i && status == CE_OK; j++)
+            status = check_pair(task, entry_of(task, OUTPUTS, i), entry_of(task, OUTPUTS, j));
+    }
     return status;
 }
 
 static int by_start(const void *a, const void *b) {
-    uintptr_t first = ((const struct access *)a)->range.start,
-              second = ((const struct access *)b)->range.start;
+    uintptr_t first = ((const struct entry *)a)->range.start, second = ((const struct entry *)b)->range.start;
     return (first > second) - (first < second);
 }
 
 /* Checks each entry of `early` against those of `late` that start inside it. Both are sorted. */
-static ce_status check_sorted(struct ce_task *task, const struct access *early, const struct access *late) {
+static ce_status check_sorted(struct ce_task *task, const struct entry *early, const struct entry *late) {
     ce_status status = CE_OK;
     uint32_t late_count = task->counts[late->list], first = 0;
     for (uint32_t i = 0; i < task->counts[early->list]; i++) {
@@ -70,14 +85,14 @@ static ce_status check_sorted(struct ce_task *task, const struct access *early, 
 }
 
 APART static ce_status check_many_pairs(struct ce_task *task) {
-    struct access *outputs = calloc((size_t)task->counts[OUTPUTS] + task->counts[INPUTS], sizeof *outputs);
+    struct entry *outputs = calloc((size_t)task->counts[OUTPUTS] + task->counts[INPUTS], sizeof *outputs);
     if (!outputs)
         return error_no_memory();
-    struct access *inputs = outputs + task->counts[OUTPUTS];
+    struct entry *inputs = outputs + task->counts[OUTPUTS];
     for (int list = 0; list < LISTS; list++) {
-        struct access *entries = list == INPUTS ? inputs : outputs;
+        struct entry *entries = list == INPUTS ? inputs : outputs;
         for (uint32_t i = 0; i < task->counts[list]; i++)
-            entries[i] = task_access(task, list, i, WHOLE_TASK);
+            entries[i] = entry_of(task, list, i);
         qsort(entries, task->counts[list], sizeof *entries, by_start);
     }
     ce_status status = check_sorted(task, outputs, outputs);
