@@ -1,33 +1,21 @@
 # libceria.a and libceria.so, both from one relocatable object.
 
-# A backend is a folder of TaskManager/, with these settings. The first in the list is the default.
-ALL_BACKENDS = spe ppe cell gpu
-# These are built only when ARCH names them.
-OTHER_BACKENDS = mpi
+# A backend is a folder TaskManager/NAME/ that defines NAME_backend. Its backend.mk may set NAME_FLAGS, NAME_LIBS,
+# NAME_PACKAGES, NAME_PROGRAM_FLAGS, and NAME_PARTS for other backends that it needs.
+BACKEND_SETTINGS := $(wildcard TaskManager/*/backend.mk)
+include $(BACKEND_SETTINGS)
+$(OBJ)/settings: $(BACKEND_SETTINGS)
 
-spe_FLAGS = -DCERIA_WITH_SPE
-spe_PACKAGES = libnuma-dev
-spe_LIBS = -lnuma
+# The first is the default. Any other is built only when ARCH names it.
+USUAL_BACKENDS = spe ppe cell gpu
+ARCHES = $(USUAL_BACKENDS) $(filter-out $(USUAL_BACKENDS),$(BACKEND_SETTINGS:TaskManager/%/backend.mk=%))
 
-cell_FLAGS = -DCERIA_WITH_CELL
-
-gpu_FLAGS = -DCERIA_WITH_GPU -DCL_TARGET_OPENCL_VERSION=120
-gpu_PACKAGES = ocl-icd-opencl-dev
-gpu_LIBS = -lOpenCL
-
-# A rank has SPEs, and perhaps a GPU. It finds a task by its exported name, and checks the build's hash.
-mpi_PARTS = spe gpu
-mpi_FLAGS = -DCERIA_WITH_MPI $(MPI_FLAGS)
-mpi_PACKAGES = libopenmpi-dev
-mpi_LIBS = $(shell pkg-config --libs ompi-c 2>/dev/null)
-mpi_PROGRAM_FLAGS = -rdynamic -Wl,--build-id
-MPI_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags ompi-c 2>/dev/null))
-
-ifneq ($(filter-out $(ALL_BACKENDS) $(OTHER_BACKENDS),$(ARCH))$(word 2,$(ARCH)),)
-$(error ARCH=$(ARCH) is not one of: $(ALL_BACKENDS) $(OTHER_BACKENDS))
+ifneq ($(filter-out $(ARCHES),$(ARCH))$(word 2,$(ARCH)),)
+$(error ARCH=$(ARCH) is not one of: $(ARCHES))
 endif
 
-BACKENDS = $(if $(ARCH),$(ARCH) $($(ARCH)_PARTS) $(filter-out $(ARCH),ppe),$(ALL_BACKENDS))
+BACKENDS = $(if $(ARCH),$(ARCH) $($(ARCH)_PARTS) $(filter-out $(ARCH),ppe),$(USUAL_BACKENDS))
+OFFERED_BACKENDS = $(BACKENDS) $(and $(filter spe,$(BACKENDS)),$(filter gpu,$(BACKENDS)),any)
 from_backends = $(strip $(foreach backend,$(BACKENDS),$($(backend)_$1)))
 
 VERSION := $(shell sed -n 's/.*define CE_VERSION "\(.*\)"/\1/p' include/ceria/ceria.h)
@@ -36,9 +24,10 @@ SONAME = libceria.so.$(basename $(VERSION))
 STATIC_LIBRARY = $(BUILD)/lib/libceria.a
 SHARED_LIBRARY = $(BUILD)/lib/libceria.so.$(VERSION)
 
-LIBRARY_SOURCES := TaskManager/backends.c $(call under,$(addprefix TaskManager/,os containers trace policy phases core device $(sort cell $(BACKENDS))),%.c)
+LIBRARY_SOURCES := TaskManager/backends.c $(call under,$(addprefix TaskManager/,os containers trace policy phases core device $(sort cell $(OFFERED_BACKENDS))),%.c)
 LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES))
-LIBRARY_FLAGS = -ITaskManager $(call from_backends,FLAGS)
+BACKEND_LIST = $(patsubst %,entry(%),$(filter-out ppe,$(OFFERED_BACKENDS)) ppe)
+LIBRARY_FLAGS = -ITaskManager '-DEACH_BACKEND(entry)=$(BACKEND_LIST)' $(call from_backends,FLAGS)
 LIBRARY_LIBS = $(call from_backends,LIBS) $(call from_backends,PROGRAM_FLAGS) -lm
 
 # The path of a task crosses files, so they are optimised together: in one partition, which keeps top-level
@@ -51,7 +40,7 @@ library: $(STATIC_LIBRARY) $(SHARED_LIBRARY)
 
 # Tells scripts which backends this build has.
 $(BUILD)/backends.txt: $(OBJ)/settings
-	@printf '%s\n' $(BACKENDS) $(and $(filter spe,$(BACKENDS)),$(filter gpu,$(BACKENDS)),any) >$@
+	@printf '%s\n' $(OFFERED_BACKENDS) >$@
 
 $(LIBRARY_OBJECTS): private OWN_FLAGS = $(LIBRARY_FLAGS) $(LIBRARY_CODE)
 $(LIBRARY_OBJECTS): | $(call packages,$(call from_backends,PACKAGES))

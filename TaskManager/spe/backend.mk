@@ -1,0 +1,2 @@
+spe_PACKAGES = libnuma-dev
+spe_LIBS = -lnuma
