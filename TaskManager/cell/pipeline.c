@@ -105,7 +105,8 @@ static int call_body(struct pipeline *pipeline, int64_t x, int64_t end) {
     pipeline->call.y = pipeline->strip.y;
     pipeline->call.z = pipeline->strip.z;
     if (call->by_items) {
-        pipeline->outcome = items_run(call->worker, call->by_items, &pipeline->call, pipeline->plan.buffers);
+        pipeline->outcome = items_run(call->worker, call->by_items, call->task.definition, &pipeline->call,
+                                      pipeline->plan.buffers);
         return pipeline->outcome.code;
     }
     int code = body_call(&pipeline->call, pipeline->plan.buffers, pipeline->plan.buffers + counts[INPUTS],

@@ -53,4 +53,8 @@ struct device {
     void (*close)(struct device *device);
 };
 
+/* For the `run` of a device whose storage is memory that its thread can address. Runs the C body there, to
+ * its end. A failure goes straight to the task, so `poll` has none to tell of. */
+void device_run_c_body(const struct task_call *call);
+
 #endif

@@ -1,6 +1,7 @@
 #include "device/offload.h"
 
 #include "core/cpu/dispatch.h"
+#include "core/cpu/view.h"
 #include "os/clock.h"
 
 #include <inttypes.h>
@@ -37,6 +38,24 @@ static ce_status time_uploads(struct offloader *offloader, struct ce_task *task,
     return status;
 }
 
+/* A device gets the first member. */
+struct submission {
+    struct task_call call;
+    struct worker *helper;
+    struct ce_task *task;
+};
+
+void device_run_c_body(const struct task_call *call) {
+    const struct submission *submission = (const struct submission *)call;
+    int axis = geometry_axis(&call->geometry);
+    int64_t step = geometry_groups(&call->geometry) / call->geometry.groups[axis];
+    struct view view;
+    if (!view_open_located(&view, submission->helper, submission->task, call))
+        return;
+    view_run(&view, submission->helper, call->from[axis] * step, call->until[axis] * step);
+    view_close(&view, submission->helper);
+}
+
 static ce_status submit(struct offloader *offloader, struct ce_task *task, struct preparation *preparation,
                         int ticket) {
     struct worker *helper = offloader->helper;
@@ -54,7 +73,7 @@ static ce_status submit(struct offloader *offloader, struct ce_task *task, struc
     if (status == CE_OK && placement_of(offloader->placer, task)->is_timed && preparation->piece.end == 0)
         status = time_uploads(offloader, task, preparation);
     if (status == CE_OK && !preparation->must_wait && geometry_groups(&call.geometry) > 0)
-        status = device->run(device, &call);
+        status = device->run(device, &(struct submission){call, helper, task}.call);
     if (!preparation->must_wait && (status == CE_OK || preparation->attempt.has_begun)) {
         ce_status committed = storage_commit(&offloader->storage, task, preparation->piece);
         status = committed != CE_OK ? committed : status;

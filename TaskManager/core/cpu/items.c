@@ -68,8 +68,7 @@ static uint64_t verdict_on(const ce_definition *definition) {
     return verdict;
 }
 
-APART bool items_are_needed(const struct ce_task *task) {
-    const ce_definition *definition = cpu_version_of(task->definition);
+APART bool items_are_needed(const struct ce_task *task, const ce_definition *definition) {
     if (!definition->body || geometry_items(&task->details->options.geometry) == 1)
         return false;
     uint64_t verdict = verdict_on(definition);
@@ -278,9 +277,9 @@ APART static void run_until_failure(ce_items_ *items, const ce_buffer_ *buffers)
     }
 }
 
-APART struct outcome items_run(struct worker *self, const struct ce_task *task, const ce_call_ *call,
+APART struct outcome items_run(struct worker *self, const struct ce_task *task,
+                               const ce_definition *definition, const ce_call_ *call,
                                const ce_buffer_ *buffers) {
-    const ce_definition *definition = cpu_version_of(task->definition);
     ce_items_ items = {.call = *call,
                        .body = definition->body,
                        .worker = self,

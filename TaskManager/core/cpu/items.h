@@ -6,12 +6,12 @@
 
 #include "core/cpu/worker.h"
 
-/* Whether a spawned task with details must run so on a CPU. */
-bool items_are_needed(const struct ce_task *task);
+/* Whether a spawned task with details must run this version of its body so. */
+bool items_are_needed(const struct ce_task *task, const ce_definition *definition);
 
 /* In place of a call of the task's loop; `buffers` has the inputs, then the outputs. The code is 0 for
  * success. */
-struct outcome items_run(struct worker *self, const struct ce_task *task, const ce_call_ *call,
-                         const ce_buffer_ *buffers);
+struct outcome items_run(struct worker *self, const struct ce_task *task, const ce_definition *definition,
+                         const ce_call_ *call, const ce_buffer_ *buffers);
 
 #endif

@@ -199,21 +199,21 @@ void run_plain_body(struct worker *self, struct ce_task *task) {
         call_plain_body(self, task);
 }
 
-APART static bool run_by_items(struct worker *self, struct ce_task *task, const ce_call_ *call,
-                               const ce_buffer_ *buffers) {
-    struct outcome outcome = items_run(self, task, call, buffers);
+APART static bool run_by_items(struct worker *self, struct ce_task *task, const ce_definition *definition,
+                               const ce_call_ *call, const ce_buffer_ *buffers) {
+    struct outcome outcome = items_run(self, task, definition, call, buffers);
     if (outcome.code != 0)
         failure_raise_outcome(task, &outcome);
     return !task_failure(task);
 }
 
-bool run_indices(struct worker *self, struct ce_task *task, ce_call_ *call, const ce_buffer_ *buffers) {
-    if (UNLIKELY(task->details->options.is_grouped) && items_are_needed(task))
-        return run_by_items(self, task, call, buffers);
+bool run_indices(struct worker *self, struct ce_task *task, const ce_definition *definition, ce_call_ *call,
+                 const ce_buffer_ *buffers) {
+    if (UNLIKELY(task->details->options.is_grouped) && items_are_needed(task, definition))
+        return run_by_items(self, task, definition, call, buffers);
     struct arguments with = {buffers, buffers + task->counts[INPUTS], task_params(task)};
-    if (!task->definition->is_host) {
-        /* A task that is split has kept its portable definition. */
-        call_body(self, task, cpu_version_of(task->definition), call, with);
+    if (!definition->is_host) {
+        call_body(self, task, definition, call, with);
         return !task_failure(task);
     }
     for (; call->x < call->end && !task_failure(task); call->x++)

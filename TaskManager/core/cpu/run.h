@@ -10,7 +10,8 @@ void run_plain_body(struct worker *self, struct ce_task *task);
 
 /* Runs the indices of `call` on `buffers`: the inputs, then the outputs. False, with the task failed, if one
  * fails. */
-bool run_indices(struct worker *self, struct ce_task *task, ce_call_ *call, const ce_buffer_ *buffers);
+bool run_indices(struct worker *self, struct ce_task *task, const ce_definition *definition, ce_call_ *call,
+                 const ce_buffer_ *buffers);
 
 void run_post(struct worker *self, struct ce_task *task);
 

@@ -35,12 +35,19 @@ static int shared_stride(const struct ce_task *task) {
     return stride == 0 || stride == 4 || stride == 8 ? (int)stride : CE_MIXED_STRIDES_;
 }
 
+static ce_buffer_ buffer_of(const struct view *view, int list, uint32_t i) {
+    if (LIKELY(!view->located))
+        return task_buffers(view->task, list)[i];
+    const struct call_entry *entry = &view->located[list == INPUTS ? i : view->task->counts[INPUTS] + i];
+    return (ce_buffer_){(char *)((uintptr_t)entry->at.storage + entry->at.offset), (int64_t)entry->size};
+}
+
 static void find_origins(struct view *view, char *copies) {
     struct ce_task *task = view->task;
     ce_buffer_ *origin = view->origins;
     for (int list = 0; list < LISTS; list++) {
         for (uint32_t i = 0; i < task->counts[list]; i++, origin++) {
-            *origin = task_buffers(task, i < task_flip_count(task) ? OUTPUTS : list)[i];
+            *origin = buffer_of(view, i < task_flip_count(task) ? OUTPUTS : list, i);
             if (list == OUTPUTS && view->has_private_copies && is_reduction(task, i)) {
                 origin->base = copies;
                 copies += aligned((size_t)origin->size);
@@ -52,7 +59,7 @@ static void find_origins(struct view *view, char *copies) {
 
 /* The workspace holds the origins, the same moved to the current row, local memory, private copies and their
  * totals. A local store has its own local memory, and that room then holds the entries for it. */
-bool view_open(struct view *view, struct worker *self, struct ce_task *task, struct lock *merging) {
+static bool lay_out(struct view *view, struct worker *self, struct ce_task *task, struct lock *merging) {
     const struct task_options *options = &task->details->options;
     view->task = task;
     view->merging = merging;
@@ -90,6 +97,21 @@ bool view_open(struct view *view, struct worker *self, struct ce_task *task, str
     return true;
 }
 
+bool view_open(struct view *view, struct worker *self, struct ce_task *task, struct lock *merging) {
+    view->definition = cpu_version_of(task->definition); /* a task that is split has kept its portable one */
+    view->located = NULL;
+    return lay_out(view, self, task, merging);
+}
+
+bool view_open_located(struct view *view, struct worker *self, struct ce_task *task,
+                       const struct task_call *call) {
+    view->definition = call->definition;
+    view->located = call->entries;
+    bool has_opened = lay_out(view, self, task, NULL);
+    view->call.worker = call->worker;
+    return has_opened;
+}
+
 static void move_to_row(struct view *view) {
     const ce_call_ *call = &view->call;
     const ce_buffer_ *origin = view->origins;
@@ -105,12 +127,13 @@ static void move_to_row(struct view *view) {
 APART static bool run_in_store(struct view *view, struct worker *self, int64_t first, int64_t end) {
     struct ce_task *task = view->task;
     struct call_entry *entries = view->call.local_memory;
-    struct store_call call = {task_describe(task, WHOLE_TASK, entries),
-                              task->definition->loops[self->simd_level],
-                              view->call.stride,
-                              task->details->options.shared_axes,
-                              self,
-                              task->details->options.is_grouped && items_are_needed(task) ? task : NULL};
+    struct store_call call = {
+        task_describe(task, WHOLE_TASK, entries),
+        task->definition->loops[self->simd_level],
+        view->call.stride,
+        task->details->options.shared_axes,
+        self,
+        task->details->options.is_grouped && items_are_needed(task, view->definition) ? task : NULL};
     for (size_t i = 0; i < task_entry_count(task); i++)
         entries[i].at.offset = (uintptr_t)view->origins[i].base;
     call.task.worker = self->plain_call.worker;
@@ -140,7 +163,7 @@ static bool run_units(struct view *view, struct worker *self, int64_t first, int
         call->end = ce_least_(groups[0], end - row_start);
         if (view->task->details->options.is_sliced)
             move_to_row(view);
-        if (!run_indices(self, view->task, call, view->buffers))
+        if (!run_indices(self, view->task, view->definition, call, view->buffers))
             return false;
         if (++call->y == groups[1]) {
             call->y = 0;
@@ -188,7 +211,7 @@ APART static void merge_copies(const struct view *view, int simd_level) {
         lock_take(view->merging);
     for (uint32_t i = 0; i < task->counts[OUTPUTS]; i++)
         if (is_reduction(task, i))
-            reduction_merge_copy(simd_level, task_mode(task, OUTPUTS, i), task_buffers(task, OUTPUTS)[i],
+            reduction_merge_copy(simd_level, task_mode(task, OUTPUTS, i), buffer_of(view, OUTPUTS, i),
                                  view->origins[task->counts[INPUTS] + i]);
     if (view->merging)
         lock_give(view->merging);

@@ -6,6 +6,8 @@
 
 struct view {
     struct ce_task *task;
+    const ce_definition *definition;  /* the version that it runs */
+    const struct call_entry *located; /* NULL if the entries are at their host addresses */
     ce_call_ call;
     struct workspace workspace;
     ce_buffer_ *origins; /* each entry's start for this thread: the inputs, then the outputs */
@@ -21,6 +23,10 @@ struct view {
 /* False, with the task failed, if memory runs out. A thread that shares the task with others gives the lock
  * for its reductions. */
 bool view_open(struct view *view, struct worker *self, struct ce_task *task, struct lock *merging);
+
+/* For a thread that stands in for a device, whose storage is memory that it can address. */
+bool view_open_located(struct view *view, struct worker *self, struct ce_task *task,
+                       const struct task_call *call);
 
 /* Runs the units (see task_units) from `first` up to `end`, counted along x, then y, then z. False if one
  * fails. */
