@@ -12,8 +12,8 @@ CE_EXTERN_TASK(add_to_first_float);
 
 enum { GROUPS = 3, ITEMS = 16, NOBODY = -1 };
 
-static bool skip_unless_gpu_backend(void) {
-    return skip_if(!backend_is("gpu"), "needs the gpu backend");
+static bool skip_unless_gpu_alone(TaskManager *tm) {
+    return skip_if(!has_gpu(tm) || ce_get_info(tm).spes > 0, "needs a GPU and no SPEs");
 }
 
 static ce_status run_phases(TaskManager *tm, uint32_t *count, int failing_item, int returning_group) {
@@ -29,7 +29,7 @@ static ce_status run_phases(TaskManager *tm, uint32_t *count, int failing_item, 
 }
 
 TEST(any_item_of_a_group_can_fail_it) {
-    if (skip_unless_gpu_backend())
+    if (skip_unless_gpu_alone(tm))
         return;
     for (int item = 0; item < GROUPS * ITEMS; item++) {
         char group[32];
@@ -73,7 +73,7 @@ static void check_request(TaskManager *tm, size_t count, int inputs, int request
 
 TEST(device_reports_a_request_for_what_was_not_declared) {
     enum { PACKED_INPUTS = 40 };
-    if (skip_unless_gpu_backend())
+    if (skip_unless_gpu_alone(tm))
         return;
     check_request(tm, WORDS, 1, ASK_INPUT, 1, "input 1");
     check_request(tm, WORDS, 1, ASK_INPUT, -1, "input -1");
@@ -87,7 +87,7 @@ TEST(device_reports_a_request_for_what_was_not_declared) {
 
 TEST(large_launch_survives_writing_to_a_missing_output) {
     enum { COUNT = 1 << 22 };
-    if (skip_unless_gpu_backend())
+    if (skip_unless_gpu_alone(tm))
         return;
     HTask t = task_writing(tm, CE_TASK(copy_to_second), new_words(1), WORD);
     ce_set_input(t, 0, new_ramp(COUNT, 1, 1), COUNT * WORD);
@@ -98,7 +98,7 @@ TEST(large_launch_survives_writing_to_a_missing_output) {
 /* A GPU sets that much aside for every item that it can have in flight, and may not have it. */
 TEST(body_with_a_large_table_of_its_own) {
     enum { COUNT = 512 };
-    if (skip_unless_gpu_backend())
+    if (skip_unless_gpu_alone(tm))
         return;
     for (size_t items = 1; items <= 256; items *= 256) {
         uint32_t *out = new_words(COUNT);
@@ -118,10 +118,10 @@ static HTask float_sum_task(TaskManager *tm, float *sums, size_t bytes, float te
     return t;
 }
 
-/* The device has room for one copy of the sums, so a single lane makes every update. */
+/* The device has room for one copy of the sums, so a single lane of the kernel makes every update. */
 TEST(float_sum_in_one_lane_keeps_its_small_terms) {
     enum { BYTES = 400 << 10, UPDATES = (1 << 20) + 5 };
-    if (skip_unless_gpu_backend())
+    if (skip_unless_gpu_alone(tm) || skip_without_opencl(tm))
         return;
     TaskManager *small = open_manager((ce_options){.device_mib = 1});
     float *sums = test_memory(BYTES);

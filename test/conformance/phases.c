@@ -169,13 +169,14 @@ TEST(later_item_does_not_erase_a_failure) {
                      "fail_after_phases", "returned 5 at group (3, 0, 0)");
 }
 
-/* A CPU finds it out when it happens, and a device refuses the task. */
+/* A CPU finds it out when it happens, and OpenCL refuses the task. */
 static void check_astray(TaskManager *tm, const ce_definition *definition, const char *on_cpu,
                          const char *on_device) {
+    const char *words = has_opencl(tm) ? on_device : on_cpu;
     for (size_t i = 0; i < COUNT_OF(first_middle_and_last); i++) {
         EXPECT(run_with_zero(tm, definition, first_middle_and_last[i]) != CE_OK);
         EXPECT_CONTAINS(ce_error(tm), definition->name);
-        EXPECT_CONTAINS(ce_error(tm), has_gpu(tm) ? on_device : on_cpu);
+        EXPECT_CONTAINS(ce_error(tm), words);
     }
     check_tripling(tm, CE_TASK(carry_scalar), ITEMS, 1, 1);
 }

@@ -26,11 +26,16 @@ static ce_options same_backend_as(TaskManager *tm) {
 TEST(info_describes_the_backend) {
     ce_info info = ce_get_info(tm);
     EXPECT(backend_is(info.backend));
-    EXPECT_EQUAL(info.spes > 0, !backend_is("ppe") && !backend_is("gpu"));
+    bool names_spes = backend_is("spe") || backend_is("cell") || backend_is("any") || backend_is("mpi");
+    bool names_opencl = backend_is("gpu") || backend_is("any");
+    if (names_spes || names_opencl || backend_is("ppe")) { /* one that has been added may have anything */
+        EXPECT_EQUAL(info.spes > 0, names_spes);
+        EXPECT_EQUAL(info.gpus > 0, names_opencl);
+        EXPECT_EQUAL(has_opencl(tm), names_opencl);
+    }
     EXPECT(info.ranks == 1 || (info.ranks > 1 && backend_is("mpi")));
     EXPECT_EQUAL(info.store_bytes, backend_is("cell") ? 256 * 1024 : 0);
-    EXPECT_EQUAL(info.gpus > 0, backend_is("gpu") || backend_is("any"));
-    EXPECT_EQUAL(strcmp(info.device, "CPU") != 0, backend_is("gpu") || backend_is("any"));
+    EXPECT_EQUAL(strcmp(info.device, "CPU") != 0, info.gpus > 0);
     EXPECT(info.simd_bits == 128 || info.simd_bits == 256 || info.simd_bits == 512);
     EXPECT(info.window >= 16384 && info.window >= 1024 * (size_t)info.spes);
 }

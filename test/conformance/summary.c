@@ -65,12 +65,13 @@ static int64_t idle_before_and_after(TaskManager *tm) {
 TEST(summary_times_the_work_from_the_first_task_to_the_last_wait) {
     int64_t longest_ns = 0;
     ce_info info = ce_get_info(tm);
+    bool builds_kernels = has_opencl(tm);
     const char *line = summary_of(tm, idle_before_and_after, &longest_ns);
     set_context("%s", line);
     EXPECT(number_in(line, "work_ns") >= NAP_NS && number_in(line, "work_ns") <= longest_ns);
     EXPECT(number_in(line, "open_ns") > 0);
     if (!backend_is("any")) /* where it depends on what the SPEs do meanwhile */
-        EXPECT_EQUAL(number_in(line, "build_ns") > 0, info.gpus > 0);
+        EXPECT_EQUAL(number_in(line, "build_ns") > 0, builds_kernels);
     EXPECT_EQUAL(number_in(line, "download_bytes"), info.gpus ? WORDS * WORD : 0);
     EXPECT_EQUAL(number_in(line, "ppe_tasks") + number_in(line, "spe_tasks") + number_in(line, "gpu_tasks") +
                      number_in(line, "remote_tasks"),

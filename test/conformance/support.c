@@ -10,6 +10,17 @@ bool has_gpu(TaskManager *tm) {
     return ce_get_info(tm).gpus > 0;
 }
 
+CE_DEFINE_GPU_TASK(opencl_probe, "test/conformance/tasks/versions.cl");
+
+/* With no indices, the task is admitted or refused but never compiled. */
+bool has_opencl(TaskManager *tm) {
+    if (!has_gpu(tm))
+        return false;
+    ce_status admission = ce_iterate(ce_create_task(tm, CE_TASK(opencl_probe)), 0, 1, 1);
+    EXPECT_EQUAL(ce_wait_all(tm), admission);
+    return admission == CE_OK;
+}
+
 bool has_stores(TaskManager *tm) {
     return ce_get_info(tm).store_bytes > 0;
 }
@@ -35,6 +46,10 @@ bool skip_without_spes(TaskManager *tm, int count) {
 
 bool skip_without_gpu(TaskManager *tm) {
     return skip_if(!has_gpu(tm), "needs a GPU");
+}
+
+bool skip_without_opencl(TaskManager *tm) {
+    return skip_without_gpu(tm) || skip_if(!has_opencl(tm), "needs OpenCL C");
 }
 
 void write_ramp(uint32_t *words, size_t count, uint32_t first, uint32_t step) {

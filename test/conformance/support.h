@@ -16,10 +16,12 @@ enum { WORDS = 1000 };
 CE_EXTERN_TASK(affine);
 CE_EXTERN_TASK(fill);
 
-/* Both return true, and mark the test as skipped, where there are no such workers. */
+/* These three return true, and mark the test as skipped, where there are no such workers. */
 bool skip_without_spes(TaskManager *tm, int count);
 bool skip_without_gpu(TaskManager *tm);
+bool skip_without_opencl(TaskManager *tm);
 bool has_gpu(TaskManager *tm);
+bool has_opencl(TaskManager *tm); /* a device that takes tasks in OpenCL C; it waits for all */
 bool has_stores(TaskManager *tm);
 
 /* The place for a task with `bytes` of unsliced entries: CE_ANY, or CE_PPE if no local store holds them. */

@@ -65,7 +65,7 @@ TEST(task_with_a_once_version_is_refused_slices) {
 
 TEST(gpus_prefer_a_gpu_version) {
     check_signature(tm, CE_TASK(has_gpu_version), gpu_if_there_is_one(),
-                    has_gpu(tm) ? BY_GPU_BODY : BY_PORTABLE_BODY);
+                    has_opencl(tm) ? BY_GPU_BODY : BY_PORTABLE_BODY);
     check_signature(tm, CE_TASK(has_gpu_version), CE_PPE, BY_PORTABLE_BODY);
 }
 
@@ -74,7 +74,7 @@ TEST(cpu_task_runs_on_every_backend_and_has_no_manager) {
 }
 
 TEST(gpu_task_runs_where_there_is_a_gpu_and_is_refused_elsewhere) {
-    if (has_gpu(tm))
+    if (has_opencl(tm))
         check_signature(tm, CE_TASK(gpu_only), CE_ANY, BY_GPU_BODY);
     else
         EXPECT_REFUSED(tm, ce_spawn(task_writing(tm, CE_TASK(gpu_only), new_words(1), WORD)), "gpu_only",
@@ -91,7 +91,7 @@ TEST(task_is_refused_a_place_that_it_has_no_body_for) {
 }
 
 TEST(kernel_that_does_not_compile_names_the_file_and_line) {
-    if (skip_without_gpu(tm))
+    if (skip_without_opencl(tm))
         return;
     uint32_t line = 0, unspecified = 0;
     EXPECT_OK(ce_wait(spawned(placed(task_writing(tm, CE_TASK(broken_on_gpu), &line, WORD), CE_PPE))));
