@@ -266,6 +266,8 @@ bool range_set_add(struct range_map *map, struct range range) {
         return true;
     struct range *left =
         range_map_first(map, (struct range){range.start - (range.start > 0), range.start + 1});
+    if (left && left->end >= range.end)
+        return true;
     /* Each step fills a gap or finds the next item, so none is cut. */
     for (uintptr_t at = left ? left->end : range.start; at < range.end || (left && at == range.end);) {
         struct range *next = range_map_first(map, (struct range){at, at + 1});

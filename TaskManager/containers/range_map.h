@@ -73,6 +73,12 @@ void *range_map_first(struct range_map *map, struct range range);
  * into equal copies, or fills a gap with a zeroed one, as needed. NULL if memory runs out. */
 void *range_map_piece(struct range_map *map, struct range range);
 
+/* The same, with a shortcut for a range that is one item. */
+static inline void *range_map_cut(struct range_map *map, struct range range) {
+    void *item = range_map_recall(map, range);
+    return item ? item : range_map_piece(map, range);
+}
+
 /* Erases `left`, and extends `right`, its neighbour, over it. */
 void range_map_absorb(struct range_map *map, void *left, void *right);
 

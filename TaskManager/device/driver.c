@@ -361,8 +361,8 @@ static ce_status start(struct attachment *attachment, TaskManager *tm, struct wo
     driver->self = driver->offloader.helper = helper;
     driver->offloader.placer = &tm->placer;
     driver->annex = records_add_annex(&tm->records, sizeof(struct visit));
-    if (placer_add(&tm->placer, &tm->records, &driver->executor) != CE_OK ||
-        !directory_add(&tm->directory, &storage->memory) ||
+    if (!directory_add(&tm->directory, &storage->memory) ||
+        placer_add(&tm->placer, &tm->records, &driver->executor) != CE_OK ||
         (tm->crew.trace && !add_lanes(driver, tm->crew.trace)))
         return error_no_memory();
     storage->directory = &tm->directory;

@@ -13,7 +13,7 @@
 #define RARE __attribute__((noinline, cold))
 #define APART __attribute__((noinline))
 /* On the path of every task: inlines all that it calls, but for those two kinds. */
-#define HOT __attribute__((flatten))
+#define HOT __attribute__((flatten, hot))
 
 /* The struct of which `pointer` is a member. */
 #define CONTAINER_OF(pointer, type, member) ((type *)((uintptr_t)(pointer)-offsetof(type, member)))

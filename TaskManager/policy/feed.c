@@ -25,7 +25,8 @@ struct job *feed_visit(struct deque *feed, struct pace *pace, const ce_look *loo
 
     int64_t bottom = deque_bottom(feed), had = own->own_bottom;
     struct job *job = deque_steal_batch(feed, 1, own);
-    bool is_quiet = bottom == load(&pace->seen_bottom);
+    /* A spawner that waits for each tiny task looks quiet to a thief that keeps taking them from it. */
+    bool is_quiet = bottom == load(&pace->seen_bottom) && !look->is_choosy;
     store(&pace->seen_bottom, bottom);
     store(&pace->interval_ns, is_quiet ? 0 : longer(interval_ns));
     if (is_quiet || own->own_bottom - had == MAX_STEAL_BATCH - 1)

@@ -127,7 +127,7 @@ static ce_status start_crew(TaskManager *tm, const ce_options *options) {
             return status;
     if (tm->directory.carriers) {
         crew->directory = &tm->directory;
-        cover_enable(&tm->graph, &tm->records);
+        cover_enable(&tm->graph, &tm->records, &tm->directory.is_in_use);
     }
     tm->reads_priorities = crew->guard || crew->trace || tm->placer.count > 1;
     return crew_start(crew);

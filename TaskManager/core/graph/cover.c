@@ -24,8 +24,9 @@ static struct cover *cover_of(const struct scope *scope, const struct ce_task *t
     return task->details ? task_annex(task, scope->graph->cover_annex) : NULL;
 }
 
-void cover_enable(struct graph *graph, struct records *records) {
+void cover_enable(struct graph *graph, struct records *records, const atomic_bool *are_bytes_away) {
     graph->cover_annex = records_add_annex(records, sizeof(struct cover));
+    graph->are_bytes_away = are_bytes_away;
 }
 
 APART bool cover_note_edge(struct spawner *spawner, struct ce_task *predecessor, struct ce_task *task) {
@@ -102,9 +103,10 @@ static void push_if_uncovered(struct scope *scope, struct ce_task **stack, struc
         uncount(coverage, task, SIZE_MAX);
     if (cover->stage == UNCOUNTED)
         coverage->uncounted--;
-    FOR_EACH_ACCESS (access, task, WHOLE_TASK)
-        if (cover->stage != UNDECLARED && !range_set_add(&coverage->due, access.range))
-            coverage->lost = range_hull(coverage->lost, access.range);
+    if (cover->stage != UNDECLARED && *scope->graph->are_bytes_away)
+        FOR_EACH_ACCESS (access, task, WHOLE_TASK)
+            if (!range_set_add(&coverage->due, access.range))
+                coverage->lost = range_hull(coverage->lost, access.range);
     cover->stage = COVERED;
     cover->next_to_cover = *stack;
     *stack = task;

@@ -7,7 +7,7 @@
 
 #include "core/graph/scope.h"
 
-void cover_enable(struct graph *graph, struct records *records);
+void cover_enable(struct graph *graph, struct records *records, const atomic_bool *are_bytes_away);
 
 /* These two are for a task that is not spawned yet, and are false if memory runs out. An edge counts even
  * from a task that has ended. */

@@ -119,8 +119,7 @@ static bool is_fragmented(const struct scope *scope, struct range range) {
 static struct region *find_block(struct spawner *spawner, struct regions *regions, struct range range) {
     struct range_map *map = &regions->blocks[__builtin_ctzll(range_bytes(range))];
     size_t before = map->count;
-    struct region *block = range_map_recall(map, range);
-    block = block ? block : range_map_piece(map, range);
+    struct region *block = range_map_cut(map, range);
     regions->block_count += map->count - before;
     regions->block_sizes |= range_bytes(range);
     if (!block || block->knows_writer)
@@ -172,10 +171,12 @@ static bool read_in_blocks(struct spawner *spawner, struct regions *regions, str
 /* A task that writes some of what it reads would wait for itself in a block's join. */
 APART static bool read_in_general(struct spawner *spawner, struct regions *regions, struct range range,
                                   HTask reader) {
-    if (is_fragmented(spawner->scope, range) && !task_declares(reader.slot, OUTPUTS, range))
+    const struct region *first = range_is_empty(range) ? NULL : range_map_piece(&regions->map, range);
+    if (first && first->range.end < range.end && is_fragmented(spawner->scope, range) &&
+        !task_declares(reader.slot, OUTPUTS, range))
         return read_in_blocks(spawner, regions, range, reader);
     while (!range_is_empty(range)) {
-        struct region *region = range_map_piece(&regions->map, range);
+        struct region *region = range_map_cut(&regions->map, range);
         if (!region || !add_reader(spawner, region, reader))
             return false;
         range.start = region->range.end;

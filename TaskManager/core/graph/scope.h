@@ -38,7 +38,8 @@ struct scope {
 struct graph {
     size_t window; /* a scope's, to begin with */
     bool is_traced;
-    size_t cover_annex; /* 0 unless waits have bytes to bring home; see cover.h */
+    size_t cover_annex;                /* 0 unless waits have bytes to bring home; see cover.h */
+    const atomic_bool *are_bytes_away; /* with that: whether any are now */
     spawn_log_entry *log;
     void (*wake_watchers)(struct graph *graph, const struct ce_task *task); /* for TASK_WATCHED */
 

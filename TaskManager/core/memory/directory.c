@@ -87,12 +87,6 @@ static struct segment *first_segment(struct directory *directory, struct range r
     return segment ? segment : range_map_first(&directory->segments, range);
 }
 
-/* range_map_piece, with a shortcut for a range that is one segment. */
-static struct segment *cut_segment(struct directory *directory, struct range range) {
-    struct segment *segment = range_map_recall(&directory->segments, range);
-    return segment ? segment : range_map_piece(&directory->segments, range);
-}
-
 /* ---- What a memory lacks ---- */
 
 /* Goes through the runs of a range that one memory lacks. */
@@ -252,7 +246,7 @@ static ce_status unlist(struct directory *directory, struct range rest) {
     note_loss(directory, rest);
     for (struct segment *segment; (segment = first_segment(directory, rest));) {
         if (!range_contains(rest, segment->range) &&
-            !(segment = cut_segment(directory, range_intersection(rest, segment->range))))
+            !(segment = range_map_cut(&directory->segments, range_intersection(rest, segment->range))))
             return error_no_memory();
         range_map_erase(&directory->segments, segment);
     }
@@ -265,7 +259,7 @@ ce_status directory_assign(struct directory *directory, struct memory *memory, s
         return unlist(directory, range);
     note_loss(directory, range);
     for (struct segment *previous = NULL; !range_is_empty(range);) {
-        struct segment *segment = cut_segment(directory, range);
+        struct segment *segment = range_map_cut(&directory->segments, range);
         if (!segment)
             return error_no_memory();
         memset(segment->holders, 0, holder_bytes(directory));
@@ -304,7 +298,7 @@ static ce_status copy_run(struct directory *directory, struct memory *to, struct
     struct carrier *carrier = from->number == HOST_MEMORY ? to->carrier : from->carrier;
     ce_status status = carrier->copy(carrier, to, from, run);
     while (status == CE_OK && !range_is_empty(run)) {
-        struct segment *segment = cut_segment(directory, run);
+        struct segment *segment = range_map_cut(&directory->segments, run);
         if (!segment)
             return error_no_memory();
         if (to->number == HOST_MEMORY)

@@ -13,16 +13,9 @@ static bool is_among(unsigned candidates, int number) {
     return candidates >> number & 1;
 }
 
-static bool is_on_host(const struct executor *executor) {
-    return executor->memory->number == HOST_MEMORY;
-}
-
 /* The first candidate that works in the host's memory, or that does not; or NONE. */
 static int first_candidate(const struct placer *placer, unsigned candidates, bool is_home) {
-    for (int number = 0; number < placer->count; number++)
-        if (is_among(candidates, number) && is_on_host(placer->executors[number]) == is_home)
-            return number;
-    return NONE;
+    return __builtin_ffs((int)(candidates & (is_home ? ~placer->away : placer->away))) - 1;
 }
 
 /* ---- The CPU workers as an executor ---- */
@@ -71,6 +64,7 @@ ce_status placer_add(struct placer *placer, struct records *records, struct exec
     if (!placer->costs && (placer->costs = calloc(1, sizeof *placer->costs)))
         placer->annex = records_add_annex(records, sizeof(struct placement));
     placer->executors[executor->number = placer->count++] = executor;
+    placer->away |= (unsigned)(executor->memory->number != HOST_MEMORY) << executor->number;
     return placer->costs ? CE_OK : error_no_memory();
 }
 
@@ -86,6 +80,9 @@ RARE static ce_status explain_misfit(const struct placer *placer, const ce_defin
     else if (place_is_exact(place) && number >= count)
         error_format("CE_%s(%d) does not exist: the %s backend has %d %ss", kind, number, backend, count,
                      kind);
+    else if (!definition->loops[0] && placer->gpus > 0 &&
+             !(place == CE_PPE || (place_is_exact(place) && !place_is_gpu(place))))
+        error_format("no device of the %s backend can run it", backend);
     else if (!definition->loops[0])
         error_format("it needs a GPU, but is placed on a CPU of the %s backend", backend);
     else if (place_is_rank(place))
@@ -122,7 +119,7 @@ APART static unsigned find_candidates(const struct placer *placer, const struct 
             continue;
         if (fit == *best && candidates == 1 && spawner_pins_children(spawner))
             break;
-        candidates = fit > *best ? 0 : is_on_host(executor) ? candidates & ~1U : candidates;
+        candidates = fit > *best ? 0 : is_among(placer->away, number) ? candidates : candidates & ~1U;
         candidates |= 1U << number;
         *best = fit;
     }
@@ -167,20 +164,19 @@ ce_status placer_admit(struct placer *placer, struct spawner *spawner, struct ce
 /* ---- What a task would cost ---- */
 
 /* Tasks with one key should cost about the same for each of their units. */
-static void find_key(struct placement *placement, struct ce_task *task, bool counts_params) {
+static void find_key(struct placement *placement, struct ce_task *task, size_t bytes, bool counts_params) {
     const struct task_options *options = &task->details->options;
     bool runs_once =
         cpu_version_of(task->definition)->runs_once; /* and then its geometry depends on the executor */
     placement->units = 1 + (runs_once ? 1 : geometry_groups(&options->geometry));
-    uint64_t key =
-        cost_key(cost_key(identity_serial(task->definition), cost_class((uint64_t)placement->units)),
-                 cost_class(task_bytes(task, WHOLE_TASK)));
-    if (options->is_grouped) /* a device may refuse one shape, and run another */
-        key = cost_key(cost_key(key, options->local_bytes), (uint64_t)geometry_items(&options->geometry));
+    uint64_t classes = cost_class((uint64_t)placement->units) << 8 | cost_class(bytes);
     /* A small parameter is often a count of steps. */
     for (int i = 0; i < CE_STORED_PARAMS_ && counts_params; i++)
-        key = cost_key(key, (uint64_t)(64 - __builtin_clzll((uint64_t)task_params(task)[i] | 1)) / 3);
-    placement->key = key;
+        classes = classes << 8 | (uint64_t)(64 - __builtin_clzll((uint64_t)task_params(task)[i] | 1)) / 3;
+    placement->key = cost_key(cost_key(0, identity_serial(task->definition)), classes);
+    if (options->is_grouped) /* a device may refuse one shape, and run another */
+        placement->key = cost_key(cost_key(placement->key, options->local_bytes),
+                                  (uint64_t)geometry_items(&options->geometry));
 }
 
 /* The successors of a task that has not ended cannot end either, so they are safe to follow. */
@@ -263,7 +259,7 @@ static void price_transfers(struct auction *auction, int number) {
     offer->return_ns = costs_of_transfer(placer->costs, carrier, true, returned) / (1 + auction->followers);
 }
 
-static void price(struct auction *auction, int number) {
+APART static void price(struct auction *auction, int number) {
     const struct executor *executor = auction->placer->executors[number];
     struct offer *offer = &auction->offers[number];
     int64_t backlog_ns = atomic_load_explicit(&executor->backlog_ns, memory_order_relaxed);
@@ -313,7 +309,7 @@ static int due_for_trial(const struct auction *auction, int best) {
 
 /* Whether the CPU workers and the first other candidate should each take a piece. Its download comes after
  * both. */
-static bool plan_split(struct auction *auction, int64_t best_ns) {
+APART static bool plan_split(struct auction *auction, int64_t best_ns) {
     const struct offer *here = &auction->offers[0], *away = &auction->offers[auction->first_away];
     struct offer *split = &auction->offers[SPLIT];
     if (auction->home != 0 || best_ns < MIN_SPLIT_NS || auction->is_early || auction->followers > 0 ||
@@ -342,14 +338,13 @@ static void open_auction(struct auction *auction, struct placer *placer, struct 
                          bool is_early) {
     struct placement *placement = placement_of(placer, task);
     int home = first_candidate(placer, placement->candidates, true);
-    size_t bytes =
-        home == NONE ? 0 : task_bytes(task, WHOLE_TASK); /* with no choice, it may go piece by piece */
+    size_t bytes = task_bytes(task, WHOLE_TASK),
+           at_once = home == NONE ? 0 : bytes; /* or it may go bit by bit */
     unsigned candidates = 0;
     for (int number = 0; number < placer->count; number++)
-        if (is_among(placement->candidates, number) && bytes <= placer->executors[number]->max_task_bytes &&
+        if (is_among(placement->candidates, number) && at_once <= placer->executors[number]->max_task_bytes &&
             executor_has_room_for_groups(placer->executors[number], &task->details->options))
             candidates |= 1U << number;
-    memset(auction, 0, offsetof(struct auction, offers));
     auction->placer = placer;
     auction->task = task;
     auction->placement = placement;
@@ -357,15 +352,17 @@ static void open_auction(struct auction *auction, struct placer *placer, struct 
     auction->home = first_candidate(placer, auction->candidates, true);
     auction->first_away = first_candidate(placer, auction->candidates, false);
     auction->is_early = is_early;
-    find_key(placement, task, home != NONE);
+    auction->has_kept = false;
+    auction->followers = auction->away_weight = 0;
+    find_key(placement, task, bytes, home != NONE);
 }
 
 static int choose(struct auction *auction) {
     struct placer *placer = auction->placer;
     if (auction->home != NONE) {
         /* A task that is shorter than a launch, with its data at home, needs no further thought. */
-        struct estimate run =
-            (auction->offers[auction->home] = (struct offer){.run = estimate_on(auction, auction->home)}).run;
+        struct estimate run = auction->offers[auction->home].run = estimate_on(auction, auction->home);
+        auction->offers[auction->home].busy_ns = 0;
         if (auction->first_away == NONE ||
             (run.samples > 0 && run.ns < placer->executors[auction->first_away]->launch_ns &&
              !auction->is_early && directory_is_all_home(placer->buffers->directory)))
@@ -420,8 +417,9 @@ static int place(struct placer *placer, struct ce_task *task, const struct execu
     struct placement *placement = placement_of(placer, task);
     if (!(placement->candidates & (placement->candidates - 1)) || task_failure(task)) {
         placement->executor = placer->executors[31 - __builtin_clz(placement->candidates)];
-        if (is_on_host(placement->executor)) { /* a team, which has its own choice to make */
-            find_key(placement, task, true);
+        if (!is_among(placer->away,
+                      placement->executor->number)) { /* a team, which has its own choice to make */
+            find_key(placement, task, task_bytes(task, WHOLE_TASK), true);
             placement->key = cost_key(placement->key, (uint64_t)placement->executor->number);
         }
         return 0;
@@ -434,7 +432,7 @@ static int place(struct placer *placer, struct ce_task *task, const struct execu
     return chosen == SPLIT ? auction.away_weight : 0;
 }
 
-APART bool placer_submit(struct placer *placer, struct ce_task *task) {
+HOT APART bool placer_submit(struct placer *placer, struct ce_task *task) {
     struct placement *placement = placement_of(placer, task);
     int away_weight = placement->executor ? 0 : place(placer, task, NULL);
     if (away_weight == 0)
@@ -450,8 +448,8 @@ bool placer_place_early(struct placer *placer, struct ce_task *task, struct exec
     return placement_of(placer, task)->executor == executor;
 }
 
-bool placer_split(struct placer *placer, struct ce_task *task, struct executor *const *executors,
-                  const int *weights, int count) {
+APART bool placer_split(struct placer *placer, struct ce_task *task, struct executor *const *executors,
+                        const int *weights, int count) {
     struct placement *placement = placement_of(placer, task);
     struct piece all = task_all_groups(task);
     int64_t total = 0;

@@ -14,6 +14,7 @@ struct placer {
     struct executor cpu; /* the first in the table */
     struct executor *executors[MAX_EXECUTORS];
     int count;
+    unsigned away; /* a bit for each that has a memory of its own */
     /* What places there are, and how they are taken. */
     const char *backend_name;
     int spes, gpus, ranks;
@@ -41,7 +42,7 @@ struct placement {
 /* For a struct with the places and the CPU's limits filled in. */
 void placer_open(struct placer *placer, struct buffers *buffers);
 
-/* Before the first task. Sets ce_error if it fails. */
+/* Before the first task, for an executor whose memory is in the directory. Sets ce_error if it fails. */
 ce_status placer_add(struct placer *placer, struct records *records, struct executor *executor);
 
 static inline struct placement *placement_of(const struct placer *placer, const struct ce_task *task) {

@@ -7,6 +7,11 @@ enum { MAX_DEVICE_ENTRIES = 6, MAX_DEVICE_PARAMS = 8 };
 /* Each output is compared with each entry. */
 enum { MAX_CPU_ENTRIES = 64 };
 
+APART struct range task_piece_range(struct ce_task *task, int list, uint32_t i, struct piece piece) {
+    struct footprint footprint = access_footprint(task, task_access(task, list, i, WHOLE_TASK));
+    return footprint_hull(&footprint, geometry_axis(task_geometry(task)), piece);
+}
+
 size_t task_bytes(struct ce_task *task, struct piece piece) {
     size_t bytes = 0;
     FOR_EACH_ACCESS (access, task, piece)

@@ -20,8 +20,13 @@ static inline struct footprint access_footprint(const struct ce_task *task, stru
                               task_geometry(task)->groups};
 }
 
-/* Past the last input it goes on with the outputs. Past those, its `list` is LISTS. */
-static inline struct access task_access(struct ce_task *task, int list, uint32_t i, struct piece piece) {
+/* A step of task_access. */
+struct range task_piece_range(struct ce_task *task, int list, uint32_t i, struct piece piece);
+
+/* It is inline so that what a caller does not use costs nothing. Past the last input it goes on with the
+ * outputs. Past those, its `list` is LISTS. */
+static inline __attribute__((always_inline)) struct access task_access(struct ce_task *task, int list,
+                                                                       uint32_t i, struct piece piece) {
     for (; list < LISTS && i == task->counts[list]; i = 0)
         list++;
     struct access access = {.list = list, .i = i};
@@ -30,10 +35,8 @@ static inline struct access task_access(struct ce_task *task, int list, uint32_t
     access.entry = task_range(task, list, i);
     access.mode = task_mode(task, list, i);
     access.range = access.entry;
-    if (piece.end > 0 && !access.mode.reduction) {
-        struct footprint footprint = access_footprint(task, access);
-        access.range = footprint_hull(&footprint, geometry_axis(task_geometry(task)), piece);
-    }
+    if (UNLIKELY(piece.end > 0) && !access.mode.reduction)
+        access.range = task_piece_range(task, list, i, piece);
     access.is_flipped = i < task_flip_count(task);
     access.needs_old_bytes = list == INPUTS || !(access.is_flipped || access.mode.replaces_all);
     return access;

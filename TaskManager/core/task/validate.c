@@ -12,6 +12,17 @@
 enum { FEW_ENTRIES = 24 };
 enum { ALL_AXES = 7 };
 
+/* The little of an access that finding overlaps needs. */
+struct entry {
+    struct range range;
+    int list;
+    uint32_t i;
+};
+
+static struct entry entry_of(struct ce_task *task, int list, uint32_t i) {
+    return (struct entry){task_range(task, list, i), list, i};
+}
+
 /* A reduction, and a flip to another address, touch the whole entry whatever its slices. */
 static struct footprint touched_by(struct ce_task *task, struct access access) {
     struct footprint footprint = access_footprint(task, access);
@@ -20,7 +31,9 @@ static struct footprint touched_by(struct ce_task *task, struct access access) {
     return footprint;
 }
 
-APART static ce_status check_shared_range(struct ce_task *task, struct access output, struct access other) {
+HOT APART static ce_status check_shared_range(struct ce_task *task, uint32_t i, int other_list, uint32_t j) {
+    struct access output = task_access(task, OUTPUTS, i, WHOLE_TASK),
+                  other = task_access(task, other_list, j, WHOLE_TASK);
     struct footprint written = touched_by(task, output), touched = touched_by(task, other);
     bool is_in_place = other.list == INPUTS && other.range.start == output.range.start &&
                        other.range.end == output.range.end && !output.mode.reduction &&
@@ -35,22 +48,9 @@ APART static ce_status check_shared_range(struct ce_task *task, struct access ou
     return layout == LAYOUT_NO_MEMORY ? error_no_memory() : CE_OK;
 }
 
-/* The little of an access that finding overlaps needs. */
-struct entry {
-    struct range range;
-    int list;
-    uint32_t i;
-};
-
-static struct entry entry_of(struct ce_task *task, int list, uint32_t i) {
-    return (struct entry){task_range(task, list, i), list, i};
-}
-
 static ce_status check_pair(struct ce_task *task, struct entry output, struct entry other) {
-    return ranges_overlap(output.range, other.range)
-               ? check_shared_range(task, task_access(task, OUTPUTS, output.i, WHOLE_TASK),
-                                    task_access(task, other.list, other.i, WHOLE_TASK))
-               : CE_OK;
+    return ranges_overlap(output.range, other.range) ? check_shared_range(task, output.i, other.list, other.i)
+                                                     : CE_OK;
 }
 
 static ce_status check_each_pair(struct ce_task *task) {
