@@ -81,7 +81,8 @@ struct details *task_details(struct worker *self, struct ce_task *task) {
         return task->details;
     struct details *details = pool_take(&self->tm->details, &self->details);
     if (details) {
-        /* Piece by piece, since a compiler clears a large struct with an instruction that is slow to start. */
+        /* Piece by piece, since a compiler clears a large struct with an instruction that is slow to start.
+         */
         enum { REST = sizeof single_index };
         _Static_assert(offsetof(struct task_options, geometry) == 0, "the rest follows it");
         details->options.geometry = single_index;

@@ -11,7 +11,8 @@ void turn_open(struct turn *turn) {
 void turn_take(TaskManager *tm) {
     struct turn *turn = &tm->turn;
     atomic_store_explicit(&turn->is_taken_unlocked, true, memory_order_relaxed);
-    /* Pairs with biased_lock_share, which each guest calls first: it sees that store, or this sees the guest. */
+    /* Pairs with biased_lock_share, which each guest calls first: it sees that store, or this sees the guest.
+     */
     atomic_signal_fence(memory_order_seq_cst);
     if (LIKELY(biased_lock_is_unshared(&tm->root.lock)))
         return;

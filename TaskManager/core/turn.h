@@ -11,8 +11,8 @@
 struct turn {
     struct lock lock;
     atomic_bool is_taken_unlocked; /* by the opener, before there was any guest */
-    atomic_bool is_wanted;      /* by the opener, which is back */
-    atomic_bool is_opener_away; /* so a new job must wake the guests */
+    atomic_bool is_wanted;         /* by the opener, which is back */
+    atomic_bool is_opener_away;    /* so a new job must wake the guests */
     /* The lock guards these. */
     clockid_t opener_clock;
     int64_t left_since_ns, opener_cpu_ns; /* when a guest first saw jobs, or 0; and that clock then */
