@@ -20,11 +20,12 @@ static void close_machine(TaskManager *opened) {
     describe_machine((Machine){0});
 }
 
+/* Portable, since any other body gets all the opener's CPUs. Only SPEs run it. */
 static int report_cpus(SchedTask *s, void *rbuf, void *wbuf) {
     *(unsigned *)pointer_param(s) = bound_cpus();
     return 0;
 }
-CE_DEFINE_HOST_TASK(report_cpus);
+CE_DEFINE_TASK(report_cpus);
 
 static void find_spes(TaskManager *opened, unsigned cpus[SPES]) {
     for (int spe = 0; spe < ce_get_info(opened).spes; spe++)
