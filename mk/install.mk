@@ -36,6 +36,7 @@ install: library command
 	install -D -m 644 -t $(call staged,$(INCLUDEDIR)/ceria/detail) $(wildcard include/ceria/detail/*.h)
 	install -D -m 644 -t $(call staged,$(LIBDIR)) $(STATIC_LIBRARY) $(SHARED_LIBRARY)
 	cp -P $(BUILD)/lib/$(SONAME) $(BUILD)/lib/libceria.so $(call staged,$(LIBDIR))
+	install -D -m 644 -t $(call staged,$(LIBDIR)/pkgconfig) mk/ceria.specs
 	@for file in $(PACKAGE_FILES); do text=$$(sed $(PACKAGE_VALUES) mk/$${file##*/}.in) && \
 	    printf '%s\n' "$$text" | install -D -m 644 /dev/stdin $(call staged,$(LIBDIR))/$$file || exit; done
 
@@ -45,7 +46,7 @@ uninstall:
 	rm -f $(call staged,$(BINDIR)/ceria) $(call staged,$(MANDIR)/man1/ceria.1)
 	rm -f $(foreach file,$(notdir $(STARTER_FILES)),$(call staged,$(DATADIR)/ceria/starter/$(file)))
 	rm -f $(foreach file,$(call under,include,%.h),$(call staged,$(INCLUDEDIR)/$(file:include/%=%)))
-	rm -f $(foreach file,libceria.a libceria.so $(SONAME) $(notdir $(SHARED_LIBRARY)) $(PACKAGE_FILES),\
+	rm -f $(foreach file,libceria.a libceria.so $(SONAME) $(notdir $(SHARED_LIBRARY)) $(PACKAGE_FILES) pkgconfig/ceria.specs,\
 	    $(call staged,$(LIBDIR)/$(file)))
 	@for folder in $(call staged,$(DATADIR)/ceria) $(call staged,$(INCLUDEDIR)/ceria) $(call staged,$(LIBDIR)/cmake/Ceria); \
 	    do [ ! -d "$$folder" ] || find "$$folder" -type d -empty -delete || exit; done

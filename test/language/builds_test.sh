@@ -14,8 +14,33 @@ sed 's/probe/other/g' task.c >other.c
 compiler=${CXX:-c++} will_build_and_give 14 -flto -DVALUE=7 other.o -x c++ task.c
 check_probes
 
+make_in "$top" install BUILD="$1" PREFIX="$scratch/my prefix" >/dev/null
+
+# Usage: with_flags COMPILER_ARGUMENT... xargs reads the blank in the prefix as pkg-config has escaped it.
+with_flags() {
+    PKG_CONFIG_PATH="$scratch/my prefix/lib/pkgconfig" pkg-config --cflags ceria |
+        xargs "${CC:-cc}" -Wall -Werror -fPIC "$@"
+}
+
+write 'my tree/src/value.h' 'CE_TASK_HEADER;' '#define VALUE 5'
+write_task 'my tree/src/headed.c' VALUE '#include "value.h"'
+write_task 'my tree/src/alone.c' 6
+mkdir 'my tree/build'
+(cd 'my tree/src' && with_flags -O2 -c alone.c)
+if [[ $("${CC:-cc}" --version) != *clang* ]]; then
+    tree="$scratch/my tree"
+    (cd "$tree/build" && with_flags -g -shared -ffile-prefix-map="$tree"=. "$tree/src/headed.c" -o ../dotted.so)
+    with_flags -g -shared -flto -ffile-prefix-map="$tree"=/usr/src/probes "$tree/src/alone.c" -o "$tree/absolute.so"
+    if grep -qF "$tree" "$tree"/*.so; then fail 'a mapped path was left in a library'; fi
+    (cd "$tree/src" && with_flags -O2 -flto=auto -c headed.c)
+    with_flags -O2 -flto -shared "$tree/src/headed.o" -o "$tree/optimised.so"
+    will_give 5 "$tree/dotted.so"
+    will_give 6 "$tree/absolute.so"
+    will_give 5 "$tree/optimised.so"
+    check_probes
+fi
+
 command -v cmake >/dev/null || skip 'cmake is not installed'
-make_in "$top" install BUILD="$1" PREFIX="$scratch/prefix" >/dev/null
 
 write project/lib/kernel.cl '#include "term.inc"' "$(body '10 + TERM')"
 write project/lib/term.inc '#define TERM 1'
@@ -55,7 +80,7 @@ edit() {
     build_project
 }
 
-cmake -S project -B out -DCMAKE_PREFIX_PATH="$scratch/prefix" -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON >log 2>&1 ||
+cmake -S project -B out -DCMAKE_PREFIX_PATH="$scratch/my prefix" -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON >log 2>&1 ||
     fail "$(<log)"
 build_project
 if grep -qF "$scratch/project" out/lib/lib{dotted,absolute}.so; then fail 'a mapped path was left in a library'; fi

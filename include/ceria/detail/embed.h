@@ -40,11 +40,22 @@ CE_IN_SOURCES_(".ifndef .Lce_list\n.set .Lce_list, 0\n.subsection 1\n.byte 0\n.s
     CE_IN_SOURCES_(".ifndef \".Lce " key "\"\n.set \".Lce " key "\", 0\n.endif\n"                            \
                    ".if .Lce_list - \".Lce " key "\"\n.set \".Lce " key "\", .Lce_list\n" lines ".endif\n")
 
+/* Under a prefix map, Ceria's specs for GCC give the real path of the main file. Only the assembler sees it.
+ */
+#define CE_INCBIN_(path) ".incbin \"" path "\"\n"
+#ifdef CE_MAIN_PATH_
+#define CE_TEXT_OF_(file)                                                                                    \
+    ".ifeqs \"" file "\", \"" __BASE_FILE__                                                                  \
+    "\"\n" CE_INCBIN_(CE_MAIN_PATH_) ".else\n" CE_INCBIN_(file) ".endif\n"
+#else
+#define CE_TEXT_OF_(file) CE_INCBIN_(file)
+#endif
+
 /* The file that is being read as C is followed by its depth among the includes. */
 #define CE_LEVEL_(file) ".ifeqs \"" file "\", \"" __FILE__ "\"\n" CE_LEVEL_RECORD_ ".endif\n"
 #define CE_LEVEL_RECORD_ CE_RECORD_("#level", CE_STRING_(__INCLUDE_LEVEL__))
 #define CE_EMBED(file)                                                                                       \
-    CE_ONCE_FOR_(file, ".asciz \"" file "\"\n.incbin \"" file "\"\n.byte 0\n" CE_LEVEL_(file))
+    CE_ONCE_FOR_(file, ".asciz \"" file "\"\n" CE_TEXT_OF_(file) ".byte 0\n" CE_LEVEL_(file))
 
 #define CE_TASK_MACRO(name) CE_ONCE_FOR_("#macro " #name, CE_RECORD_("#macro " #name, CE_STRING_(name)))
 
