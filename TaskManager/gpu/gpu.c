@@ -23,6 +23,18 @@ static ce_status check_version(struct gpu *gpu) {
     return gpu_check(error, "clGetDeviceInfo");
 }
 
+/* PoCL 7 repeats a load after a barrier rather than keep its value, though other items may have overwritten
+ * it by then. Only the environment turns that off, and PoCL looks there whenever it compiles. */
+static ce_status avoid_driver_faults(const struct gpu *gpu) {
+    char device[1024] = "", driver[1024] = "";
+    cl_int error = clGetDeviceInfo(gpu->id, CL_DEVICE_VERSION, sizeof device, device, NULL);
+    if (error == CL_SUCCESS && strstr(device, "PoCL"))
+        error = clGetDeviceInfo(gpu->id, CL_DRIVER_VERSION, sizeof driver, driver, NULL);
+    if (strtol(driver, NULL, 10) == 7 && setenv("POCL_PREGION_VALUE_REMAT", "0", false) != 0)
+        return error_no_memory();
+    return gpu_check(error, "clGetDeviceInfo");
+}
+
 static ce_status read_limits(struct gpu *gpu) {
     cl_ulong memory = 0, storage = 0, local = 0;
     cl_device_fp_config doubles = 0;
@@ -102,6 +114,8 @@ static ce_status add_device(struct machine *machine, cl_device_id id, bool is_tr
     gpu_offer_queue(&gpu->device);
     gpu_offer_pinning(&gpu->device);
     ce_status status = check_version(gpu);
+    if (status == CE_OK)
+        status = avoid_driver_faults(gpu);
     if (status == CE_OK)
         status = read_limits(gpu);
     return status == CE_OK ? connect_to_device(gpu, is_traced ? CL_QUEUE_PROFILING_ENABLE : 0) : status;

@@ -4,6 +4,8 @@
 
 CE_EXTERN_TASK(survey_groups);
 CE_EXTERN_TASK(reverse_slice);
+CE_EXTERN_TASK(reverse_in_buffer);
+CE_EXTERN_TASK(reverse_in_local_memory);
 
 typedef struct Survey {
     size_t groups[3], items[3];
@@ -133,4 +135,19 @@ TEST(slices_belong_to_groups_and_phases_synchronise) {
 TEST(local_memory_is_usable_up_to_the_stated_limit) {
     if (EXPECT(ce_get_info(tm).max_local_bytes >= 16384))
         check_reversal(tm, has_stores(tm) ? 512 : 4096, ce_get_info(tm).max_local_bytes / WORD);
+}
+
+TEST(a_value_read_before_a_barrier_outlasts_its_place) {
+    enum { ITEMS = 64 };
+    const ce_definition *definitions[] = {CE_TASK(reverse_in_buffer), CE_TASK(reverse_in_local_memory)};
+    for (size_t i = 0; i < COUNT_OF(definitions); i++) {
+        set_context("%s", definitions[i]->name);
+        uint32_t *words = new_ramp(ITEMS, 0, 1);
+        HTask t = on_gpu(task_writing(tm, definitions[i], words, ITEMS * WORD));
+        ce_set_input(t, 0, words, ITEMS * WORD);
+        ce_set_local(t, ITEMS * WORD);
+        EXPECT_OK(ce_iterate_groups(t, 1, 1, 1, ITEMS, 1, 1));
+        EXPECT_OK(ce_wait(t));
+        EXPECT_RAMP(words, ITEMS, ITEMS - 1, UINT32_MAX);
+    }
 }

@@ -47,7 +47,7 @@ INLINE float largest_in_group(const Line *line, float magnitude) {
     barrier(CLK_LOCAL_MEM_FENCE);
     atomic_max(largest, as_uint(magnitude));
     barrier(CLK_LOCAL_MEM_FENCE);
-    return as_float(*(__local READ_ONCE uint *)largest);
+    return as_float(*largest);
 }
 
 /* Adding 2^23 leaves the rounded product in a float's low bits, which is cheaper than a conversion. */

@@ -4,15 +4,6 @@
 
 enum { ROUNDS = SLOTS / ROUND_POINTS, LOCAL_BANKS = 32 };
 
-/* For what an item reads from local memory and keeps past a barrier. Instead of keeping such a value,
- * PoCL 7.1 may read it again where it is used, when other items have overwritten it. It leaves a volatile
- * read alone. */
-#ifdef POCL_DEVICE_ADDRESS_BITS
-#define READ_ONCE const volatile
-#else
-#define READ_ONCE const
-#endif
-
 typedef struct Line {
     uint number; /* among all the lines of the launch */
     uint item, items;
@@ -51,7 +42,7 @@ INLINE void regroup_part(const Line *line, uint run, const float *sent, float *r
     uint senders = line->items / ROUNDS, sender = line->item % senders; /* in one round */
     __local float *to =
         line->window + line->lane + skewed(line, run, sender / run * run * SLOTS + sender % run);
-    __local READ_ONCE float *from = line->window + line->lane + skewed(line, run, line->item);
+    __local const float *from = line->window + line->lane + skewed(line, run, line->item);
 #pragma unroll
     for (uint round = 0; round < ROUNDS; round++) {
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -90,7 +81,6 @@ INLINE void reverse_upper_half(const Line *line, float2 *points) {
     const uint count = SLOTS / 2, batch = ROUND_POINTS / 2;
     uint partner = (line->items - line->item) % line->items;
     __local float2 *window = (__local float2 *)line->window + line->lane;
-    __local READ_ONCE float2 *from = window;
     float2 *upper = points + count, sent[SLOTS / 2];
 #pragma unroll
     for (uint k = 0; k < count; k++) {
@@ -106,6 +96,6 @@ INLINE void reverse_upper_half(const Line *line, float2 *points) {
         barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
         for (uint k = 0; k < batch; k++)
-            upper[first + k] = from[point_in_slot(line, k) * line->lanes];
+            upper[first + k] = window[point_in_slot(line, k) * line->lanes];
     }
 }

@@ -56,3 +56,29 @@ static int reverse_slice(SchedTask *s, void *rbuf, void *wbuf) {
     return (uintptr_t)memory % 64 == 0 ? 0 : 1;
 }
 CE_DEFINE_TASK(reverse_slice);
+
+/* Each of these reverses a word for each item in place, so an item must keep what it read before a barrier.
+ */
+static int reverse_in_buffer(SchedTask *s, void *rbuf, void *wbuf) {
+    CE_GLOBAL uint32_t *words = ce_get_output(s, wbuf, 0);
+    uint32_t opposite = words[s->items_x - 1 - s->item_x];
+    CE_PHASE (s)
+        words[s->item_x] = opposite;
+    return 0;
+}
+CE_DEFINE_TASK(reverse_in_buffer);
+
+static int reverse_in_local_memory(SchedTask *s, void *rbuf, void *wbuf) {
+    CE_GLOBAL uint32_t *words = ce_get_output(s, wbuf, 0);
+    CE_LOCAL uint32_t *staged = ce_get_local(s);
+    uint32_t opposite = 0;
+    CE_PHASE (s)
+        staged[s->item_x] = words[s->item_x];
+    CE_PHASE (s)
+        opposite = staged[s->items_x - 1 - s->item_x];
+    CE_PHASE (s)
+        staged[s->item_x] = opposite;
+    words[s->item_x] = staged[s->item_x];
+    return 0;
+}
+CE_DEFINE_TASK(reverse_in_local_memory);
