@@ -10,7 +10,7 @@ TRACES_FUZZ_OBJECTS := $(call fuzz_objects,test/traces/fuzz.c tools/ceria/alloca
     example/common/replace.c $(filter-out %/main.c,$(call under,$(addprefix tools/ceria/,trace report replay output),%.c)))
 PARSERS_FUZZ_OBJECTS := $(call fuzz_objects,$(wildcard test/fuzz/*.c) example/common/options.c $(addprefix TaskManager/, \
     backends.c ppe/ppe.c core/error.c core/settings.c os/cpu.c os/quota.c gpu/check.c gpu/choose.c gpu/source.c) \
-    $(wildcard TaskManager/gpu/text/*.c))
+    $(wildcard TaskManager/text/*.c TaskManager/gpu/text/*.c))
 PARSERS_FUZZ_MOCKS = fopen getenv exit clGetPlatformIDs clGetDeviceIDs clGetDeviceInfo
 
 $(TRACES_FUZZ_OBJECTS): private OWN_FLAGS = $(COMMAND_FLAGS)

@@ -36,7 +36,7 @@ SONAME = libceria.so.$(basename $(VERSION))
 STATIC_LIBRARY = $(BUILD)/lib/libceria.a
 SHARED_LIBRARY = $(BUILD)/lib/libceria.so.$(VERSION)
 
-LIBRARY_SOURCES := TaskManager/backends.c $(call under,$(addprefix TaskManager/,core phases policy trace os spu $(BACKENDS)),%.c)
+LIBRARY_SOURCES := TaskManager/backends.c $(call under,$(addprefix TaskManager/,core phases text policy trace os spu $(BACKENDS)),%.c)
 LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES))
 LIBRARY_FLAGS = -ITaskManager $(call from_backends,FLAGS)
 LIBRARY_LIBS = $(call from_backends,LIBS) $(call from_backends,PROGRAM_FLAGS) -lm

@@ -1,7 +1,7 @@
 #include "gpu/source.h"
 
-#include "gpu/text/embedded.h"
 #include "gpu/text/join.h"
+#include "text/embedded.h"
 
 #include <string.h>
 

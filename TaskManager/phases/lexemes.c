@@ -1,12 +1,11 @@
 #include "phases/lexemes.h"
 
 #include "os/memory.h"
+#include "text/embedded.h"
+#include "text/tokens.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#define DIGITS "0123456789"
-#define LETTERS "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 /* Macros can multiply a text without end. */
 enum { MAX_STEPS = 1 << 22, MAX_MACRO_DEPTH = 64, MAX_MACRO_PARAMS = 16 };
@@ -15,24 +14,25 @@ static const struct lexeme unknown = {"#", 1, NULL}, semicolon = {";", 1, NULL},
 
 /* ---- Single lexemes ---- */
 
+/* For comparing, which ignores the kind. */
+static struct token spelling_of(const struct lexeme *lexeme) {
+    return (struct token){TOKEN_WORD, lexeme->text, lexeme->length};
+}
+
 bool lexeme_equals(const struct lexeme *a, const struct lexeme *b) {
-    return a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
+    return token_equals(spelling_of(a), spelling_of(b));
 }
 
 bool lexeme_is(const struct lexeme *lexeme, const char *text) {
-    return lexeme_equals(lexeme, &(struct lexeme){text, strlen(text), NULL});
+    return token_is(spelling_of(lexeme), text);
 }
 
 bool lexeme_is_word(const struct lexeme *lexeme) {
-    return strchr(LETTERS, lexeme->text[0]);
+    return token_at(lexeme->text).kind == TOKEN_WORD;
 }
 
 bool lexeme_is_among(const struct lexeme *lexeme, const char *list) {
-    for (const char *at = list; (at = strchr(at, lexeme->text[0])); at++)
-        if ((at == list || at[-1] == ' ') &&
-            lexeme_equals(lexeme, &(struct lexeme){at, strcspn(at, " "), NULL}))
-            return true;
-    return false;
+    return token_is_among(spelling_of(lexeme), list);
 }
 
 const struct lexeme *lexeme_skip(const struct lexeme *lexeme) {
@@ -45,15 +45,13 @@ const struct lexeme *lexeme_find(const struct lexeme *from, const struct lexeme 
     return from < end ? from : end;
 }
 
-static const char *after(const char *string) {
-    return string + strlen(string) + 1;
-}
-
 int lexeme_line(const struct lexeme *lexeme, const char *sources, const char **path) {
-    for (*path = sources; after(after(*path)) <= lexeme->text;)
-        *path = after(after(*path));
+    *path = sources;
+    FOR_EACH_RECORD (record, sources)
+        if (record <= lexeme->text)
+            *path = record;
     int line = 1;
-    for (const char *at = after(*path); at < lexeme->text; at++)
+    for (const char *at = embedded_text(*path); at < lexeme->text; at++)
         line += *at == '\n';
     return line;
 }
@@ -77,78 +75,33 @@ static void append(struct scanner *scanner, struct lexemes *list, struct lexeme 
     }
 }
 
-static size_t splice_length(const char *at) {
-    return strncmp(at, "\\\n", 2) == 0 ? 2 : strncmp(at, "\\\r\n", 3) == 0 ? 3 : 0;
+/* Adds the rest of the line to `list`. */
+static void scan_line(struct scanner *scanner, struct token token, struct lexemes *list) {
+    for (; !token_ends_line(token); token = token_next(token))
+        append(scanner, list, (struct lexeme){token.start, token.length, NULL});
 }
 
-/* Passes spaces and comments, but not the end of a line. */
-static const char *skip_blanks(const char *at) {
-    for (;;) {
-        at += strspn(at, " \t\r\f\v");
-        if (splice_length(at)) {
-            at += splice_length(at);
-        } else if (strncmp(at, "/*", 2) == 0) {
-            const char *end = strstr(at + 2, "*/");
-            at = end ? end + 2 : at + strlen(at);
-        } else if (strncmp(at, "//", 2) == 0) {
-            while (*at && *at != '\n')
-                at += splice_length(at) ? splice_length(at) : 1;
-        } else {
-            return at;
+static void scan_file(struct scanner *scanner, const char *text) {
+    for (const char *line = text; *line; line = line_after(line)) {
+        struct token first = token_first(line), directive = line_directive(line);
+        if (!token_is(first, "#")) {
+            scan_line(scanner, first, &scanner->code);
+        } else if (token_is(directive, "define")) {
+            scan_line(scanner, token_next(directive), &scanner->macros);
+            append(scanner, &scanner->macros, line_end);
+        } else if (!token_is(directive, "pragma")) {
+            append(scanner, &scanner->code, unknown);
         }
     }
 }
 
-static size_t length_of_lexeme(const char *at) {
-    if (strchr(DIGITS, at[0]) || (at[0] == '.' && at[1] && strchr(DIGITS, at[1])))
-        return strspn(at, LETTERS DIGITS ".");
-    if (strchr(LETTERS, at[0]))
-        return strspn(at, LETTERS DIGITS);
-    size_t length = 1;
-    if (at[0] == '"' || at[0] == '\'') {
-        while (at[length] && at[length] != at[0] && at[length] != '\n')
-            length += at[length] == '\\' && at[length + 1] ? 2 : 1;
-        return length + (at[length] == at[0]);
-    }
-    while (at[length] &&
-           lexeme_is_among(&(struct lexeme){at, length + 1, NULL},
-                           "-> ++ -- << >> <= >= == != && || += -= *= /= %= &= |= ^= <<= >>= ##"))
-        length++;
-    return length;
-}
-
-/* Adds the rest of the line to `list`, or drops it if that is NULL. Returns the line's end. */
-static const char *scan_line(struct scanner *scanner, const char *at, struct lexemes *list) {
-    for (; *(at = skip_blanks(at)) && *at != '\n'; at += length_of_lexeme(at))
-        if (list)
-            append(scanner, list, (struct lexeme){at, length_of_lexeme(at), NULL});
-    return at;
-}
-
-static const char *scan_directive(struct scanner *scanner, const char *at) {
-    struct lexeme name = {at, strspn(at, LETTERS), NULL};
-    bool is_define = lexeme_is(&name, "define");
-    at = scan_line(scanner, at + name.length, is_define ? &scanner->macros : NULL);
-    if (is_define)
+static void scan_record(struct scanner *scanner, const char *record) {
+    if (embedded_macro(record)) {
+        scan_line(scanner, token_first(embedded_macro(record)), &scanner->macros);
+        scan_line(scanner, token_first(embedded_text(record)), &scanner->macros);
         append(scanner, &scanner->macros, line_end);
-    else if (!lexeme_is(&name, "pragma"))
-        append(scanner, &scanner->code, unknown);
-    return at;
-}
-
-static void scan_file(struct scanner *scanner, const char *at) {
-    for (; *(at = skip_blanks(at)); at += *at == '\n')
-        at = *at == '#' ? scan_directive(scanner, skip_blanks(at + 1))
-                        : scan_line(scanner, at, &scanner->code);
-}
-
-static void scan_record(struct scanner *scanner, const char *name) {
-    if (strncmp(name, "#macro ", strlen("#macro ")) == 0) {
-        scan_line(scanner, name + strlen("#macro "), &scanner->macros);
-        scan_line(scanner, after(name), &scanner->macros);
-        append(scanner, &scanner->macros, line_end);
-    } else if (*name != '#') {
-        scan_file(scanner, after(name));
+    } else if (embedded_is_file(record)) {
+        scan_file(scanner, embedded_text(record));
     }
 }
 
@@ -288,8 +241,8 @@ static bool pair_brackets(struct lexemes *lexemes) {
 bool lexemes_read(struct lexemes *lexemes, const char *sources) {
     *lexemes = (struct lexemes){0};
     struct scanner scanner = {.expanded = lexemes};
-    for (const char *path = sources; *path; path = after(after(path)))
-        scan_record(&scanner, path);
+    FOR_EACH_RECORD (record, sources)
+        scan_record(&scanner, record);
     append(&scanner, lexemes, semicolon);
     if (scanner.code.first)
         expand(&scanner, (struct span){scanner.code.first, scanner.code.first + scanner.code.count}, NULL, 0);

@@ -2,7 +2,7 @@
 #ifndef GPU_TEXT_C_LIBRARY_H
 #define GPU_TEXT_C_LIBRARY_H
 
-#include "gpu/text/tokens.h"
+#include "text/tokens.h"
 
 #include <stdio.h>
 

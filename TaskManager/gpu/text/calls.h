@@ -2,7 +2,7 @@
 #ifndef GPU_TEXT_CALLS_H
 #define GPU_TEXT_CALLS_H
 
-#include "gpu/text/tokens.h"
+#include "text/tokens.h"
 
 /* Calls after so many different ones are not followed. */
 enum { MAX_CALLS = 1024 };

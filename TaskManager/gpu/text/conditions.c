@@ -1,6 +1,6 @@
 #include "gpu/text/conditions.h"
 
-#include "gpu/text/embedded.h"
+#include "text/embedded.h"
 
 static const char device_marks[] = "CE_GPU_CODE __OPENCL_VERSION__ __OPENCL_C_VERSION__";
 

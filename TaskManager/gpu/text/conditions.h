@@ -2,7 +2,7 @@
 #ifndef GPU_TEXT_CONDITIONS_H
 #define GPU_TEXT_CONDITIONS_H
 
-#include "gpu/text/tokens.h"
+#include "text/tokens.h"
 
 #include <stdio.h>
 

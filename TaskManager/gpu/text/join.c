@@ -1,6 +1,7 @@
 #include "gpu/text/join.h"
 
-#include "gpu/text/embedded.h"
+#include "gpu/text/headers.h"
+#include "text/embedded.h"
 
 #include <stdarg.h>
 

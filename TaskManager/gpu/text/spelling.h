@@ -3,7 +3,7 @@
 #ifndef GPU_TEXT_SPELLING_H
 #define GPU_TEXT_SPELLING_H
 
-#include "gpu/text/tokens.h"
+#include "text/tokens.h"
 
 #include <stdio.h>
 

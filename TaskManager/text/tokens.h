@@ -1,6 +1,6 @@
 /* Cuts C into the preprocessor's tokens. A token points into a text that ends with a zero. */
-#ifndef GPU_TEXT_TOKENS_H
-#define GPU_TEXT_TOKENS_H
+#ifndef TEXT_TOKENS_H
+#define TEXT_TOKENS_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,52 +1,9 @@
-#include "gpu/text/embedded.h"
+#include "gpu/text/headers.h"
+
+#include "text/embedded.h"
 
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
-
-static const char *after(const char *string) {
-    return string + strlen(string) + 1;
-}
-
-const char *embedded_next(const char *record) {
-    return after(after(record));
-}
-
-const char *embedded_text(const char *record) {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    const char *text = after(record);
-    return strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0 ? text + strlen(byte_order_mark)
-                                                                        : text;
-}
-
-const char *embedded_find(const char *sources, const char *name) {
-    FOR_EACH_RECORD (record, sources)
-        if (strcmp(record, name) == 0)
-            return record;
-    return NULL;
-}
-
-bool embedded_is_c(const char *file) {
-    return strcmp(embedded_next(file), "#level") == 0;
-}
-
-/* How many #include lines led the C compiler to this file, the first time. */
-static long level_of(const char *file) {
-    return embedded_is_c(file) ? strtol(embedded_text(embedded_next(file)), NULL, 10) : -1;
-}
-
-const char *embedded_macro(const char *record) {
-    static const char prefix[] = "#macro ";
-    return strncmp(record, prefix, strlen(prefix)) == 0 ? record + strlen(prefix) : NULL;
-}
-
-bool embedded_has_unsigned_char(const char *sources) {
-    return embedded_find(sources, "#unsigned char") != NULL;
-}
-
-bool embedded_is_cxx(const char *sources) {
-    return embedded_find(sources, "#c++") != NULL;
-}
 
 struct include embedded_include(const char *line) {
     struct token directive = line_directive(line);
@@ -92,7 +49,7 @@ static struct path path_of(const char *text, size_t length) {
 
 static bool has_path(const char *file, const struct path *path) {
     struct path own = path_of(file, strlen(file));
-    return *file != '#' && strcmp(own.text, path->text) == 0;
+    return embedded_is_file(file) && strcmp(own.text, path->text) == 0;
 }
 
 static bool is_same_file(const char *a, const char *b) {
@@ -106,7 +63,7 @@ static bool ends_with_name(const char *file, struct token name) {
     const char *tail = whole.text;
     while (strncmp(tail, "/../", strlen("/../")) == 0)
         tail += strlen("/..");
-    return *file != '#' && path.length >= strlen(tail) &&
+    return embedded_is_file(file) && path.length >= strlen(tail) &&
            strcmp(path.text + path.length - strlen(tail), tail) == 0;
 }
 
@@ -147,7 +104,8 @@ static bool was_searched_for(const char *sources, const char *file, struct token
                 continue;
             struct header meant = {file_beside(sources, includer, include), NULL};
             if (!meant.file && token_equals(include.name, name))
-                fits_depth |= level_of(file) > 0 && level_of(file) - 1 == level_of(includer);
+                fits_depth |=
+                    embedded_level(file) > 0 && embedded_level(file) - 1 == embedded_level(includer);
             else if (!meant.file)
                 meant = files_with_name(sources, include.name);
             if (meant.file && !meant.rival && is_same_file(meant.file, file))

@@ -1,4 +1,4 @@
-#include "gpu/text/tokens.h"
+#include "text/tokens.h"
 
 #include <string.h>
 
@@ -44,6 +44,14 @@ static size_t number_length(const char *start) {
     return (size_t)(at - start);
 }
 
+static size_t sign_length(const char *start) {
+    static const char longer[] = "-> ++ -- << >> <= >= == != && || += -= *= /= %= &= |= ^= <<= >>= ##";
+    size_t length = 1;
+    while (start[length] && token_is_among((struct token){TOKEN_SIGN, start, length + 1}, longer))
+        length++;
+    return length;
+}
+
 struct token token_at(const char *text) {
     if (*text == '\0' || *text == '\n')
         return (struct token){*text ? TOKEN_NEWLINE : TOKEN_END, text, *text != '\0'};
@@ -58,7 +66,7 @@ struct token token_at(const char *text) {
         length++;
     if (length > 0)
         return (struct token){TOKEN_WORD, text, length};
-    return (struct token){TOKEN_SIGN, text, strchr("#&|", *text) && text[1] == *text ? 2 : 1};
+    return (struct token){TOKEN_SIGN, text, sign_length(text)};
 }
 
 struct token token_first(const char *text) {
@@ -92,12 +100,11 @@ bool token_is(struct token token, const char *spelling) {
 }
 
 static bool is_in_list(struct token token, const char *list, bool may_be_longer) {
-    while (*list) {
-        size_t length = strcspn(list, " ");
-        if ((may_be_longer ? token.length >= length : token.length == length) &&
-            memcmp(token.start, list, length) == 0)
+    for (const char *at = list; token.length > 0 && (at = strchr(at, *token.start)); at++) {
+        size_t length = at == list || at[-1] == ' ' ? strcspn(at, " ") : 0;
+        if (length > 0 && (may_be_longer ? token.length >= length : token.length == length) &&
+            memcmp(token.start, at, length) == 0)
             return true;
-        list += length + (list[length] == ' ');
     }
     return false;
 }
