@@ -12,6 +12,7 @@
  *   CE_DEFINE_CPU_VERSION_ONCE(task, body)      what CPUs run once, in place of all its indices; no slices
  *   CE_TASK_HEADER                              in a header that task files include: embeds it for GPUs
  *   CE_EMBED("file.cl")                         embeds one more file for OpenCL C to include
+ *   CE_TASK_MACRO(NAME)                         gives GPUs the value of a macro from -D, or its absence
  * A quoted file is found from the compiler's working folder or its -I folders.
  *
  * In bodies and their helpers:
@@ -22,7 +23,8 @@
  *   ce_gather(s, pointer)              the value of *pointer, in an input marked with ce_gather_input
  *   ce_atomic_add, _sub, _min, _max, _and, _or, _xor, _exchange (pointer, value) and
  *   ce_atomic_compare_exchange(pointer, expected, value)
- *                                      on int32_t and uint32_t; each returns the old value */
+ *                                      on int32_t and uint32_t; each returns the old value.
+ *                                      ce_atomic_add also takes 64-bit integers, float and double */
 #ifndef CERIA_TASK_H
 #define CERIA_TASK_H
 

@@ -4,7 +4,7 @@
 static int root(SchedTask *s, void *rbuf, void *wbuf) {
     CE_GLOBAL const float *in = ce_get_input(s, rbuf, 0);
     CE_GLOBAL float *out = ce_get_output(s, wbuf, 0);
-    *out = sqrt(*in);
+    *out = sqrtf(*in);
     return 0;
 }
 CE_DEFINE_TASK(root);
