@@ -44,6 +44,23 @@ TEST(body_on_an_spe_has_the_cpus_and_the_signals_of_the_program) {
     }
 }
 
+/* Portable only in name, so that its worker stays as it is. No device runs it. */
+static int look_around_unreleased(SchedTask *s, void *rbuf, void *wbuf) {
+    return look_around(s, rbuf, wbuf);
+}
+CE_DEFINE_TASK(look_around_unreleased);
+
+TEST(spe_leaves_signals_to_the_program_until_a_body_needs_them) {
+    if (skip_without_spes(tm, 1))
+        return;
+    TaskManager *fresh = open_manager((ce_options){0});
+    Findings findings = {0};
+    HTask t = task_writing(fresh, CE_TASK(look_around_unreleased), &findings, sizeof findings);
+    EXPECT_OK(ce_wait(spawned(placed(t, CE_SPE(0)))));
+    EXPECT(sigismember(&findings.blocked, SIGTERM));
+    EXPECT_OK(ce_close(fresh));
+}
+
 static bool flushes_tiny_numbers(void) {
     volatile float least = 0x1p-126F;
     return least / 2 == 0;
