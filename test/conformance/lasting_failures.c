@@ -57,7 +57,8 @@ TEST(thousands_of_unreported_failures_still_skip_their_dependants) {
     ce_spawn(placed(copy_task(own, &word, &copy, 1), CE_PPE));
     ce_spawn(after(counting_task(own, &runs), first));
     ce_spawn(placed(fill_task(own, &other, 1, 3), CE_PPE));
-    EXPECT_ERROR(ce_wait_all(own), CE_ERR_TASK, "or more tasks failed", "fail_at");
+    /* Which few it names depends on the policy. */
+    EXPECT_ERROR(ce_wait_all(own), CE_ERR_TASK, "or more tasks failed", "its body returned");
     EXPECT_EQUAL(copy, 7);
     EXPECT_EQUAL(runs, 0);
     EXPECT_EQUAL(other, 3);
