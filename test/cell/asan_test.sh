@@ -12,7 +12,7 @@ skip() {
 }
 
 needed=$(nm --undefined-only "$library")
-[[ $needed != *__tsan_* ]] || skip 'the library is built for ThreadSanitizer'
+[[ $needed != *__tsan_init* ]] || skip 'the library is built for ThreadSanitizer'
 flags=(-g -pthread -fsanitize=address)
 [[ $needed != *__ubsan_* ]] || flags+=(-fsanitize=undefined)
 echo 'int main(void) { return 0; }' >"$scratch/empty.c"

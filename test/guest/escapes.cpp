@@ -38,8 +38,11 @@ static int leave(SchedTask *s, void *rbuf, void *) {
 CE_DEFINE_CPU_TASK(leave);
 
 static int parent(SchedTask *s, void *, void *) {
-    if (setjmp(back) == 0)
-        ce_spawn(ce_create_task(ce_manager(s), CE_TASK(leave)));
+    if (setjmp(back) == 0) {
+        HTask child = ce_create_task(ce_manager(s), CE_TASK(leave));
+        ce_set_cpu(child, s->worker);
+        ce_spawn(child);
+    }
     return ce_wait_all(ce_manager(s));
 }
 CE_DEFINE_HOST_TASK(parent);
@@ -53,6 +56,8 @@ int main(int, char **argv) {
         return 2;
     if (setjmp(back) == 0) {
         HTask t = ce_create_task(tm, way == "jump-to-parent" ? CE_TASK(parent) : CE_TASK(leave));
+        if (way == "jump") // a longjmp must stay on its thread
+            ce_set_cpu(t, CE_PPE);
         ce_set_post(t, escape, nullptr);
         ce_spawn(t);
         std::printf("%s; ", ce_wait(t) == CE_OK ? "no failure" : ce_error(tm));
