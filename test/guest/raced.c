@@ -35,11 +35,12 @@ static void add_in_post(void *word) {
 
 static volatile int undeclared;
 
-/* A relaxed meeting orders nothing. */
+/* A relaxed meeting orders nothing. They write in turn, as the sanitizer may miss two writes at one instant.
+ */
 static int race(SchedTask *s, void *rbuf, void *wbuf) {
     static atomic_int arrivals;
-    atomic_fetch_add_explicit(&arrivals, 1, memory_order_relaxed);
-    while (atomic_load_explicit(&arrivals, memory_order_relaxed) < 2) {
+    int turn = atomic_fetch_add_explicit(&arrivals, 1, memory_order_relaxed);
+    while (atomic_load_explicit(&arrivals, memory_order_relaxed) < 2 + turn) {
     }
     undeclared = 1;
     atomic_fetch_add_explicit(&arrivals, 1, memory_order_relaxed);
