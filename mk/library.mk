@@ -24,7 +24,7 @@ SONAME = libceria.so.$(basename $(VERSION))
 STATIC_LIBRARY = $(BUILD)/lib/libceria.a
 SHARED_LIBRARY = $(BUILD)/lib/libceria.so.$(VERSION)
 
-LIBRARY_SOURCES := TaskManager/backends.c $(call under,$(addprefix TaskManager/,os containers trace policy phases core device $(sort cell $(OFFERED_BACKENDS))),%.c)
+LIBRARY_SOURCES := TaskManager/backends.c $(call under,$(addprefix TaskManager/,os containers trace policy text phases core device $(sort cell $(OFFERED_BACKENDS))),%.c)
 LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES))
 BACKEND_LIST = $(patsubst %,entry(%),$(filter-out ppe,$(OFFERED_BACKENDS)) ppe)
 LIBRARY_FLAGS = -ITaskManager '-DEACH_BACKEND(entry)=$(BACKEND_LIST)' $(call from_backends,FLAGS)
