@@ -19,7 +19,7 @@ struct rank {
     struct memory memory;
     struct ranks *ranks;
     bool has_gpu;
-    uint64_t tasks_run;
+    _Alignas(FALSE_SHARING_BYTES) uint64_t tasks_run;
 };
 
 struct ranks {
@@ -31,11 +31,11 @@ struct ranks {
     TaskManager *tm;
     pthread_t thread;
     bool has_thread;
-    size_t pending;
+    _Alignas(FALSE_SHARING_BYTES) size_t pending;
     struct job *parked;   /* tasks that wait for bytes on their way to the host */
     uint64_t early_fence; /* after the latest bytes that came before a wait asked for them */
     _Atomic uint64_t gathered_bytes, scattered_bytes, direct_bytes;
-    struct rank at[];
+    _Alignas(FALSE_SHARING_BYTES) struct rank at[];
 };
 
 static struct errand *errand_in(const struct ranks *ranks, const struct ce_task *task) {

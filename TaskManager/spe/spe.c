@@ -20,7 +20,8 @@ struct seating {
     pthread_mutex_t mutex;
     struct spe {
         int home, cpu;
-        pid_t thread; /* 0 while it is not confined */
+        pid_t thread; /* 0 until it has started */
+        bool is_confined;
     } spes[];
 };
 
@@ -80,7 +81,8 @@ static void bind_thread(const struct seating *seating, const struct spe *spe) {
 static void place_thread(void *state, int spe, bool is_confined) {
     struct seating *seating = state;
     pthread_mutex_lock(&seating->mutex);
-    seating->spes[spe].thread = is_confined ? gettid() : 0;
+    seating->spes[spe].thread = gettid();
+    seating->spes[spe].is_confined = is_confined;
     if (is_confined)
         bind_thread(seating, &seating->spes[spe]);
     else
@@ -93,6 +95,8 @@ static void move(const struct seating *seating, struct spe *spe, int cpu) {
         return;
     spe->cpu = cpu;
     bind_thread(seating, spe);
+    if (spe->thread && !spe->is_confined) /* it stays where it has been put, while nothing else runs there */
+        sched_setaffinity(spe->thread, sizeof seating->allowed, &seating->allowed);
 }
 
 /* The program's thread is not ours to pin, and the kernel tends to wake it on its waker's CPU. So the SPE

@@ -2,8 +2,6 @@
 
 #include "core/cpu/part.h"
 
-#include <limits.h>
-
 /* Children of younger parents go first, which keeps stacks shallow. A thread with a full stack runs only
  * those of its own task or a younger one: the youngest waiting task can then always go on, so none hangs. */
 static int64_t urgency_of(struct job *job) {
@@ -46,7 +44,7 @@ APART struct job *inbox_take(struct inbox *inbox, const struct spawner *spawner)
 
 bool aside_admits(const struct scope *scope, struct job *job) {
     const struct ce_task *task = job_task(job);
-    return scope_is_within(task_scope(task), scope, INT_MAX) || job_is_pinned(job) || !task_is_host(task);
+    return scope_is_within(task_scope(task), scope) || job_is_pinned(job) || !task_is_host(task);
 }
 
 APART void aside_add(struct aside *aside, struct job *job) {

@@ -38,6 +38,7 @@ static ce_status add_scope(struct worker *self) {
         return error_no_memory();
     scope_open(scope, self->graph, self->queue);
     scope->owner = &self->spawner;
+    scope->seat = (int16_t)self->seat;
     scope->depth = outer ? outer->depth + 1 : 1;
     *(outer ? &outer->inner : &self->first_scope) = self->next_scope = scope;
     return CE_OK;
@@ -103,7 +104,7 @@ static inline struct scope *nesting_enter(struct worker *self, struct ce_task *t
         !nesting_prepare(self, task))
         return NULL;
     struct scope *scope = self->next_scope;
-    atomic_store_explicit(&scope->parent, task, memory_order_release);
+    scope->parent = task;
     scope->pinned_since = 0;
     self->spawner.scope = scope;
     self->next_scope = scope->inner;

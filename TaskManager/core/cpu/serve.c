@@ -151,16 +151,26 @@ struct search {
     const struct worker *self;
 };
 
+/* Takes one step up from a scope of the worker's. False if the hint is missing. */
+static bool find_origin(const struct worker *worker, struct origin *at) {
+    int i = atomic_load_explicit(&worker->origin_count, memory_order_relaxed), depth = at->depth;
+    for (i = i < MAX_ORIGINS ? i : MAX_ORIGINS; i-- > 0;)
+        if ((*at = atomic_load_explicit(&worker->origins[i], memory_order_relaxed)).own_depth < depth)
+            return true;
+    return false;
+}
+
 /* A worker that runs a descendant has more of them in its queue. Helpers release any task. */
 static bool is_promising(const ce_look *look, int seat) {
-    enum { MOST_LEVELS = 256 };
     const struct worker *self = ((const struct search *)look)->self;
-    if (seat >= self->crew->seats) /* a policy has a worker's seat even where there is no SPE */
-        return false;
-    const struct worker *victim = self->crew->seated[seat];
-    const struct scope *serving = atomic_load_explicit(&victim->serving, memory_order_acquire);
-    return !serving ? victim->role == ROLE_HELPER
-                    : scope_is_within(serving, self->spawner.scope, MOST_LEVELS);
+    const struct crew *crew = self->crew;
+    if (seat >= crew_first_helper(crew)) /* a policy has a worker's seat even where there is no SPE */
+        return seat < crew->seats;
+    struct origin at = {.seat = (int16_t)seat, .depth = INT16_MAX};
+    for (int steps = 0; at.seat != self->seat; steps++)
+        if (steps == MAX_ORIGINS || at.seat == NO_SEAT || !find_origin(crew->seated[at.seat], &at))
+            return false;
+    return at.depth >= self->spawner.scope->depth;
 }
 
 /* Spins for a job to steal. NULL once the thread has business of its own, or should sleep. */
@@ -309,17 +319,24 @@ static void count_unrelated_frame(struct worker *self, int change) {
     worker_update_mode(self);
 }
 
-static void announce_serving(struct worker *self, struct scope *scope) {
-    if (atomic_load_explicit(&self->serving, memory_order_relaxed) != scope)
-        atomic_store_explicit(&self->serving, scope, memory_order_release);
+/* Returns the count before. */
+static int add_origin(struct worker *self, const struct scope *scope) {
+    int count = atomic_load_explicit(&self->origin_count, memory_order_relaxed);
+    if (scope == self->spawner.scope)
+        return count;
+    struct origin origin = {(int16_t)self->spawner.scope->depth, NO_SEAT, 0};
+    if (scope != &self->graph->root)
+        origin = (struct origin){origin.own_depth, scope->seat, (int16_t)scope->depth};
+    if (count < MAX_ORIGINS)
+        atomic_store_explicit(&self->origins[count], origin, memory_order_relaxed);
+    atomic_store_explicit(&self->origin_count, count + 1, memory_order_relaxed);
+    return count;
 }
 
 /* Runs `job` and, if the thread takes work, whatever else is at hand. */
 static void run_from(struct worker *self, const struct goal *goal, struct job *job) {
-    struct scope *served = atomic_load_explicit(&self->serving, memory_order_relaxed);
-    struct scope *scope = task_scope(job_task(job));
+    int origins = add_origin(self, task_scope(job_task(job)));
     bool counts = job_is_pinned(job) && is_unrelated(self, job);
-    announce_serving(self, scope);
     if (counts)
         count_unrelated_frame(self, 1);
     job = run_stolen_job(self, job);
@@ -327,8 +344,8 @@ static void run_from(struct worker *self, const struct goal *goal, struct job *j
         count_unrelated_frame(self, -1);
     if (may_take_work(self, goal) && !worker_has_pinned_jobs(self))
         job = run_while_busy(self, goal, job);
-    if (worker_is_nested(self))
-        announce_serving(self, served);
+    if (atomic_load_explicit(&self->origin_count, memory_order_relaxed) != origins)
+        atomic_store_explicit(&self->origin_count, origins, memory_order_relaxed);
     if (job)
         dispatch(self, job);
     if (UNLIKELY(self->crew->guard))

@@ -13,6 +13,15 @@
 
 #define NO_SEAT (-1)
 
+/* A worker's scopes that are deeper than `own_depth` descend from that of another seat, or from the top
+ * level. */
+struct origin {
+    _Alignas(8) int16_t own_depth;
+    int16_t seat, depth;
+};
+
+enum { MAX_ORIGINS = 15 };
+
 /* One thread's state in one manager. */
 struct worker {
     /* The thread's own. */
@@ -65,8 +74,10 @@ struct worker {
     bool has_thread;
 
     struct inbox own_inbox;
-    /* The scope of the job that it has taken up last. Threads that wait for children read it. */
-    _Atomic(struct scope *) serving;
+    /* Where the jobs on its stack that are not its own children came from. Threads that wait for children
+     * read it. */
+    _Alignas(FALSE_SHARING_BYTES) atomic_int origin_count;
+    _Atomic(struct origin) origins[MAX_ORIGINS];
     struct sleeper sleeper;
 };
 

@@ -16,7 +16,7 @@ struct coverage {
 
 struct cover {
     enum { UNDECLARED, UNCOUNTED, COUNTED, COVERED } stage;
-    size_t predecessor_count;
+    uint32_t predecessor_count;
     struct ce_task *next_to_cover;
 };
 
@@ -33,7 +33,7 @@ APART bool cover_note_edge(struct spawner *spawner, struct ce_task *predecessor,
     struct details *details = task_details(&spawner->stock, task);
     if (!details)
         return false;
-    size_t *count = &cover_of(spawner->scope, task)->predecessor_count;
+    uint32_t *count = &cover_of(spawner->scope, task)->predecessor_count;
     if (*count > 0 && handles_are_equal(details->predecessors[*count - 1], task_handle(predecessor)))
         return true;
     HTask *handles =

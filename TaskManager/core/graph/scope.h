@@ -9,8 +9,8 @@
 #include "os/biased_lock.h"
 
 struct scope {
-    _Atomic(struct ce_task *) parent; /* NULL at the top level; idle threads may look */
-    struct ce_task **tasks;           /* those that are not retired, roughly in the order of spawning */
+    struct ce_task *parent; /* NULL at the top level */
+    struct ce_task **tasks; /* those that are not retired, roughly in the order of spawning */
     size_t count, capacity;
     size_t sweep_at;
     void *queue;               /* the policy's, for tasks that are ready when spawned */
@@ -31,6 +31,7 @@ struct scope {
     struct spawner *owner; /* NULL at the top level */
     struct scope *inner;
     int depth;
+    int16_t seat;          /* of its owner */
     int children_on_stack; /* not 0 in the parent's body unless a child has left by longjmp */
 };
 
@@ -86,11 +87,10 @@ static inline bool scope_is_broken(const struct scope *scope) {
     return atomic_load_explicit(&scope->is_broken, memory_order_relaxed);
 }
 
-/* Whether `inner` is `outer`, or lies at most `levels` below it. For a scope without a task in the caller's
- * hands, it is only a hint. */
-static inline bool scope_is_within(const struct scope *inner, const struct scope *outer, int levels) {
-    for (const struct ce_task *parent; inner != outer && levels-- > 0 && (parent = inner->parent);)
-        inner = atomic_load_explicit(&parent->scope, memory_order_acquire);
+/* Whether `inner`, of which the caller has a task in hand, is `outer` or lies below it. */
+static inline bool scope_is_within(const struct scope *inner, const struct scope *outer) {
+    while (inner != outer && inner->parent)
+        inner = task_scope(inner->parent);
     return inner == outer;
 }
 

@@ -1,7 +1,6 @@
 #include "core/memory/directory.h"
 
 #include "os/memory.h"
-#include "tuning.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -77,8 +76,9 @@ void directory_lock(struct directory *directory) {
 }
 
 void directory_unlock(struct directory *directory) {
-    atomic_store_explicit(&directory->is_in_use, directory->segments.count + directory->complete_count > 0,
-                          memory_order_release);
+    bool is_in_use = directory->segments.count + directory->complete_count > 0;
+    if (is_in_use == directory_is_all_home(directory))
+        atomic_store_explicit(&directory->is_in_use, is_in_use, memory_order_release);
     pthread_mutex_unlock(&directory->mutex);
 }
 
@@ -162,7 +162,7 @@ static size_t estimate_missing(struct directory *directory, struct memory *memor
 size_t directory_missing_bytes(struct directory *directory, struct memory *memory, struct range range) {
     directory_lock(directory);
     size_t missing = estimate_missing(directory, memory, range);
-    pthread_mutex_unlock(&directory->mutex);
+    directory_unlock(directory);
     return missing;
 }
 
@@ -224,7 +224,7 @@ struct memory *directory_nearest(struct directory *directory, const struct carri
         nearest = cost < least ? candidates.memories[i] : nearest;
         least = ce_least_(cost, least);
     }
-    pthread_mutex_unlock(&directory->mutex);
+    directory_unlock(directory);
     return nearest;
 }
 
@@ -340,6 +340,9 @@ static ce_status fetch_run(struct directory *directory, struct memory *to, struc
 }
 
 static ce_status fetch(struct directory *directory, struct memory *to, struct range range) {
+    const struct segment *only = range_map_recall(&directory->segments, range);
+    if (only && is_valid_in(only, to))
+        return CE_OK;
     struct search search = {range, .most_steps = SIZE_MAX};
     uint64_t losses = directory->losses;
     ce_status status = CE_OK;

@@ -7,6 +7,7 @@
 #define CORE_MEMORY_DIRECTORY_H
 
 #include "core/task/access.h"
+#include "tuning.h"
 
 #include <pthread.h>
 
@@ -43,9 +44,7 @@ struct carrier {
 };
 
 struct directory {
-    pthread_mutex_t mutex;
     atomic_bool is_in_use; /* it lists something */
-    struct range_map segments;
     struct memory host;
     /* By number, once there is a second. */
     struct listing {
@@ -54,6 +53,9 @@ struct directory {
     } * memories;
     size_t memory_count, memory_capacity;
     struct carrier *carriers;
+
+    _Alignas(FALSE_SHARING_BYTES) pthread_mutex_t mutex;
+    struct range_map segments;
     size_t complete_count; /* of all the memories' `complete` ranges */
     uint64_t losses;       /* how often a copy has stopped being valid */
 };

@@ -28,7 +28,8 @@ struct executor {
 
     /* The placer's. */
     int number;
-    _Atomic int64_t backlog_ns; /* of the tasks that it was chosen for, and has not ended */
+    _Alignas(FALSE_SHARING_BYTES) _Atomic int64_t
+        backlog_ns; /* of the tasks that it was chosen for, and has not ended */
 };
 
 static inline bool executor_has_room_for_groups(const struct executor *executor,

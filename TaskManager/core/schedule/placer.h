@@ -25,7 +25,7 @@ struct placer {
     struct buffers *buffers;
     struct costs *costs; /* these two only with a second executor */
     size_t annex;
-    _Atomic uint64_t split_tasks;
+    _Alignas(FALSE_SHARING_BYTES) _Atomic uint64_t split_tasks;
 };
 
 /* What the placer keeps in a task without a seat. */

@@ -21,8 +21,10 @@ struct team {
     } * loads;
     int count;
     bool scatters; /* tasks go to the members in turn, wherever their bytes are */
+    size_t annex;
+
+    _Alignas(FALSE_SHARING_BYTES) size_t queued;
     int next_in_turn;
-    size_t queued, annex;
     uint64_t latest_order;
 };
 

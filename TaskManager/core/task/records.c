@@ -10,10 +10,6 @@
 /* Longer arrays are freed with their task, or one huge list would stay for good. */
 enum { MAX_KEPT_ELEMENTS = 64 };
 
-/* Records and annexes have cache lines of their own, since different threads write them. */
-enum { LINE_BYTES = 64 };
-#define BARE_DETAILS_BYTES round_up(sizeof(struct details), LINE_BYTES)
-
 struct ce_task *task_create(struct stock *stock, struct scope *scope, const ce_definition *definition) {
     struct ce_task *task = pool_take(&stock->records->tasks, &stock->tasks);
     if (UNLIKELY(!task))
@@ -22,8 +18,7 @@ struct ce_task *task_create(struct stock *stock, struct scope *scope, const ce_d
     /* Pairs with handle_has_ended, which must not take this task's state for the previous one's. */
     atomic_store_explicit(&task->state, 0, memory_order_release);
     atomic_store_explicit(&task->blockers, UNSPAWNED_BLOCKERS, memory_order_relaxed);
-    /* Pairs with scope_is_within, which may come here through a task that has ended. */
-    atomic_store_explicit(&task->scope, scope, memory_order_release);
+    atomic_store_explicit(&task->scope, scope, memory_order_relaxed);
     task->definition = definition;
     task->counts[INPUTS] = task->counts[OUTPUTS] = 0;
     memset(task->params, 0, sizeof task->params);
@@ -90,9 +85,8 @@ struct details *task_details(struct stock *stock, struct ce_task *task) {
         memset((char *)&details->options + REST, 0, sizeof details->options - REST);
         task->job.kind = JOB_DETAILED;
         details->orders = (struct orders){0};
-        if (UNLIKELY(stock->records->details.block_bytes > BARE_DETAILS_BYTES))
-            memset((char *)details + BARE_DETAILS_BYTES, 0,
-                   stock->records->details.block_bytes - BARE_DETAILS_BYTES);
+        if (UNLIKELY(stock->records->annex_bytes))
+            memset(details + 1, 0, stock->records->annex_bytes);
         details->lists[INPUTS].annotated = details->lists[OUTPUTS].annotated = 0;
     }
     return task->details = details;
@@ -185,14 +179,17 @@ void records_open(struct records *records, uint64_t stamp) {
     records->failures.pool.block_bytes = sizeof(struct failure);
     records->tasks =
         (struct pool){.owner = &records->failures, .stamp = stamp, .block_bytes = sizeof(struct ce_task)};
-    records->details.block_bytes = BARE_DETAILS_BYTES;
+    records_add_annex(records, 0);
     records->successor_blocks.block_bytes = sizeof(struct successor_block);
 }
 
 size_t records_add_annex(struct records *records, size_t bytes) {
     ASSERT(!records->details.slabs);
-    records->details.block_bytes += round_up(bytes, LINE_BYTES);
-    return records->details.block_bytes - round_up(bytes, LINE_BYTES);
+    size_t annex = sizeof(struct details) + records->annex_bytes;
+    records->annex_bytes += round_up(bytes, _Alignof(int64_t));
+    records->details.block_bytes =
+        round_up(sizeof(struct details) + records->annex_bytes, _Alignof(struct ce_task));
+    return annex;
 }
 
 void records_close(struct records *records) {

@@ -7,6 +7,7 @@
 struct records {
     struct failures failures;
     struct pool tasks, details, successor_blocks;
+    size_t annex_bytes;
 };
 
 /* One thread's free records. */
