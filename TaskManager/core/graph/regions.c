@@ -318,15 +318,26 @@ static bool is_pending_besides(HTask t, const struct ce_task *task) {
     return handle_is_live(t) && t.slot != task && t.slot->definition && !handle_has_ended(t);
 }
 
+/* The end of the item with the first byte of `range`, if another pending task uses it; or else 0. A block's
+ * writer may have written only some of it. */
+static uintptr_t end_of_use(struct range_map *map, bool counts_writer, struct range range,
+                            const struct ce_task *task) {
+    const struct region *region = range_map_first(map, (struct range){range.start, range.start + 1});
+    bool is_in_use = region && counts_writer && is_pending_besides(region->writer, task);
+    for (uint32_t i = 0; region && i < region->reader_count; i++)
+        is_in_use |= is_pending_besides(region->readers[i], task);
+    return is_in_use ? region->range.end : 0;
+}
+
 bool regions_are_in_use(struct scope *scope, struct range range, const struct ce_task *task) {
-    for (int count = 0; scope->regions && count < MAX_READ_REGIONS && !range_is_empty(range); count++) {
-        const struct region *region = range_map_first(&scope->regions->map, range);
-        bool is_in_use = region && is_pending_besides(region->writer, task);
-        for (uint32_t i = 0; region && i < region->reader_count; i++)
-            is_in_use |= is_pending_besides(region->readers[i], task);
-        if (!is_in_use || region->range.start > range.start)
+    struct regions *regions = scope->regions;
+    for (int count = 0; regions && count < 2 * BLOCK_SIZES && !range_is_empty(range); count++) {
+        uintptr_t end = 0;
+        for (int i = BLOCK_SIZES; regions->block_count && !end && i-- > 0;)
+            end = regions->block_sizes >> i & 1 ? end_of_use(&regions->blocks[i], false, range, task) : 0;
+        if (!end && !(end = end_of_use(&regions->map, true, range, task)))
             return false;
-        range.start = region->range.end;
+        range.start = end;
     }
     return range_is_empty(range);
 }
