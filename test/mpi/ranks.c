@@ -14,6 +14,7 @@ CE_EXTERN_TASK(await_removal);
 CE_EXTERN_TASK(add_neighbours);
 CE_EXTERN_TASK(mark_sparsely);
 CE_EXTERN_TASK(histogram);
+CE_EXTERN_TASK(fail_at);
 
 enum { MOST_RANKS = 64 };
 /* One size that travels in the stream, and one that has messages of its own. */
@@ -202,6 +203,42 @@ TEST(result_leaves_for_home_during_the_wait_and_a_later_task_may_still_change_it
     EXPECT_OK(ce_wait_all(tm));
     EXPECT_EQUAL(sequel.gathered_bytes - before, COUNT * WORD);
     EXPECT_RAMP(sequel.words, COUNT, 21, 0);
+}
+
+static int await_gathering(SchedTask *s, void *rbuf, void *wbuf) {
+    for (int naps = 0; naps < 100000; naps++) {
+        bool has_begun = ce_get_stats(ce_manager(s)).gathered_bytes > (uint64_t)ce_get_param(s, 0);
+        nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
+        if (has_begun)
+            return 0;
+    }
+    return 1;
+}
+CE_DEFINE_HOST_TASK(await_gathering);
+
+static void do_nothing(void *argument) {}
+
+TEST(reader_waits_for_bytes_that_are_on_their_way_to_the_post_of_another) {
+    enum { COUNT = 1 << 23 };
+    const int places[] = {CE_SPE(0), CE_RANK(0), CE_RANK(2), has_gpu(tm) ? CE_GPU(0) : CE_ANY};
+    uint32_t *words = new_words(COUNT);
+    for (uint32_t i = 0; i < COUNT_OF(places); i++) {
+        uint32_t last = 0;
+        HTask gate = placed(ce_create_task(tm, CE_TASK(await_gathering)), CE_SPE(0));
+        ce_set_param(gate, 0, (int64_t)ce_get_stats(tm).gathered_bytes);
+        ce_spawn(on_rank(overwriting(fill_task(tm, words, COUNT, i + 1)), 1));
+        HTask posting = on_rank(ce_create_task(tm, CE_TASK(fail_at)), 1);
+        ce_set_input(posting, 0, words, COUNT * WORD);
+        ce_set_param(posting, 0, -1);
+        ce_set_post(posting, do_nothing, NULL);
+        ce_spawn(posting);
+        HTask reader = spawned(after(placed(copy_task(tm, words + COUNT - 1, &last, 1), places[i]), gate));
+        ce_spawn(gate);
+        set_context("place %u", i);
+        EXPECT_OK(ce_wait(reader));
+        EXPECT_EQUAL(last, i + 1);
+        EXPECT_OK(ce_wait_all(tm));
+    }
 }
 
 /* Its ends are first used apart, so the rank has to join their windows while they hold results. */

@@ -218,13 +218,20 @@ APART ce_status buffers_return_covered(struct buffers *buffers, struct scope *sc
     return worse(homecoming.status, status);
 }
 
+/* Another task may read some of it, and would not wait for bytes that the directory no longer lists. */
+static ce_status return_input(struct buffers *buffers, struct range range) {
+    ce_status status = buffers_send_home(buffers, range, CE_READ);
+    directory_await(buffers->directory);
+    return worse(status, buffers_send_home(buffers, range, CE_READ_WRITE));
+}
+
 APART ce_status buffers_return_to_post(struct buffers *buffers, struct scope *scope, struct ce_task *task) {
     ce_status status = CE_OK;
     FOR_EACH_ACCESS (access, task, WHOLE_TASK) {
         if (access.list == OUTPUTS)
             status = worse(status, directory_send_home(buffers->directory, access.range, CE_READ_WRITE));
         else if (!scope || !regions_are_in_use(scope, access.range, task))
-            status = worse(status, buffers_send_home(buffers, access.range, CE_READ_WRITE));
+            status = worse(status, return_input(buffers, access.range));
     }
     return status;
 }
