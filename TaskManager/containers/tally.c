@@ -65,12 +65,16 @@ static bool adjust(struct tally_node **link, uintptr_t address, int ends, int ch
 }
 
 bool tally_add(struct tally *tally, struct range range) {
+    if (range_is_empty(range)) /* its node would cut a gap in two */
+        return true;
     if (!adjust(&tally->root, range.start, 1, 1))
         return false;
     return adjust(&tally->root, range.end, 1, -1) || !adjust(&tally->root, range.start, -1, -1);
 }
 
 void tally_remove(struct tally *tally, struct range range) {
+    if (range_is_empty(range))
+        return;
     adjust(&tally->root, range.start, -1, -1);
     adjust(&tally->root, range.end, -1, 1);
 }
