@@ -48,10 +48,13 @@ Step draw_step(uint64_t *random, uint8_t *arena) {
 
 int place_by_choice(TaskManager *tm, size_t choice) {
     const int loose[] = {CE_ANY, CE_SPE_ANY, CE_GPU_ANY};
-    size_t pick = choice % (COUNT_OF(loose) + (size_t)ce_get_info(tm).gpus);
-    if (!has_gpu(tm))
-        return CE_ANY;
-    return pick < COUNT_OF(loose) ? loose[pick] : CE_GPU((int)(pick - COUNT_OF(loose)));
+    ce_info info = ce_get_info(tm);
+    size_t exact = (size_t)info.gpus + (size_t)(info.ranks > 1 ? info.ranks : 0);
+    size_t pick = choice % (COUNT_OF(loose) + exact);
+    if (pick < COUNT_OF(loose))
+        return exact > 0 ? loose[pick] : CE_ANY;
+    int number = (int)(pick - COUNT_OF(loose));
+    return number < info.gpus ? CE_GPU(number) : CE_RANK(number - info.gpus);
 }
 
 static size_t index_count(const Step *step) {

@@ -31,7 +31,8 @@ Range draw_range(uint64_t *random);
 bool overlap(Range a, Range b);
 Step draw_step(uint64_t *random, uint8_t *arena);
 
-/* CE_ANY, or on a backend with a GPU, the place that `choice` picks among either side and each device. */
+/* CE_ANY or, where there are other memories, the place that `choice` picks: either side, a device or a rank.
+ */
 int place_by_choice(TaskManager *tm, size_t choice);
 
 /* Spawns the step, after `predecessor` unless that is NULL. The step must outlive its task. */
