@@ -64,5 +64,13 @@ TEST(long_task_that_a_device_just_cannot_hold_stays_on_the_cpu) {
         ce_set_param(t, 2, STEPS);
         EXPECT_OK(ce_wait(spawned(t)));
     }
+    EXPECT_OK(ce_wait_all(capped));
+    ce_stats stats = ce_get_stats(capped);
+    EXPECT_EQUAL(stats.gpu_tasks, 0);
+    EXPECT_EQUAL(stats.ppe_tasks + stats.spe_tasks, RUNS);
+    uint32_t power = 1;
+    for (int step = 0; step < STEPS; step++)
+        power *= 3;
+    EXPECT_RAMP((uint32_t *)(void *)(out + WORD), 1, power, 0);
     EXPECT_OK(ce_close(capped));
 }

@@ -27,3 +27,9 @@ static int affine_often(SchedTask *s, void *rbuf, void *wbuf) {
     return 0;
 }
 CE_DEFINE_TASK(affine_often);
+
+/* The same, with a CPU version in sharing.c. */
+static int affine_paced(SchedTask *s, void *rbuf, void *wbuf) {
+    return affine_often(s, rbuf, wbuf);
+}
+CE_DEFINE_TASK(affine_paced);
