@@ -16,6 +16,7 @@ $(BUILD)/test/fft: $(FFT_TEST_OBJECTS) $(call example_parts,fft)
 	$(link) -lcunit $(fft_LIBS) $(LIBRARY_LIBS)
 
 include mk/test_faults.mk
+include mk/test_unit.mk
 
 # These have tests in test/NAME/ that use the conformance suite's harness.
 TESTED_EXAMPLES = cholesky neuron
@@ -36,18 +37,19 @@ $(foreach name,$(HARNESSED),$(eval $(call harnessed_rules,$(name))))
 
 run_scripts = set -e; for script in $(TEST_SCRIPTS); do echo "$$script"; $$script $(BUILD); done
 
-.PHONY: test test-programs test-runtime test-fft $(HARNESSED:%=test-%) test-scripts
+.PHONY: test test-programs test-unit test-runtime test-fft $(HARNESSED:%=test-%) test-scripts
 # One after another even under -j, so that their reports do not mix.
 test: all test-programs
+	$(BUILD)/test/unit
 	$(BUILD)/test/runtime
 	$(BUILD)/test/fft
 	set -e; for name in $(HARNESSED); do $(BUILD)/test/$$name; done
 	+@$(run_scripts)
 	@echo 'All tests passed.'
 
-test-programs: $(BUILD)/test/runtime $(BUILD)/test/fft $(HARNESSED:%=$(BUILD)/test/%)
+test-programs: $(BUILD)/test/unit $(BUILD)/test/runtime $(BUILD)/test/fft $(HARNESSED:%=$(BUILD)/test/%)
 
-test-runtime test-fft $(HARNESSED:%=test-%): test-%: $(BUILD)/test/%
+test-unit test-runtime test-fft $(HARNESSED:%=test-%): test-%: $(BUILD)/test/%
 	$<
 
 test-scripts: all

@@ -1,0 +1,14 @@
+# build/test/unit. The library hides its parts, so this compiles those that it tests, with their asserts. The linker
+# drops the functions that no test reaches, and so needs nothing that only they call.
+
+UNIT_PARTS = $(wildcard TaskManager/containers/*.c TaskManager/core/schedule/*.c) $(addprefix TaskManager/, \
+    $(addprefix os/,error.c forks.c lock.c memory.c) policy/deque.c $(addprefix core/memory/,buffers.c directory.c) \
+    $(addprefix core/task/,access.c failure.c footprint.c history.c identity.c records.c reduce.c task.c))
+UNIT_OBJECTS := $(patsubst %.c,$(OBJ)/unit/%.o,$(wildcard test/*.c test/unit/*.c) $(UNIT_PARTS))
+
+$(UNIT_OBJECTS): private OWN_FLAGS = -ITaskManager $(TEST_FLAGS) -DCERIA_ASSERTS -ffunction-sections -fdata-sections
+$(UNIT_OBJECTS): $(OBJ)/unit/%.o: %.c $(OBJ)/settings | $(call packages,libcunit1-dev)
+	$(compile)
+
+$(BUILD)/test/unit: $(UNIT_OBJECTS)
+	$(link) -Wl,--gc-sections -lcunit -lm
