@@ -4,7 +4,7 @@ RANKS_TEST_OBJECTS := $(call objects,$(wildcard test/mpi/*.c))
 $(RANKS_TEST_OBJECTS): private OWN_FLAGS = $(TEST_FLAGS)
 $(RANKS_TEST_OBJECTS): | $(call packages,libcunit1-dev)
 
-$(BUILD)/test/ranks: $(RANKS_TEST_OBJECTS) $(call objects,test/endurance/forks.c) $(STATIC_LIBRARY) \
+$(BUILD)/test/ranks: $(RANKS_TEST_OBJECTS) $(call objects,test/endurance/forks.c test/endurance/service.c) $(STATIC_LIBRARY) \
     $(call objects,$(wildcard test/*.c) $(addprefix test/conformance/,support.c tasks/words.c tasks/reductions.c))
 	$(link) -lcunit $(LIBRARY_LIBS)
 
