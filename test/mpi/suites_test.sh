@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# The conformance suite on 1, 2 and 4 ranks over each transport, and then the tests of ranks.c.
+# The conformance suite on 1, 2 and 4 ranks over each transport, the tests of ranks.c, and some with GPUs.
 # shellcheck source=test/mpi/common.sh
 source "$(dirname "$0")/common.sh"
 
 # Usage: run_suite memory|tcp RANKS PROGRAM ARGUMENT...
 run_suite() {
-    printf '%s: %s on %s ranks, placed by %s: ' "$1" "$3" "$2" "${CERIA_PLACEMENT:-data}"
+    printf '%s: %s on %s ranks that serve %s, placed by %s: ' "$1" "$3" "$2" "${CERIA_SERVE:-spe}" "${CERIA_PLACEMENT:-data}"
     launch "$1" "$2" "$build/test/$3" "${@:4}" </dev/null >"$scratch/output" 2>&1 || fail "$(<"$scratch/output")"
     tail -n 1 "$scratch/output"
 }
@@ -20,3 +20,13 @@ run_suite tcp 4 runtime --backend mpi:1
 
 run_suite memory 4 ranks --backend mpi:1
 run_suite tcp 4 ranks --backend mpi:2
+
+# With a GPU on rank 0 alone, and then on every rank.
+declare -ra graphs=(--backend mpi:1 random_graphs.c random_regions.c readers.c)
+launch memory 1 -x CERIA_SERVE=gpu "$build/test/runtime" "${graphs[@]}" : -np 2 "$build/test/runtime" "${graphs[@]}" \
+    </dev/null >"$scratch/output" 2>&1 || fail "$(<"$scratch/output")"
+echo "memory: runtime on 3 ranks, with a GPU on the first: $(tail -n 1 "$scratch/output")"
+export CERIA_SERVE=gpu
+run_suite tcp 2 runtime "${graphs[@]}"
+run_suite memory 3 ranks --backend mpi:1 gpu.c on_their_way
+[[ $(<"$scratch/output") == *' 0 skipped' ]] || fail 'rank 0 has no GPU'
