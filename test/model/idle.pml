@@ -1,4 +1,4 @@
-/* Part of sleep.pml: TaskManager/core/idle.[ch]. What happens under the mutex is one step, whose stores then
+/* Part of sleep.pml: TaskManager/core/cpu/idle.[ch]. What happens under the mutex is one step, whose stores then
  * leave the buffer one by one. */
 
 #define lock() fence(); commit(MUTEX); shared[MUTEX] = true

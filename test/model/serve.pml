@@ -1,6 +1,6 @@
 /* Part of sleep.pml: how a job reaches a thread, and each thread's loop. */
 
-/* ---- dispatch.c, and the end of a job in graph.c ---- */
+/* ---- dispatch.c, and the end of a job in graph/edges.h ---- */
 
 /* Passes on the job in `job`. */
 inline dispatch(queue) {

@@ -1,4 +1,4 @@
-/* TaskManager/core/idle.[ch], serve.c and dispatch.c: the PPE, up to two SPEs, and up to two jobs. Each inline
+/* TaskManager/core/cpu/idle.[ch], serve.c and dispatch.c: the PPE, up to two SPEs, and up to two jobs. Each inline
  * stands for the C function of its name. A lost wake-up leaves the program blocked for good.
  *
  * What the code decides by the clock, such as how long to spin, may go either way here. */
