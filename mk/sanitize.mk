@@ -6,20 +6,25 @@ thread_SANITIZE = thread
 # Optimising takes longer than the tests do, and ThreadSanitizer alone is slow without it.
 address_CFLAGS = -O0 -g
 thread_CFLAGS = -O1 -g
-# PoCL is not built for ThreadSanitizer, which would take its threads' orderings for races.
 address_BACKENDS = ppe spe cell any
 thread_BACKENDS = ppe spe cell
+# One compiler's builds have the mpi backend too, and also check the threads of devices and ranks.
+gcc_SETTINGS = BACKENDS='$(USUAL_BACKENDS) mpi'
+gcc_CHECK = test/mpi/sanitized.sh $(BUILD)/$*
 
+compiler = $(firstword $(subst -, ,$*))
 sanitizer = $($(lastword $(subst -, ,$*))_$1)
 # Both sanitizers have fixed address maps, which recent kernels' randomisation can upset.
-run_sanitized = setarch --addr-no-randomize $(BUILD)/$*/test/runtime $(addprefix --backend ,$1)
+fix_addresses = setarch --addr-no-randomize
+run_sanitized = $(fix_addresses) $(BUILD)/$*/test/runtime $(addprefix --backend ,$1)
 
 .PHONY: test-sanitized $(SANITIZED:%=test-%)
 test-sanitized: $(SANITIZED:%=test-%)
 
 $(SANITIZED:%=test-%): test-%:
-	+$(MAKE) CC=$(firstword $(subst -, ,$*)) SANITIZE=$(call sanitizer,SANITIZE) CFLAGS='$(call sanitizer,CFLAGS) -DCERIA_ASSERTS' \
-	    BUILD=$(BUILD)/$* $(BUILD)/$*/test/runtime
+	+$(MAKE) CC=$(compiler) SANITIZE=$(call sanitizer,SANITIZE) CFLAGS='$(call sanitizer,CFLAGS) -DCERIA_ASSERTS' \
+	    $($(compiler)_SETTINGS) BUILD=$(BUILD)/$* $(BUILD)/$*/test/runtime
 	$(call run_sanitized,$(call sanitizer,BACKENDS))
 	CERIA_POLICY=random CERIA_TRACE=$(BUILD)/$*/trace.json $(call run_sanitized,spe) random_graphs nesting
 	@rm $(BUILD)/$*/trace.json*
+	$(if $($(compiler)_CHECK),$(fix_addresses) $($(compiler)_CHECK))
