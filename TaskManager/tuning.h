@@ -61,6 +61,9 @@
 #define LEND_CPU_NS 4000
 /* A standby worker looks this often for work that nobody starts: the worst delay of a ready task. */
 #define WATCH_TICK_NS 1000000
+/* A worker that has run the program's own code goes back to its CPU, and blocks signals, after this much
+ * sleep. */
+#define UNCONFINED_SLEEP_NS 10000000
 /* A wait sleeps this long before it searches the graph for a cycle or an unspawned task. */
 #define DEADLOCK_CHECK_NS 250000000
 /* While other threads of the program are busy, one may yet spawn what is missing. Blocked mailboxes give them
@@ -135,7 +138,7 @@
 #define TINY_LAUNCH_SLOTS 61
 /* The terms in one block of a float sum. Fewer round less, and each block costs a pass over all the sums. */
 #define MIN_BLOCK_TERMS 8192
-#define BLOCK_TERMS_PER_SUM 8
+#define BLOCK_TERMS_PER_SUM 1
 #define MAX_BLOCK_TERMS (1 << 22)
 /* A worker keeps a workspace up to this size for its next task. */
 #define MAX_KEPT_WORKSPACE_BYTES ((size_t)16 << 20)

@@ -19,20 +19,15 @@ static void check(struct worker *self, struct ce_task *task) {
         failure_refuse(task, status);
 }
 
-static inline ce_status follow_up(struct worker *self, struct scope *scope, bool is_shared,
-                                  bool is_sweep_due) {
+/* Drops the lock, after the spawn of a task. */
+static inline ce_status conclude(struct worker *self, struct scope *scope, bool is_shared) {
+    bool is_sweep_due = scope->count >= scope->sweep_at;
+    scope_unlock(scope);
     if (is_shared)
         dispatch_announce(self->crew);
     if (UNLIKELY(is_sweep_due))
         window_relieve(self);
     return CE_OK;
-}
-
-/* Drops the lock, after the spawn of a task. */
-static inline ce_status conclude(struct worker *self, struct scope *scope, bool is_shared) {
-    bool is_sweep_due = scope->count >= scope->sweep_at;
-    scope_unlock(scope);
-    return follow_up(self, scope, is_shared, is_sweep_due);
 }
 
 /* These three need the lock and room in the list, and drop the lock. */
@@ -136,9 +131,11 @@ HOT APART static ce_status spawn_bare(struct ce_task *task, struct worker *self,
 HOT APART static ce_status spawn_bare_child(struct ce_task *task, struct worker *self, struct scope *scope) {
     if (UNLIKELY(!scope_has_room(scope) || scope_is_broken(scope)))
         return spawn_in_general(task_handle(task));
-    bool is_shared =
-        scope_admit(&self->spawner, scope, task) && dispatch_to_policy(self->crew, scope->queue, &task->job);
-    return follow_up(self, scope, is_shared, scope->count >= scope->sweep_at);
+    if (scope_admit(&self->spawner, scope, task) && dispatch_to_policy(self->crew, scope->queue, &task->job))
+        idle_announce_child(&self->crew->idle);
+    if (UNLIKELY(scope->count >= scope->sweep_at))
+        window_relieve(self);
+    return CE_OK;
 }
 
 HOT ce_status ce_spawn(HTask t) {

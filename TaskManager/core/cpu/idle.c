@@ -230,16 +230,21 @@ static void look_for_starvation(struct sleeper *self, struct watch *watch) {
 
 bool idle_sleep(struct sleeper *self, int64_t deadline) {
     struct watch watch = {0};
+    bool looks_again = self->takes_work; /* for idle_announce_child */
     for (uint32_t sleep; (sleep = atomic_load_explicit(&self->sleep, memory_order_acquire)) != AWAKE;) {
         int64_t now = clock_ns();
         if (now >= deadline) {
             idle_cancel(self);
             return false;
         }
-        bool ticks = sleep == WATCHING && now + WATCH_TICK_NS < deadline;
+        bool ticks = (sleep == WATCHING || looks_again) && now + WATCH_TICK_NS < deadline;
         futex_wait(&self->sleep, sleep, ticks ? now + WATCH_TICK_NS : deadline);
-        if (ticks && atomic_load_explicit(&self->sleep, memory_order_relaxed) == WATCHING)
+        sleep = atomic_load_explicit(&self->sleep, memory_order_relaxed);
+        if (ticks && sleep == WATCHING)
             look_for_starvation(self, &watch);
+        else if (ticks && sleep == ASLEEP && self->idle->has_work(self->idle))
+            idle_announce(self->idle);
+        looks_again = sleep == WATCHING;
     }
     return true;
 }

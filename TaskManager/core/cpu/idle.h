@@ -105,6 +105,14 @@ static inline void idle_announce(struct idle *idle) {
         idle_find_taker(idle);
 }
 
+/* The same for a child, whose spawn would take a tenth longer with the fence. Without it, a thread that is
+ * just going to sleep may miss the job, and finds it when it looks again a tick later. */
+static inline void idle_announce_child(struct idle *idle) {
+    atomic_signal_fence(memory_order_seq_cst);
+    if (UNLIKELY(atomic_load_explicit(&idle->wants_news, memory_order_relaxed)))
+        idle_announce(idle);
+}
+
 /* Call these while spinning for work, and on leaving the spin for any reason but sleep. */
 void idle_keep_searching(struct sleeper *self);
 void idle_end_search(struct sleeper *self);

@@ -17,7 +17,7 @@ void run_post(struct worker *self, struct ce_task *task);
 
 /* An SPE's thread keeps to one CPU and blocks signals, and the threads and processes that a body starts would
  * inherit both. Lifting that takes system calls, so it waits for a body that could start any, and then lasts
- * until the thread sleeps. */
+ * until the thread has slept for a while. */
 void run_unconfined(struct worker *self);
 void run_confined(struct worker *self);
 

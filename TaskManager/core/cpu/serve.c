@@ -247,6 +247,8 @@ static bool nap_or_sleep(struct worker *self, struct goal *goal) {
     int64_t ns = goal->patience_ns ? goal->patience_ns - goal->slept_ns : NO_DEADLINE;
     if (worker_is_nested(self) || self->role == ROLE_GUEST)
         ns = ce_least_(ns, ce_least_(FIRST_WAITER_NAP_NS + goal->slept_ns, LONGEST_WAITER_NAP_NS));
+    else if (self->role == ROLE_SPE && !self->is_confined)
+        ns = UNCONFINED_SLEEP_NS;
     if (idle_sleep(&self->sleeper, ns == NO_DEADLINE ? NO_DEADLINE : clock_ns() + ns)) {
         goal->slept_ns = 0;
         return true;
@@ -265,7 +267,8 @@ static bool sleep_for(struct worker *self, struct goal *goal) {
     if (goal->task.slot)
         watch(goal);
     set_helping(self, false);
-    run_confined(self);
+    if (goal->slept_ns >= UNCONFINED_SLEEP_NS)
+        run_confined(self);
     idle_prepare(&self->sleeper, goal->task.slot, takes_work);
     if (UNLIKELY(crew->chore))
         crew->chore->hand_over(crew->chore);

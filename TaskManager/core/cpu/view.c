@@ -97,7 +97,7 @@ static bool lay_out(struct view *view, struct worker *self, struct ce_task *task
     return true;
 }
 
-HOT APART bool view_open(struct view *view, struct worker *self, struct ce_task *task, struct lock *merging) {
+HOT bool view_open(struct view *view, struct worker *self, struct ce_task *task, struct lock *merging) {
     view->definition = cpu_version_of(task->definition); /* a task that is split has kept its portable one */
     view->located = NULL;
     return lay_out(view, self, task, merging);

@@ -109,8 +109,8 @@ RARE static ce_status explain_group(const struct executor *executor, const struc
 
 /* Of those that work in the host's memory only the last counts, since it is a team with the CPU workers in
  * it. But a thread whose stack is full must keep its children. */
-APART static unsigned find_candidates(const struct placer *placer, const struct spawner *spawner,
-                                      const struct ce_task *task, int place, enum fit *best) {
+static unsigned find_candidates(const struct placer *placer, const struct spawner *spawner,
+                                const struct ce_task *task, int place, enum fit *best) {
     unsigned candidates = 0;
     for (int number = 0; number < placer->count; number++) {
         const struct executor *executor = placer->executors[number];
@@ -126,11 +126,11 @@ APART static unsigned find_candidates(const struct placer *placer, const struct 
     return candidates;
 }
 
-ce_status placer_admit(struct placer *placer, struct spawner *spawner, struct ce_task *task) {
+HOT APART static ce_status admit_in_general(struct placer *placer, struct spawner *spawner,
+                                            struct ce_task *task) {
     int place = task->job.place != CE_PPE && placer->ignores_places ? CE_ANY : task->job.place;
     enum fit fit = UNFIT;
-    bool is_plain = place == CE_ANY && placer->count == 1 && task->definition->loops[0];
-    unsigned candidates = LIKELY(is_plain) ? 1 : find_candidates(placer, spawner, task, place, &fit);
+    unsigned candidates = find_candidates(placer, spawner, task, place, &fit);
     if (UNLIKELY(!candidates ||
                  (place_is_exact(place) && !place_is_gpu(place) && place_number(place) >= placer->spes)))
         return explain_misfit(placer, task->definition, place);
@@ -154,11 +154,17 @@ ce_status placer_admit(struct placer *placer, struct spawner *spawner, struct ce
         task->job.seat = (int16_t)seat;
         take_cpu_version(task);
     }
-    const struct executor *strictest =
-        LIKELY(candidates == 1) ? &placer->cpu : placer_strictest(placer, candidates);
+    const struct executor *strictest = placer_strictest(placer, candidates);
     return !task->details || LIKELY(executor_has_room_for_groups(strictest, &task->details->options))
                ? CE_OK
                : explain_group(strictest, &task->details->options);
+}
+
+ce_status placer_admit(struct placer *placer, struct spawner *spawner, struct ce_task *task) {
+    bool has_groups =
+        task->details && (task->details->options.is_grouped || task->details->options.local_bytes);
+    bool is_plain = task->job.place == CE_ANY && spawner->spawns_plainly && runs_as_defined(task->definition);
+    return LIKELY(is_plain && !has_groups) ? CE_OK : admit_in_general(placer, spawner, task);
 }
 
 /* ---- What a task would cost ---- */

@@ -15,11 +15,13 @@ struct piece split_by_weight(struct piece all, int64_t first, int64_t end, int64
 
 struct piece split_part(struct piece all, int i, int count) {
     int64_t length = all.end - all.first;
-    if (length < (int64_t)count * FIRST_CLAIM_DIVISOR * CLAIM_ALIGNMENT)
-        return split_by_weight(all, i, i + 1, count);
-    struct piece steps = split_by_weight((struct piece){0, length / CLAIM_ALIGNMENT}, i, i + 1, count);
-    return (struct piece){all.first + steps.first * CLAIM_ALIGNMENT,
-                          i + 1 < count ? all.first + steps.end * CLAIM_ALIGNMENT : all.end};
+    if (count == 1)
+        return all;
+    int64_t step = length >= (int64_t)count * FIRST_CLAIM_DIVISOR * CLAIM_ALIGNMENT ? CLAIM_ALIGNMENT : 1;
+    int64_t steps = step > 1 ? length / CLAIM_ALIGNMENT : length, each = steps / count,
+            larger = steps % count;
+    int64_t first = all.first + (i * each + ce_least_(i, larger)) * step;
+    return (struct piece){first, i + 1 < count ? first + (each + (i < larger)) * step : all.end};
 }
 
 int64_t split_units_in(const struct pace *pace, int64_t ns) {
