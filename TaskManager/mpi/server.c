@@ -145,7 +145,7 @@ static bool receive_task(struct server *server, const struct run_record *record)
     task->job.sequence = ++server->sequence;
     task->job.place = (int16_t)place_for(server->tm, task, record);
     ce_status status = name->fault ? error_set(CE_ERR_BACKEND, "%s", name->fault)
-                                   : placer_admit(&server->tm->placer, spawner, task);
+                                   : admit_task(&server->tm->placer, spawner, task);
     if (status != CE_OK)
         failure_raise_because(task, status, "");
     errand_of(&server->relay, task)->fence = transfers_fence(server->transfers, task, INPUTS);

@@ -202,9 +202,9 @@ CE_API ce_status ce_iterate(HTask t, size_t nx, size_t ny, size_t nz);
 CE_API ce_status ce_iterate_groups(HTask t, size_t groups_x, size_t groups_y, size_t groups_z, size_t items_x,
                                    size_t items_y, size_t items_z);
 
-/* Waits for `t` and so for all its predecessors. Bytes are the host's again once waits have covered every
- * task that declared them. Fails if `t` failed or was skipped, every time, and names the task at
- * fault. */
+/* Waits for `t` and so for all its predecessors. The host may read bytes once waits have covered every task
+ * that writes them, and change them once they have covered every task that declared them. Fails if `t` failed
+ * or was skipped, every time, and names the task at fault. */
 CE_API CE_MUST_CHECK ce_status ce_wait(HTask t);
 
 /* Waits for every task spawned so far or, inside a host task, for its children. Reports the failures that

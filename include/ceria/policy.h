@@ -42,7 +42,7 @@ typedef struct ce_machine {
     int (*distance)(const struct ce_machine *machine, int from, int to);
     /* The only clock that is right in a simulation too. */
     int64_t (*now_ns)(const struct ce_machine *machine);
-    int other_seats; /* for ce_concurrent_policy: the devices */
+    int other_seats; /* for ce_concurrent_policy: the threads that serve devices and ranks */
 } ce_machine;
 
 /* The calls come one at a time, so they need no lock. They must not call Ceria. */

@@ -54,13 +54,24 @@ static void add_backend(Table *table, const char *name) {
     ce_close(tm);
 }
 
+static const char *const standard_backends[] = {"ppe", "spe", "cell", "gpu", "any", "mpi", NULL};
+
+static bool is_standard(const char *name) {
+    const char *const *standard = standard_backends;
+    while (*standard && strcmp(*standard, name) != 0)
+        standard++;
+    return *standard;
+}
+
 static void print_backends(void) {
-    static const char *const every_backend[] = {"ppe", "spe", "cell", "gpu", "any", "mpi", NULL};
     static const Column columns[] = {
         {.title = "Backend"}, {.title = "State"}, {.title = "Runs on, or what to do"}};
     Table table = {.columns = columns, .column_count = sizeof columns / sizeof *columns};
-    for (const char *const *name = every_backend; *name; name++)
+    for (const char *const *name = standard_backends; *name; name++)
         add_backend(&table, *name);
+    for (const char *const *name = ce_backends(); *name; name++)
+        if (!is_standard(*name))
+            add_backend(&table, *name);
     table_print(stdout, &table);
     table_free(&table);
 }

@@ -99,7 +99,7 @@ static void describe_machine(TaskManager *tm, const ce_options *options) {
         .ignores_places = machine->ignores_places,
         .stores_take_all = machine->store_bytes,
         .has_spare_worker = &crew->idle.has_spare_worker};
-    placer_open(&tm->placer, &tm->buffers);
+    admission_open(&tm->placer, &tm->buffers);
 }
 
 static ce_status start_crew(TaskManager *tm, const ce_options *options) {

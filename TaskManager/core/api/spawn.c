@@ -10,7 +10,7 @@
 
 static void check(struct worker *self, struct ce_task *task) {
     struct placer *placer = self->crew->placer;
-    ce_status status = placer_admit(placer, &self->spawner, task);
+    ce_status status = admit_task(placer, &self->spawner, task);
     if (status == CE_OK)
         status = validate_task(&self->spawner.stock, task);
     if (status == CE_OK && UNLIKELY(buffers_are_acquired(placer->buffers)))

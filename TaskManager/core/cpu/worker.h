@@ -4,7 +4,7 @@
 
 #include "core/cpu/idle.h"
 #include "core/cpu/inbox.h"
-#include "core/schedule/placer.h"
+#include "core/schedule/admission.h"
 #include "os/float_mode.h"
 #include "os/memory.h"
 

@@ -1,5 +1,4 @@
-/* Gives each task an executor. A task that only the CPU workers fit gets a seat as it is spawned, and the
- * policy does the rest. Any other is placed when it is ready, where it is likely to end first by what tasks
+/* Gives a ready task one of its candidates: the executor on which it is likely to end first, by what tasks
  * like it and their transfers have cost so far. Any thread may call these. */
 #ifndef CORE_SCHEDULE_PLACER_H
 #define CORE_SCHEDULE_PLACER_H
@@ -39,29 +38,12 @@ struct placement {
     int64_t units, busy_ns;
 };
 
-/* For a struct with the places and the CPU's limits filled in. */
-void placer_open(struct placer *placer, struct buffers *buffers);
-
 /* Before the first task, for an executor whose memory is in the directory. Sets ce_error if it fails. */
 ce_status placer_add(struct placer *placer, struct records *records, struct executor *executor);
 
 static inline struct placement *placement_of(const struct placer *placer, const struct ce_task *task) {
     return task_annex(task, placer->annex);
 }
-
-/* Whether a task for which runs_as_defined is true needs no placer_admit. */
-static inline bool placer_is_plain(const struct placer *placer) {
-    return placer->count == 1 && !placer->stores_take_all;
-}
-
-/* Whether a task with the default place, and no other executor, runs just as it is. */
-static inline bool runs_as_defined(const ce_definition *definition) {
-    return !definition->cpu_version && definition->loops[0] && !definition->needs_store;
-}
-
-/* For a task that is being spawned: gives it a seat or its candidates, and checks its groups against their
- * limits. Sets ce_error if it fails. */
-ce_status placer_admit(struct placer *placer, struct spawner *spawner, struct ce_task *task);
 
 /* The executor whose limits bound a task that any of them may get. */
 const struct executor *placer_strictest(const struct placer *placer, unsigned candidates);
