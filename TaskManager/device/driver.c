@@ -11,7 +11,7 @@
 #include "device/exit.h"
 #include "device/offload.h"
 #include "os/clock.h"
-#include "os/futex.h"
+#include "os/lock.h"
 
 #include <inttypes.h>
 #include <stdio.h>

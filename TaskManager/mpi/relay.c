@@ -2,7 +2,7 @@
 
 #include "core/api/manager.h"
 #include "os/clock.h"
-#include "os/futex.h"
+#include "os/lock.h"
 
 #include <sched.h>
 

@@ -1,7 +1,7 @@
 #include "core/cpu/idle.h"
 
 #include "os/clock.h"
-#include "os/futex.h"
+#include "os/lock.h"
 
 /* A worker's `sleep`. */
 enum { AWAKE, ASLEEP, WATCHING };

@@ -9,7 +9,7 @@
 #include "core/cpu/turn.h"
 #include "core/graph/edges.h"
 #include "os/clock.h"
-#include "os/futex.h"
+#include "os/lock.h"
 #include "os/sanitizer.h"
 
 /* ---- One job ---- */

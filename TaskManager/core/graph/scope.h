@@ -6,7 +6,7 @@
 
 #include "core/graph/spawn_log.h"
 #include "core/task/observe.h"
-#include "os/biased_lock.h"
+#include "os/lock.h"
 
 struct scope {
     struct ce_task *parent; /* NULL at the top level */
