@@ -5,6 +5,10 @@
 /* How many CPUs the calling thread's affinity mask allows. */
 int cpu_count(void);
 
+/* The CPU time that control groups allow, in CPUs, such as 1.5: the tightest quota on the process's group or
+ * one above it, in cgroup v1 or v2. It is 0 if there is none, or none that can be read. */
+double cpu_quota(void);
+
 /* The widest vectors that the task loops may use: 128, 256 or 512. */
 int cpu_simd_bits(void);
 

@@ -3,7 +3,7 @@
 
 #include "common/options.h"
 #include "core/api/settings.h"
-#include "os/quota.h"
+#include "os/cpu.h"
 
 #include <errno.h>
 #include <getopt.h>

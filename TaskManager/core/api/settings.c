@@ -1,7 +1,6 @@
 #include "core/api/settings.h"
 
 #include "os/cpu.h"
-#include "os/quota.h"
 
 #include <string.h>
 
