@@ -1,3 +1,4 @@
+/* The process's threads: how Ceria starts its own, and what the program's are doing. */
 #ifndef OS_THREAD_H
 #define OS_THREAD_H
 
@@ -30,5 +31,14 @@ size_t thread_allowed_stack_bytes(size_t unlimited_bytes);
 uintptr_t thread_stack_limit(void);
 
 bool thread_is_on_own_stack(void);
+
+/* ---- Bystanders: the program's other threads, any of which might spawn the task that a wait needs ---- */
+
+/* Whether a thread could go on by itself, as one does that runs, sleeps or reads, but not one that waits for
+ * a lock or another thread. It leaves out the caller, Ceria's own threads and those that `is_stuck`. True
+ * where the system does not tell. */
+bool bystanders_may_act(bool (*is_stuck)(pid_t thread, void *context), void *context);
+
+bool bystander_has_ended(pid_t thread);
 
 #endif

@@ -10,8 +10,8 @@
 #include "core/graph/deadlock.h"
 #include "core/graph/regions.h"
 #include "core/graph/sweep.h"
-#include "os/bystanders.h"
 #include "os/sanitizer.h"
+#include "os/thread.h"
 
 ce_status wait_begin(TaskManager *tm, const char *call, struct worker **self) {
     *self = NULL;

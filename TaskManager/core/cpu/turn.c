@@ -1,7 +1,7 @@
 #include "core/cpu/turn.h"
 
-#include "os/bystanders.h"
 #include "os/clock.h"
+#include "os/thread.h"
 
 void turn_take(struct crew *crew) {
     struct turn *turn = &crew->turn;

@@ -2,7 +2,6 @@
 
 #include "core/cpu/body.h"
 #include "core/graph/sweep.h"
-#include "os/bystanders.h"
 #include "os/forks.h"
 #include "os/sanitizer.h"
 #include "os/thread.h"

@@ -1,7 +1,7 @@
 #include "core/task/failure.h"
 
-#include "os/bystanders.h"
 #include "os/forks.h"
+#include "os/thread.h"
 #include "tuning.h"
 
 #include <inttypes.h>
