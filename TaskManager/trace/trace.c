@@ -1,9 +1,10 @@
-/* A trace's two files, and its lanes. */
-#include "trace/draft.h"
-#include "trace/state.h"
+#include "trace/trace.h"
+
+#include "os/lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <search.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -13,6 +14,24 @@
 #include <unistd.h>
 
 _Thread_local HTask trace_subject;
+
+/* One moment by both clocks. */
+struct moment {
+    uint64_t ticks;
+    int64_t ns;
+};
+
+struct trace {
+    char *path;
+    char real_path[PATH_MAX]; /* or empty; the program may change its folder */
+    int file, spill;
+    _Atomic uint64_t spilled_bytes;
+    atomic_int error; /* an errno */
+    struct moment start;
+    struct lock lock;
+    struct lane *lanes; /* newest first */
+    void *texts;        /* a tree for tsearch */
+};
 
 /* What goes before each buffer in the temporary file. */
 struct spill_header {
@@ -93,110 +112,12 @@ RARE void lane_spill(struct lane *lane) {
     struct spill_header header = {lane, lane->used};
     size_t bytes = sizeof header + lane->used;
     off_t offset = (off_t)atomic_fetch_add(&trace->spilled_bytes, bytes);
-    struct iovec pieces[] = {{&header, sizeof header}, {lane->bytes, lane->used}};
-    ssize_t written = trace->error ? 0 : pwritev(trace->spill, pieces, 2, offset);
+    struct iovec vectors[] = {{&header, sizeof header}, {lane->bytes, lane->used}};
+    ssize_t written = trace->error ? 0 : pwritev(trace->spill, vectors, 2, offset);
     if (written != (ssize_t)bytes) /* a write to a file is short only when there is no room */
         trace_spoil(trace, written < 0 ? errno : ENOSPC);
     lane->used = 0;
     memset(lane->previous, 0, sizeof lane->previous);
-}
-
-typedef void buffer_visitor(void *context, const struct lane *lane, const unsigned char *bytes, size_t count);
-
-/* It stops once *error, an errno, is set. */
-static void visit_buffers(struct trace *trace, buffer_visitor *visit, void *context, int *error) {
-    struct moment start = trace->start, end = moment_now();
-    trace->ns_per_tick = (double)(end.ns - start.ns) / (double)(end.ticks - start.ticks + 1);
-    unsigned char *bytes = malloc(LANE_BYTES);
-    if (!bytes)
-        *error = ENOMEM;
-    for (uint64_t at = 0; !*error && at < trace->spilled_bytes;) {
-        struct spill_header header = {0};
-        struct iovec pieces[] = {{&header, sizeof header}, {bytes, LANE_BYTES}};
-        ssize_t got = preadv(trace->spill, pieces, 2, (off_t)at);
-        if (got < (ssize_t)(sizeof header + header.bytes))
-            *error = got < 0 ? errno : EIO;
-        else
-            visit(context, header.lane, bytes, header.bytes);
-        at += sizeof header + header.bytes;
-    }
-    free(bytes);
-    for (const struct lane *lane = trace->lanes; lane; lane = lane->next)
-        visit(context, lane, lane->bytes, lane->used);
-}
-
-/* These return an errno, or 0. */
-
-/* Nothing is written after an error, so a file that lacks events also lacks its end. */
-static int write_json(struct trace *trace, const struct trace_heading *heading, int file) {
-    int copy = fcntl(file, F_DUPFD_CLOEXEC, 0); /* some file systems report a full disk only at a close */
-    struct writer writer = {.out = copy < 0 ? NULL : fdopen(copy, "w"), .trace = trace, .heading = heading};
-    if (!writer.out) {
-        int error = errno;
-        if (copy >= 0)
-            close(copy);
-        return error;
-    }
-    json_begin(&writer);
-    visit_buffers(trace, json_add_events, &writer, &writer.error);
-    json_end(&writer);
-    json_flush(&writer);
-    return fclose(writer.out) != 0 && !writer.error ? errno : writer.error;
-}
-
-static int write_in_place(struct trace *trace, const struct trace_heading *heading) {
-    return is_regular(trace->file) && ftruncate(trace->file, 0) != 0
-               ? errno
-               : write_json(trace, heading, trace->file);
-}
-
-/* The old trace stays until the new one is whole, wherever it can be replaced. */
-static int write_and_replace(struct trace *trace, const struct trace_heading *heading) {
-    int draft = draft_open(trace->file, trace->real_path);
-    int error = draft >= 0 ? write_json(trace, heading, draft) : 0;
-    if (!error && (draft < 0 || !draft_replace(draft, trace->real_path)))
-        error = write_in_place(trace, heading);
-    if (draft >= 0)
-        close(draft);
-    return error;
-}
-
-/* Processes that share a file take turns, so that it holds the whole trace of one. */
-ce_status trace_write(struct trace *trace, const struct trace_heading *heading) {
-    if (trace->error)
-        return cannot_write(trace->path, trace->error);
-    bool is_locked = is_regular(trace->file) && flock(trace->file, LOCK_EX) == 0;
-    int error = write_and_replace(trace, heading);
-    if (is_locked) /* a close would leave the lock with any forked child */
-        flock(trace->file, LOCK_UN);
-    return error ? cannot_write(trace->path, error) : CE_OK;
-}
-
-struct visit {
-    const struct trace *trace;
-    event_visitor *visit;
-    void *context;
-};
-
-static void visit_events(void *context, const struct lane *lane, const unsigned char *bytes, size_t count) {
-    const struct visit *visit = context;
-    uint64_t previous[EVENT_KINDS][MAX_FIELDS] = {{0}};
-    for (const unsigned char *at = bytes; at < bytes + count;) {
-        struct event event;
-        at = event_unpack(at, previous, &event);
-        uint64_t *fields = event.fields, start = since_start(visit->trace, lane, fields[FIELD_TIME]);
-        if (event_is_slice(&event))
-            fields[FIELD_DURATION] =
-                since_start(visit->trace, lane, fields[FIELD_TIME] + fields[FIELD_DURATION]) - start;
-        fields[FIELD_TIME] = start + (uint64_t)visit->trace->start.ns;
-        visit->visit(visit->context, lane, &event);
-    }
-}
-
-int trace_visit(struct trace *trace, event_visitor *visit, void *context) {
-    int error = trace->error;
-    visit_buffers(trace, visit_events, &(struct visit){trace, visit, context}, &error);
-    return error;
 }
 
 const struct lane *trace_newest_lane(const struct trace *trace) {
@@ -226,4 +147,279 @@ void trace_close(struct trace *trace) {
     tdestroy(trace->texts, free);
     free(trace->path);
     free(trace);
+}
+
+/* ---- Reading the events back ---- */
+
+struct reading {
+    event_visitor *visit;
+    void *context;
+    struct moment start;
+    double ns_per_tick;
+};
+
+/* As by clock_ns. Both ends of a slice go through here, so that slices still nest. */
+static uint64_t ns_of(const struct reading *reading, const struct lane *lane, uint64_t time) {
+    struct moment start = reading->start;
+    int64_t ns = lane->counts_ns ? (int64_t)time - start.ns
+                                 : (int64_t)((double)(int64_t)(time - start.ticks) * reading->ns_per_tick);
+    return (uint64_t)(ns > 0 ? start.ns + ns : start.ns);
+}
+
+/* Undoes lane_put, and returns what follows the event. */
+static const unsigned char *unpack(const unsigned char *start, uint64_t previous[EVENT_KINDS][MAX_FIELDS],
+                                  struct event *event) {
+    size_t count = start[0] >> 4;
+    const unsigned char *at = start + (count + 3) / 2;
+    *event = (struct event){.kind = start[0] & 15};
+    for (size_t i = 0; i < count; i++) {
+        uint64_t change = 0;
+        for (int byte = 0; byte < (start[1 + i / 2] >> i % 2 * 4 & 15); byte++)
+            change |= (uint64_t)*at++ << 8 * byte;
+        event->fields[i] = previous[event->kind][i] ^= change;
+    }
+    return at;
+}
+
+static void visit_buffer(const struct reading *reading, const struct lane *lane, const unsigned char *bytes,
+                         size_t count) {
+    uint64_t previous[EVENT_KINDS][MAX_FIELDS] = {{0}};
+    for (const unsigned char *at = bytes; at < bytes + count;) {
+        struct event event;
+        at = unpack(at, previous, &event);
+        uint64_t *fields = event.fields, start = ns_of(reading, lane, fields[FIELD_TIME]);
+        if (is_slice(event.kind)) {
+            uint64_t end = ns_of(reading, lane, fields[FIELD_TIME] + fields[FIELD_DURATION]);
+            fields[FIELD_DURATION] = end > start ? end - start : 0;
+        }
+        fields[FIELD_TIME] = start;
+        reading->visit(reading->context, lane, &event);
+    }
+}
+
+/* It stops once *error, an errno, is set. */
+static void visit_events(struct trace *trace, event_visitor *visit, void *context, int *error) {
+    struct moment start = trace->start, end = moment_now();
+    struct reading reading = {visit, context, start,
+                              (double)(end.ns - start.ns) / (double)(end.ticks - start.ticks + 1)};
+    unsigned char *bytes = malloc(LANE_BYTES);
+    if (!bytes)
+        *error = ENOMEM;
+    for (uint64_t at = 0; !*error && at < trace->spilled_bytes;) {
+        struct spill_header header = {0};
+        struct iovec vectors[] = {{&header, sizeof header}, {bytes, LANE_BYTES}};
+        ssize_t got = preadv(trace->spill, vectors, 2, (off_t)at);
+        if (got < (ssize_t)(sizeof header + header.bytes))
+            *error = got < 0 ? errno : EIO;
+        else
+            visit_buffer(&reading, header.lane, bytes, header.bytes);
+        at += sizeof header + header.bytes;
+    }
+    free(bytes);
+    for (const struct lane *lane = trace->lanes; lane; lane = lane->next)
+        visit_buffer(&reading, lane, lane->bytes, lane->used);
+}
+
+int trace_visit(struct trace *trace, event_visitor *visit, void *context) {
+    int error = trace->error;
+    visit_events(trace, visit, context, &error);
+    return error;
+}
+
+/* ---- From fields to the format's arguments ---- */
+
+enum { MAX_EDGES_IN_EVENT = 512 };
+
+struct export {
+    struct json json;
+    uint64_t (*id_of)(HTask task);
+    struct json_event edges; /* the latest task's, which its spawn may yet carry */
+    uint64_t after[MAX_EDGES_IN_EVENT];
+    char place[16];
+};
+
+static uint64_t id_in(const struct export *export, const uint64_t *fields) {
+    return fields[0] ? export->id_of((HTask){(struct ce_task *)(uintptr_t)fields[0], fields[1]}) : 0;
+}
+
+static const char *name_place(struct export *export, int place) {
+    const char *kind = place == CE_PPE ? "PPE" : place % 2 == CE_GPU_ANY % 2 ? "GPU" : "SPE";
+    if (place < CE_SPE(0))
+        return place == CE_ANY ? NULL : kind;
+    snprintf(export->place, sizeof export->place, "%s %d", kind, (place - CE_SPE(0)) / 2);
+    return export->place;
+}
+
+/* trace.h lists the fields of each kind. */
+static void name_fields(struct export *export, const uint64_t *fields, struct json_event *event) {
+    const uint64_t *more = fields + (is_slice(event->kind) ? FIELD_MORE : FIELD_NAME + 1);
+    if (event->kind == EVENT_SPAWN) {
+        event->bytes = more[2];
+        event->input = more[3];
+        event->output = more[4];
+        event->indices = more[5] + 1;
+        event->priority = (int)more[6];
+        event->place = name_place(export, (int)more[7]);
+    } else if (event->kind == EVENT_TASK) {
+        event->indices = more[0] + 1;
+    } else if (event->kind == EVENT_STEAL) {
+        event->from = (uint32_t)more[0];
+    } else if (event->kind == EVENT_DMA_WAIT) {
+        event->queue = (uint32_t)more[0];
+        event->tags = (uint32_t)more[1];
+    } else if (event->kind == EVENT_DMA || event->kind == EVENT_TRANSFER) {
+        event->bytes = more[0];
+        event->queue = (uint32_t)more[1];
+        event->tag = (uint32_t)more[2];
+        event->elements = (uint32_t)more[3];
+        event->is_fenced = more[4];
+    }
+    if (event->kind <= EVENT_JOIN || event->kind == EVENT_WAIT)
+        event->parent = id_in(export, more);
+}
+
+static void flush_edges(struct export *export) {
+    if (export->edges.after_count > 0)
+        json_add_event(&export->json, &export->edges);
+    export->edges.after_count = 0;
+}
+
+static void export_event(void *context, const struct lane *lane, const struct event *packed) {
+    struct export *export = context;
+    struct json_event *edges = &export->edges;
+    const uint64_t *fields = packed->fields;
+    uint64_t id = id_in(export, fields + FIELD_SLOT);
+    if (packed->kind == EVENT_EDGE) {
+        if (id != edges->id || edges->after_count == MAX_EDGES_IN_EVENT)
+            flush_edges(export);
+        edges->id = id;
+        edges->rank = (uint32_t)lane->rank;
+        edges->lane = (uint32_t)lane->number;
+        export->after[edges->after_count++] = id_in(export, fields + FIELD_NAME);
+        return;
+    }
+    struct json_event event = {.kind = packed->kind,
+                               .name = (const char *)(uintptr_t)fields[FIELD_NAME],
+                               .rank = (uint32_t)lane->rank,
+                               .lane = (uint32_t)lane->number,
+                               .start_ns = fields[FIELD_TIME] - (uint64_t)lane->trace->start.ns,
+                               .duration_ns = fields[FIELD_DURATION],
+                               .id = id,
+                               .after = export->after};
+    name_fields(export, fields, &event);
+    if (event.kind <= EVENT_JOIN && id == edges->id) {
+        event.after_count = edges->after_count;
+        edges->after_count = 0;
+    }
+    edges->start_ns = event.start_ns; /* an edge has no time of its own */
+    json_add_event(&export->json, &event);
+}
+
+static void export_command(struct json *json) {
+    FILE *words = fopen("/proc/self/cmdline", "re");
+    if (!words)
+        return;
+    char *word = NULL;
+    for (size_t capacity = 0; getdelim(&word, &capacity, '\0', words) > 0;)
+        json_add_word(json, word);
+    free(word);
+    fclose(words);
+}
+
+/* Returns an errno, or 0. */
+static int export_trace(struct trace *trace, const struct trace_heading *heading, FILE *out) {
+    struct export export = {.json.out = out, .id_of = heading->id_of};
+    export.edges = (struct json_event){.kind = EVENT_EDGE, .name = "edge", .after = export.after};
+    json_begin(&export.json, heading->backend, heading->policy, NULL, heading->workers);
+    export_command(&export.json);
+    json_begin_events(&export.json);
+    for (const struct lane *lane = trace->lanes; lane; lane = lane->next)
+        if (lane->used > 0 || strcmp(lane->kind, "thread") != 0)
+            json_add_lane(&export.json, (uint32_t)lane->rank, (uint32_t)lane->number, lane->name, lane->kind);
+    visit_events(trace, export_event, &export, &export.json.error);
+    flush_edges(&export);
+    json_end(&export.json);
+    return export.json.error;
+}
+
+/* ---- Replacing the file ---- */
+
+/* The path of `name` in the same folder. False if there is none. */
+static bool sibling_of(const char *path, const char *name, char sibling[PATH_MAX]) {
+    const char *slash = strrchr(path, '/');
+    return slash && snprintf(sibling, PATH_MAX, "%.*s/%s", (int)(slash - path), path, name) < PATH_MAX;
+}
+
+/* A draft takes the old file's place once it is whole. Until then it has no name, so a program that is killed
+ * leaves nothing behind. It gets the old one's owner and permissions, as far as allowed. -1 if the folder can
+ * hold no draft, or if there is nothing to lose: whoever made an empty file may have kept it open to read. */
+static int draft_open(int old, const char *path) {
+    struct stat status;
+    char folder[PATH_MAX];
+    if (fstat(old, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
+        !sibling_of(path, ".", folder))
+        return -1;
+    int draft = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (draft < 0)
+        return -1;
+    if (fchown(draft, status.st_uid, status.st_gid) != 0)
+        (void)!fchown(draft, (uid_t)-1, status.st_gid);
+    fchmod(draft, status.st_mode & ACCESSPERMS);
+    return draft;
+}
+
+/* False if the old file stays, as one does that is mounted by itself. A link cannot overwrite, so the draft
+ * first gets a name that its inode makes unique. */
+static bool draft_replace(int draft, const char *path) {
+    struct stat status;
+    char source[64], name[64], named[PATH_MAX];
+    if (fstat(draft, &status) != 0)
+        return false;
+    snprintf(source, sizeof source, "/proc/self/fd/%d", draft);
+    snprintf(name, sizeof name, ".ceria-%ju", (uintmax_t)status.st_ino);
+    if (!sibling_of(path, name, named) || linkat(AT_FDCWD, source, AT_FDCWD, named, AT_SYMLINK_FOLLOW) != 0)
+        return false;
+    if (rename(named, path) == 0)
+        return true;
+    unlink(named);
+    return false;
+}
+
+/* These return an errno, or 0. */
+
+static int write_json(struct trace *trace, const struct trace_heading *heading, int file) {
+    int copy = fcntl(file, F_DUPFD_CLOEXEC, 0); /* some file systems report a full disk only at a close */
+    FILE *out = copy < 0 ? NULL : fdopen(copy, "w");
+    int error = out ? export_trace(trace, heading, out) : errno;
+    if (copy >= 0 && (out ? fclose(out) : close(copy)) != 0 && !error)
+        error = errno;
+    return error;
+}
+
+static int write_in_place(struct trace *trace, const struct trace_heading *heading) {
+    return is_regular(trace->file) && ftruncate(trace->file, 0) != 0
+               ? errno
+               : write_json(trace, heading, trace->file);
+}
+
+/* The old trace stays until the new one is whole, wherever it can be replaced. */
+static int write_and_replace(struct trace *trace, const struct trace_heading *heading) {
+    int draft = draft_open(trace->file, trace->real_path);
+    int error = draft >= 0 ? write_json(trace, heading, draft) : 0;
+    if (!error && (draft < 0 || !draft_replace(draft, trace->real_path)))
+        error = write_in_place(trace, heading);
+    if (draft >= 0)
+        close(draft);
+    return error;
+}
+
+/* Processes that share a file take turns, so that it holds the whole trace of one. */
+ce_status trace_write(struct trace *trace, const struct trace_heading *heading) {
+    if (trace->error)
+        return cannot_write(trace->path, trace->error);
+    bool is_locked = is_regular(trace->file) && flock(trace->file, LOCK_EX) == 0;
+    int error = write_and_replace(trace, heading);
+    if (is_locked) /* a close would leave the lock with any forked child */
+        flock(trace->file, LOCK_UN);
+    return error ? cannot_write(trace->path, error) : CE_OK;
 }

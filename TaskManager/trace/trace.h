@@ -6,28 +6,23 @@
 
 #include "os/clock.h"
 #include "os/error.h"
+#include "trace/json.h"
 
 #include <endian.h>
 #include <string.h>
 
-/* Every event starts with the first three. A field that it leaves out reads as 0. */
+/* Every event starts with the time and the task, and reads as 0 in any field that it leaves out. Then come:
+ *   EVENT_SPAWN     name, parent's slot and generation, bytes, input, output, indices - 1, priority, place
+ *   EVENT_JOIN      the same, as far as the parent
+ *   EVENT_EDGE      the predecessor's slot and generation; it has no time
+ *   EVENT_STEAL     name, the victim's lane
+ *   EVENT_WAIT      name, duration, the parent's slot and generation
+ *   EVENT_TASK      name, duration, indices - 1
+ *   EVENT_POST      name, duration
+ *   EVENT_DMA_WAIT  name, duration, queue, tags
+ *   EVENT_DMA       name, duration, bytes, queue, tag, elements of a list, whether it is fenced
+ *   EVENT_TRANSFER  name, duration, bytes */
 enum { FIELD_TIME, FIELD_SLOT, FIELD_GENERATION, FIELD_NAME, FIELD_DURATION, FIELD_MORE, MAX_FIELDS = 12 };
-
-/* Each with what follows the time and the task. */
-enum event_kind {
-    EVENT_SPAWN, /* name, the parent's slot and generation, bytes, input, output, indices - 1, priority, place
-                  */
-    EVENT_JOIN,  /* the same, as far as the parent */
-    EVENT_EDGE,  /* the predecessor's slot and generation; it has no time */
-    EVENT_TASK,  /* name, duration, indices - 1 */
-    EVENT_POST,  /* name, duration */
-    EVENT_WAIT,  /* name, duration, the parent's slot and generation */
-    EVENT_STEAL, /* name, the victim's lane */
-    EVENT_DMA,   /* name, duration, bytes, queue, tag, elements of a list, whether it is fenced */
-    EVENT_DMA_WAIT, /* name, duration, queue, tags */
-    EVENT_TRANSFER, /* name, duration, bytes */
-    EVENT_KINDS
-};
 
 struct event {
     enum event_kind kind;
@@ -36,7 +31,7 @@ struct event {
 
 enum { LANE_BYTES = 128 << 10, MAX_EVENT_BYTES = 8 + 8 * MAX_FIELDS };
 
-/* One thread at a time records in it. */
+/* A row of the trace. One thread at a time records in it. */
 struct lane {
     size_t used;
     uint64_t previous[EVENT_KINDS][MAX_FIELDS];
@@ -116,8 +111,7 @@ static inline __attribute__((always_inline)) void lane_put(struct lane *lane, en
         lane_put(lane, kind, fields_, sizeof fields_ / sizeof *fields_);                                     \
     } while (0)
 
-/* The task for which the calling thread moves bytes or queues kernels, for those that know nothing of tasks.
- */
+/* The task that the calling thread's transfers and kernels are for, so that their events can name it. */
 extern _Thread_local HTask trace_subject;
 
 #endif

@@ -23,7 +23,7 @@ static void put_event(FILE *out, const uint8_t bytes[EVENT_BYTES]) {
             ",{\"cat\":\"%s\",\"name\":\"%s\",\"tid\":%d,\"ts\":%g,\"dur\":%g,\"args\":{\"id\":%d,\"%s\":%d,"
             "\"after\":[%d],"
             "\"place\":\"%s\",\"indices\":%lld,\"bytes\":%lld,\"tag\":%d,\"tags\":%d,\"fenced\":%d}}",
-            category_names[bytes[0] % CATEGORIES], names[bytes[0] / CATEGORIES % 6], bytes[1] % LANES,
+            category_names[bytes[0] % EVENT_KINDS], names[bytes[0] / EVENT_KINDS % 6], bytes[1] % LANES,
             bytes[3] * scale, bytes[4] * scale, id, bytes[2] >> 7 ? "parent" : "priority", other,
             bytes[2] >> 7 ? 0 : other, places[bytes[5] % 8], sizes[bytes[5] / 8 % 8], sizes[bytes[5] / 8 % 8],
             bytes[5] % 2, bytes[5] % 4, bytes[5] >> 7);
@@ -38,7 +38,7 @@ static void put_events(FILE *out, const uint8_t *data, size_t size) {
     bool is_spawned[IDS] = {false};
     for (const uint8_t *event = data; event + EVENT_BYTES <= data + size; event += EVENT_BYTES) {
         put_event(out, event);
-        is_spawned[event[2] % IDS] |= event[0] % CATEGORIES <= EVENT_JOIN;
+        is_spawned[event[2] % IDS] |= event[0] % EVENT_KINDS <= EVENT_JOIN;
     }
     for (int id = 1; id < IDS; id++)
         if (!is_spawned[id])

@@ -4,8 +4,6 @@
 #include <string.h>
 
 const char *const lane_kind_names[LANE_KINDS] = {"ppe", "thread", "spe", "gpu", "link"};
-const char *const category_names[CATEGORIES] = {"spawn", "join", "edge",     "steal", "wait",
-                                                "task",  "post", "dma_wait", "dma",   "transfer"};
 
 static int compare_names(const void *a, const void *b) {
     return strcmp(((const Name *)a)->text, ((const Name *)b)->text);

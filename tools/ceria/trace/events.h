@@ -4,11 +4,12 @@
 
 #include "array.h"
 #include "common/problem.h"
+#include "trace/json.h"
 
 #include <stdio.h>
 #include <string.h>
 
-enum { TRACE_VERSION = 1, MAX_NAME_BYTES = 4096, MAX_LANES = 1 << 20 };
+enum { MAX_NAME_BYTES = 4096, MAX_LANES = 1 << 20 };
 
 /* About 11 days. Up to there a double holds microseconds to three places. */
 #define MAX_TRACE_NS INT64_C(1000000000000000)
@@ -43,20 +44,7 @@ typedef struct Edge {
     uint64_t before, after;
 } Edge;
 
-/* Of two slices with one start and one end, the earlier in this list holds the other. */
-typedef enum Category {
-    EVENT_SPAWN,
-    EVENT_JOIN,
-    EVENT_EDGE,
-    EVENT_STEAL,
-    EVENT_WAIT,
-    EVENT_TASK,
-    EVENT_POST,
-    EVENT_DMA_WAIT,
-    EVENT_DMA,
-    EVENT_TRANSFER,
-    CATEGORIES
-} Category;
+typedef enum event_kind Category;
 
 typedef struct Event {
     int64_t start, end;
@@ -102,11 +90,6 @@ typedef struct Trace {
 } Trace;
 
 extern const char *const lane_kind_names[LANE_KINDS];
-extern const char *const category_names[CATEGORIES];
-
-static inline bool is_slice(Category category) {
-    return category >= EVENT_WAIT;
-}
 
 static inline bool is_window_wait(const Event *wait) {
     return strcmp(wait->name->text, "window") == 0;

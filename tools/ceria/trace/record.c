@@ -55,7 +55,7 @@ static const struct rule {
 };
 
 /* Besides ts, tid, name and, for a slice, dur. */
-static const uint64_t required_keys[CATEGORIES] = {
+static const uint64_t required_keys[EVENT_KINDS] = {
     [EVENT_SPAWN] = BIT(KEY_ID),      [EVENT_JOIN] = BIT(KEY_ID),
     [EVENT_EDGE] = BIT(KEY_ID),       [EVENT_TASK] = BIT(KEY_ID),
     [EVENT_POST] = BIT(KEY_ID),       [EVENT_DMA] = BIT(KEY_BYTES) | BIT(KEY_TAG),
@@ -212,7 +212,7 @@ static Task task_of(const Record *record, const Event *event) {
 }
 
 static Event event_of(const Record *record, Category category) {
-    static const Key amounts[CATEGORIES] = {[EVENT_STEAL] = KEY_FROM,
+    static const Key amounts[EVENT_KINDS] = {[EVENT_STEAL] = KEY_FROM,
                                             [EVENT_WAIT] = KEY_PARENT,
                                             [EVENT_TASK] = KEY_INDICES,
                                             [EVENT_DMA] = KEY_BYTES,
@@ -236,8 +236,8 @@ static Event event_of(const Record *record, Category category) {
 bool store_event(const Record *record, Trace *trace, Problem *problem) {
     if (choice_of(record, KEY_PH, (const char *[]){"M"}, 1) == 0)
         return store_lane(record, trace, problem);
-    Category category = choice_of(record, KEY_CAT, category_names, CATEGORIES);
-    if (category == CATEGORIES)
+    Category category = choice_of(record, KEY_CAT, category_names, EVENT_KINDS);
+    if (category == EVENT_KINDS)
         return true;
     uint64_t usual = BIT(KEY_TS) | BIT(KEY_TID) | BIT(KEY_NAME) | (is_slice(category) ? BIT(KEY_DUR) : 0);
     if (!check(record, usual | required_keys[category], problem))

@@ -1,118 +1,77 @@
+/* Gives a trace in memory to the library's writer. */
 #include "events.h"
-#include "output/text.h"
 
-#include <ceria/ceria.h>
-#include <inttypes.h>
-
-static void put_name(FILE *out, const char *key, const Name *name) {
-    if (!name)
-        return;
-    fprintf(out, ",\"%s\":", key);
-    put_json(out, name->text);
+static const char *text_of(const Name *name) {
+    return name ? name->text : NULL;
 }
 
-static void put_time(FILE *out, const char *key, int64_t ns) {
-    fprintf(out, ",\"%s\":%" PRId64 ".%03d", key, ns / 1000, (int)(ns % 1000));
+static void describe_spawn(struct json_event *written, const Task *task) {
+    written->parent = task->parent;
+    written->indices = (uint64_t)task->indices;
+    written->priority = task->priority;
+    written->place = text_of(task->place);
+    written->bytes = task->bytes;
+    written->input = task->input;
+    written->output = task->output;
 }
 
-static void put_if_set(FILE *out, const char *key, uint64_t value) {
-    if (value)
-        fprintf(out, ",\"%s\":%" PRIu64, key, value);
-}
-
-static void put_indices(FILE *out, int64_t indices) {
-    if (indices != 1)
-        fprintf(out, ",\"indices\":%" PRId64, indices);
-}
-
-static void put_header(FILE *out, const Trace *trace) {
-    fprintf(out,
-            "{\"ceriaTrace\":%d,\"displayTimeUnit\":\"ns\",\n\"otherData\":{\"version\":\"" CE_VERSION "\"",
-            TRACE_VERSION);
-    put_name(out, "backend", trace->backend);
-    put_name(out, "policy", trace->policy);
-    put_name(out, "simulated", trace->simulated);
-    fprintf(out, ",\"workers\":%d,\"command\":[", trace->workers);
-    FOR_EACH (word, trace->command) {
-        fputs(word == trace->command.at ? "" : ",", out);
-        put_json(out, (*word)->text);
-    }
-    fputs("]},\n\"traceEvents\":[", out);
-}
-
-static void put_lane(FILE *out, const Lane *lane) {
-    fprintf(out, "\n{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32, lane->rank,
-            lane->tid);
-    fprintf(out, ",\"args\":{\"kind\":\"%s\"", lane_kind_names[lane->kind]);
-    put_name(out, "name", lane->name);
-    fputs("}}", out);
-}
-
-static void put_spawn(FILE *out, const Trace *trace, uint32_t index, const uint32_t *first_edges) {
-    const Task *task = &trace->tasks.at[index];
-    for (uint32_t i = first_edges[index]; i < first_edges[index + 1]; i++)
-        fprintf(out, "%s%" PRIu64 "%s", i == first_edges[index] ? ",\"after\":[" : "",
-                trace->tasks.at[trace->edges.at[i].before].id, i + 1 < first_edges[index + 1] ? "," : "]");
-    put_if_set(out, "parent", task->parent);
-    put_indices(out, task->indices);
-    if (task->priority)
-        fprintf(out, ",\"priority\":%d", task->priority);
-    put_name(out, "place", task->place);
-    put_if_set(out, "bytes", task->bytes);
-    put_if_set(out, "input", task->input);
-    put_if_set(out, "output", task->output);
-}
-
-/* After the id, if there is one. */
-static void put_arguments(FILE *out, const Event *event) {
-    const char *comma = event->id ? "," : "";
-    if (event->category == EVENT_TASK)
-        put_indices(out, event->amount);
-    if (event->category == EVENT_WAIT && event->amount)
-        fprintf(out, "%s\"parent\":%" PRId64, comma, event->amount);
-    if (event->category == EVENT_STEAL)
-        fprintf(out, "%s\"from\":%" PRId64, comma, event->amount);
-    if (event->category == EVENT_DMA || event->category == EVENT_TRANSFER)
-        fprintf(out, "%s\"bytes\":%" PRId64, comma, event->amount);
-    if (event->category == EVENT_DMA_WAIT)
-        fprintf(out, "%s\"queue\":%d,\"tags\":%" PRIu32, comma, event->queue, event->tags);
-    if (event->category == EVENT_DMA)
-        fprintf(out, ",\"queue\":%d,\"tag\":%d%s", event->queue, __builtin_ctz(event->tags),
-                event->is_fenced ? ",\"fenced\":true" : "");
-    if (event->flight)
-        put_time(out, "flight", event->flight);
-}
-
-static void put_event(FILE *out, const Trace *trace, const Event *event, const uint32_t *first_edges) {
+static struct json_event describe(const Trace *trace, const Event *event) {
     const Lane *lane = &trace->lanes.at[event->lane];
-    fprintf(out, ",\n{\"ph\":\"%c\",\"cat\":\"%s\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32,
-            is_slice(event->category) ? 'X' : 'i', category_names[event->category], lane->rank, lane->tid);
-    put_name(out, "name", event->name);
-    put_time(out, "ts", event->start);
-    if (is_slice(event->category))
-        put_time(out, "dur", event->end - event->start);
-    fputs(",\"args\":{", out);
-    if (event->id)
-        fprintf(out, "\"id\":%" PRIu64, event->id);
-    if (event->category == EVENT_SPAWN || event->category == EVENT_JOIN)
-        put_spawn(out, trace, event->task, first_edges);
-    put_arguments(out, event);
-    fputs("}}", out);
+    struct json_event written = {.kind = event->category,
+                                 .name = text_of(event->name),
+                                 .rank = lane->rank,
+                                 .lane = lane->tid,
+                                 .start_ns = (uint64_t)event->start,
+                                 .duration_ns = (uint64_t)(event->end - event->start),
+                                 .flight_ns = (uint64_t)event->flight,
+                                 .id = event->id,
+                                 .queue = event->queue,
+                                 .tag = event->tags ? (uint32_t)__builtin_ctz(event->tags) : 0,
+                                 .tags = event->tags,
+                                 .is_fenced = event->is_fenced};
+    if (event->category <= EVENT_JOIN)
+        describe_spawn(&written, &trace->tasks.at[event->task]);
+    else if (event->category == EVENT_TASK)
+        written.indices = (uint64_t)event->amount;
+    else if (event->category == EVENT_WAIT)
+        written.parent = (uint64_t)event->amount;
+    else if (event->category == EVENT_STEAL)
+        written.from = (uint32_t)event->amount;
+    else
+        written.bytes = (uint64_t)event->amount;
+    return written;
+}
+
+static void write_events(struct json *json, const Trace *trace) {
+    uint32_t *first_edges = allocate((size_t)trace->tasks.count + 1, sizeof *first_edges);
+    uint64_t *predecessors = allocate(trace->edges.count, sizeof *predecessors);
+    FOR_EACH (edge, trace->edges) {
+        first_edges[edge->after + 1]++;
+        predecessors[edge - trace->edges.at] = trace->tasks.at[edge->before].id;
+    }
+    for (uint32_t i = 0; i < trace->tasks.count; i++)
+        first_edges[i + 1] += first_edges[i];
+    FOR_EACH (event, trace->events) {
+        struct json_event written = describe(trace, event);
+        if (event->category <= EVENT_JOIN) {
+            written.after = predecessors + first_edges[event->task];
+            written.after_count = first_edges[event->task + 1] - first_edges[event->task];
+        }
+        json_add_event(json, &written);
+    }
+    free(predecessors);
+    free(first_edges);
 }
 
 void trace_write(FILE *out, const Trace *trace) {
-    uint32_t *first_edges = allocate((size_t)trace->tasks.count + 1, sizeof *first_edges);
-    FOR_EACH (edge, trace->edges)
-        first_edges[edge->after + 1]++;
-    for (uint32_t i = 0; i < trace->tasks.count; i++)
-        first_edges[i + 1] += first_edges[i];
-    put_header(out, trace);
-    FOR_EACH (lane, trace->lanes) {
-        fputs(lane == trace->lanes.at ? "" : ",", out);
-        put_lane(out, lane);
-    }
-    FOR_EACH (event, trace->events)
-        put_event(out, trace, event, first_edges);
-    fputs("\n]}\n", out);
-    free(first_edges);
+    struct json json = {.out = out};
+    json_begin(&json, text_of(trace->backend), text_of(trace->policy), text_of(trace->simulated),
+               trace->workers);
+    FOR_EACH (word, trace->command)
+        json_add_word(&json, (*word)->text);
+    json_begin_events(&json);
+    FOR_EACH (lane, trace->lanes)
+        json_add_lane(&json, lane->rank, lane->tid, lane->name->text, lane_kind_names[lane->kind]);
+    write_events(&json, trace);
+    json_end(&json);
 }

@@ -1,0 +1,64 @@
+/* Writes the format of docs/traces.md, for the runtime and for `ceria replay`. The library links no JSON
+ * library, and printf would take most of the time. */
+#ifndef TRACE_JSON_H
+#define TRACE_JSON_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+enum { TRACE_VERSION = 1 };
+
+/* Instants, then slices. Of two slices with one start and one end, the earlier here holds the other. */
+enum event_kind {
+    EVENT_SPAWN,
+    EVENT_JOIN,
+    EVENT_EDGE,
+    EVENT_STEAL,
+    EVENT_WAIT,
+    EVENT_TASK,
+    EVENT_POST,
+    EVENT_DMA_WAIT,
+    EVENT_DMA,
+    EVENT_TRANSFER,
+    EVENT_KINDS
+};
+
+extern const char *const category_names[EVENT_KINDS];
+
+static inline bool is_slice(enum event_kind kind) {
+    return kind >= EVENT_WAIT;
+}
+
+/* An event with the format's arguments. Those that its kind lacks stay 0. */
+struct json_event {
+    enum event_kind kind;
+    const char *name, *place;
+    uint32_t rank, lane;
+    uint64_t start_ns, duration_ns, flight_ns;
+    uint64_t id, parent, indices, bytes, input, output;
+    const uint64_t *after;
+    uint32_t after_count, from, queue, tag, tags, elements;
+    int priority;
+    bool is_fenced;
+};
+
+/* Zeroed but for `out`, it is ready. It writes nothing after an error, so a damaged file lacks its end. */
+struct json {
+    FILE *out;
+    int error;       /* an errno */
+    bool is_in_list; /* the next word or argument needs a comma */
+    size_t used;
+    char text[16 << 10]; /* stdio would cost a call for each few bytes */
+};
+
+/* In this order. A text that is NULL is left out, and the words are those of the program's command line. */
+void json_begin(struct json *json, const char *backend, const char *policy, const char *simulated,
+                int workers);
+void json_add_word(struct json *json, const char *word);
+void json_begin_events(struct json *json);
+void json_add_lane(struct json *json, uint32_t rank, uint32_t lane, const char *name, const char *kind);
+void json_add_event(struct json *json, const struct json_event *event);
+void json_end(struct json *json);
+
+#endif
