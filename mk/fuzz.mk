@@ -7,9 +7,10 @@ FUZZ_CC = clang $(FUZZ_CFLAGS) -fsanitize=fuzzer,address,undefined -fno-sanitize
 fuzz_objects = $(patsubst %.c,$(OBJ)/fuzz/%.o,$1)
 
 TRACES_FUZZ_OBJECTS := $(call fuzz_objects,test/traces/fuzz.c tools/ceria/allocate.c example/common/problem.c \
-    example/common/replace.c $(filter-out %/main.c,$(call under,$(addprefix tools/ceria/,trace report replay output),%.c)))
+    example/common/replace.c $(COMMAND_BORROWS) \
+    $(filter-out %/main.c,$(call under,$(addprefix tools/ceria/,trace report replay output),%.c)))
 PARSERS_FUZZ_OBJECTS := $(call fuzz_objects,$(wildcard test/fuzz/*.c) example/common/options.c $(addprefix TaskManager/, \
-    backends.c ppe/ppe.c core/error.c core/settings.c os/cpu.c os/quota.c gpu/check.c gpu/choose.c gpu/source.c) \
+    os/error.c core/api/settings.c os/cpu.c gpu/check.c gpu/choose.c gpu/source.c) \
     $(wildcard TaskManager/text/*.c TaskManager/gpu/text/*.c))
 PARSERS_FUZZ_MOCKS = fopen getenv exit clGetPlatformIDs clGetDeviceIDs clGetDeviceInfo
 

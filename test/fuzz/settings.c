@@ -4,6 +4,7 @@
 #include "common/options.h"
 #include "core/api/settings.h"
 #include "os/cpu.h"
+#include "tuning.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -40,8 +41,15 @@ ce_status ce_find_policy(const char *name, const ce_policy **policy) {
     return CE_OK;
 }
 
-int manager_ranks(const TaskManager *tm) {
-    return 1;
+/* The real backends would bring the whole runtime along. */
+const char *const *ce_backends(void) {
+    static const char *const names[] = {"ppe", NULL};
+    return names;
+}
+
+const struct backend *backend_named(const char *name) {
+    static const struct backend backend;
+    return &backend;
 }
 
 static char *variables;
@@ -52,20 +60,22 @@ MOCK(char *, getenv, const char *name) {
 }
 
 void fuzz_settings(char *text) {
-    static TaskManager tm = {.machine.sharers = 1};
+    struct settings settings = {0};
+    struct machine machine = {.sharers = 1};
     ce_options options = {0};
     variables = text;
     files = NULL;
     serves_files = serves_variables = true;
-    ce_status status = settings_resolve(&tm, &options);
+    ce_status status = settings_resolve(&settings, &machine, &options);
     serves_files = serves_variables = false;
     if (status != CE_OK) {
         assert(status == CE_ERR_USAGE && strstr(ce_error(NULL), "CERIA_"));
         return;
     }
-    assert(options.workers >= 1 && options.workers <= MAX_WORKERS && tm.cpus >= 1);
-    assert(tm.store_bytes >> 10 >= MIN_STORE_KIB && tm.store_bytes >> 10 <= MAX_STORE_KIB);
-    assert(tm.simd_level < CE_SIMD_LEVELS_ && options.seed >= 0 && options.device_mib >= 0);
+    assert(options.workers >= 1 && options.workers <= MAX_WORKERS && settings.cpus >= 1);
+    assert(options.store_kib >= MIN_STORE_KIB && options.store_kib <= MAX_STORE_KIB);
+    assert(machine.simd_bits >= 128 && machine.simd_bits <= 512);
+    assert(options.seed >= 0 && options.device_mib >= 0);
 }
 
 static jmp_buf on_exit_call;
