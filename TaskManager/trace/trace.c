@@ -168,7 +168,7 @@ static uint64_t ns_of(const struct reading *reading, const struct lane *lane, ui
 
 /* Undoes lane_put, and returns what follows the event. */
 static const unsigned char *unpack(const unsigned char *start, uint64_t previous[EVENT_KINDS][MAX_FIELDS],
-                                  struct event *event) {
+                                   struct event *event) {
     size_t count = start[0] >> 4;
     const unsigned char *at = start + (count + 3) / 2;
     *event = (struct event){.kind = start[0] & 15};

@@ -106,11 +106,25 @@ compose "$family"', run(1; 10; 30)'
 expect_report 'Critical path 225 µs'
 expect_us 225 --workers 3
 
+# Task 1 waits from 10 to 100 µs for a child on the other worker. Its own worker may run task 2 meanwhile,
+# unless that is a host task too.
+declare -r waiter='spawn(1; 0), spawn(2; 0.001), spawn(4; 0.002; {place: "SPE 1"}), wait(0.003; 999), run(1; 1; 110),
+    spawn(3; 2; {parent: 1, place: "SPE 1"}), wait(11; 100; {parent: 1}), run(3; 11; 100), run(2; 200; 300), run(4; 600; 5)'
+compose "$waiter"
+expect_us 310 --workers 2 --policies fifo
+compose "$waiter"', wait(210; 0.001; {parent: 2})'
+expect_us 405 --workers 2 --policies fifo
+
 echo '  index spaces'
 compose 'spawn(1; 0; {indices: 1000}), wait(0; 900), run(1; 0.5; 200; 1; {indices: 250}), run(1; 210; 600; 1; {indices: 750})'
 expect_report '^t1 1 800 µs' 'Critical path 800 ns'
 expect_us 100 --workers 8
 expect_us 1 --workers 4096
+# The first launch shows that the second is not worth cutting.
+compose '(1, 2 | (spawn(.; . * 10; {indices: 400}) | .name = "t"), wait(. * 10; 2), run(.; . * 10; 1; 1; {indices: 400}))'
+predict t.json --workers 4 --output replayed.json >/dev/null
+slices=$(jq -c '[.traceEvents[] | select(.cat == "task") | .args.indices]' replayed.json)
+[[ $slices == '[100,100,100,100,400]' ]] || fail "the launches ran as $slices"
 # A worker that comes late still does its share.
 compose 'spawn(1; 0), spawn(2; 0.001; {indices: 1000}), wait(0.002; 1300), run(1; 1; 400), run(2; 401; 800; 1; {indices: 1000})'
 ns=$(predict t.json --workers 2)

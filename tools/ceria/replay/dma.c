@@ -32,7 +32,8 @@ static void submit(Simulation *simulation, Runner *runner, Command *command) {
     simulation->memory_free =
         fmax(simulation->memory_free, now) + streaming_ns(simulation->machine, command->event->amount);
     double delay_ns = fmax(1, rint(simulation->memory_free + latency_of(simulation->machine) - now));
-    schedule(simulation, delay_ns, complete, runner);
+    runner->dma_end = (Appointment){complete, runner};
+    schedule(simulation, delay_ns, &runner->dma_end);
     if (simulation->has_failed)
         return;
     command->done = simulation->now + (int64_t)delay_ns;

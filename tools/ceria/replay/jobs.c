@@ -1,7 +1,5 @@
 #include "simulation.h"
 
-#include "tuning.h"
-
 #include <inttypes.h>
 
 static void free_job(Simulation *simulation, Job *job) {
@@ -9,7 +7,7 @@ static void free_job(Simulation *simulation, Job *job) {
     simulation->free_jobs = job;
 }
 
-static Job *new_job(Simulation *simulation, uint32_t node) {
+Job *new_job(Simulation *simulation, uint32_t node) {
     if (!simulation->free_jobs) {
         Job *block = allocate(JOBS_PER_BLOCK, sizeof *block);
         APPEND(simulation->job_blocks, block);
@@ -19,71 +17,28 @@ static Job *new_job(Simulation *simulation, uint32_t node) {
     }
     Job *job = simulation->free_jobs;
     simulation->free_jobs = job->next;
-    *job = (Job){.node = node, .part = job, .end = 1, .units = 1, .crew = 1};
+    *job = (Job){.node = node, .part = job, .range.end = 1, .units = 1, .users = 1};
     simulation->nodes[node].unmet++;
     return job;
 }
 
-static void give_to_policy(Simulation *simulation, const Runner *by, Job *job) {
+void give_to_policy(Simulation *simulation, const Runner *by, Job *job) {
     const Node *node = node_of(simulation, job);
     const Task *task = task_of(simulation, node);
     const Job *part = job->part;
-    int64_t first = portion(node->indices, part->first, part->units);
-    job->public =
-        (ce_job){.name = task->name->text,
-                 .priority = task->priority,
-                 .indices = portion(node->indices, part->end, part->units) - first,
-                 .bytes = (uint64_t)portion((int64_t)task->bytes, part->end - part->first, part->units),
-                 .input = task->input ? task->input + (uint64_t)first : 0,
-                 .output = task->output ? task->output + (uint64_t)first : 0,
-                 .serial = simulation->readied++,
-                 .stolen_from = CE_NO_WORKER};
+    int64_t first = portion(node->indices, part->range.first, part->units);
+    job->public = (ce_job){
+        .name = task->name->text,
+        .priority = task->priority,
+        .indices = portion(node->indices, part->range.end, part->units) - first,
+        .bytes = (uint64_t)portion((int64_t)task->bytes, part->range.end - part->range.first, part->units),
+        .input = task->input ? task->input + (uint64_t)first : 0,
+        .output = task->output ? task->output + (uint64_t)first : 0,
+        .serial = simulation->readied++,
+        .stolen_from = CE_NO_WORKER};
     job->is_with_policy = job->is_from_policy = simulation->has_news = true;
     simulation->with_policy++;
     simulation->machine->policy->ready(simulation->policy_state, by->worker, &job->public);
-}
-
-static void give_to_runner(Simulation *simulation, Runner *runner, Job *job) {
-    *(runner->inbox ? &runner->inbox_end->next : &runner->inbox) = job;
-    runner->inbox_end = job;
-    wake(simulation, runner);
-}
-
-/* A script with DMA is cut between its strips, which each have a wait before them and one after. */
-static int64_t count_units(const Graph *graph, const Node *node) {
-    if (node->step_count == 0)
-        return node->indices;
-    int64_t waits = 0;
-    for (uint32_t i = 0; i < node->step_count; i++) {
-        uint32_t event = graph->steps.at[node->first_step + i].event;
-        waits += event != NONE && graph->trace->events.at[event].category == EVENT_DMA_WAIT;
-    }
-    return waits < 2 ? 1 : waits / 2 < node->indices ? waits / 2 : node->indices;
-}
-
-/* As the runtime does: one part for each worker, if the parts are worth it. */
-static void cut(Simulation *simulation, uint32_t index, const Runner *by) {
-    const Machine *machine = simulation->machine;
-    const Node *node = &simulation->graph->nodes.at[index];
-    int64_t units = count_units(simulation->graph, node);
-    int64_t parts = units < machine->workers ? units : machine->workers;
-    double worthwhile = (double)node->work_ns / machine->speed / WORTHWHILE_PART_NS;
-    if (node->step_count == 0 && worthwhile < (double)parts)
-        parts = worthwhile < 1 ? 1 : (int64_t)worthwhile;
-    for (int64_t i = 0; i < parts; i++) {
-        Job *job = new_job(simulation, index);
-        job->first = portion(units, i, parts);
-        job->end = portion(units, i + 1, parts);
-        job->units = units;
-        give_to_policy(simulation, by, job);
-    }
-}
-
-void share_part(Simulation *simulation, Runner *runner, Job *part) {
-    Job *job = new_job(simulation, part->node);
-    job->part = part;
-    part->crew++;
-    give_to_policy(simulation, runner, job);
 }
 
 /* The one runner that may run the node, or NULL. */
@@ -110,9 +65,9 @@ static void start_work(Simulation *simulation, uint32_t index, const Runner *by,
     const Node *node = &simulation->graph->nodes.at[index];
     Runner *place = place_of(simulation, node);
     if (place || pinned_to)
-        give_to_runner(simulation, place ? place : pinned_to, new_job(simulation, index));
+        pin_job(simulation, place ? place : pinned_to, new_job(simulation, index));
     else if (node->is_divisible && simulation->machine->workers > 1)
-        cut(simulation, index, by);
+        launch(simulation, index, by);
     else
         give_to_policy(simulation, by, new_job(simulation, index));
 }
@@ -161,8 +116,10 @@ void end_job(Simulation *simulation, Runner *runner, Job *job) {
     Job *part = job->part;
     if (job != part)
         free_job(simulation, job);
-    if (--part->crew == 0)
+    if (--part->users == 0) {
+        simulation->nodes[node].unfinished_parts--;
         free_job(simulation, part);
+    }
     if (--simulation->nodes[node].unmet > 0)
         return;
     end_node(simulation, node);
@@ -179,14 +136,6 @@ void tell_policy_of_end(Simulation *simulation, Runner *runner, Frame *frame) {
                   simulation->now - frame->start);
 }
 
-static bool may_ask_policy(const Simulation *simulation, const Runner *runner) {
-    const Machine *machine = simulation->machine;
-    bool stands_by =
-        runner->worker == machine->workers - 1 && !machine->has_spare_core && !simulation->runners->is_idle;
-    return runner->worker != CE_NO_WORKER && simulation->with_policy > 0 && !stands_by &&
-           runner->unrelated_frames < MAX_UNRELATED_FRAMES;
-}
-
 static void note_steal(Simulation *simulation, const Runner *thief, const Job *job) {
     int victim = job->public.stolen_from;
     if (victim < 0 || victim >= simulation->machine->workers || victim == thief->worker)
@@ -199,15 +148,10 @@ static void note_steal(Simulation *simulation, const Runner *thief, const Job *j
     log_event(simulation, thief, steal, simulation->now);
 }
 
-Job *take_job(Simulation *simulation, Runner *runner) {
-    Job *job = runner->inbox;
-    if (job) {
-        runner->inbox = job->next;
-        return job;
-    }
+static Job *ask_policy(Simulation *simulation, const Runner *runner) {
     const ce_policy *policy = simulation->machine->policy;
-    if (!may_ask_policy(simulation, runner) ||
-        !(job = (Job *)policy->next(simulation->policy_state, runner->worker)))
+    Job *job = simulation->with_policy ? (Job *)policy->next(simulation->policy_state, runner->worker) : NULL;
+    if (!job)
         return NULL;
     if (!job->is_with_policy) {
         simulation->has_failed =
@@ -217,5 +161,14 @@ Job *take_job(Simulation *simulation, Runner *runner) {
     job->is_with_policy = false;
     simulation->with_policy--;
     note_steal(simulation, runner, job);
+    return job;
+}
+
+Job *take_job(Simulation *simulation, Runner *runner) {
+    Job *job = take_pinned(simulation, runner);
+    if (job || !may_take_jobs(simulation, runner) || (job = take_from_aside(simulation, runner)))
+        return job;
+    while ((job = ask_policy(simulation, runner)) && !may_run(simulation, runner, job))
+        set_aside(simulation, job);
     return job;
 }

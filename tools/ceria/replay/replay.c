@@ -1,7 +1,5 @@
 #include "simulation.h"
 
-#include "tuning.h"
-
 #include <inttypes.h>
 
 /* All workers are on one NUMA node. */
@@ -11,6 +9,17 @@ static int distance(const ce_machine *machine, int from, int to) {
 
 static int64_t now_ns(const ce_machine *machine) {
     return ((const Simulation *)machine)->now;
+}
+
+void schedule(Simulation *simulation, double delay_ns, Appointment *appointment) {
+    if (delay_ns > (double)(MAX_TRACE_NS - simulation->now)) {
+        simulation->has_failed = !fail(simulation->problem, "the replay would last more than 11 days");
+        return;
+    }
+    struct heap_item item = {simulation->now + (int64_t)(delay_ns + 0.5), simulation->appointments++,
+                             appointment};
+    if (!heap_add(&simulation->agenda, item))
+        simulation->has_failed = !fail(simulation->problem, "out of memory");
 }
 
 static void create_runners(Simulation *simulation) {
@@ -28,11 +37,16 @@ static void create_runners(Simulation *simulation) {
     for (int worker = 0; worker < workers; worker++) {
         runner_of_worker(simulation, worker)->worker = worker;
         holders_set(&simulation->idle, worker, true);
+        holders_set(&simulation->taskless, worker, true);
     }
 }
 
 static void start_nodes(Simulation *simulation) {
     const Graph *graph = simulation->graph;
+    simulation->tiny_launches = allocate(graph->trace->name_count, sizeof *simulation->tiny_launches);
+    simulation->parents = allocate(graph->trace->tasks.count, sizeof *simulation->parents);
+    for (uint32_t i = 0; i < graph->trace->tasks.count; i++)
+        simulation->parents[i] = NONE;
     simulation->nodes = allocate(graph->nodes.count, sizeof(NodeState));
     for (uint32_t i = 0; i < graph->nodes.count; i++)
         simulation->nodes[i] = (NodeState){.unmet = graph->nodes.at[i].predecessors, .first_waiter = NONE};
@@ -67,9 +81,10 @@ static bool simulate(Simulation *simulation) {
     while (!simulation->has_failed && (simulation->agenda.count > 0 || widen_window(simulation))) {
         if (simulation->agenda.count == 0)
             continue;
-        Appointment appointment = take_appointment(simulation);
-        simulation->now = appointment.time;
-        appointment.action(simulation, appointment.runner);
+        struct heap_item first = heap_remove(&simulation->agenda, 0);
+        const Appointment *appointment = first.value;
+        simulation->now = first.key;
+        appointment->action(simulation, appointment->runner);
         if (simulation->has_news)
             offer_jobs(simulation);
     }
@@ -91,7 +106,9 @@ static void free_simulation(Simulation *simulation) {
     free(simulation->job_blocks.at);
     free(simulation->runners);
     free(simulation->nodes);
-    free(simulation->agenda.at);
+    free(simulation->parents);
+    free(simulation->tiny_launches);
+    free(simulation->agenda.items);
     free(simulation->released.at);
     free(simulation->waiters.at);
 }

@@ -2,18 +2,20 @@
  * other jobs above it. */
 #include "simulation.h"
 
-#include "tuning.h"
-
 #include <math.h>
-
-/* The runtime's: a first claim takes this fraction of what is left of a part, and later ones the second. */
-enum { FIRST_CLAIM_DIVISOR = 8, CLAIM_DIVISOR = 3 };
 
 static void look(Simulation *simulation, Runner *runner);
 
+static void act_after(Simulation *simulation, double delay_ns, Action *action, Runner *runner) {
+    runner->next = (Appointment){action, runner};
+    schedule(simulation, delay_ns, &runner->next);
+}
+
 static void set_idle(Simulation *simulation, Runner *runner, bool is_idle) {
-    if (runner->worker != CE_NO_WORKER)
+    if (runner->worker != CE_NO_WORKER) {
         holders_set(&simulation->idle, runner->worker, is_idle);
+        holders_set(&simulation->taskless, runner->worker, is_idle && runner->frames.count == 0);
+    }
     runner->is_idle = is_idle;
     simulation->has_news |= is_idle && runner == simulation->runners;
 }
@@ -22,19 +24,7 @@ void wake(Simulation *simulation, Runner *runner) {
     if (!runner->is_idle)
         return;
     set_idle(simulation, runner, false);
-    schedule(simulation, 0, look, runner);
-}
-
-static const Step *step_at(const Simulation *simulation, uint32_t step) {
-    return &simulation->graph->steps.at[step];
-}
-
-static const Event *event_at(const Simulation *simulation, uint32_t event) {
-    return &simulation->graph->trace->events.at[event];
-}
-
-static Category category_of(const Simulation *simulation, const Step *step) {
-    return step->event == NONE ? EVENT_WAIT : event_at(simulation, step->event)->category;
+    act_after(simulation, 0, look, runner);
 }
 
 static double work_before_step(const Simulation *simulation, const Node *node, uint32_t index) {
@@ -65,26 +55,7 @@ static void proceed(Simulation *simulation, Runner *runner, int64_t stall_ns) {
     simulation->prediction.work_ns += work_ns;
     simulation->prediction.workers_ns += runner->worker == CE_NO_WORKER ? 0 : work_ns;
     frame->state = RUNS;
-    schedule(simulation, work_ns + (double)stall_ns, act, runner);
-}
-
-/* Takes some of a part's units, and opens a long part to other workers, as the runtime does. */
-static int64_t claim_units(Simulation *simulation, Runner *runner, Frame *frame) {
-    Job *part = frame->job->part;
-    int64_t left = part->end - part->first;
-    double unit_ns =
-        (double)node_of(simulation, part)->work_ns / simulation->machine->speed / (double)part->units;
-    int64_t size = left / (frame->indices ? CLAIM_DIVISOR : FIRST_CLAIM_DIVISOR);
-    if (left == 1 || (double)left * unit_ns <= (part->crew > 1 ? MIN_CLAIM_NS : OPEN_PART_NS))
-        size = left;
-    size = size > 0 ? size : 1;
-    part->first += size;
-    bool is_timed = frame->indices > 0 || frame->job != part || left < FEW_UNITS;
-    if (!frame->has_shared && is_timed && (double)(left - size) * unit_ns > OPEN_PART_NS) {
-        frame->has_shared = true;
-        share_part(simulation, runner, part);
-    }
-    return size;
+    act_after(simulation, work_ns + (double)stall_ns, act, runner);
 }
 
 /* False if nothing is left of the part. */
@@ -92,10 +63,10 @@ static bool claim(Simulation *simulation, Runner *runner) {
     Frame *frame = top_frame(runner);
     const Job *part = frame->job->part;
     const Node *node = node_of(simulation, part);
-    int64_t first = part->first, units = part->units;
-    if (first == part->end)
+    if (part->next_unit == part->range.end)
         return false;
-    int64_t end = first + claim_units(simulation, runner, frame);
+    struct piece claimed = claim_units(simulation, runner);
+    int64_t first = claimed.first, end = claimed.end, units = part->units;
     frame->step = node->first_step + (uint32_t)portion(node->step_count, first, units);
     frame->end_step = node->first_step + (uint32_t)portion(node->step_count, end, units);
     frame->tail_ns = portion(node->tail_ns, end, units) - portion(node->tail_ns, first, units);
@@ -142,11 +113,14 @@ static bool start_job(Simulation *simulation, Runner *runner) {
     set_idle(simulation, runner, !job);
     if (!job)
         return false;
-    Frame frame = {.job = job, .is_unrelated = is_unrelated(simulation, runner, job)};
+    Frame frame = {.job = job,
+                   .seen_aside = simulation->aside.added_children,
+                   .is_unrelated = is_unrelated(simulation, runner, job)};
+    simulation->nodes[job->node].runner = runner;
     APPEND(runner->frames, frame);
     runner->unrelated_frames += frame.is_unrelated;
-    schedule(simulation, runner->worker == CE_NO_WORKER ? 0 : simulation->machine->overhead_ns, begin,
-             runner);
+    act_after(simulation, runner->worker == CE_NO_WORKER ? 0 : simulation->machine->overhead_ns, begin,
+              runner);
     return true;
 }
 
@@ -157,6 +131,10 @@ void offer_jobs(Simulation *simulation) {
          simulation->with_policy > 0 && (worker = holders_next(&simulation->idle, worker, workers)) < workers;
          worker++)
         start_job(simulation, runner_of_worker(simulation, worker));
+    /* It may have been standing by when a job was set aside. */
+    Runner *last = runner_of_worker(simulation, workers - 1);
+    if (last->is_idle && (simulation->aside.children || simulation->aside.top_level.first))
+        start_job(simulation, last);
 }
 
 static bool is_wait_over(const Simulation *simulation, const Frame *frame) {
@@ -203,6 +181,8 @@ static void begin_wait(Simulation *simulation, Runner *runner, Frame *frame, con
 static bool note_spawn(Simulation *simulation, Runner *runner, Frame *frame, const Step *step) {
     NodeKind spawner = node_of(simulation, frame->job)->kind;
     log_event(simulation, runner, *event_at(simulation, step->event), simulation->now);
+    if (spawner == NODE_TASK)
+        simulation->parents[event_at(simulation, step->event)->task] = frame->job->node;
     if (runner->unrelated_frames >= MAX_UNRELATED_FRAMES)
         simulation->nodes[step->releases].pinned_to = runner;
     simulation->pending += spawner != NODE_TASK;

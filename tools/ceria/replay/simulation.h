@@ -1,12 +1,15 @@
 /* The simulation's state, and the calls between its parts:
- *   replay.c  starts it, and takes its events in order    agenda.c  holds those events
- *   jobs.c    releases nodes, and talks to the policy     runner.c  follows scripts
- *   dma.c     the DMA engines and the memory              log.c     the trace that it leaves */
+ *   replay.c  starts it, and takes its events in order    runner.c  follows scripts
+ *   jobs.c    releases nodes, and talks to the policy     inbox.c   jobs outside the policy
+ *   launch.c  parts and claims of index spaces            dma.c     the DMA engines and the memory
+ *   log.c     the trace that it leaves */
 #ifndef CERIA_REPLAY_SIMULATION_H
 #define CERIA_REPLAY_SIMULATION_H
 
 #include "replay.h"
 
+#include "containers/heap.h"
+#include "core/schedule/split.h"
 #include "policy/holders.h"
 
 enum { JOBS_PER_BLOCK = 1024 };
@@ -17,10 +20,23 @@ typedef struct Job {
     struct Job *next;
     uint32_t node;
     bool is_with_policy, is_from_policy;
-    struct Job *part;          /* the job that holds the rest of these fields; at first itself */
-    int64_t first, end, units; /* what is unclaimed, and the whole space */
-    uint32_t crew;
+    uint32_t aside_number; /* counts the children that have been set aside */
+    struct Job *part;      /* the job that holds the rest of these fields; at first itself */
+    struct piece range;
+    int64_t next_unit, units; /* the first that is unclaimed, and all of the index space */
+    uint32_t users;
 } Job;
+
+typedef struct Queue {
+    Job *first, *last;
+} Queue;
+
+/* The host tasks that the policy gave to a worker whose waiting task is not their ancestor. */
+typedef struct Aside {
+    Queue top_level;
+    Job *children; /* newest first */
+    uint32_t added_children;
+} Aside;
 
 /* A job on a runner's stack. */
 typedef struct Frame {
@@ -30,7 +46,9 @@ typedef struct Frame {
     int64_t indices;      /* of its claims so far */
     int64_t start, since; /* when it began, and when it came to the step */
     enum { RUNS, AWAITS_NODE, AWAITS_WINDOW, AWAITS_DMA } state;
-    bool is_unrelated, has_shared;
+    struct pace pace;
+    uint32_t seen_aside; /* none of the children up to this number is for it */
+    bool is_unrelated, has_opened;
 } Frame;
 
 typedef struct Command {
@@ -43,27 +61,28 @@ typedef struct Runner Runner;
 typedef struct Simulation Simulation;
 typedef void Action(Simulation *simulation, Runner *runner);
 
-/* A thread of the program, a worker, a device or a link. */
-struct Runner {
-    ARRAY(Frame) frames;
-    ARRAY(Command) commands; /* in flight, oldest first */
-    Job *inbox, *inbox_end;
-    int worker; /* or CE_NO_WORKER */
-    int unrelated_frames;
-    bool is_idle;
-};
-
 typedef struct Appointment {
-    int64_t time;
-    uint64_t serial;
     Action *action;
     Runner *runner;
 } Appointment;
+
+/* A thread of the program, a worker, a device or a link. */
+struct Runner {
+    ARRAY(Frame) frames;
+    ARRAY(Command) commands;   /* in flight, oldest first */
+    Queue children, top_level; /* the jobs pinned to it */
+    Appointment next, dma_end; /* it has one of the first at most, and the second for each command */
+    int worker;                /* or CE_NO_WORKER */
+    int unrelated_frames;
+    bool is_idle;
+};
 
 typedef struct NodeState {
     uint32_t unmet; /* predecessors, and then unfinished jobs */
     uint32_t first_waiter;
     Runner *pinned_to; /* by a parent that is deep in that runner's stack */
+    Runner *runner;    /* the latest to start it */
+    int unfinished_parts;
     bool has_ended;
 } NodeState;
 
@@ -79,15 +98,17 @@ struct Simulation {
     bool has_failed;
 
     int64_t now;
-    ARRAY(Appointment) agenda;
+    struct heap agenda; /* of appointments, by time; those for one time keep their order */
     uint64_t appointments;
 
     /* In the order of the log's lanes: the recorded threads, the workers and the recorded devices. */
     Runner *runners;
     uint32_t thread_count, runner_count, first_recorded_device;
-    struct holders idle; /* those workers */
+    struct holders idle, taskless; /* the idle workers, and those of them in which no task waits */
 
     NodeState *nodes;
+    uint32_t *parents;      /* by task: the node that spawned it, or NONE */
+    int64_t *tiny_launches; /* by name: up to so many units are not worth cutting */
     ARRAY(uint32_t) released;
     ARRAY(Waiter) waiters;
     uint32_t ended_nodes;
@@ -99,6 +120,7 @@ struct Simulation {
     bool has_news; /* an idle worker might now be given a job */
     ARRAY(Job *) job_blocks;
     Job *free_jobs;
+    Aside aside;
 
     double memory_free; /* when the memory will have served every command so far */
 
@@ -108,16 +130,28 @@ struct Simulation {
     const Name *all_name, *window_name, *dma_wait_name, *steal_name;
 };
 
-/* agenda.c */
-void schedule(Simulation *simulation, double delay_ns, Action *action, Runner *runner);
-Appointment take_appointment(Simulation *simulation);
+/* replay.c */
+void schedule(Simulation *simulation, double delay_ns, Appointment *appointment);
 
 /* jobs.c */
 void start_node(Simulation *simulation, uint32_t node, Runner *by);
 Job *take_job(Simulation *simulation, Runner *runner);
-void share_part(Simulation *simulation, Runner *runner, Job *part);
+Job *new_job(Simulation *simulation, uint32_t node);
+void give_to_policy(Simulation *simulation, const Runner *by, Job *job);
 void tell_policy_of_end(Simulation *simulation, Runner *runner, Frame *frame);
 void end_job(Simulation *simulation, Runner *runner, Job *job);
+
+/* launch.c */
+void launch(Simulation *simulation, uint32_t node, const Runner *by);
+/* For the runner's top frame, of a part that has some left. */
+struct piece claim_units(Simulation *simulation, Runner *runner);
+
+/* inbox.c */
+void pin_job(Simulation *simulation, Runner *runner, Job *job);
+Job *take_pinned(const Simulation *simulation, Runner *runner);
+bool may_run(const Simulation *simulation, const Runner *runner, const Job *job);
+void set_aside(Simulation *simulation, Job *job);
+Job *take_from_aside(Simulation *simulation, const Runner *runner);
 
 /* runner.c */
 void wake(Simulation *simulation, Runner *runner);
@@ -153,6 +187,31 @@ static inline uint32_t lane_of(const Simulation *simulation, const Runner *runne
 
 static inline Runner *runner_of_worker(const Simulation *simulation, int worker) {
     return &simulation->runners[simulation->thread_count + (uint32_t)worker];
+}
+
+static inline const Step *step_at(const Simulation *simulation, uint32_t step) {
+    return &simulation->graph->steps.at[step];
+}
+
+static inline const Event *event_at(const Simulation *simulation, uint32_t event) {
+    return &simulation->graph->trace->events.at[event];
+}
+
+static inline Category category_of(const Simulation *simulation, const Step *step) {
+    return step->event == NONE ? EVENT_WAIT : event_at(simulation, step->event)->category;
+}
+
+/* The last worker leaves its core to the program's thread, while that runs. */
+static inline bool stands_by(const Simulation *simulation, const Runner *runner) {
+    const Machine *machine = simulation->machine;
+    return runner->worker == machine->workers - 1 && !machine->has_spare_core &&
+           !simulation->runners->is_idle;
+}
+
+/* Other than those pinned to it. */
+static inline bool may_take_jobs(const Simulation *simulation, const Runner *runner) {
+    return runner->worker != CE_NO_WORKER && !stands_by(simulation, runner) &&
+           runner->unrelated_frames < MAX_UNRELATED_FRAMES;
 }
 
 /* How much of `total` belongs to the units before `at`. */

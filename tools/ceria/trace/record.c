@@ -213,10 +213,10 @@ static Task task_of(const Record *record, const Event *event) {
 
 static Event event_of(const Record *record, Category category) {
     static const Key amounts[EVENT_KINDS] = {[EVENT_STEAL] = KEY_FROM,
-                                            [EVENT_WAIT] = KEY_PARENT,
-                                            [EVENT_TASK] = KEY_INDICES,
-                                            [EVENT_DMA] = KEY_BYTES,
-                                            [EVENT_TRANSFER] = KEY_BYTES};
+                                             [EVENT_WAIT] = KEY_PARENT,
+                                             [EVENT_TASK] = KEY_INDICES,
+                                             [EVENT_DMA] = KEY_BYTES,
+                                             [EVENT_TRANSFER] = KEY_BYTES};
     int64_t start = number_or(record, KEY_TS, 0);
     return (Event){.start = start,
                    .end = start + (is_slice(category) ? number_or(record, KEY_DUR, 0) : 0),
