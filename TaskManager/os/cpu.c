@@ -1,5 +1,6 @@
 #include "os/cpu.h"
 
+#include <float.h>
 #include <limits.h>
 #include <sched.h>
 #include <stdbool.h>
@@ -28,6 +29,14 @@ int cpu_simd_bits(void) {
 #else
     return 128;
 #endif
+}
+
+void float_mode_get(struct float_mode *mode) {
+    int traps = fegetexcept();
+    float step = traps & FE_INEXACT ? 0 : 0.75F * FLT_EPSILON, tiny = traps ? 0 : FLT_TRUE_MIN;
+    *mode = (struct float_mode){.terms = {{1, -1, tiny}, {step, -step}}, .control = float_control()};
+    fegetmode(&mode->saved); /* the compiler cannot add the terms itself across this call */
+    mode->sum = float_mode_sum(mode);
 }
 
 /* ---- The quota. The files' formats are those of cgroups(7) and proc(5). ---- */

@@ -5,7 +5,7 @@
 #include "core/cpu/idle.h"
 #include "core/cpu/inbox.h"
 #include "core/schedule/placer.h"
-#include "os/float_mode.h"
+#include "os/cpu.h"
 #include "os/memory.h"
 
 #include <signal.h>
