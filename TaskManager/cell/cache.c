@@ -1,6 +1,5 @@
 /* A fully associative software cache, all of it in the local store. */
 #include "cell/spu.h"
-#include "os/memory.h"
 
 #include <string.h>
 
@@ -11,7 +10,7 @@ enum { MOST_GATHER_SEGMENTS = 512 };
 
 /* Segments are numbered from 1. Number 0 ends a chain, and closes the ring that runs from old to new. */
 struct segment {
-    struct range held; /* all of one aligned piece of main memory, or what an entry has of it */
+    struct range held; /* all of one aligned block of main memory, or what an entry has of it */
     uint32_t older, newer, next_in_bucket;
 };
 
@@ -45,7 +44,7 @@ ce_cache *ce_cache_open_(size_t segment_bytes, size_t segments, const char *here
         buckets *= 2;
     size_t buckets_at = sizeof(ce_cache) + (segments + 1) * sizeof(struct segment);
     size_t data_at = round_up(buckets_at + buckets * sizeof(uint32_t), LINE_BYTES);
-    char *memory = heap_take(spu, data_at + segments * segment_bytes, FOR_RUN, here);
+    char *memory = store_take(spu, data_at + segments * segment_bytes, FOR_RUN, here);
     ce_cache *cache = spu->cache = memset(memory, 0, data_at);
     *cache = (ce_cache){segment_bytes,    (uint32_t)segments,           (uint32_t)buckets - 1, 0,
                         memory + data_at, (void *)(memory + buckets_at)};
@@ -125,7 +124,7 @@ uint64_t ce_cache_misses_(const ce_cache *cache) {
 
 static ce_cache *open_for_gathers(const struct spu *spu) {
     size_t each = LINE_BYTES + sizeof(struct segment) + 2 * sizeof(uint32_t);
-    int64_t fitting = (int64_t)(heap_room(spu) / each) - 2; /* two for the header and the alignment */
+    int64_t fitting = (int64_t)(store_room(spu) / each) - 2; /* two for the header and the alignment */
     return ce_cache_open_(LINE_BYTES, fitting < 1 ? 1 : (size_t)ce_least_(fitting, MOST_GATHER_SEGMENTS),
                           NULL);
 }

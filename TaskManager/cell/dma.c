@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { QUADWORD = 16 };
-
 bool dma_is_legal(uintptr_t address, size_t bytes) {
     if (bytes < QUADWORD)
         return bytes > 0 && (bytes & (bytes - 1)) == 0 && address % bytes == 0;
@@ -71,7 +69,8 @@ void dma_run(struct dma *dma, struct command *command) {
     run_alone(dma, command);
 }
 
-/* Nobody inspects the runtime's own commands, so they need not stay once they have run. */
+/* Frees a place in the queue by ending its oldest command. A body's get only gives up its place, so that it
+ * still runs as late as it may. A command of the runtime's own is forgotten, since nobody inspects it. */
 static void stall(struct dma *dma) {
     struct command *oldest = dma->commands + dma->count;
     for (int found = 0; found < dma->queued; found += oldest->is_queued)
@@ -88,7 +87,7 @@ static void stall(struct dma *dma) {
     }
 }
 
-/* The number of the queue in a trace: only a body's own has a checker. */
+/* As a trace has it: 1 for the body's queue, which alone is inspected, and 0 for the runtime's. */
 static uint64_t queue_number(const struct dma *dma) {
     return dma->inspect != NULL;
 }
@@ -107,10 +106,9 @@ void dma_submit(struct dma *dma) {
     if (!dma->lane)
         return;
     latest = &dma->commands[dma->count - 1]; /* a stall moves it */
-    LANE_RECORD(dma->lane, EVENT_DMA, started, HANDLE_FIELDS(trace_subject),
-                (uintptr_t)(command_is_put(latest) ? "put" : "get"), clock_ticks() - started, bytes,
-                queue_number(dma), (uint64_t)latest->tag, latest->list ? latest->count : 0,
-                latest->follows != 0);
+    LANE_RECORD(dma->lane, EVENT_DMA, started, HANDLE_FIELDS(trace_subject), (uintptr_t)verb_of(latest->kind),
+                clock_ticks() - started, bytes, queue_number(dma), (uint64_t)latest->tag,
+                latest->list ? latest->count : 0, latest->follows != 0);
 }
 
 void dma_run_puts(struct dma *dma) {
@@ -157,10 +155,10 @@ void dma_abandon(struct dma *dma) {
 static size_t longest_legal(uintptr_t address, size_t bytes) {
     if (address % QUADWORD == 0 && bytes >= QUADWORD)
         return bytes < CE_DMA_MAX_BYTES ? bytes - bytes % QUADWORD : CE_DMA_MAX_BYTES;
-    size_t piece = QUADWORD / 2;
-    while (piece > bytes || address % piece)
-        piece /= 2;
-    return piece;
+    size_t size = QUADWORD / 2;
+    while (size > bytes || address % size)
+        size /= 2;
+    return size;
 }
 
 static bool move_run(struct dma *dma, int kind, int tag, struct transfer run) {

@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 
 enum { LOCAL, REMOTE, SIDES };
+enum { QUADWORD = 16 };
 
 /* One more kind of put, for an output that no cache would hold: it need not read the lines that it fills. */
 enum { DMA_PAST_CACHE = 8 };
@@ -21,7 +22,7 @@ struct transfer {
 struct command {
     int kind, tag;
     uint64_t serial;
-    uint64_t follows; /* the commands of its tag with lower serials than this */
+    uint64_t follows; /* it runs after those of its tag whose serials are below this */
     bool is_queued;   /* it takes one of the queue's places */
     bool has_run;
     bool is_watched; /* the checker guards its local bytes */
@@ -35,7 +36,7 @@ struct traffic {
     _Atomic uint64_t commands[2], bytes[2]; /* gets, then puts; only the owner writes them */
 };
 
-/* Zeroed, with the last three set, it is empty. */
+/* Zeroed but for `traffic`, it is empty. */
 struct dma {
     struct command *commands; /* those not waited for, oldest first */
     size_t count, capacity;
@@ -49,6 +50,10 @@ struct dma {
     void (*inspect)(void *context, struct command *command, bool is_waited_for);
     void *context;
 };
+
+static inline const char *verb_of(int kind) {
+    return kind & CE_PUT_ ? "put" : "get";
+}
 
 static inline bool command_is_put(const struct command *command) {
     return command->kind & CE_PUT_;

@@ -42,8 +42,8 @@ static bool is_standstill(const struct stores *stores) {
            (is_stuck(stores->ppe_blockage) || atomic_load(&crew->idle.sleeping_hosts) > 0);
 }
 
-/* Any thread of the program might spawn the sender. A busy PPE might also send, so it has all the time it
- * needs. */
+/* Whether no word can still come. Another thread of the program might spawn a task that sends one, so it
+ * gets the manager's patience. A PPE that is busy might send one itself, and gets any time. */
 static bool is_hopeless(const struct stores *stores, int64_t standstill_ns) {
     return (standstill_ns >= stores->tm->crew.patience_ns && is_ppe_stuck(stores)) ||
            !crew_program_may_act(&stores->tm->crew, is_stuck(stores->ppe_blockage));
@@ -65,14 +65,15 @@ static void declare_deadlock(struct stores *stores) {
     pthread_cond_broadcast(&stores->news);
 }
 
-/* Needs the mutex. False after a deadlock. */
+/* Needs the mutex. False after a deadlock: two looks in a row that find a hopeless standstill, with no
+ * progress between them. */
 static bool block(struct stores *stores, struct blockage *blockage) {
     uint64_t deadlocks = stores->deadlocks, seen = UINT64_MAX;
     bool seems_hopeless = false;
     for (int64_t look_at = clock_ns() + STANDSTILL_NS, standstill_ns = 0;
          !can_go_on(blockage) && deadlocks == stores->deadlocks;) {
         struct timespec until = {look_at / NS_PER_SECOND, look_at % NS_PER_SECOND};
-        if (pthread_cond_timedwait(&stores->news, &stores->mutex, &until) == 0 ||
+        if (pthread_cond_clockwait(&stores->news, &stores->mutex, CLOCK_MONOTONIC, &until) == 0 ||
             deadlocks != stores->deadlocks)
             continue;
         uint64_t before = seen;
@@ -137,8 +138,7 @@ static struct spu *own_spu(const char *here) {
 
 static uint32_t exchange_on_spe(struct blockage blockage) {
     struct spu *spu = current_spu;
-    int count = count_of(spu->stores, blockage.fifo);
-    if (count == blockage.depth)
+    if (count_of(spu->stores, blockage.fifo) == blockage.depth) /* it will block */
         dma_run_puts(&spu->manual);
     ce_status status = exchange(spu->stores, &blockage, &spu->blockage);
     if (status != CE_OK)

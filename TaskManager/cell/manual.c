@@ -1,19 +1,12 @@
 /* The commands that a body gives, held to the hardware's rules and to what the task declared. */
-#include "cell/spu.h"
-#include "os/memory.h"
+#include "cell/check.h"
 
 #include <string.h>
-
-enum { QUADWORD = 16 };
-
-static const char *verb_of(int kind) {
-    return kind & CE_PUT_ ? "put" : "get";
-}
 
 ce_addr ce_entry_addr_(const SchedTask *s, int list, int i, const char *here) {
     struct spu *spu = current_spu;
     const struct task_call *task = &spu->call->task;
-    const char *name = list == INPUTS ? "input" : "output";
+    const char *name = list_name(list);
     if (i < 0 || i >= task->counts[list])
         spu_broke_rule(spu, here, "the task has no %s %d", name, i);
     const struct call_entry *entry = &task->entries[(list == INPUTS ? 0 : task->counts[INPUTS]) + i];
@@ -157,8 +150,8 @@ void manual_end_index(struct spu *spu) {
                        verb_of(pending->kind), pending->tag);
     dma_wait(&spu->manual, UINT32_MAX);
     if (spu->stores->checks)
-        heap_check_guards(spu);
-    heap_release(spu, FOR_INDEX);
+        store_check_guards(spu);
+    store_release(spu, FOR_INDEX);
 }
 
 /* ---- Atomic updates ---- */
@@ -184,7 +177,7 @@ void ce_load_reserve_(void *local, ce_addr remote, const char *here) {
     memcpy(local, spu->reserved_bytes, LINE_BYTES);
 }
 
-/* An ordinary put takes no lock, so it shows by having changed the bytes. */
+/* An ordinary put ends no reservation, so this also compares the bytes with those that were loaded. */
 bool ce_store_conditional_(const void *local, ce_addr remote, const char *here) {
     struct spu *spu = current_spu;
     struct stores *stores = spu->stores;

@@ -1,5 +1,5 @@
 /* Cerium's pipeline: while one strip runs, the next is read and the last is written. */
-#include "cell/plan.h"
+#include "cell/check.h"
 #include "core/cpu/body.h"
 #include "core/cpu/items.h"
 #include "core/cpu/run.h"
@@ -19,12 +19,8 @@ struct pipeline {
     struct outcome outcome; /* of the latest call that failed */
 };
 
-#define FOR_EACH_STREAM(stream, pipeline)                                                                    \
-    for (struct stream *stream = (pipeline)->plan.streams;                                                   \
-         stream < (pipeline)->plan.streams + (pipeline)->plan.count; stream++)                               \
-        if (!stream->is_idle)
-
-/* Shared axes are whole, the first other axis takes as many units as it can, and the rest stand still. */
+/* Takes as many of the next units as make a box. A unit has all the groups along the shared axes. The box
+ * grows along the first other axis, and is one group thick along any further one. */
 static void take_box(struct pipeline *pipeline) {
     const struct store_call *call = pipeline->spu->call;
     const int64_t *groups = call->task.geometry.groups;
@@ -43,7 +39,7 @@ static void take_box(struct pipeline *pipeline) {
     pipeline->next_unit += taken ? taken : 1;
 }
 
-/* The strip after `strip`, or the first after one without groups. It has none itself at the end. */
+/* The strip after `strip`. An empty strip comes before the first, and after the last. */
 static struct strip following(struct pipeline *pipeline, struct strip strip) {
     const struct box *box = &pipeline->box;
     strip.x += strip.count;
@@ -64,23 +60,23 @@ static struct strip following(struct pipeline *pipeline, struct strip strip) {
     return strip;
 }
 
-static void move_window(struct spu *spu, const struct stream *stream, const struct window *window, int kind,
-                        int tag) {
-    for (int64_t i = 0; i < stream_block_count(stream, window); i++)
-        if (!dma_move(&spu->pipeline, kind, tag, stream_block(stream, window, i)))
+static void move_excerpt(struct spu *spu, const struct stream *stream, const struct excerpt *excerpt,
+                         int kind, int tag) {
+    for (int64_t i = 0; i < stream_block_count(stream, excerpt); i++)
+        if (!dma_move(&spu->pipeline, kind, tag, stream_block(stream, excerpt, i)))
             spu_no_memory(spu);
 }
 
 /* The fence keeps a get behind the put that empties its slot, which has the same tag. */
 static void read_strip(struct pipeline *pipeline, struct strip strip, int tag) {
-    FOR_EACH_STREAM (stream, pipeline) {
+    FOR_EACH_STREAM (stream, &pipeline->plan) {
         stream->next = stream->current;
-        if (stream_has_window(stream, stream->current, strip))
+        if (stream_has_excerpt(stream, stream->current, strip))
             continue;
-        stream->next = &stream->windows[stream->current == stream->windows && stream->windows[1].slot];
+        stream->next = &stream->excerpts[stream->current == stream->excerpts && stream->excerpts[1].slot];
         stream_place(stream, stream->next, strip);
         if (!stream->is_fresh)
-            move_window(pipeline->spu, stream, stream->next, CE_GET_ | CE_FENCE_, tag);
+            move_excerpt(pipeline->spu, stream, stream->next, CE_GET_ | CE_FENCE_, tag);
     }
 }
 
@@ -91,7 +87,7 @@ static void await_strip(struct pipeline *pipeline, int tag) {
         pipeline->plan.streams[i].current = pipeline->plan.streams[i].next;
     for (int i = 0; i < pipeline->plan.count; i++)
         pipeline->plan.buffers[i] = stream_buffer(&pipeline->plan.streams[i], pipeline->strip);
-    FOR_EACH_STREAM (stream, pipeline)
+    FOR_EACH_STREAM (stream, &pipeline->plan)
         if (stream->current->strips_run++ == 0 && spu->stores->checks)
             audit_arrival(stream);
 }
@@ -134,30 +130,30 @@ static int run_strip(struct pipeline *pipeline) {
 }
 
 static bool departs(const struct stream *stream, struct strip next) {
-    return next.count == 0 || !stream_has_window(stream, stream->current, next);
+    return next.count == 0 || !stream_has_excerpt(stream, stream->current, next);
 }
 
 static void audit_strip(struct pipeline *pipeline, struct strip next) {
     struct spu *spu = pipeline->spu;
-    FOR_EACH_STREAM (stream, pipeline)
+    FOR_EACH_STREAM (stream, &pipeline->plan)
         audit_guards(spu, stream);
     /* A body that drives the engine has effects that a second run would repeat. */
-    FOR_EACH_STREAM (stream, pipeline)
+    FOR_EACH_STREAM (stream, &pipeline->plan)
         if (departs(stream, next))
             audit_departure(spu, stream, spu->call->task.definition->needs_store ? NULL : run_again,
                             pipeline);
 }
 
-/* An output that was read first is in the cache anyway. */
+/* A huge output bypasses the host's cache, unless a get has just brought its lines there. */
 static int put_for(const struct stream *stream) {
     enum { UNCACHED_BYTES = 32 << 20 };
     return stream->is_fresh && stream->entry->size >= UNCACHED_BYTES ? CE_PUT_ | DMA_PAST_CACHE : CE_PUT_;
 }
 
 static void write_strip(struct pipeline *pipeline, struct strip next, int tag) {
-    FOR_EACH_STREAM (stream, pipeline)
+    FOR_EACH_STREAM (stream, &pipeline->plan)
         if (stream->list == OUTPUTS && departs(stream, next))
-            move_window(pipeline->spu, stream, stream->current, put_for(stream), tag);
+            move_excerpt(pipeline->spu, stream, stream->current, put_for(stream), tag);
 }
 
 static ce_call_ call_for(const struct store_call *call, const struct plan *plan) {
@@ -177,7 +173,7 @@ static ce_call_ call_for(const struct store_call *call, const struct plan *plan)
                       .gather = plan->gathers ? cache_gather : NULL};
 }
 
-/* A share that starts or ends in mid-row has strips that partly overlap along x. The rows of a reduction may
+/* A claim that starts or ends in mid-row has strips that partly overlap along x. The rows of a reduction may
  * have the same slices, so the second must not be read before the first is written. */
 static bool partly_overlap(struct strip a, struct strip b) {
     return a.x < b.x + b.count && b.x < a.x + a.count && (a.x != b.x || a.count != b.count);
@@ -198,8 +194,7 @@ void pipeline_run(struct spu *spu, int64_t first, int64_t end, struct outcome *o
         bool reads_ahead = pipeline.plan.is_double_buffered && !partly_overlap(pipeline.strip, next);
         if (next.count > 0 && reads_ahead)
             read_strip(&pipeline, next, tag ^ 1);
-        int code = run_strip(&pipeline);
-        if (code != 0) {
+        if (run_strip(&pipeline) != 0) {
             *outcome = pipeline.outcome;
             return;
         }

@@ -1,16 +1,145 @@
 #include "cell/plan.h"
 
+#include "cell/poison.h"
 #include "core/task/footprint.h"
-#include "os/memory.h"
 
 #include <stdlib.h>
 
+/* An excerpt keeps its host address modulo this, so aligned data stays aligned. Short rows keep only the
+ * quadword that DMA needs. */
+enum { KEPT_ALIGNMENT = 64 };
+
+/* The least value from `least` on that equals `like` modulo `alignment`. */
+static int64_t congruent(int64_t least, int64_t like, int64_t alignment) {
+    return least + (int64_t)(((uint64_t)like - (uint64_t)least) & (uint64_t)(alignment - 1));
+}
+
+static int64_t size_of(const struct stream *stream) {
+    return (int64_t)stream->entry->size;
+}
+
+static void pack_slices(struct stream *stream, int64_t row_span) {
+    const ce_slice *slice = &stream->slice;
+    int64_t alignment = KEPT_ALIGNMENT;
+    while (alignment > QUADWORD && row_span % alignment)
+        alignment /= 2;
+    if (slice->pitch) {
+        int64_t all_rows = (size_of(stream) - 1) / slice->pitch + 1;
+        int64_t halo_rows = ce_least_(slice->halo_rows, all_rows - 1);
+        stream->pitch = congruent(row_span, slice->pitch, alignment);
+        stream->lead += halo_rows * stream->pitch;
+        stream->span += (ce_least_(slice->rows, all_rows) + 2 * halo_rows - 1) * stream->pitch;
+    }
+    stream->stride = slice->stride_x ? congruent(stream->span, slice->stride_x, alignment) : 0;
+}
+
+/* Works out how the entry lies in the store. */
+static void stream_init(struct stream *stream, const struct call_entry *entry, const int64_t groups[3]) {
+    *stream = (struct stream){.entry = entry, .slice = entry->slice, .is_contiguous = true};
+    ce_slice *slice = &stream->slice;
+    /* A reduction's slices may partly overlap. It is this thread's own copy, so it can be held whole. */
+    if (slice->bytes == 0 || (entry->mode.reduction != CE_NO_REDUCTION && entry->mode.is_tangled)) {
+        *slice = (ce_slice){0};
+        stream->span = size_of(stream);
+        stream->stride = entry->slice.stride_x;
+        stream->pitch = entry->slice.pitch;
+        return;
+    }
+    if (groups[0] == 1)
+        slice->stride_x = 0;
+    int64_t line = slice->pitch ? ce_least_(slice->pitch, size_of(stream)) : size_of(stream);
+    stream->lead = ce_least_(slice->halo, line);
+    stream->span = ce_least_(slice->bytes, line) + 2 * stream->lead;
+    stream->stride = slice->stride_x;
+    stream->is_contiguous = !slice->pitch && llabs(slice->stride_x) <= stream->span;
+    if (!stream->is_contiguous)
+        pack_slices(stream, stream->span);
+}
+
+static int64_t excerpt_bytes(const struct stream *stream, int64_t count) {
+    int64_t bytes = stream->span + (stream->slice.stride_x ? (count - 1) * llabs(stream->stride) : 0);
+    return stream->is_contiguous ? ce_least_(bytes, size_of(stream)) : bytes;
+}
+
+/* For strips of up to `count` groups. */
+static size_t stream_slot_bytes(const struct stream *stream, int64_t count) {
+    return round_up((size_t)excerpt_bytes(stream, count) + 2 * GUARD_BYTES + KEPT_ALIGNMENT - 1,
+                    KEPT_ALIGNMENT);
+}
+
+static int64_t start_of(const struct stream *stream, struct strip strip, int64_t i) {
+    return ce_slice_start_(stream->slice, strip.x + i, strip.y, strip.z);
+}
+
+bool stream_has_excerpt(const struct stream *stream, const struct excerpt *excerpt, struct strip strip) {
+    return excerpt && start_of(stream, excerpt->strip, 0) == start_of(stream, strip, 0) &&
+           (!stream->slice.stride_x || excerpt->strip.count == strip.count);
+}
+
+/* The offsets in the entry of a contiguous excerpt. */
+static struct range hull_of(const struct stream *stream, struct strip strip) {
+    struct footprint row = {{0, stream->entry->size}, stream->slice, (const int64_t[]){1, 1, 1}};
+    row.slice.offset = ce_slice_start_(stream->slice, 0, strip.y, strip.z);
+    return footprint_hull(&row, 0, (struct piece){strip.x, strip.x + strip.count});
+}
+
+int64_t stream_block_count(const struct stream *stream, const struct excerpt *excerpt) {
+    return stream->is_contiguous || !stream->slice.stride_x ? 1 : excerpt->strip.count;
+}
+
+struct rows stream_block(const struct stream *stream, const struct excerpt *excerpt, int64_t i) {
+    uintptr_t host = stream->entry->at.offset;
+    int64_t start = start_of(stream, excerpt->strip, i);
+    if (stream->is_contiguous) {
+        struct range hull = hull_of(stream, excerpt->strip);
+        return (struct rows){{excerpt->first + hull.start - (uintptr_t)start, host + hull.start},
+                             {0, 0},
+                             range_bytes(hull),
+                             1};
+    }
+    ce_shape shape = ce_clip_(stream->slice, size_of(stream), start);
+    return (struct rows){
+        {excerpt->first + (uintptr_t)(i * stream->stride - shape.above * stream->pitch - shape.before),
+         host + (uintptr_t)(start - shape.above * shape.pitch - shape.before)},
+        {stream->pitch, shape.pitch},
+        (size_t)(shape.before + shape.bytes + shape.after),
+        shape.above + shape.rows + shape.below};
+}
+
+void stream_place(const struct stream *stream, struct excerpt *excerpt, struct strip strip) {
+    int64_t start = start_of(stream, strip, 0);
+    int64_t lead = stream->is_contiguous ? start - (int64_t)hull_of(stream, strip).start : stream->lead;
+    excerpt->strip = strip;
+    excerpt->strips_run = 0;
+    excerpt->first = (uintptr_t)congruent((int64_t)(uintptr_t)excerpt->slot + GUARD_BYTES + lead,
+                                          (int64_t)stream->entry->at.offset + start, KEPT_ALIGNMENT);
+    struct rows last = stream_block(stream, excerpt, stream_block_count(stream, excerpt) - 1);
+    excerpt->local.start = stream->is_contiguous ? last.at[LOCAL] : excerpt->first - (uintptr_t)lead;
+    excerpt->local.end = last.at[LOCAL] + (uintptr_t)((last.count - 1) * last.pitch[LOCAL]) + last.bytes;
+}
+
+ce_buffer_ stream_buffer(const struct stream *stream, struct strip strip) {
+    const struct stream *source = stream->twin ? stream->twin : stream;
+    if (source->is_cached) {
+        int64_t start = ce_slice_start_(source->entry->slice, 0, strip.y, strip.z);
+        return (ce_buffer_){(char *)source->entry->at.offset + start, size_of(stream)};
+    }
+    if (source->is_idle) /* a remote entry must crash a body that reads it, and an empty one is never read */
+        return (ce_buffer_){size_of(stream) ? NULL : (char *)source->entry->at.offset, size_of(stream)};
+    uintptr_t first = source->current->first;
+    if (source->slice.bytes)
+        first -= (uintptr_t)(strip.x * source->stride);
+    else
+        first += (uintptr_t)ce_slice_start_(source->entry->slice, 0, strip.y, strip.z);
+    return (ce_buffer_){(char *)first, size_of(stream)};
+}
+
+/* ---- Fitting all the streams into the store ---- */
+
 /* Strips of about one command for each entry stay in the host's first cache while the checker reads them. */
 enum { STRIP_BYTES = CE_DMA_MAX_BYTES };
-/* A body that allocates for itself gets the rest. */
-enum { MANUAL_TASK_SHARE = 4 };
-/* The software cache likewise. */
-enum { GATHERING_TASK_SHARE = 2 };
+/* Excerpts get the free room divided by these if the body allocates for itself, or has a software cache. */
+enum { MANUAL_TASK_DIVISOR = 4, GATHERING_TASK_DIVISOR = 2 };
 
 static void allocate_arrays(struct plan *plan, struct spu *spu) {
     size_t count = (size_t)plan->count,
@@ -50,6 +179,7 @@ static void init_streams(struct plan *plan, const struct task_call *task) {
         stream->list = i < inputs ? INPUTS : OUTPUTS;
         stream->number = i < inputs ? i : i - inputs;
         stream->is_idle = entry->size == 0 || (entry->mode.is_remote && task->definition->needs_store);
+        /* Unlike a device, a store moves only the slices, so they need not cover the entry. */
         stream->is_fresh = entry->mode.overwrite && !entry->mode.is_tangled;
         plan->slices[i] = plan->layouts[i] = entry->slice;
         if (!stream->is_idle) {
@@ -68,22 +198,22 @@ static bool moves_along(const struct stream *stream, const int64_t groups[3], in
 static int slot_count(const struct plan *plan, const struct stream *stream, const int64_t groups[3]) {
     bool moves =
         moves_along(stream, groups, 0) || moves_along(stream, groups, 1) || moves_along(stream, groups, 2);
-    return stream->is_idle ? 0 : plan->is_double_buffered && moves ? 2 : 1;
+    return plan->is_double_buffered && moves ? 2 : 1;
 }
 
 static size_t bytes_needed(const struct plan *plan, const struct task_call *task) {
     size_t bytes = round_up(task->local_bytes, LINE_BYTES);
-    for (const struct stream *stream = plan->streams; stream < plan->streams + plan->count; stream++)
+    FOR_EACH_STREAM (stream, plan)
         bytes += (size_t)slot_count(plan, stream, task->geometry.groups) *
                  stream_slot_bytes(stream, plan->strip_groups);
     return bytes;
 }
 
-/* Slices that coincide across rows would partly overlap as longer windows. */
+/* A tangled entry goes one group at a time, since longer excerpts from two rows could partly overlap. */
 static int64_t longest_strip(const struct plan *plan, int64_t row_groups) {
     int64_t groups = row_groups;
-    for (const struct stream *stream = plan->streams; stream < plan->streams + plan->count; stream++)
-        if (!stream->is_idle && stream->slice.stride_x)
+    FOR_EACH_STREAM (stream, plan)
+        if (stream->slice.stride_x)
             groups =
                 ce_least_(groups, stream->entry->mode.is_tangled ? 1 : STRIP_BYTES / llabs(stream->stride));
     return groups > 1 ? groups : 1;
@@ -91,13 +221,12 @@ static int64_t longest_strip(const struct plan *plan, int64_t row_groups) {
 
 static _Noreturn void fail_to_fit(struct spu *spu, const struct plan *plan, size_t needed) {
     const struct stream *largest = NULL;
-    for (const struct stream *stream = plan->streams; stream < plan->streams + plan->count; stream++)
-        if (!stream->is_idle && (!largest || stream->span > largest->span))
+    FOR_EACH_STREAM (stream, plan)
+        if (!largest || stream->span > largest->span)
             largest = stream;
-    error_format("it needs %zu bytes of the local store, and %zu are available; ", needed, heap_room(spu));
+    error_format("it needs %zu bytes of the local store, and %zu are available; ", needed, store_room(spu));
     if (largest && (size_t)largest->span > spu->call->task.local_bytes)
-        error_format("%sgive %s %d %s, ", ce_error(NULL), largest->list == INPUTS ? "input" : "output",
-                     largest->number,
+        error_format("%sgive %s %d %s, ", ce_error(NULL), list_name(largest->list), largest->number,
                      largest->slice.bytes                      ? "smaller slices"
                      : spu->call->task.definition->needs_store ? "slices, or make it remote"
                                                                : "slices");
@@ -123,10 +252,10 @@ static void leave_gathered_outside(struct plan *plan, const struct task_call *ta
 
 static void fit(struct plan *plan, struct spu *spu, int64_t row_groups) {
     const struct task_call *task = &spu->call->task;
-    size_t room = heap_room(spu);
+    size_t room = store_room(spu);
     leave_gathered_outside(plan, task, room);
-    size_t budget = room / (task->definition->needs_store ? MANUAL_TASK_SHARE
-                            : plan->gathers               ? GATHERING_TASK_SHARE
+    size_t budget = room / (task->definition->needs_store ? MANUAL_TASK_DIVISOR
+                            : plan->gathers               ? GATHERING_TASK_DIVISOR
                                                           : 1);
     plan->is_double_buffered = true;
     plan->strip_groups = longest_strip(plan, row_groups);
@@ -137,7 +266,7 @@ static void fit(struct plan *plan, struct spu *spu, int64_t row_groups) {
         fail_to_fit(spu, plan, bytes_needed(plan, task));
 }
 
-/* A window that comes back, after another has taken its slot, has been written in part. */
+/* Whether an excerpt is put and later needed again. It must then be read, to keep what was written. */
 static bool comes_back(const struct plan *plan, const struct stream *stream, const int64_t groups[3]) {
     bool has_moved = moves_along(stream, groups, 0) && plan->strip_groups < groups[0];
     for (int axis = 1; axis < 3; axis++) {
@@ -157,11 +286,11 @@ void plan_make(struct plan *plan, struct spu *spu, int64_t row_groups) {
     fit(plan, spu, row_groups);
 
     size_t bytes = bytes_needed(plan, task);
-    char *memory = plan->local_memory = bytes ? heap_take(spu, bytes, FOR_RUN, NULL) : spu->store;
+    char *memory = plan->local_memory = bytes ? store_take(spu, bytes, FOR_RUN, NULL) : spu->store;
     memory += round_up(task->local_bytes, LINE_BYTES);
-    for (struct stream *stream = plan->streams; stream < plan->streams + plan->count; stream++) {
+    FOR_EACH_STREAM (stream, plan) {
         for (int i = 0; i < slot_count(plan, stream, groups); i++) {
-            stream->windows[i].slot = memory;
+            stream->excerpts[i].slot = memory;
             memory += stream_slot_bytes(stream, plan->strip_groups);
         }
         stream->is_fresh &= !comes_back(plan, stream, groups);

@@ -7,14 +7,6 @@
 _Static_assert(sizeof(wchar_t) == sizeof(uint32_t), "a wide character is a word");
 enum { WORD = sizeof(uint32_t) };
 
-/* Weak, so that a program built with the sanitizer gets its help from a library built without. */
-/* NOLINTBEGIN(bugprone-reserved-identifier) */
-__attribute__((weak, visibility("default"))) void __asan_poison_memory_region(const volatile void *start,
-                                                                              size_t bytes);
-__attribute__((weak, visibility("default"))) void __asan_unpoison_memory_region(const volatile void *start,
-                                                                                size_t bytes);
-/* NOLINTEND(bugprone-reserved-identifier) */
-
 static char byte_of(uint32_t word, const char *at) {
     char bytes[WORD];
     memcpy(bytes, &word, WORD);
@@ -52,14 +44,4 @@ const char *poison_find_word(const void *start, size_t bytes) {
     return words ? (const char *)wmemchr((const void *)((const char *)start + head), (wchar_t)POISON_WORD,
                                          words)
                  : NULL;
-}
-
-void poison_forbid_reads(const void *start, size_t bytes) {
-    if (__asan_poison_memory_region)
-        __asan_poison_memory_region(start, bytes);
-}
-
-void poison_permit_reads(const void *start, size_t bytes) {
-    if (__asan_unpoison_memory_region)
-        __asan_unpoison_memory_region(start, bytes);
 }

@@ -3,7 +3,6 @@
 #ifndef CELL_POISON_H
 #define CELL_POISON_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -18,9 +17,5 @@ const char *poison_find_damage(const void *start, size_t bytes);
 
 /* The first aligned word that is still poison, or NULL. */
 const char *poison_find_word(const void *start, size_t bytes);
-
-/* These tell AddressSanitizer, if the program has it. */
-void poison_forbid_reads(const void *start, size_t bytes);
-void poison_permit_reads(const void *start, size_t bytes);
 
 #endif

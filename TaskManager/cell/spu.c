@@ -3,67 +3,10 @@
 #include "cell/poison.h"
 #include "core/api/manager.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 _Thread_local struct spu *current_spu;
-
-static size_t page_bytes(void) {
-    return (size_t)sysconf(_SC_PAGESIZE);
-}
-
-/* A guard page, then a store or a shadow. */
-static size_t area_bytes(const struct stores *stores) {
-    return page_bytes() + round_up(stores->store_bytes, page_bytes());
-}
-
-static size_t mapping_bytes(const struct stores *stores) {
-    return 2 * (size_t)stores->spu_count * area_bytes(stores) + page_bytes();
-}
-
-/* Needs the mutex. */
-static bool map_stores(struct stores *stores) {
-    char *mapping = mmap(NULL, mapping_bytes(stores), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapping == MAP_FAILED)
-        return false;
-    size_t area = area_bytes(stores);
-    for (size_t i = 0; i < 2 * (size_t)stores->spu_count; i++) {
-        char *end = mapping + (i + 1) * area;
-        *(i % 2 ? &stores->spus[i / 2].shadow : &stores->spus[i / 2].store) = end - stores->store_bytes;
-        if (mprotect(end - area + page_bytes(), area - page_bytes(), PROT_READ | PROT_WRITE) != 0) {
-            munmap(mapping, mapping_bytes(stores));
-            return false;
-        }
-    }
-    atomic_store(&stores->mapping, mapping);
-    return true;
-}
-
-static bool ensure_mapped(struct stores *stores) {
-    if (atomic_load(&stores->mapping))
-        return true;
-    pthread_mutex_lock(&stores->mutex);
-    bool is_mapped = atomic_load(&stores->mapping) || map_stores(stores);
-    pthread_mutex_unlock(&stores->mutex);
-    return is_mapped;
-}
-
-static void close_stores(struct attachment *attachment) {
-    struct stores *stores = (struct stores *)attachment;
-    if (stores->mapping)
-        munmap(stores->mapping, mapping_bytes(stores));
-    for (int i = 0; i < stores->spu_count; i++) {
-        free(stores->spus[i].pipeline.commands);
-        free(stores->spus[i].manual.commands);
-        free(stores->spus[i].scratch);
-    }
-    pthread_cond_destroy(&stores->news);
-    pthread_mutex_destroy(&stores->mutex);
-    free(stores);
-}
 
 void spu_fail(struct spu *spu, ce_status status, const char *here, const char *format, ...) {
     char rule[ERROR_BYTES];
@@ -92,87 +35,119 @@ struct spu *spu_peer(struct spu *spu, int spe, const char *here) {
     return &spu->stores->spus[spe];
 }
 
-/* Apart, so that no variable of its caller is live across the jump. */
-APART static void run_until_finding(struct spu *spu, int64_t first, int64_t end, struct outcome *outcome) {
-    if (!setjmp(spu->escape))
-        pipeline_run(spu, first, end, outcome);
+/* ---- Allocation in the store: state from the top, the rest from the bottom, each before a guard ---- */
+
+static size_t with_guard(size_t bytes) {
+    return round_up(bytes + GUARD_BYTES, LINE_BYTES);
 }
 
-static ce_status run(struct store_runner *runner, const struct store_call *call, int64_t first, int64_t end,
-                     struct outcome *outcome) {
-    struct stores *stores = CONTAINER_OF(runner, struct stores, runner);
-    if (!ensure_mapped(stores))
-        return error_set(CE_ERR_MEMORY, "out of memory for the local stores");
-    int seat = call->worker->seat;
-    struct spu *spu =
-        &stores->spus[seat >= SEAT_FIRST_SPE ? seat - SEAT_FIRST_SPE : stores->spes + seat - SEAT_PPE];
-    current_spu = spu;
-    spu->call = call;
-    spu->pipeline.lane = spu->manual.lane = call->worker->spawner.lane;
-    spu->finding = CE_OK;
-    run_until_finding(spu, first, end, outcome);
-
-    if (spu->manual.count > 0)
-        poison_permit_reads(spu->store, stores->store_bytes);
-    dma_abandon(&spu->manual);
-    dma_abandon(&spu->pipeline);
-    heap_release(spu, FOR_RUN);
-    spu->cache = NULL;
-    current_spu = NULL;
-    return spu->finding;
+/* The free offsets below block `i`, or above the last. */
+static struct range gap_before(const struct spu *spu, int i) {
+    const struct store_block *below = i > 0 ? &spu->blocks[i - 1] : NULL;
+    return (struct range){below ? below->offset + with_guard(below->bytes) : 0,
+                          i < spu->block_count ? spu->blocks[i].offset : spu->stores->store_bytes};
 }
 
-static void add_totals(struct attachment *attachment, struct totals *totals) {
-    const struct stores *stores = (struct stores *)attachment;
-    ce_stats *stats = &totals->stats;
-    for (int i = 0; i < stores->spu_count; i++) {
-        const struct traffic *traffic = &stores->spus[i].traffic;
-        stats->dma_gets += traffic->commands[false];
-        stats->dma_get_bytes += traffic->bytes[false];
-        stats->dma_puts += traffic->commands[true];
-        stats->dma_put_bytes += traffic->bytes[true];
+size_t store_room(const struct spu *spu) {
+    size_t largest = GUARD_BYTES;
+    for (int i = 0; i <= spu->block_count; i++)
+        if (range_bytes(gap_before(spu, i)) > largest)
+            largest = range_bytes(gap_before(spu, i));
+    return largest - GUARD_BYTES;
+}
+
+static struct store_block *take_block(struct spu *spu, size_t bytes, enum lifetime lifetime,
+                                      const char *here) {
+    if (spu->block_count == MAX_BLOCKS)
+        spu_fail(spu, CE_ERR_MEMORY, here, "a local store holds at most %d allocations", MAX_BLOCKS);
+    for (int tried = 0; tried <= spu->block_count && bytes < spu->stores->store_bytes; tried++) {
+        int i = lifetime == FOR_STATE ? spu->block_count - tried : tried;
+        struct range gap = gap_before(spu, i);
+        if (range_bytes(gap) < with_guard(bytes))
+            continue;
+        struct store_block *block = &spu->blocks[i];
+        memmove(block + 1, block, (size_t)(spu->block_count++ - i) * sizeof *block);
+        size_t offset = lifetime == FOR_STATE ? gap.end - with_guard(bytes) : gap.start;
+        *block = (struct store_block){offset, bytes, lifetime, 0, here};
+        if (here && spu->stores->checks)
+            poison_fill(spu->store + offset + bytes, GUARD_BYTES, POISON_WORD);
+        return block;
+    }
+    spu_fail(spu, CE_ERR_MEMORY, here,
+             "it needs %zu more bytes of the local store, and %zu are available; work in smaller pieces, or "
+             "raise CERIA_STORE_KIB",
+             bytes, store_room(spu));
+}
+
+void *store_take(struct spu *spu, size_t bytes, enum lifetime lifetime, const char *here) {
+    return spu->store + take_block(spu, bytes, lifetime, here)->offset;
+}
+
+void store_release(struct spu *spu, enum lifetime lifetime) {
+    int kept = 0;
+    for (int i = 0; i < spu->block_count; i++)
+        if (spu->blocks[i].lifetime > lifetime)
+            spu->blocks[kept++] = spu->blocks[i];
+    spu->block_count = kept;
+}
+
+void store_check_guards(struct spu *spu) {
+    for (const struct store_block *block = spu->blocks; block < spu->blocks + spu->block_count; block++) {
+        char *guard = spu->store + block->offset + block->bytes;
+        if (!block->here || !poison_find_damage(guard, GUARD_BYTES))
+            continue;
+        poison_fill(guard, GUARD_BYTES, POISON_WORD); /* state stays, and the next task is not to blame */
+        spu_broke_rule(spu, block->here, "it wrote just past the end of this allocation of %zu bytes",
+                       block->bytes);
     }
 }
 
-static void print_stats(struct attachment *attachment, const ce_stats *stats) {
-    if (stats->dma_gets + stats->dma_puts > 0)
-        fprintf(stderr,
-                "ceria: DMA: %" PRIu64 " bytes in %" PRIu64 " gets, %" PRIu64 " bytes in %" PRIu64 " puts\n",
-                stats->dma_get_bytes, stats->dma_gets, stats->dma_put_bytes, stats->dma_puts);
+void *ce_ls_alloc_(size_t bytes, const char *here) {
+    return store_take(current_spu, bytes, FOR_INDEX, here);
 }
 
-static ce_status start(struct attachment *attachment, TaskManager *tm, struct worker *helper) {
-    struct stores *stores = (struct stores *)attachment;
-    stores->tm = tm;
-    tm->crew.stores = &stores->runner;
-    return CE_OK;
+size_t ce_ls_room_(void) {
+    return store_room(current_spu);
 }
 
-ce_status stores_attach(struct machine *machine, const ce_options *options) {
-    int count = machine->spes + SEAT_FIRST_SPE - SEAT_PPE;
-    struct stores *stores = memory_allocate_zeroed(sizeof *stores + (size_t)count * sizeof(struct spu));
-    if (!stores)
-        return error_no_memory();
-    stores->attachment = (struct attachment){
-        .start = start, .close = close_stores, .add_totals = add_totals, .print_stats = print_stats};
-    stores->runner.run = run;
-    stores->store_bytes = (size_t)options->store_kib << 10;
-    stores->checks = !options->unchecked;
-    stores->spu_count = count;
-    stores->spes = machine->spes;
-    pthread_mutex_init(&stores->mutex, NULL);
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&stores->news, &monotonic);
-    pthread_condattr_destroy(&monotonic);
-    for (int i = 0; i < count; i++) {
-        struct spu *spu = &stores->spus[i];
-        spu->stores = stores;
-        spu->number = i < stores->spes ? i : -1;
-        spu->pipeline.traffic = &spu->traffic;
-        spu->manual = (struct dma){.traffic = &spu->traffic, .inspect = watch_inspect, .context = spu};
+static struct store_block *find_state(struct spu *spu, int64_t key) {
+    for (struct store_block *block = spu->blocks; block < spu->blocks + spu->block_count; block++)
+        if (block->lifetime == FOR_STATE && block->key == key)
+            return block;
+    return NULL;
+}
+
+void *ce_ls_state_(int64_t key, size_t bytes, const char *here) {
+    struct spu *spu = current_spu;
+    struct store_block *block = find_state(spu, key);
+    if (!block) {
+        block = take_block(spu, bytes, FOR_STATE, here);
+        block->key = key;
+        memset(spu->store + block->offset, 0, bytes);
     }
-    machine_attach(machine, &stores->attachment);
-    return CE_OK;
+    if (block->bytes != bytes)
+        spu_broke_rule(spu, here, "this state has a size of %zu bytes, given at %s, not %zu", block->bytes,
+                       block->here, bytes);
+    return spu->store + block->offset;
+}
+
+/* The memory is freed only when the body returns, since pending transfers may still use it. */
+void ce_ls_drop_state_(int64_t key, const char *here) {
+    struct store_block *block = find_state(current_spu, key);
+    if (block)
+        block->lifetime = FOR_INDEX;
+}
+
+uint32_t ce_ls_offset_(const void *local, const char *here) {
+    struct spu *spu = current_spu;
+    if (!range_holds(spu_store_range(spu), (uintptr_t)local, 0))
+        spu_broke_rule(spu, here, "the pointer is outside the local store");
+    return (uint32_t)((const char *)local - spu->store);
+}
+
+ce_addr ce_ls_addr_(int spe, uint32_t offset, const char *here) {
+    const struct spu *peer = spu_peer(current_spu, spe, here);
+    if (offset >= peer->stores->store_bytes)
+        spu_broke_rule(current_spu, here, "offset %u is outside the local store", offset);
+    return (ce_addr){(uintptr_t)peer->store + offset};
 }

@@ -11,6 +11,7 @@
 
 enum { LINE_BYTES = 128, MAX_BLOCKS = 128, INBOUND_DEPTH = 4, SIGNAL_REGISTERS = 2 };
 
+/* Of an allocation: until the body returns, until the claimed units have run, or from task to task. */
 enum lifetime { FOR_INDEX, FOR_RUN, FOR_STATE };
 
 /* An allocation in a store. */
@@ -18,7 +19,7 @@ struct store_block {
     size_t offset, bytes;
     enum lifetime lifetime;
     int64_t key;
-    const char *here; /* NULL for the runtime's own */
+    const char *here; /* the body's file and line; NULL for the runtime's own */
 };
 
 struct fifo {
@@ -94,40 +95,27 @@ static inline bool range_holds(struct range range, uintptr_t address, size_t byt
 /* Fails the task unless it runs on an SPE and SPE number `spe` exists. */
 struct spu *spu_peer(struct spu *spu, int spe, const char *here);
 
-/* ---- heap.c ---- */
-
 /* The largest allocation that would succeed. */
-size_t heap_room(const struct spu *spu);
+size_t store_room(const struct spu *spu);
 /* Fails the task if there is no room. */
-void *heap_take(struct spu *spu, size_t bytes, enum lifetime lifetime, const char *here);
+void *store_take(struct spu *spu, size_t bytes, enum lifetime lifetime, const char *here);
 /* Frees what lives no longer than `lifetime`. */
-void heap_release(struct spu *spu, enum lifetime lifetime);
-void heap_check_guards(struct spu *spu);
+void store_release(struct spu *spu, enum lifetime lifetime);
+void store_check_guards(struct spu *spu);
 
-/* ---- manual.c ---- */
+/* ---- What manual.c, cache.c and pipeline.c add ---- */
 
-/* The remote entry, among the outputs or among all, that holds these bytes; or an empty range. */
+/* The remote entry that holds these bytes, in the lists from the first up to the end; or an empty range. */
 struct range manual_declared_range(const struct spu *spu, uintptr_t address, size_t bytes, int first_list,
                                    int end_list);
 
 /* After each index of a task that uses <ceria/cell.h>. */
 void manual_end_index(struct spu *spu);
 
-/* ---- cache.c ---- */
-
 /* What ce_gather calls. It opens a cache in the store's free room, unless the task has one. */
 void *cache_gather(void *to, const void *from, size_t bytes);
 
-/* ---- watch.c: the checker of the body's commands ---- */
-
-/* Checks a command against the other pending ones. */
-void watch_compare(struct spu *spu, const struct command *command);
-/* Does that for the latest command, and starts to guard its local bytes. */
-void watch_command(struct spu *spu);
-void watch_inspect(void *spu, struct command *command, bool is_waited_for);
-
-/* ---- pipeline.c ---- */
-
+/* Runs units `first` up to `end` of spu->call. */
 void pipeline_run(struct spu *spu, int64_t first, int64_t end, struct outcome *outcome);
 
 #endif

@@ -30,7 +30,7 @@ static inline uint64_t clock_ticks(void) {
 #endif
 }
 
-/* The same, for guessing how long something took on one thread. It may be off by half. */
+/* Those ticks as nanoseconds, for guessing how long something took on one thread. It may be off by half. */
 static inline int64_t rough_clock_ns(void) {
 #ifdef __x86_64__
     return (int64_t)(clock_ticks() / 8 * 3); /* time-stamp counters run at 2 to 4 GHz */

@@ -51,7 +51,6 @@ void error_format(const char *format, ...) {
 }
 
 const char *ce_error(const TaskManager *tm) {
-    (void)tm;
     const char *text = sentence();
     if (!text && has_failed)
         return "out of memory";

@@ -9,10 +9,10 @@
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-/* Keeps a rare path out of the function that every task runs. */
+/* These keep a function out of line: a RARE one is seldom called, and one APART is large. */
 #define RARE __attribute__((noinline, cold))
 #define APART __attribute__((noinline))
-/* On the path of every task: inlines all that it calls, but for those two kinds. */
+/* On the path of every task: inlines all that it calls, but for RARE and APART functions. */
 #define HOT __attribute__((flatten, hot))
 
 /* The struct of which `pointer` is a member. */

@@ -1,5 +1,4 @@
-/* The child of a fork has a copy of every manager, but none of their threads, and locks that those may hold.
- */
+/* Refuses what cannot work after a fork: the child has the parent's managers, but not their threads. */
 #ifndef OS_FORKS_H
 #define OS_FORKS_H
 

@@ -1,9 +1,10 @@
-/* ThreadSanitizer cannot see the atomic operations of a library that was built without it, so in a program
- * that has it, the library tells it what they order. */
+/* Hints for the sanitizers of a program, from a library that was built without them: ThreadSanitizer cannot
+ * see its atomic operations, nor AddressSanitizer which bytes of a local store are in flight. */
 #ifndef OS_SANITIZER_H
 #define OS_SANITIZER_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #ifdef __has_feature
 #define HAS_FEATURE(name) __has_feature(name)
@@ -14,6 +15,8 @@
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
 __attribute__((weak)) void __tsan_acquire(void *address);
 __attribute__((weak)) void __tsan_release(void *address);
+__attribute__((weak)) void __asan_poison_memory_region(const volatile void *start, size_t bytes);
+__attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *start, size_t bytes);
 /* NOLINTEND(bugprone-reserved-identifier) */
 
 /* In a library that has the sanitizer itself, these hints would hide its own races. */
@@ -31,6 +34,16 @@ static inline void sanitizer_meet(void *place) {
         __tsan_acquire(place);
         __tsan_release(place);
     }
+}
+
+static inline void sanitizer_forbid_reads(const void *start, size_t bytes) {
+    if (__asan_poison_memory_region)
+        __asan_poison_memory_region(start, bytes);
+}
+
+static inline void sanitizer_permit_reads(const void *start, size_t bytes) {
+    if (__asan_unpoison_memory_region)
+        __asan_unpoison_memory_region(start, bytes);
 }
 
 #endif

@@ -106,7 +106,7 @@ static bool waits_without_limit(pid_t thread) {
     return is_futex && strtoull(at, NULL, 16) == 0;
 }
 
-/* The program's own name may begin in the same way. */
+/* A thread that has the program's name is the program's, even if that name begins with the prefix. */
 static bool is_ours(pid_t thread) {
     char name[LINE_BYTES], program[LINE_BYTES];
     read_line(thread, "comm", name);
