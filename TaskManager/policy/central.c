@@ -1,5 +1,6 @@
 /* One central queue, highest rank first. The rank is the user's priority, or a random number: a job that
- * draws a low one waits for nearly all others, which is what shows a missing dependency. */
+ * draws a low one waits for nearly all others, which is what shows a missing dependency. Cerium's policy,
+ * fifo, ranks no job. */
 #include "containers/heap.h"
 #include "policy/line.h"
 #include "policy/policy.h"
@@ -8,7 +9,7 @@
 
 struct ranking {
     struct heap heap;
-    struct line unranked; /* those for which the heap had no memory */
+    struct line unranked; /* oldest first; also those for which the heap had no memory */
     uint64_t seed;
 };
 
@@ -29,6 +30,10 @@ static void add(struct ranking *ranking, ce_job *job, int64_t rank) {
         line_add(&ranking->unranked, job);
 }
 
+static void fifo_ready(void *state, int worker, ce_job *job) {
+    line_add(&((struct ranking *)state)->unranked, job);
+}
+
 static void priority_ready(void *state, int worker, ce_job *job) {
     add(state, job, job->priority);
 }
@@ -44,16 +49,12 @@ static ce_job *ranked_next(void *state, int worker) {
                                    : line_take(&ranking->unranked, OLDEST);
 }
 
-const ce_policy priority_policy = {.version = CE_POLICY_VERSION,
-                                   .name = "priority",
-                                   .open = ranked_open,
-                                   .close = ranked_close,
-                                   .ready = priority_ready,
-                                   .next = ranked_next};
+#define CENTRAL_POLICY(policy)                                                                               \
+    {                                                                                                        \
+        .version = CE_POLICY_VERSION, .name = #policy, .open = ranked_open, .close = ranked_close,           \
+        .ready = policy##_ready, .next = ranked_next                                                         \
+    }
 
-const ce_policy random_policy = {.version = CE_POLICY_VERSION,
-                                 .name = "random",
-                                 .open = ranked_open,
-                                 .close = ranked_close,
-                                 .ready = random_ready,
-                                 .next = ranked_next};
+const ce_policy fifo_policy = CENTRAL_POLICY(fifo);
+const ce_policy priority_policy = CENTRAL_POLICY(priority);
+const ce_policy random_policy = CENTRAL_POLICY(random);
