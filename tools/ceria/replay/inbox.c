@@ -8,10 +8,10 @@ static void queue_add(Queue *queue, Job *job) {
     queue->last = job;
 }
 
-static Job *take_at(Job **link) {
-    Job *job = *link;
+static Job *queue_take(Queue *queue) {
+    Job *job = queue->first;
     if (job)
-        *link = job->next;
+        queue->first = job->next;
     return job;
 }
 
@@ -49,12 +49,12 @@ void pin_job(Simulation *simulation, Runner *runner, Job *job) {
 
 Job *take_pinned(const Simulation *simulation, Runner *runner) {
     if (runner->children.first)
-        return take_at(&runner->children.first);
+        return queue_take(&runner->children);
     const Job *first = runner->top_level.first;
     if (first && waiting_task(simulation, runner) != NONE &&
         (node_of(simulation, first)->kind == NODE_POST || is_host(simulation, node_of(simulation, first))))
         return NULL;
-    return take_at(&runner->top_level.first);
+    return queue_take(&runner->top_level);
 }
 
 bool may_run(const Simulation *simulation, const Runner *runner, const Job *job) {
@@ -77,14 +77,53 @@ static Runner *taker_of(const Simulation *simulation, const Job *job) {
     return NULL;
 }
 
+/* Of the children of `parent`, or of the top level for NONE, the first that leads to a job set aside. */
+static uint32_t *leads_of(Simulation *simulation, uint32_t parent) {
+    return parent == NONE ? &simulation->aside.first_lead : &simulation->nodes[parent].first_lead;
+}
+
+static void add_leads(Simulation *simulation, uint32_t node) {
+    while (node != NONE && !simulation->nodes[node].is_lead) {
+        uint32_t parent = parent_of(simulation, node), *first = leads_of(simulation, parent);
+        simulation->nodes[node].is_lead = true;
+        simulation->nodes[node].next_lead = *first;
+        *first = node;
+        node = parent;
+    }
+}
+
+static void drop_first_lead(Simulation *simulation, uint32_t parent) {
+    uint32_t *first = leads_of(simulation, parent);
+    simulation->nodes[*first].is_lead = false;
+    *first = simulation->nodes[*first].next_lead;
+}
+
+/* Follows the leads down from `top`, and drops those that turn out to lead nowhere. */
+static Job *take_descendant(Simulation *simulation, uint32_t top) {
+    for (uint32_t at = top;;) {
+        uint32_t child = *leads_of(simulation, at);
+        if (child == NONE && at == top)
+            return NULL;
+        if (child == NONE) {
+            at = parent_of(simulation, at);
+            drop_first_lead(simulation, at);
+            continue;
+        }
+        Job *job = simulation->nodes[child].aside;
+        simulation->nodes[child].aside = NULL;
+        if (job)
+            return job;
+        at = child;
+    }
+}
+
 void set_aside(Simulation *simulation, Job *job) {
-    Aside *aside = &simulation->aside;
+    simulation->aside.count++;
     if (parent_of(simulation, job->node) == NONE) {
-        queue_add(&aside->top_level, job);
+        queue_add(&simulation->aside.top_level, job);
     } else {
-        job->aside_number = ++aside->added_children;
-        job->next = aside->children;
-        aside->children = job;
+        simulation->nodes[job->node].aside = job;
+        add_leads(simulation, job->node);
     }
     Runner *taker = taker_of(simulation, job);
     if (taker)
@@ -92,14 +131,12 @@ void set_aside(Simulation *simulation, Job *job) {
 }
 
 Job *take_from_aside(Simulation *simulation, const Runner *runner) {
-    Aside *aside = &simulation->aside;
-    Frame *frame = top_frame(runner);
-    if (!frame)
-        return take_at(aside->children ? &aside->children : &aside->top_level.first);
-    for (Job **link = &aside->children; *link && (*link)->aside_number > frame->seen_aside;
-         link = &(*link)->next)
-        if (may_run(simulation, runner, *link))
-            return take_at(link);
-    frame->seen_aside = aside->added_children;
-    return NULL;
+    if (simulation->aside.count == 0)
+        return NULL;
+    uint32_t waiting = waiting_task(simulation, runner);
+    Job *job = take_descendant(simulation, waiting);
+    if (!job && waiting == NONE)
+        job = queue_take(&simulation->aside.top_level);
+    simulation->aside.count -= job != NULL;
+    return job;
 }

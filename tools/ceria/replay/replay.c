@@ -49,7 +49,8 @@ static void start_nodes(Simulation *simulation) {
         simulation->parents[i] = NONE;
     simulation->nodes = allocate(graph->nodes.count, sizeof(NodeState));
     for (uint32_t i = 0; i < graph->nodes.count; i++)
-        simulation->nodes[i] = (NodeState){.unmet = graph->nodes.at[i].predecessors, .first_waiter = NONE};
+        simulation->nodes[i] =
+            (NodeState){.unmet = graph->nodes.at[i].predecessors, .first_waiter = NONE, .first_lead = NONE};
     for (uint32_t i = 0; i < graph->nodes.count; i++)
         if (graph->nodes.at[i].predecessors == 0)
             start_node(simulation, i, simulation->runners);
@@ -126,6 +127,7 @@ bool replay(const Graph *graph, const Machine *machine, Prediction *prediction, 
                              .window = machine->window             ? machine->window
                                        : usual_window > MIN_WINDOW ? usual_window
                                                                    : MIN_WINDOW,
+                             .aside.first_lead = NONE,
                              .first_ns = INT64_MAX,
                              .log = log};
     create_runners(&simulation);

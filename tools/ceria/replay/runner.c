@@ -113,9 +113,7 @@ static bool start_job(Simulation *simulation, Runner *runner) {
     set_idle(simulation, runner, !job);
     if (!job)
         return false;
-    Frame frame = {.job = job,
-                   .seen_aside = simulation->aside.added_children,
-                   .is_unrelated = is_unrelated(simulation, runner, job)};
+    Frame frame = {.job = job, .is_unrelated = is_unrelated(simulation, runner, job)};
     simulation->nodes[job->node].runner = runner;
     APPEND(runner->frames, frame);
     runner->unrelated_frames += frame.is_unrelated;
@@ -133,7 +131,7 @@ void offer_jobs(Simulation *simulation) {
         start_job(simulation, runner_of_worker(simulation, worker));
     /* It may have been standing by when a job was set aside. */
     Runner *last = runner_of_worker(simulation, workers - 1);
-    if (last->is_idle && (simulation->aside.children || simulation->aside.top_level.first))
+    if (last->is_idle && simulation->aside.count > 0)
         start_job(simulation, last);
 }
 

@@ -20,8 +20,7 @@ typedef struct Job {
     struct Job *next;
     uint32_t node;
     bool is_with_policy, is_from_policy;
-    uint32_t aside_number; /* counts the children that have been set aside */
-    struct Job *part;      /* the job that holds the rest of these fields; at first itself */
+    struct Job *part; /* the job that holds the rest of these fields; at first itself */
     struct piece range;
     int64_t next_unit, units; /* the first that is unclaimed, and all of the index space */
     uint32_t users;
@@ -31,11 +30,12 @@ typedef struct Queue {
     Job *first, *last;
 } Queue;
 
-/* The host tasks that the policy gave to a worker whose waiting task is not their ancestor. */
+/* The host tasks that the policy gave to a worker whose waiting task is not their ancestor. A child stays
+ * with its node, which is listed as a lead in its parent's, and so on up, so that a search passes over the
+ * rest. */
 typedef struct Aside {
     Queue top_level;
-    Job *children; /* newest first */
-    uint32_t added_children;
+    uint32_t first_lead, count;
 } Aside;
 
 /* A job on a runner's stack. */
@@ -47,7 +47,6 @@ typedef struct Frame {
     int64_t start, since; /* when it began, and when it came to the step */
     enum { RUNS, AWAITS_NODE, AWAITS_WINDOW, AWAITS_DMA } state;
     struct pace pace;
-    uint32_t seen_aside; /* none of the children up to this number is for it */
     bool is_unrelated, has_opened;
 } Frame;
 
@@ -83,7 +82,9 @@ typedef struct NodeState {
     Runner *pinned_to; /* by a parent that is deep in that runner's stack */
     Runner *runner;    /* the latest to start it */
     int unfinished_parts;
-    bool has_ended;
+    uint32_t first_lead, next_lead;
+    Job *aside;
+    bool is_lead, has_ended;
 } NodeState;
 
 typedef struct Waiter {
