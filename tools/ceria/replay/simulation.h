@@ -143,7 +143,7 @@ void tell_policy_of_end(Simulation *simulation, Runner *runner, Frame *frame);
 void end_job(Simulation *simulation, Runner *runner, Job *job);
 
 /* launch.c */
-void launch(Simulation *simulation, uint32_t node, const Runner *by);
+void launch(Simulation *simulation, uint32_t index, const Runner *by);
 /* For the runner's top frame, of a part that has some left. */
 struct piece claim_units(Simulation *simulation, Runner *runner);
 
