@@ -8,7 +8,7 @@
 #include "core/cpu/run.h"
 #include "core/cpu/turn.h"
 #include "os/clock.h"
-#include "os/futex.h"
+#include "os/lock.h"
 
 /* ---- Looking for work ---- */
 
