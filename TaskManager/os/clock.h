@@ -30,6 +30,14 @@ static inline uint64_t clock_ticks(void) {
 #endif
 }
 
+/* The same, but not read ahead of the loads before it, such as the one that found a task ready. */
+static inline uint64_t clock_ticks_in_order(void) {
+#ifdef __x86_64__
+    __builtin_ia32_lfence();
+#endif
+    return clock_ticks();
+}
+
 /* Those ticks as nanoseconds, for guessing how long something took on one thread. It may be off by half. */
 static inline int64_t rough_clock_ns(void) {
 #ifdef __x86_64__

@@ -22,7 +22,7 @@ void observe_wait(struct lane *lane, struct ce_task *parent, const char *name, H
 /* These two take a lane that may be NULL. */
 
 static inline uint64_t observe_start(const struct lane *lane) {
-    return UNLIKELY(lane) ? clock_ticks() : 0;
+    return UNLIKELY(lane) ? clock_ticks_in_order() : 0;
 }
 
 /* Names the task, or none, for which the thread is about to move bytes or queue kernels. */
