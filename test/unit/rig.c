@@ -1,5 +1,7 @@
 #include "rig.h"
 
+#include "core/schedule/admission.h"
+
 #include <stdlib.h>
 
 /* A definition has a body for CPUs if it has a loop. Nothing calls it. */
@@ -69,7 +71,7 @@ void rig_open(struct rig *rig, int gpus) {
     records_open(&rig->records, 1);
     directory_open(&rig->directory);
     buffers_open(&rig->buffers, &rig->directory);
-    placer_open(&rig->placer, &rig->buffers);
+    admission_open(&rig->placer, &rig->buffers);
     for (int i = 0; i < gpus; i++)
         EXPECT_OK(placer_add(&rig->placer, &rig->records,
                              add_fake(rig, i, (struct memory){.carrier = &rig->carriers[i]})));
@@ -123,7 +125,7 @@ struct ce_task *rig_launch(struct rig *rig, int64_t indices) {
 
 ce_status rig_admit(struct rig *rig, struct ce_task *task) {
     task->job.sequence = ++rig->spawns;
-    return placer_admit(&rig->placer, &rig->spawner, task);
+    return admit_task(&rig->placer, &rig->spawner, task);
 }
 
 void rig_put(struct rig *rig, int fake, struct range range) {
