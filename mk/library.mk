@@ -1,7 +1,7 @@
 # libceria.a and libceria.so, both from one relocatable object.
 
 # A backend is a folder TaskManager/NAME/ that defines NAME_backend. Its backend.mk may set NAME_FLAGS, NAME_LIBS,
-# NAME_PACKAGES, NAME_PROGRAM_FLAGS, and NAME_PARTS for other backends that it needs.
+# NAME_PACKAGES, NAME_PROGRAM_FLAGS, NAME_PARTS for other backends that it needs, and NAME_FOLDERS for those in device/.
 BACKEND_SETTINGS := $(wildcard TaskManager/*/backend.mk)
 include $(BACKEND_SETTINGS)
 $(OBJ)/settings: $(BACKEND_SETTINGS)
@@ -24,7 +24,8 @@ SONAME = libceria.so.$(basename $(VERSION))
 STATIC_LIBRARY = $(BUILD)/lib/libceria.a
 SHARED_LIBRARY = $(BUILD)/lib/libceria.so.$(VERSION)
 
-LIBRARY_SOURCES := TaskManager/backends.c $(call under,$(addprefix TaskManager/,os containers trace policy text phases core device $(sort cell $(OFFERED_BACKENDS))),%.c)
+LIBRARY_SOURCES := TaskManager/backends.c $(wildcard TaskManager/device/*.c) $(call under,$(addprefix TaskManager/, \
+    os containers trace policy text phases core $(sort cell $(OFFERED_BACKENDS) $(call from_backends,FOLDERS))),%.c)
 LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES))
 BACKEND_LIST = $(patsubst %,entry(%),$(filter-out ppe,$(OFFERED_BACKENDS)) ppe)
 LIBRARY_FLAGS = -ITaskManager '-DEACH_BACKEND(entry)=$(BACKEND_LIST)' $(call from_backends,FLAGS)

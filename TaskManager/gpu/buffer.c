@@ -26,11 +26,15 @@ static ce_status create(struct gpu *gpu, size_t bytes, void **storage) {
     return CE_OK;
 }
 
-/* OpenCL keeps the buffer until the commands that use it have ended. */
+void buffer_release_handle(struct gpu *gpu, cl_mem handle) {
+    gpu->releases++;
+    clReleaseMemObject(handle);
+}
+
 static void release(struct device *device, void *storage) {
     struct gpu_buffer *buffer = storage;
     gpu_of(device)->allocated_bytes -= buffer->bytes;
-    clReleaseMemObject(buffer->handle);
+    buffer_release_handle(gpu_of(device), buffer->handle);
     pthread_mutex_destroy(&buffer->mutex);
     free(buffer);
 }
@@ -59,7 +63,8 @@ void buffer_use(const struct gpu *gpu, struct location location, bool writes) {
     pthread_mutex_unlock(&buffer->mutex);
 }
 
-size_t buffer_room(const struct gpu *gpu) {
+static size_t room_for_temporaries(struct device *device) {
+    const struct gpu *gpu = gpu_of(device);
     size_t room = gpu->device.memory_bytes - gpu->allocated_bytes;
     for (int i = 0; i < gpu->temporary_count; i++)
         room += gpu->temporaries[i]->bytes;
@@ -80,8 +85,13 @@ ce_status buffer_take_temporary(struct gpu *gpu, size_t bytes, bool must_be_idle
     return CE_OK;
 }
 
+static ce_status take_temporary(struct device *device, size_t bytes, void **storage) {
+    return buffer_take_temporary(gpu_of(device), bytes, false, storage);
+}
+
 /* It keeps the largest few, unless they are huge. */
-void buffer_give_temporary(struct gpu *gpu, void *storage) {
+static void give_temporary(struct device *device, void *storage) {
+    struct gpu *gpu = gpu_of(device);
     struct gpu_buffer *given = storage;
     given->used_in = gpu->batch;
     if (given->bytes <= MAX_KEPT_BYTES && gpu->temporary_count < MAX_TEMPORARIES) {
@@ -100,13 +110,13 @@ void buffer_give_temporary(struct gpu *gpu, void *storage) {
 
 static void release_sink(struct gpu *gpu) {
     if (gpu->sink)
-        clReleaseMemObject(gpu->sink);
+        buffer_release_handle(gpu, gpu->sink);
     gpu->sink = NULL;
     gpu->sink_bytes = 0;
 }
 
-/* Right programs may need a sink too, and must not fail for it. So it is outside the limit, and takes what is
- * left. */
+/* A correct body gets a sink too if the compiler cannot prove it so, and must not fail for that. So the sink
+ * does not count towards the limit on memory, and is smaller if little is left. */
 ce_status buffer_find_sink(struct gpu *gpu, size_t bytes, cl_mem *sink) {
     size_t room = gpu->physical_bytes - gpu->physical_bytes / 16 - gpu->allocated_bytes;
     size_t length = 4 * CE_SINK_MARGIN_;
@@ -135,4 +145,7 @@ void buffer_release_spares(struct gpu *gpu) {
 void gpu_offer_buffers(struct device *device) {
     device->allocate = allocate;
     device->release = release;
+    gpu_of(device)->launcher.room = room_for_temporaries;
+    gpu_of(device)->launcher.take_temporary = take_temporary;
+    gpu_of(device)->launcher.give_temporary = give_temporary;
 }

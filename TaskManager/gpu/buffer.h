@@ -27,13 +27,11 @@ static inline cl_mem buffer_handle(struct location location) {
 /* Comes before each command in the kernels' queue that uses the storage. A writer waits for any download. */
 void buffer_use(const struct gpu *gpu, struct location location, bool writes);
 
-/* How much of the device's memory is left for temporaries. */
-size_t buffer_room(const struct gpu *gpu);
+/* For any buffer that a kernel may have had as an argument. OpenCL keeps it until its commands have ended. */
+void buffer_release_handle(struct gpu *gpu, cl_mem handle);
 
-/* A temporary may be given back as soon as its commands are queued. For the uploads' queue, it must be idle.
- */
+/* As the launcher's take_temporary. One for the uploads' queue must be idle. */
 ce_status buffer_take_temporary(struct gpu *gpu, size_t bytes, bool must_be_idle, void **storage);
-void buffer_give_temporary(struct gpu *gpu, void *storage);
 
 /* Zeros that nothing depends on: `bytes` of them if there can be so many. It stays the device's. */
 ce_status buffer_find_sink(struct gpu *gpu, size_t bytes, cl_mem *sink);

@@ -2,8 +2,8 @@
 #ifndef GPU_GPU_H
 #define GPU_GPU_H
 
-#include "device/device.h"
-#include "gpu/process.h"
+#include "device/kernels/launch.h"
+#include "device/kernels/process.h"
 #include "os/lock.h"
 #include "trace/trace.h"
 
@@ -11,6 +11,7 @@
 #include <ceria/detail/gpu_words.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { MAX_TEMPORARIES = 16 };
@@ -26,13 +27,14 @@ struct command_note {
 
 struct gpu {
     struct device device;
+    struct launcher launcher;
     cl_platform_id platform;
     cl_device_id id;
     cl_context context;
     cl_command_queue queue, uploads, downloads;
     cl_event latest_upload; /* the next command in `queue` must wait for it; or NULL */
-    bool shares_host_memory, has_fp64;
-    bool understates_groups; /* it launches larger ones than CL_KERNEL_WORK_GROUP_SIZE, or says why not */
+    bool shares_host_memory;
+    bool understates_groups; /* it may accept work-groups larger than CL_KERNEL_WORK_GROUP_SIZE */
 
     /* A batch is the commands up to a mark. They are numbered from 1. */
     uint64_t batch; /* the one that new commands join */
@@ -49,7 +51,7 @@ struct gpu {
     bool has_unread_outcome; /* a kernel that may fail has been queued since the latest mark */
     int outcomes_on_the_way;
     _Atomic cl_int termination; /* why a command was terminated, if one was */
-    bool owes_restart;          /* the latest failed, so the outcome may still hold an old failure */
+    bool owes_restart;          /* the last restart failed, so the outcome may hold an old failure */
 
     pthread_mutex_t pinned_mutex;
     struct range_map pinned;
@@ -61,6 +63,7 @@ struct gpu {
     int temporary_count;
     cl_mem sink; /* where a body's pointer to an entry that was not declared leads */
     size_t sink_bytes;
+    uint64_t releases; /* of buffers so far; after one, a new buffer may get the same handle */
 
     struct profile {
         struct lock lock;
@@ -72,12 +75,11 @@ struct gpu {
     } profile;
     struct command_note launch_note; /* for the kernels of the launch in hand; the first has its groups */
 
-    size_t max_argument_bytes;
     size_t max_private_bytes; /* of a group */
     size_t max_items_by_axis[3];
     struct kernel *kernels;   /* the latest used first */
     uint64_t compiling_until; /* the last batch for which the driver may run its compiler; or 0 */
-    struct handlers handlers; /* the program's, from before that */
+    struct handlers handlers; /* the program's signal handlers, from before that */
     char name[256];
 };
 
@@ -101,13 +103,17 @@ static inline bool gpu_version_is_enough(const char *version) {
 /* Finds the devices that `wanted` lists, or else the best one. */
 ce_status gpu_choose(const char *wanted, cl_device_id ids[MAX_DEVICES], int *chosen);
 
+/* Writes <ceria/task.h>, the body's file with what it includes, and the kernel around it. */
+void gpu_write_source(FILE *text, const ce_gpu_body_ *body);
+
 /* These fill in the device's functions, each its own. */
 void gpu_offer_buffers(struct device *device);
 void gpu_offer_transfers(struct device *device);
+void gpu_offer_launches(struct device *device);
 void gpu_offer_queue(struct device *device);
 void gpu_offer_pinning(struct device *device);
 
-/* A wait that fails may leave commands at work on the host's memory, so these two persist. */
+/* A wait that fails may leave commands at work on the host's memory, so these two then wait again. */
 cl_int gpu_finish(cl_command_queue queue);
 cl_int gpu_await(struct gpu *gpu, cl_command_queue queue, cl_event event);
 
@@ -123,20 +129,10 @@ ce_status gpu_check_trust(const struct gpu *gpu);
 /* Makes the next command in the kernels' queue wait for the uploads so far. */
 cl_int gpu_join_uploads(struct gpu *gpu);
 
-/* Comes before a build, and before a launch for which the driver may compile again. It fails once the
- * compiler is gone. The second call follows the end of that batch, or of any other. */
-ce_status gpu_enter_compiler(struct gpu *gpu);
-void gpu_leave_compiler(struct gpu *gpu, uint64_t ended_batch);
-
 /* Memory that the device can reach by DMA, or NULL. It lasts until gpu_unpin_all at the latest. */
 void *gpu_pin(struct gpu *gpu, size_t bytes);
 void gpu_unpin_all(struct gpu *gpu);
 bool gpu_is_pinned(struct gpu *gpu, const void *address, size_t bytes);
-
-/* Moves pageable memory through pinned memory, on several threads, and waits for that. Any queue but the
- * uploads' downloads. False if it has not started, because it would not pay or could not be set up. */
-bool gpu_stage(struct gpu *gpu, cl_command_queue queue, struct location there, void *here, size_t bytes,
-               cl_int *error);
 
 static inline struct command_note transfer_note(bool is_upload, size_t bytes) {
     return (struct command_note){is_upload ? UPLOAD_LANE : DOWNLOAD_LANE, EVENT_TRANSFER,
@@ -157,7 +153,5 @@ static inline cl_event *gpu_event_if_traced(const struct gpu *gpu, cl_event *eve
 void gpu_profile(struct gpu *gpu, cl_event event, struct command_note note);
 void gpu_profile_and_release(struct gpu *gpu, cl_event event, struct command_note note);
 void gpu_collect_profile(struct gpu *gpu);
-
-ce_status gpu_run(struct device *device, const struct task_call *call);
 
 #endif

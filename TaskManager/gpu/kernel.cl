@@ -80,7 +80,7 @@ ce_kernel_(long8 ce_range, __global int64_t *ce_outcome,
     ce_s.frame.words = ce_words.words;
 #endif
     CE_TAKE_ARGUMENTS_(ce_s.frame);
-    ce_s.frame.lane = CE_LANES_ ? get_global_id(0) : 0;
+    ce_s.frame.copy = CE_HAS_COPIES_ ? get_global_id(0) : 0;
     ce_s.frame.lack = ce_s.frame.lacked_entry = ce_s.frame.lacks_local = 0;
     ce_s.worker = (int)ce_s.frame.words[CE_WORD_WORKER_];
     ce_s.groups_x = ce_s.frame.words[CE_WORD_GROUPS_];
@@ -97,7 +97,7 @@ ce_kernel_(long8 ce_range, __global int64_t *ce_outcome,
     ce_s.item_y = ce_item / CE_ITEMS_X_ % CE_ITEMS_Y_;
     ce_s.item_z = ce_item / (CE_ITEMS_X_ * CE_ITEMS_Y_) % CE_ITEMS_Z_;
 
-#if CE_LANES_
+#if CE_HAS_COPIES_
     /* Each item has a copy of the reductions, so a few of them stride over a range of the whole space. */
     for (int64_t ce_i = ce_range.s0 + CE_ID_(0); ce_i < ce_range.s4; ce_i += CE_ID_COUNT_) {
         int64_t ce_row = CE_AXES_ > 1 ? ce_i / ce_s.groups_x : 0;

@@ -1,82 +1,163 @@
-#include "gpu/launch.h"
-
+/* Sets a kernel's arguments, and fits its index space to OpenCL's work-groups. */
 #include "core/task/identity.h"
+#include "gpu/buffer.h"
+#include "gpu/program.h"
+#include "os/memory.h"
 
-#include <stdlib.h>
-#include <string.h>
+enum {
+    ITEMS_PER_WORK_GROUP = 256,
+    COPIES_PER_WORK_GROUP = 64,
+    /* What every device takes in one launch. */
+    MAX_ITEMS_ALONG_X = 1 << 30,
+    MAX_WORK_GROUPS_ALONG_Y_OR_Z = 65535,
+    /* PoCL compiles a kernel apart for grids with fewer items than this along each axis. */
+    SMALL_GRID_ITEMS = 65535,
+    /* On a CPU, the private memory of a work-group is on one thread's stack. */
+    CPU_PRIVATE_BYTES = 1 << 20,
+};
 
-/* With more entries, the time to compile for each new count outweighs the copies of packing. */
-enum { MAX_FLAT_ENTRIES = 32, FIXED_ARGUMENT_BYTES = 104 };
+/* Work-items in a work-group, and Ceria's groups in it. */
+struct tiling {
+    size_t items[3], groups[3];
+};
 
-_Static_assert(sizeof(ce_slice) == CE_SLICE_WORDS_ * sizeof(int64_t), "a slice is copied as words");
-
-static size_t word_bytes(const struct launch *launch, bool is_sliced) {
-    return sizeof(int64_t) *
-           CE_WORD_OF_ENTRY_((size_t)launch->call->param_count, is_sliced, (size_t)launch->entry_count);
-}
-
-static struct variant variant_of(const struct launch *launch) {
-    const struct task_call *call = launch->call;
-    struct variant variant = {.serial = identity_serial(call->definition),
-                              .axes = 1,
-                              .is_grouped = call_has_groups(call),
-                              .has_lanes = launch->lanes > 0,
-                              .has_local = call->local_bytes > 0};
+/* Free indices fill a work-group along x first. Some drivers compile again for each shape, so a length is
+ * a power of 16. */
+static struct tiling tile_indices(const struct launch *launch, size_t room) {
+    struct tiling tiling;
     for (int axis = 0; axis < 3; axis++) {
-        variant.items[axis] = (int)call->geometry.items[axis];
-        variant.axes = call->geometry.groups[axis] > 1 ? axis + 1 : variant.axes;
+        size_t length = 1;
+        while (length < (size_t)launch->call->geometry.groups[axis] && length * 16 <= room &&
+               length * 16 <= gpu_of(launch->device)->max_items_by_axis[axis])
+            length *= 16;
+        tiling.items[axis] = tiling.groups[axis] = length;
+        room /= length;
     }
-    variant.stride = launch->entry_count > 0 && call->entries[0].slice.stride_x ? sizeof(float) : 0;
-    for (int i = 0; i < launch->entry_count; i++) {
-        variant.is_sliced |= call->entries[i].slice.bytes != 0;
-        variant.stride = call->entries[i].slice.stride_x == variant.stride ? variant.stride : -1;
-    }
-    size_t argument_bytes = FIXED_ARGUMENT_BYTES + word_bytes(launch, variant.is_sliced) +
-                            (size_t)launch->entry_count * sizeof(cl_mem);
-    variant.is_packed =
-        launch->entry_count > MAX_FLAT_ENTRIES || argument_bytes > launch->gpu->max_argument_bytes;
-    if (!variant.is_packed) {
-        memcpy(variant.counts, call->counts, sizeof variant.counts);
-        variant.params = call->param_count;
-    }
-    return variant;
+    return tiling;
 }
 
-static void write_param(int64_t *words, const struct task_call *call, int i) {
-    double real = call->reals ? call->reals[i] : (double)call->params[i];
-    float single = (float)real;
-    uint32_t bits = 0;
-    memcpy(&bits, &single, sizeof bits);
-    words[CE_PARAM_INTEGER_] = call->params[i];
-    memcpy(&words[CE_PARAM_DOUBLE_], &real, sizeof real);
-    words[CE_PARAM_FLOAT_] = bits;
+/* Sorts launches into the kinds for which PoCL compiles apart, and gives each kind a bit. Along an axis, a
+ * kernel's work-groups have one item, ITEMS_PER_WORK_GROUP or more, or one length in between. */
+static uint64_t shape_of(const size_t total[3], const size_t items[3]) {
+    int shape = 0, is_large = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        shape = 3 * shape + (items[axis] > 1) + (items[axis] >= ITEMS_PER_WORK_GROUP);
+        is_large |= total[axis] >= SMALL_GRID_ITEMS;
+    }
+    return UINT64_C(1) << (2 * shape + is_large);
 }
 
-/* For free(), or NULL if memory runs out. */
-static int64_t *words_of(const struct launch *launch, const struct binding *bindings, bool is_sliced) {
+static ce_status refuse_group(const struct launch *launch, const struct kernel *kernel) {
+    return launch_refuse(
+        launch, error_set(CE_ERR_BACKEND, "its groups have %zu items, and %s can run this body with %zu",
+                          call_group_items(launch->call), launch->device->name, kernel->most_items));
+}
+
+static ce_status check_launch(const struct launch *launch, const struct kernel *kernel, cl_int error) {
+    ce_status status = gpu_check(error, "clEnqueueNDRangeKernel");
+    if (error != CL_OUT_OF_RESOURCES && error != CL_INVALID_WORK_GROUP_SIZE)
+        return status;
+    return call_group_items(launch->call) > kernel->most_items ? refuse_group(launch, kernel)
+                                                               : launch_refuse(launch, status);
+}
+
+/* Each buffer among the arguments costs the driver time, so this one is left out if nothing in the queue can
+ * fail. */
+static bool needs_outcome(const struct gpu *gpu, const struct kernel *kernel) {
+    return kernel->may_fail || gpu->has_unread_outcome || gpu->outcomes_on_the_way > 0;
+}
+
+static ce_status enqueue(const struct launch *launch, struct kernel *kernel, const size_t origin[3],
+                         const int64_t until[3], const size_t total[3], const size_t items[3]) {
     const struct task_call *call = launch->call;
-    int64_t *words = malloc(word_bytes(launch, is_sliced));
-    if (!words)
-        return NULL;
-    memcpy(words + CE_WORD_GROUPS_, call->geometry.groups, sizeof call->geometry.groups);
-    words[CE_WORD_WORKER_] = call->worker;
-    words[CE_WORD_INPUTS_] = call->counts[INPUTS];
-    words[CE_WORD_OUTPUTS_] = call->counts[OUTPUTS];
-    words[CE_WORD_PARAMS_] = call->param_count;
-    for (int i = 0; i < call->param_count; i++)
-        write_param(&words[CE_WORD_OF_PARAM_(i)], call, i);
-    for (int i = 0; i < launch->entry_count; i++) {
-        int64_t *entry = &words[CE_WORD_OF_ENTRY_(call->param_count, is_sliced, i)];
-        entry[CE_ENTRY_OFFSET_] = (int64_t)bindings[i].at.offset;
-        entry[CE_ENTRY_SIZE_] = (int64_t)call->entries[i].size;
-        entry[CE_ENTRY_LANE_BYTES_] = (int64_t)bindings[i].lane_bytes;
-        if (is_sliced)
-            memcpy(entry + CE_ENTRY_SLICE_, &call->entries[i].slice, sizeof(ce_slice));
+    struct gpu *gpu = gpu_of(launch->device);
+    uint64_t shape = shape_of(total, items);
+    ce_status status = kernel->shapes & shape ? CE_OK : gpu_enter_compiler(gpu);
+    if (status != CE_OK)
+        return launch_refuse(launch, status);
+    /* Without an outcome the ticket has no use, and leaving it out lets the argument stay the same. */
+    int ticket = needs_outcome(gpu, kernel) ? call->ticket : 0;
+    cl_long8 range = {{(cl_long)origin[0], (cl_long)origin[1], (cl_long)origin[2], ticket, until[0], until[1],
+                       until[2], 0}};
+    cl_int error = kernel_set_argument(gpu, kernel, RANGE_ARGUMENT, sizeof range, &range);
+    cl_event event = NULL;
+    if (error == CL_SUCCESS)
+        error = clEnqueueNDRangeKernel(gpu->queue, kernel->handle, 3, NULL, total, items, 0, NULL,
+                                       gpu_event_if_traced(gpu, &event));
+    if (event) {
+        gpu_profile_and_release(gpu, event, gpu->launch_note);
+        gpu->launch_note.amount = 0;
     }
-    return words;
+    if (error != CL_SUCCESS)
+        return check_launch(launch, kernel, error);
+    kernel->shapes |= shape;
+    call->attempt->has_begun = true;
+    return CE_OK;
 }
 
-/* A body is taken to go no further from a stray pointer than through another entry, or by its index. */
+static ce_status enqueue_in_steps(const struct launch *launch, struct kernel *kernel, struct tiling tiling) {
+    const int64_t *from = launch->call->from, *groups = launch->call->until;
+    size_t step[3] = {MAX_ITEMS_ALONG_X / tiling.items[0] * tiling.groups[0],
+                      MAX_WORK_GROUPS_ALONG_Y_OR_Z * tiling.groups[1],
+                      MAX_WORK_GROUPS_ALONG_Y_OR_Z * tiling.groups[2]};
+    size_t origin[3] = {(size_t)from[0], (size_t)from[1], (size_t)from[2]};
+    for (int axis = 0; axis < 3;) {
+        size_t total[3];
+        for (axis = 0; axis < 3; axis++) {
+            size_t length = (size_t)ce_least_(groups[axis] - (int64_t)origin[axis], (int64_t)step[axis]);
+            total[axis] = round_up(length, tiling.groups[axis]) / tiling.groups[axis] * tiling.items[axis];
+        }
+        ce_status status = enqueue(launch, kernel, origin, groups, total, tiling.items);
+        if (status != CE_OK)
+            return status;
+        for (axis = 0; axis < 3 && (origin[axis] += step[axis]) >= (size_t)groups[axis]; axis++)
+            origin[axis] = (size_t)from[axis];
+    }
+    return CE_OK;
+}
+
+/* The most free indices that a work-group should have. */
+static size_t room_for_indices(const struct gpu *gpu, const struct kernel *kernel) {
+    size_t room = kernel->most_items < ITEMS_PER_WORK_GROUP ? kernel->most_items : ITEMS_PER_WORK_GROUP;
+    while (gpu->device.is_cpu && room > 1 && room * kernel->private_bytes > CPU_PRIVATE_BYTES)
+        room /= 2;
+    return room;
+}
+
+static ce_status check_group(const struct launch *launch, const struct kernel *kernel) {
+    const struct gpu *gpu = gpu_of(launch->device);
+    size_t items = call_group_items(launch->call), bytes = items * kernel->private_bytes;
+    if (items > kernel->most_items && !gpu->understates_groups)
+        return refuse_group(launch, kernel);
+    if (bytes > gpu->max_private_bytes)
+        return launch_refuse(launch,
+                             error_set(CE_ERR_MEMORY,
+                                       "the variables of a group take %zu bytes, and %s has room for %zu",
+                                       bytes, gpu->name, gpu->max_private_bytes));
+    return CE_OK;
+}
+
+static ce_status enqueue_grid(const struct launch *launch, struct kernel *kernel) {
+    ce_status status = check_group(launch, kernel);
+    if (status != CE_OK)
+        return status;
+    struct tiling tiling = {{call_group_items(launch->call), 1, 1}, {1, 1, 1}};
+    if (!call_has_groups(launch->call)) {
+        size_t room = room_for_indices(gpu_of(launch->device), kernel);
+        if (!launch->copies)
+            tiling = tile_indices(launch, room);
+        else if (launch->copies % COPIES_PER_WORK_GROUP == 0 && room >= COPIES_PER_WORK_GROUP)
+            tiling.items[0] = COPIES_PER_WORK_GROUP;
+    }
+    if (launch->copies)
+        return enqueue(launch, kernel, (size_t[3]){launch->first_group},
+                       (int64_t[3]){(int64_t)launch->end_group}, (size_t[3]){launch->copies, 1, 1},
+                       tiling.items);
+    return enqueue_in_steps(launch, kernel, tiling);
+}
+
+/* How large the sink must be. A body is assumed to reach no further into a missing entry than the size of its
+ * largest real one, or than one element for each index. */
 static size_t stray_reach(const struct launch *launch) {
     enum { MOST_ELEMENT_BYTES = 16 };
     size_t indices = call_groups(launch->call) * call_group_items(launch->call);
@@ -86,114 +167,53 @@ static size_t stray_reach(const struct launch *launch) {
     return bytes + 2 * CE_SINK_MARGIN_;
 }
 
-/* `words` is the argument that stands for them; each of `storages` is a binding's. */
-static ce_status enqueue_kernel(const struct launch *launch, struct kernel *kernel, const void *words,
-                                size_t bytes, const struct binding *storages, int storage_count) {
+/* `words` is the argument that stands for them, and has `bytes`. */
+static ce_status enqueue_kernel(const struct launch *launch, const struct arguments *arguments,
+                                struct kernel *kernel, const void *words, size_t bytes) {
     cl_uint next = FURTHER_ARGUMENTS;
-    struct gpu *gpu = launch->gpu;
-    cl_mem sink = NULL;
+    struct gpu *gpu = gpu_of(launch->device);
+    cl_mem sink = NULL, outcome = needs_outcome(gpu, kernel) ? gpu->outcome : NULL;
     ce_status status =
         kernel->guards == CE_NO_GUARDS_ ? CE_OK : buffer_find_sink(gpu, stray_reach(launch), &sink);
     if (status != CE_OK)
         return status;
-    /* Each buffer among the arguments costs the driver time. */
-    bool needs_outcome = kernel->may_fail || gpu->has_unread_outcome || gpu->outcomes_on_the_way > 0;
-    cl_int error = clSetKernelArg(kernel->handle, OUTCOME_ARGUMENT, sizeof(cl_mem),
-                                  needs_outcome ? &gpu->outcome : NULL);
+    cl_int error = kernel_set_argument(gpu, kernel, OUTCOME_ARGUMENT, sizeof(cl_mem), &outcome);
     if (error == CL_SUCCESS)
-        error = clSetKernelArg(kernel->handle, WORDS_ARGUMENT, bytes, words);
+        error = kernel_set_argument(gpu, kernel, WORDS_ARGUMENT, bytes, words);
     size_t local_bytes = launch->call->local_bytes ? launch->call->local_bytes : gpu->device.max_local_bytes;
     if (error == CL_SUCCESS && kernel_takes_local(kernel))
-        error = clSetKernelArg(kernel->handle, next++, local_bytes, NULL);
-    for (int i = 0; i < storage_count && error == CL_SUCCESS; i++) {
-        buffer_use(gpu, storages[i].at, kernel->variant.is_packed || i >= launch->call->counts[INPUTS]);
-        error =
-            clSetKernelArg(kernel->handle, next++, sizeof(cl_mem), &(cl_mem){buffer_handle(storages[i].at)});
+        error = kernel_set_argument(gpu, kernel, next++, local_bytes, NULL);
+    for (int i = 0; i < arguments->storage_count && error == CL_SUCCESS; i++) {
+        struct location at = arguments->storages[i].at;
+        buffer_use(gpu, at, kernel->variant.is_packed || i >= launch->call->counts[INPUTS]);
+        error = kernel_set_argument(gpu, kernel, next++, sizeof(cl_mem), &(cl_mem){buffer_handle(at)});
     }
     if (error == CL_SUCCESS && sink)
-        error = clSetKernelArg(kernel->handle, next, sizeof(cl_mem), &sink);
-    return error == CL_SUCCESS ? grid_enqueue(launch, kernel) : gpu_check(error, "clSetKernelArg");
-}
-
-static ce_status enqueue_flat(const struct launch *launch, struct kernel *kernel, bool is_sliced) {
-    int64_t *words = words_of(launch, launch->bindings, is_sliced);
-    if (!words)
-        return error_no_memory();
-    ce_status status = enqueue_kernel(launch, kernel, words, word_bytes(launch, is_sliced), launch->bindings,
-                                      launch->entry_count);
-    free(words);
+        error = kernel_set_argument(gpu, kernel, next, sizeof(cl_mem), &sink);
+    status = error == CL_SUCCESS ? enqueue_grid(launch, kernel) : gpu_check(error, "clSetKernelArg");
+    gpu->has_unread_outcome |= kernel->may_fail;
     return status;
 }
 
-static ce_status enqueue_with_table(const struct launch *launch, struct kernel *kernel, bool is_sliced,
-                                    const struct binding *packed, void *storage) {
-    int64_t *words = words_of(launch, packed, is_sliced);
-    if (!words)
-        return error_no_memory();
-    cl_int error = CL_SUCCESS;
-    cl_mem table = clCreateBuffer(launch->gpu->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
-                                  word_bytes(launch, is_sliced), words, &error);
-    free(words);
-    if (error != CL_SUCCESS)
-        return gpu_check(error, "clCreateBuffer");
-    ce_status status =
-        enqueue_kernel(launch, kernel, &table, sizeof(cl_mem), &(struct binding){.at.storage = storage}, 1);
-    clReleaseMemObject(table);
-    return status;
-}
-
-static ce_status enqueue_packed(const struct launch *launch, struct kernel *kernel, bool is_sliced) {
-    struct binding *packed = calloc((size_t)launch->entry_count + 1, sizeof *packed);
-    void *storage = NULL;
-    ce_status status = packed ? pack_open(launch, packed, &storage) : error_no_memory();
-    if (status == CE_OK)
-        status = enqueue_with_table(launch, kernel, is_sliced, packed, storage);
-    if (status == CE_OK)
-        status = pack_close(launch, packed);
-    if (storage)
-        buffer_give_temporary(launch->gpu, storage);
-    free(packed);
-    return status;
-}
-
-ce_status launch_take_temporary(const struct launch *launch, size_t bytes, const char *purpose,
-                                void **storage) {
-    const struct device *device = &launch->gpu->device;
-    if (bytes > device->max_storage_bytes)
-        return launch_refuse(launch,
-                             error_set(CE_ERR_MEMORY, "%s takes %zu bytes, and %s allows %zu in one buffer",
-                                       purpose, bytes, device->name, device->max_storage_bytes));
-    ce_status status = buffer_take_temporary(launch->gpu, bytes, false, storage);
-    if (status != CE_OK)
-        error_format("%s takes %zu bytes, and %s", purpose, bytes, ce_error(NULL));
-    return bytes > device->memory_bytes ? launch_refuse(launch, status) : status;
-}
-
-ce_status launch_enqueue_bound(const struct launch *launch) {
-    struct variant variant = variant_of(launch);
+static ce_status enqueue_launch(const struct launch *launch, const struct arguments *arguments) {
+    struct gpu *gpu = gpu_of(launch->device);
     struct kernel *kernel = NULL;
-    ce_status status = program_find(launch->gpu, launch->call->definition, &variant, &kernel);
+    ce_status status = program_find(gpu, launch->call->definition, &arguments->variant, &kernel);
     if (status != CE_OK)
         return launch_refuse(launch, status);
-    status = (variant.is_packed ? enqueue_packed : enqueue_flat)(launch, kernel, variant.is_sliced);
-    launch->gpu->has_unread_outcome |= kernel->may_fail;
+    if (!kernel->variant.is_packed)
+        return enqueue_kernel(launch, arguments, kernel, arguments->words, arguments->word_bytes);
+    cl_int error = CL_SUCCESS;
+    cl_mem table = clCreateBuffer(gpu->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                                  arguments->word_bytes, arguments->words, &error);
+    if (error != CL_SUCCESS)
+        return gpu_check(error, "clCreateBuffer");
+    status = enqueue_kernel(launch, arguments, kernel, &table, sizeof(cl_mem));
+    buffer_release_handle(gpu, table);
     return status;
 }
 
-ce_status launch_enqueue(struct gpu *gpu, const struct task_call *call) {
-    struct launch launch = {
-        .gpu = gpu, .call = call, .entry_count = call->counts[INPUTS] + call->counts[OUTPUTS]};
-    launch.bindings = calloc((size_t)launch.entry_count + 1, sizeof *launch.bindings);
-    if (!launch.bindings)
-        return error_no_memory();
-    for (int i = 0; i < launch.entry_count; i++)
-        launch.bindings[i] = (struct binding){.at = call->entries[i].at, .bytes = call->entries[i].size};
-    ce_status status = lanes_enqueue(&launch);
-    free(launch.bindings);
-    return status;
-}
-
-ce_status gpu_run(struct device *device, const struct task_call *call) {
+static ce_status run(struct device *device, const struct task_call *call) {
     struct gpu *gpu = gpu_of(device);
     uint64_t groups = 1;
     for (int axis = 0; axis < 3; axis++)
@@ -203,5 +223,10 @@ ce_status gpu_run(struct device *device, const struct task_call *call) {
     ce_status status = gpu_check_trust(gpu);
     if (status == CE_OK)
         status = gpu_check(gpu_ready_queue(gpu), "an earlier command");
-    return status == CE_OK ? launch_enqueue(gpu, call) : status;
+    return status == CE_OK ? launch_enqueue(&gpu->launcher, device, call) : status;
+}
+
+void gpu_offer_launches(struct device *device) {
+    device->run = run;
+    gpu_of(device)->launcher.enqueue = enqueue_launch;
 }

@@ -1,4 +1,5 @@
 /* Transfers. Each direction has a queue of its own, for the buffers that the kernels' queue leaves alone. */
+#include "device/kernels/stage.h"
 #include "gpu/buffer.h"
 
 /* A shorter upload gains less by overlapping than it costs to join two queues. An idle device has nothing to
@@ -10,6 +11,75 @@ static bool is_idle(const struct gpu *gpu) {
         if (gpu->marks[i].event)
             return false;
     return true;
+}
+
+struct queued_transfer {
+    struct transfer transfer;
+    struct gpu *gpu;
+    cl_command_queue queue;
+    struct location there;
+};
+
+static int start_transfer(const struct transfer *transfer, size_t offset, size_t bytes, char *here,
+                          void **started) {
+    const struct queued_transfer *queued = (const struct queued_transfer *)transfer;
+    cl_mem buffer = buffer_handle(queued->there);
+    cl_event event = NULL;
+    offset += queued->there.offset;
+    cl_int error =
+        transfer->is_upload
+            ? clEnqueueWriteBuffer(queued->queue, buffer, CL_FALSE, offset, bytes, here, 0, NULL, &event)
+            : clEnqueueReadBuffer(queued->queue, buffer, CL_FALSE, offset, bytes, here, 0, NULL, &event);
+    gpu_profile(queued->gpu, event, transfer_note(transfer->is_upload, bytes));
+    *started = event;
+    /* Without a flush, another queue could wait for ever for the event. */
+    return error == CL_SUCCESS && clFlush(queued->queue) != CL_SUCCESS ? gpu_finish(queued->queue) : error;
+}
+
+/* On NVIDIA's driver, a blocking read holds up other threads' commands, and a wait for its event does not. */
+static int finish_transfer(const struct transfer *transfer, void *event) {
+    const struct queued_transfer *queued = (const struct queued_transfer *)transfer;
+    cl_int error = gpu_await(queued->gpu, queued->queue, event);
+    clReleaseEvent(event);
+    return error;
+}
+
+/* Pinned memory for staging, or NULL if that would not pay or there is none. */
+static char *staging_for(struct gpu *gpu, const struct transfer *transfer) {
+    if (transfer->bytes < MIN_STAGED_BYTES || gpu->shares_host_memory || CPU_COUNT(&gpu->cpus) < 2 ||
+        gpu_is_pinned(gpu, transfer->here, transfer->bytes))
+        return NULL;
+    if (!gpu->staging[transfer->is_upload])
+        gpu->staging[transfer->is_upload] = gpu_pin(gpu, STAGE_PINNED_BYTES);
+    return gpu->staging[transfer->is_upload];
+}
+
+/* It uploads in the uploads' queue, and downloads in any other. Only an upload may still be under way
+ * afterwards: it is then the `latest_upload`. */
+static cl_int move(struct gpu *gpu, cl_command_queue queue, struct location there, void *here, size_t bytes) {
+    struct queued_transfer queued = {
+        {queue == gpu->uploads, here, bytes, start_transfer, finish_transfer}, gpu, queue, there};
+    char *pinned = staging_for(gpu, &queued.transfer);
+    if (pinned)
+        return stage(&queued.transfer, pinned, &gpu->cpus);
+    void *event = NULL;
+    cl_int error = start_transfer(&queued.transfer, 0, bytes, here, &event);
+    if (!event)
+        return error;
+    if (!queued.transfer.is_upload)
+        return finish_transfer(&queued.transfer, event);
+    if (gpu->latest_upload)
+        clReleaseEvent(gpu->latest_upload);
+    gpu->latest_upload = event;
+    return error;
+}
+
+static ce_status fill(struct device *device, const struct binding *to, const void *element,
+                      size_t element_bytes) {
+    buffer_use(gpu_of(device), to->at, true);
+    return gpu_check(clEnqueueFillBuffer(gpu_of(device)->queue, buffer_handle(to->at), element, element_bytes,
+                                         to->at.offset, to->bytes, 0, NULL, NULL),
+                     "clEnqueueFillBuffer");
 }
 
 static ce_status copy(struct device *device, struct location to, struct location from, size_t bytes) {
@@ -41,22 +111,10 @@ static ce_status upload_among_kernels(struct gpu *gpu, struct location to, const
 /* For a buffer that nothing in the kernels' queue uses. */
 static ce_status upload_beside_kernels(struct gpu *gpu, struct location to, const void *from, size_t bytes) {
     struct gpu_buffer *buffer = to.storage;
-    cl_int error = CL_SUCCESS;
-    cl_event event = NULL;
     pthread_mutex_lock(&buffer->mutex);
     buffer->uploaded_in = gpu->batch;
-    if (!gpu_stage(gpu, gpu->uploads, to, (void *)(uintptr_t)from, bytes, &error))
-        error = clEnqueueWriteBuffer(gpu->uploads, buffer->handle, CL_FALSE, to.offset, bytes, from, 0, NULL,
-                                     &event);
+    cl_int error = move(gpu, gpu->uploads, to, (void *)(uintptr_t)from, bytes);
     pthread_mutex_unlock(&buffer->mutex);
-    if (error == CL_SUCCESS && event) {
-        gpu_profile(gpu, event, transfer_note(true, bytes));
-        if (gpu->latest_upload)
-            clReleaseEvent(gpu->latest_upload);
-        gpu->latest_upload = event;
-        if (clFlush(gpu->uploads) != CL_SUCCESS) /* another queue would wait for ever for its event */
-            error = gpu_finish(gpu->uploads);
-    }
     return gpu_check(error, "clEnqueueWriteBuffer");
 }
 
@@ -64,12 +122,13 @@ static ce_status upload_beside_kernels(struct gpu *gpu, struct location to, cons
 static ce_status upload_through_temporary(struct gpu *gpu, struct location to, const void *from,
                                           size_t bytes) {
     struct location temporary = {0};
-    if (bytes > buffer_room(gpu) || buffer_take_temporary(gpu, bytes, true, &temporary.storage) != CE_OK)
+    if (bytes > gpu->launcher.room(&gpu->device) ||
+        buffer_take_temporary(gpu, bytes, true, &temporary.storage) != CE_OK)
         return upload_among_kernels(gpu, to, from, bytes);
     ce_status status = upload_beside_kernels(gpu, temporary, from, bytes);
     if (status == CE_OK)
         status = copy(&gpu->device, to, temporary, bytes);
-    buffer_give_temporary(gpu, temporary.storage);
+    gpu->launcher.give_temporary(&gpu->device, temporary.storage);
     return status;
 }
 
@@ -93,21 +152,6 @@ cl_int gpu_join_uploads(struct gpu *gpu) {
     return error;
 }
 
-/* On NVIDIA's driver, a blocking read holds up other threads' commands, and a wait for its event does not. */
-static cl_int read_in(struct gpu *gpu, cl_command_queue queue, void *to, struct location from, size_t bytes) {
-    cl_int error = CL_SUCCESS;
-    cl_event event = NULL;
-    if (!gpu_stage(gpu, queue, from, to, bytes, &error))
-        error = clEnqueueReadBuffer(queue, buffer_handle(from), CL_FALSE, from.offset, bytes, to, 0, NULL,
-                                    &event);
-    if (error == CL_SUCCESS && event) {
-        gpu_profile(gpu, event, transfer_note(false, bytes));
-        error = gpu_await(gpu, queue, event);
-        clReleaseEvent(event);
-    }
-    return error;
-}
-
 /* It goes behind any commands that write other bytes of the buffer. */
 static ce_status download(struct device *device, void *to, struct location from, size_t bytes) {
     struct gpu *gpu = gpu_of(device);
@@ -118,8 +162,8 @@ static ce_status download(struct device *device, void *to, struct location from,
     pthread_mutex_lock(&buffer->mutex);
     cl_int error = gpu_has_ended(gpu, buffer->uploaded_in) ? CL_SUCCESS : gpu_finish(gpu->uploads);
     if (error == CL_SUCCESS)
-        error = read_in(gpu, gpu_has_ended(gpu, buffer->written_in) ? gpu->downloads : gpu->queue, to, from,
-                        bytes);
+        error =
+            move(gpu, gpu_has_ended(gpu, buffer->written_in) ? gpu->downloads : gpu->queue, from, to, bytes);
     pthread_mutex_unlock(&buffer->mutex);
     gpu_collect_profile(gpu);
     return gpu_check(error, "clEnqueueReadBuffer");
@@ -129,4 +173,5 @@ void gpu_offer_transfers(struct device *device) {
     device->upload = upload;
     device->download = download;
     device->copy = copy;
+    gpu_of(device)->launcher.fill = fill;
 }

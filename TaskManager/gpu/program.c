@@ -1,7 +1,7 @@
 #include "gpu/program.h"
 
-#include "gpu/barriers.h"
-#include "gpu/source.h"
+#include "device/exit.h"
+#include "device/source/join.h"
 #include "os/clock.h"
 
 #include <stdlib.h>
@@ -10,7 +10,8 @@
 /* A host may load new plug-ins for ever, so the kernels that have gone unused the longest make way. */
 enum { MAX_KERNELS = 512 };
 
-/* Without guards no stray pointer is used, but a null one would let the compiler drop the request too. */
+/* A kernel without guards has no sink, and may have no local memory. It never runs if it could use them, but
+ * it gets stand-ins: with null pointers, the compiler could drop the very code that read_notes looks for. */
 static void write_arguments(FILE *text, const struct kernel *kernel) {
     const struct variant *variant = &kernel->variant;
     int storages = variant->is_packed ? 1 : variant->counts[INPUTS] + variant->counts[OUTPUTS];
@@ -36,11 +37,11 @@ static void write_constants(FILE *text, const struct gpu *gpu, const struct kern
         int value;
     } constants[] = {
         {"GPU_CODE", 1},
-        {"HAS_DOUBLE", gpu->has_fp64},
+        {"HAS_DOUBLE", gpu->launcher.has_fp64},
         {"GROUPED_", variant->is_grouped},
         {"SLICED_", variant->is_sliced},
         {"PACKED_", variant->is_packed},
-        {"LANES_", variant->has_lanes},
+        {"HAS_COPIES_", variant->has_copies},
         {"HAS_LOCAL_", variant->has_local},
         {"GUARDS_", kernel->guards},
         {"STRIDE_", variant->stride},
@@ -76,8 +77,8 @@ static char *source_of(const struct gpu *gpu, const ce_definition *definition, c
     write_constants(text, gpu, kernel);
     write_arguments(text, kernel);
     fprintf(text, "#define CE_BODY_ %s\n", definition->gpu.function);
-    barriers_write_check(text, &definition->gpu, kernel->variant.items);
-    source_write(text, &definition->gpu);
+    source_write_barrier_check(text, &definition->gpu, kernel->variant.items);
+    gpu_write_source(text, &definition->gpu);
     finish_text(text, &source);
     return source;
 }
@@ -141,12 +142,12 @@ static ce_status create_kernel(const struct gpu *gpu, cl_program program, struct
 /* OpenCL lets a quotient of floats be 2.5 units off in the last place, so (int)(6.0F / 3) could be 1. */
 #define ROUNDING_OPTIONS OPTIONS " -cl-fp32-correctly-rounded-divide-sqrt"
 
-static ce_status compile(const struct gpu *gpu, const char *source, struct kernel *kernel) {
+static ce_status compile(const struct gpu *gpu, const char *source, bool is_portable, struct kernel *kernel) {
     cl_device_fp_config floats = 0;
     cl_int error = clGetDeviceInfo(gpu->id, CL_DEVICE_SINGLE_FP_CONFIG, sizeof floats, &floats, NULL);
     if (error != CL_SUCCESS)
         return gpu_check(error, "clGetDeviceInfo");
-    bool rounds_as_c = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) && source_is_portable(source);
+    bool rounds_as_c = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) && is_portable;
     cl_program program = clCreateProgramWithSource(gpu->context, 1, &source, NULL, &error);
     if (error != CL_SUCCESS)
         return gpu_check(error, "clCreateProgramWithSource");
@@ -173,7 +174,8 @@ static ce_status build(const struct gpu *gpu, const ce_definition *definition, s
         compiled = kernel->guards;
         release_handle(kernel);
         char *source = source_of(gpu, definition, kernel);
-        status = source ? compile(gpu, source, kernel) : error_no_memory();
+        status =
+            source ? compile(gpu, source, source_is_portable(&definition->gpu), kernel) : error_no_memory();
         free(source);
     }
     return status;
@@ -197,11 +199,36 @@ static void release_oldest(struct gpu *gpu) {
     release_kernels(link);
 }
 
+ce_status gpu_enter_compiler(struct gpu *gpu) {
+    if (!gpu->compiling_until) {
+        if (!exit_enter_compiler())
+            return error_set(CE_ERR_BACKEND,
+                             "its kernel must be compiled for %s, but the program is exiting, and OpenCL's "
+                             "compiler is gone: wait for the task before main returns or exit is called",
+                             gpu->name);
+        process_save_handlers(&gpu->handlers);
+    }
+    gpu->compiling_until = gpu->batch;
+    return CE_OK;
+}
+
+void gpu_leave_compiler(struct gpu *gpu, uint64_t ended_batch) {
+    if (!gpu->compiling_until)
+        return;
+    process_restore_handlers(&gpu->handlers);
+    if (ended_batch < gpu->compiling_until)
+        return;
+    gpu->compiling_until = 0;
+    exit_leave_compiler();
+}
+
 static ce_status add_kernel(struct gpu *gpu, const ce_definition *definition, const struct variant *variant) {
     ce_status status = gpu_enter_compiler(gpu);
     if (status != CE_OK)
         return status;
-    struct kernel *kernel = malloc(sizeof *kernel);
+    /* Besides the entries there may be local memory, a sink, and the one storage of a packed launch. */
+    int arguments = FURTHER_ARGUMENTS + variant->counts[INPUTS] + variant->counts[OUTPUTS] + 3;
+    struct kernel *kernel = calloc(1, sizeof *kernel + (size_t)arguments * sizeof *kernel->arguments);
     if (!kernel)
         return error_no_memory();
     /* The compiler does not know how many entries a packed launch has. */
@@ -254,4 +281,19 @@ ce_status program_find(struct gpu *gpu, const ce_definition *definition, const s
 
 void program_release_all(struct gpu *gpu) {
     release_kernels(&gpu->kernels);
+}
+
+cl_int kernel_set_argument(const struct gpu *gpu, struct kernel *kernel, cl_uint place, size_t bytes,
+                           const void *value) {
+    struct argument *last = &kernel->arguments[place];
+    size_t value_bytes = value ? bytes : 0; /* local memory has only a size */
+    if (last->bytes == bytes && last->releases == gpu->releases &&
+        (!value || memcmp(last->value, value, bytes) == 0))
+        return CL_SUCCESS;
+    cl_int error = clSetKernelArg(kernel->handle, place, bytes, value);
+    last->bytes = error == CL_SUCCESS && value_bytes <= sizeof last->value ? bytes : 0;
+    last->releases = gpu->releases;
+    if (value)
+        memcpy(last->value, value, last->bytes);
+    return error;
 }

@@ -1,8 +1,7 @@
 /* Marks in the kernels' queue. A mark's event tells that all before it has ended. After a kernel that may
  * fail, the mark is a read of the outcome, which takes some microseconds longer. */
 #include "gpu/buffer.h"
-
-#include <string.h>
+#include "gpu/program.h"
 
 cl_int gpu_finish(cl_command_queue queue) {
     enum { ATTEMPTS = 3 };

@@ -1,12 +1,13 @@
-#include "gpu/source.h"
-
-#include "gpu/text/join.h"
-#include "text/embedded.h"
+/* Writes a task as OpenCL C. It respells the types and constants that OpenCL C reads in another way than C:
+ * there `long long` has 128 bits, `char` is always signed, and `long double` is whatever the driver makes of
+ * it. */
+#include "gpu/gpu.h"
+#include "gpu/names.h"
 
 #include <string.h>
 
 #define TASK_HEADER "include/ceria/task.h"
-#define C_LIBRARY_FILE "TaskManager/gpu/text/c_library.cl"
+#define C_LIBRARY_FILE "TaskManager/gpu/c_library.cl"
 #define KERNEL_FILE "TaskManager/gpu/kernel.cl"
 
 CE_EMBED(TASK_HEADER);
@@ -20,56 +21,143 @@ CE_EMBED("include/ceria/detail/gpu_words.h");
 CE_EMBED(C_LIBRARY_FILE);
 CE_SOURCES_(library_sources, KERNEL_FILE);
 
-/* The macro that named the file also embedded it. */
-static const char *file_of(const ce_gpu_body_ *body) {
-    return embedded_find(body->sources, body->file);
+struct spelling {
+    unsigned names;       /* a bit for each suffix, such as ull, that the text also has as a name */
+    const char *type_end; /* the words of a type before this have been counted */
+    int longs;            /* in that type, and still to be written */
+    bool has_sign, is_real;
+};
+
+struct opencl {
+    struct dialect dialect;
+    struct names names;
+    struct spelling spelling;
+};
+
+#define TYPE_WORDS "char short int long double signed unsigned const volatile static extern register typedef"
+
+/* The pragma speaks only if the compiler reaches it, and the name stops one that ignores the pragma. */
+static const char no_long_double[] =
+    "_Pragma(\"GCC error \\\"long double is not available on a GPU: use double\\\"\") ce_no_long_double_";
+
+static const char *const long_long_suffixes[] = {"ll",  "LL",  "ull", "uLL", "Ull",
+                                                 "ULL", "llu", "llU", "LLu", "LLU"};
+
+static unsigned suffix_bit(struct token word) {
+    for (size_t i = 0; i < sizeof long_long_suffixes / sizeof *long_long_suffixes; i++)
+        if (token_is(word, long_long_suffixes[i]))
+            return 1U << i;
+    return 0;
 }
 
-bool source_is_portable(const char *source) {
-    return strstr(source, "#define CE_PORTABLE_ 1\n") != NULL;
-}
-
-static void write_own(FILE *text, const char *path) {
-    struct survey nothing = {0};
-    join_file((struct joining){library_sources, library_sources, &nothing, text, 0},
-              embedded_find(library_sources, path));
-}
-
-/* What CE_TASK_MACRO has recorded. A name that is no macro expands to itself. */
-static void write_macros(FILE *text, const char *sources, struct spelling *spelling) {
-    FOR_EACH_RECORD (record, sources) {
-        if (!embedded_macro(record))
+/* A word such as ULL may be a suffix that ## will paste to a number, or an ordinary name. It is a name if it
+ * ever stands anywhere but after ##, as a whole argument, or as a macro's whole value. */
+static void survey_suffixes(struct spelling *spelling, const char *line) {
+    struct token directive = line_directive(line), before = token_at("");
+    const char *value = token_is(directive, "define") ? token_next(token_next(directive)).start : NULL;
+    int depth = 0;
+    for (struct token at = token_first(line); !token_ends_line(at); before = at, at = token_next(at)) {
+        depth += token_is(at, "(") - token_is(at, ")");
+        if (!suffix_bit(at) || token_is(before, "##"))
             continue;
-        struct token name = token_at(embedded_macro(record));
-        condition_write_settled(text, name);
-        if (!token_is(name, embedded_text(record))) {
-            fprintf(text, "#undef %.*s\n#define %.*s ", SPELLED(name), SPELLED(name));
-            spelling_write(text, spelling, embedded_text(record), embedded_has_unsigned_char(sources));
-        }
+        bool is_argument =
+            depth > 0 && token_is_among(before, "( ,") && token_is_among(token_next(at), ", )");
+        if (!is_argument && !(at.start == value && token_ends_line(token_next(at))))
+            spelling->names |= suffix_bit(at);
     }
 }
 
-void source_write(FILE *text, const ce_gpu_body_ *body) {
-    bool is_portable = embedded_is_c(file_of(body));
-    struct survey survey = {.names.library.is_portable = is_portable};
-    struct joining joining = {body->sources, library_sources, &survey, NULL, 0};
-    FOR_EACH_RECORD (record, body->sources)
-        if (embedded_macro(record))
-            names_survey(&survey.names, embedded_text(record), is_portable ? SIDE_BOTH : SIDE_DEVICE);
-    join_file(joining, file_of(body));
+static void write_with_one_l(FILE *text, struct token token) {
+    for (size_t i = 0; i < token.length; i++)
+        if (!strchr("lL", token.start[i]) || token.start[i + 1] != token.start[i])
+            fputc(token.start[i], text);
+}
 
-    fprintf(text, "#define CE_PORTABLE_ %d\n#define CE_UNSIGNED_CHAR_ %d\n#define CE_FROM_CXX_ %d\n",
-            is_portable, embedded_has_unsigned_char(body->sources), embedded_is_cxx(body->sources));
-    struct token recursive = calls_find_recursion(&survey.names.calls, token_at(body->function));
-    if (recursive.length > 0)
-        fprintf(text, "#line 1 \"%s\"\n#error \"%.*s is recursive, which a GPU does not allow\"\n",
-                body->file, SPELLED(recursive));
-    write_own(text, TASK_HEADER);
-    write_own(text, C_LIBRARY_FILE);
-    names_write(text, &survey.names);
-    write_macros(text, body->sources, &survey.spelling);
-    joining.text = text;
-    join_file(joining, file_of(body));
-    names_write_end(text, &survey.names, body->function);
-    write_own(text, KERNEL_FILE);
+static bool has_any(struct token token, const char *letters) {
+    for (size_t i = 0; i < token.length; i++)
+        if (strchr(letters, token.start[i]))
+            return true;
+    return false;
+}
+
+static void write_number(FILE *text, struct token number) {
+    bool is_real = has_any(number, token_starts_with(number, "0x 0X") ? ".pP" : ".eE");
+    if (is_real && strchr("lL", number.start[number.length - 1]))
+        fputs(no_long_double, text);
+    else
+        write_with_one_l(text, number);
+}
+
+/* The words of a type come in any order, so all are counted at the first. */
+static void count_type(struct spelling *spelling, struct token first, bool is_directive) {
+    *spelling = (struct spelling){.names = spelling->names};
+    for (struct token at = first; token_is_among(at, TYPE_WORDS);
+         at = is_directive ? token_next(at) : token_next_in_text(at)) {
+        spelling->longs += token_is(at, "long");
+        spelling->has_sign |= token_is_among(at, "signed unsigned");
+        spelling->is_real |= token_is(at, "double");
+        spelling->type_end = at.start + at.length;
+    }
+}
+
+static void write_type_word(FILE *text, struct spelling *spelling, struct token word,
+                            bool has_unsigned_char) {
+    if (token_is(word, "long") && spelling->is_real)
+        fputs(no_long_double, text);
+    else if (token_is(word, "char") && has_unsigned_char && !spelling->has_sign)
+        fputs("unsigned char", text);
+    else if (!token_is(word, "long") || --spelling->longs == 0)
+        fwrite(word.start, 1, word.length, text);
+    if (word.start + word.length == spelling->type_end)
+        spelling->type_end = NULL;
+}
+
+/* Such as '\xE9', whose value has the sign of a char. */
+static bool is_byte_by_number(struct token token) {
+    return token_starts_with(token, "'\\x '\\2 '\\3");
+}
+
+static void write_line(struct dialect *dialect, FILE *text, const char *start, bool has_unsigned_char) {
+    struct spelling *spelling = &((struct opencl *)dialect)->spelling;
+    bool is_directive = line_directive(start).length > 0;
+    struct token before = token_at("");
+    for (struct token at = token_at(start); !token_ends_line(at); at = token_at(at.start + at.length)) {
+        if (at.kind == TOKEN_NUMBER) {
+            write_number(text, at);
+        } else if (suffix_bit(at) && (token_is(before, "##") || !(spelling->names & suffix_bit(at)))) {
+            write_with_one_l(text, at);
+        } else if (token_is_among(at, TYPE_WORDS)) {
+            if (!spelling->type_end)
+                count_type(spelling, at, is_directive);
+            write_type_word(text, spelling, at, has_unsigned_char);
+        } else if (has_unsigned_char && is_byte_by_number(at) && !token_is_among(before, "L u U")) {
+            fprintf(text, "(%.*s & 0xFF)", SPELLED(at));
+        } else {
+            fwrite(at.start, 1, at.length, text);
+        }
+        if (at.kind != TOKEN_BLANK)
+            before = at;
+    }
+    fputc('\n', text);
+}
+
+static void survey_line(struct dialect *dialect, const char *line, enum side side) {
+    survey_suffixes(&((struct opencl *)dialect)->spelling, line);
+    names_survey(&((struct opencl *)dialect)->names, line, side);
+}
+
+static void survey_name(struct dialect *dialect, struct token name, enum side side) {
+    names_survey_definition(&((struct opencl *)dialect)->names, name, side);
+}
+
+void gpu_write_source(FILE *text, const ce_gpu_body_ *body) {
+    struct opencl opencl = {.dialect = {library_sources, survey_line, survey_name, write_line},
+                            .names.is_portable = source_is_portable(body)};
+    source_survey(text, &opencl.dialect, body);
+    source_write_library(text, &opencl.dialect, TASK_HEADER);
+    source_write_library(text, &opencl.dialect, C_LIBRARY_FILE);
+    names_write(text, &opencl.names);
+    source_write_body(text, &opencl.dialect, body);
+    names_write_end(text, &opencl.names, body->function);
+    source_write_library(text, &opencl.dialect, KERNEL_FILE);
 }

@@ -1,8 +1,8 @@
 /* The list of devices, the joining of task sources, and a compiler's log. */
 #include "parsers.h"
 
+#include "device/source/join.h"
 #include "gpu/gpu.h"
-#include "gpu/source.h"
 
 static char names[][32] = {"NVIDIA GeForce RTX 4090", "gfx1030", "Intel(R) UHD, 7"};
 enum { DEVICES = sizeof names / sizeof *names };
@@ -53,7 +53,7 @@ void fuzz_sources(char *text) {
     for (size_t i = 0; i < length; i++)
         sources[i] = text[i] == '|' ? '\0' : text[i];
     if (*sources)
-        source_write(sink(), &(ce_gpu_body_){sources, sources, "body"});
+        gpu_write_source(sink(), &(ce_gpu_body_){sources, sources, "body"});
     free(sources);
 }
 

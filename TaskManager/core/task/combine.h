@@ -1,5 +1,5 @@
-/* The parameters of the `combine` task. Its input and its output are arrays of lanes, each a copy of a
- * reduction. Index (x, y) merges element x of input lanes y, y + ny, ... into output lane y. */
+/* The parameters of the `combine` task. Its input and its output are arrays of copies of a
+ * reduction. Index (x, y) merges element x of input copies y, y + ny, ... into output copy y. */
 #ifndef CORE_TASK_COMBINE_H
 #define CORE_TASK_COMBINE_H
 
@@ -7,6 +7,6 @@
 
 CE_TASK_HEADER;
 
-enum { COMBINE_REDUCTION, COMBINE_TYPE, COMBINE_INPUT_LANES, COMBINE_PARAMS };
+enum { COMBINE_REDUCTION, COMBINE_TYPE, COMBINE_INPUT_COPIES, COMBINE_PARAMS };
 
 #endif

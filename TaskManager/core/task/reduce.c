@@ -92,7 +92,7 @@ void reduction_merge_copy(int simd_level, struct entry_mode mode, ce_buffer_ out
     if (copy.size == 0)
         return;
     int64_t params[COMBINE_PARAMS] = {
-        [COMBINE_REDUCTION] = mode.reduction, [COMBINE_TYPE] = mode.type, [COMBINE_INPUT_LANES] = 1};
+        [COMBINE_REDUCTION] = mode.reduction, [COMBINE_TYPE] = mode.type, [COMBINE_INPUT_COPIES] = 1};
     ce_geometry_ geometry = single_index;
     geometry.groups[0] = copy.size / (int64_t)reduction_element_bytes(mode);
     ce_call_ call = {.param_count = COMBINE_PARAMS, .geometry = &geometry, .end = geometry.groups[0]};

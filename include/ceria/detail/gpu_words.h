@@ -11,7 +11,7 @@ enum {
     CE_HEAD_WORDS_
 };
 
-enum { CE_ENTRY_OFFSET_, CE_ENTRY_SIZE_, CE_ENTRY_LANE_BYTES_, CE_ENTRY_SLICE_, CE_SLICE_WORDS_ = 9 };
+enum { CE_ENTRY_OFFSET_, CE_ENTRY_SIZE_, CE_ENTRY_COPY_BYTES_, CE_ENTRY_SLICE_, CE_SLICE_WORDS_ = 9 };
 
 /* A parameter has a word in each form, since a device may be unable to convert a double. */
 enum { CE_PARAM_INTEGER_, CE_PARAM_DOUBLE_, CE_PARAM_FLOAT_, CE_PARAM_WORDS_ };

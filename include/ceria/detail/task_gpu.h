@@ -30,7 +30,7 @@ typedef struct ce_frame_ {
     CE_WORDS_SPACE_ const int64_t *words;
     __global char *storage[CE_SINK_ + 1];
     __local void *local_memory;
-    int64_t lane;                        /* which copy of the reductions this item updates */
+    int64_t copy;                        /* which copy of the reductions this item updates */
     int lack, lacked_entry, lacks_local; /* `lack` is 0, CE_LACKS_INPUT_ or CE_LACKS_OUTPUT_ */
 } ce_frame_;
 
@@ -94,7 +94,7 @@ ce_address_(const ce_frame_ *frame, void *buffers, int list, int i, int64_t x, i
         return frame->storage[CE_SINK_] + CE_SINK_MARGIN_;
     CE_WORDS_SPACE_ const int64_t *entry = ce_entry_(frame, list, i);
     return frame->storage[CE_PACKED_ ? 0 : list * CE_INPUTS_ + i] + entry[CE_ENTRY_OFFSET_] +
-           frame->lane * entry[CE_ENTRY_LANE_BYTES_] + ce_slice_start_(ce_slice_(frame, list, i), x, y, z);
+           frame->copy * entry[CE_ENTRY_COPY_BYTES_] + ce_slice_start_(ce_slice_(frame, list, i), x, y, z);
 }
 
 static inline int64_t ce_param_(const ce_frame_ *frame, int i) {

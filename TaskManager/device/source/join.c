@@ -1,15 +1,26 @@
-#include "gpu/text/join.h"
+#include "device/source/join.h"
 
-#include "gpu/text/headers.h"
+#include "device/source/headers.h"
+#include "device/source/outline.h"
+#include "phases/reading.h"
 #include "text/embedded.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 /* Guards take effect only in the compiler, so headers that all include one another multiply. */
 enum { MAX_INCLUSIONS = 10000 };
 
 /* C promises 63 levels of #if. */
 enum { MAX_CONDITIONALS = 64 };
+
+struct joining {
+    const char *sources;
+    struct dialect *dialect;
+    FILE *text; /* NULL in the survey */
+    struct outline outline;
+    int inclusions;
+};
 
 struct conditional {
     enum side outer, otherwise;
@@ -40,16 +51,24 @@ static void say_position(const struct joining *joining, const struct inclusion *
     say(joining, "#line %d \"%s\"\n", at->line, at->file);
 }
 
+static void survey_line(struct joining *joining, const char *line, enum side side) {
+    joining->dialect->survey_line(joining->dialect, line, side);
+    if (side == SIDE_HOST || line_directive(line).length > 0)
+        return;
+    for (struct token at = token_first(line); !token_ends_line(at); at = token_next(at))
+        if (outline_read(&joining->outline, at, side))
+            joining->dialect->survey_name(joining->dialect, at, side);
+}
+
 /* Passes on the line from `start`. Ceria's own text needs no respelling. */
-static void copy(const struct joining *joining, const struct inclusion *at, const char *start) {
-    struct survey *survey = joining->survey;
-    if (joining->sources == joining->library) {
+static void copy(struct joining *joining, const struct inclusion *at, const char *start) {
+    struct dialect *dialect = joining->dialect;
+    if (joining->sources == dialect->library) {
         say(joining, "%.*s", (int)(line_after(start) - start), start);
     } else if (joining->text) {
-        spelling_write(joining->text, &survey->spelling, start, at->has_unsigned_char);
+        dialect->write_line(dialect, joining->text, start, at->has_unsigned_char);
     } else {
-        spelling_survey(&survey->spelling, start);
-        names_survey(&survey->names, start, at->side);
+        survey_line(joining, start, at->side);
     }
 }
 
@@ -63,7 +82,8 @@ static void join_include(struct joining *joining, const struct inclusion *at, st
         say(joining, "#error \"a GPU needs the name of the header in this line, not a macro\"\n");
         return;
     }
-    const char *sources = token_starts_with(include.name, "ceria/") ? joining->library : joining->sources;
+    const char *sources =
+        token_starts_with(include.name, "ceria/") ? joining->dialect->library : joining->sources;
     struct header header = embedded_header(sources, at->file, include);
     if (header.rival) {
         say(joining, "#error \"%.*s may be %s or %s: include it by a path that tells them apart\"\n",
@@ -99,7 +119,7 @@ static void begin_branch(struct joining *joining, struct inclusion *at, const ch
 
 static void join_conditional(struct joining *joining, struct inclusion *at, const char *line) {
     struct token directive = line_directive(line);
-    struct nesting *nesting = &joining->survey->names.nesting;
+    struct nesting *nesting = &joining->outline.nesting;
     bool opens = token_starts_with(directive, "if");
     if (at->depth == (opens ? MAX_CONDITIONALS : 0)) {
         say(joining, "#error \"this #%.*s is too deep, or has no #if\"\n", SPELLED(directive));
@@ -161,6 +181,69 @@ static void join(struct joining *joining, struct inclusion *at) {
         say(joining, "#endif\n");
 }
 
-void join_file(struct joining joining, const char *file) {
-    join(&joining, &(struct inclusion){.file = file, .side = embedded_is_c(file) ? SIDE_BOTH : SIDE_DEVICE});
+static void join_file(struct joining *joining, const char *path) {
+    const char *file = embedded_find(joining->sources, path);
+    join(joining, &(struct inclusion){.file = file, .side = embedded_is_c(file) ? SIDE_BOTH : SIDE_DEVICE});
+}
+
+/* The macro that named the file also embedded it. */
+bool source_is_portable(const ce_gpu_body_ *body) {
+    return embedded_is_c(embedded_find(body->sources, body->file));
+}
+
+void source_survey(FILE *text, struct dialect *dialect, const ce_gpu_body_ *body) {
+    struct joining joining = {.sources = body->sources, .dialect = dialect};
+    bool is_portable = source_is_portable(body);
+    FOR_EACH_RECORD (record, body->sources)
+        if (embedded_macro(record))
+            survey_line(&joining, embedded_text(record), is_portable ? SIDE_BOTH : SIDE_DEVICE);
+    join_file(&joining, body->file);
+
+    fprintf(text, "#define CE_PORTABLE_ %d\n#define CE_UNSIGNED_CHAR_ %d\n#define CE_FROM_CXX_ %d\n",
+            is_portable, embedded_has_unsigned_char(body->sources), embedded_is_cxx(body->sources));
+    struct token recursive = outline_find_recursion(&joining.outline, token_at(body->function));
+    if (recursive.length > 0)
+        fprintf(text, "#line 1 \"%s\"\n#error \"%.*s is recursive, which a GPU does not allow\"\n",
+                body->file, SPELLED(recursive));
+}
+
+void source_write_library(FILE *text, struct dialect *dialect, const char *path) {
+    join_file(&(struct joining){.sources = dialect->library, .dialect = dialect, .text = text}, path);
+}
+
+/* First comes what CE_TASK_MACRO has recorded. A name that is no macro expands to itself. */
+void source_write_body(FILE *text, struct dialect *dialect, const ce_gpu_body_ *body) {
+    FOR_EACH_RECORD (record, body->sources) {
+        if (!embedded_macro(record))
+            continue;
+        struct token name = token_at(embedded_macro(record));
+        condition_write_settled(text, name);
+        if (!token_is(name, embedded_text(record))) {
+            fprintf(text, "#undef %.*s\n#define %.*s ", SPELLED(name), SPELLED(name));
+            dialect->write_line(dialect, text, embedded_text(record),
+                                embedded_has_unsigned_char(body->sources));
+        }
+    }
+    join_file(&(struct joining){.sources = body->sources, .dialect = dialect, .text = text}, body->file);
+}
+
+static bool mentions_phases(const char *sources) {
+    FOR_EACH_RECORD (record, sources)
+        if (strstr(embedded_text(record), "CE_PHASE"))
+            return true;
+    return false;
+}
+
+void source_write_barrier_check(FILE *text, const ce_gpu_body_ *body, const int items[3]) {
+    bool is_wide[3] = {items[0] > 1, items[1] > 1, items[2] > 1};
+    if (!(is_wide[0] || is_wide[1] || is_wide[2]) || !mentions_phases(body->sources))
+        return;
+    struct reading reading = reading_of(body->sources, body->function, is_wide);
+    if (reading.hazard)
+        fprintf(
+            text,
+            "#line %d \"%s\"\n#error \"%s; all items of a group must reach both ends of the same phases\"\n",
+            reading.line, reading.path, reading.hazard);
+    else if (reading.is_partial)
+        fputs("#define CE_WATCH_RETURNS_\n", text);
 }

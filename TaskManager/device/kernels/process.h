@@ -1,7 +1,7 @@
-/* Keeps an OpenCL driver from changing the program that it runs in. LLVM, which most of them use, takes over
+/* Keeps a device's driver from changing the program that it runs in. LLVM, which most of them use, takes over
  * fifteen signals and the alternate stack. */
-#ifndef GPU_PROCESS_H
-#define GPU_PROCESS_H
+#ifndef DEVICE_KERNELS_PROCESS_H
+#define DEVICE_KERNELS_PROCESS_H
 
 #include "os/thread.h"
 
@@ -21,9 +21,9 @@ struct opener {
     size_t libraries;
 };
 
-/* One thread at a time calls these around a driver's start. The threads that start in between get Ceria's
- * name and blocked signals, and large stacks. */
-void process_begin_start(struct opener *opener);
+/* One thread at a time calls these around a driver's start. The threads that start in between get this
+ * name, blocked signals, and large stacks. */
+void process_begin_start(struct opener *opener, const char *name);
 void process_end_start(const struct opener *opener);
 
 /* The stack of such a thread. */

@@ -1,6 +1,6 @@
 /* What can be told of an #if from its text, and the checks that the device's preprocessor makes of it. */
-#ifndef GPU_TEXT_CONDITIONS_H
-#define GPU_TEXT_CONDITIONS_H
+#ifndef DEVICE_SOURCE_CONDITIONS_H
+#define DEVICE_SOURCE_CONDITIONS_H
 
 #include "text/tokens.h"
 

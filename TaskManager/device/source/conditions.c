@@ -1,4 +1,4 @@
-#include "gpu/text/conditions.h"
+#include "device/source/conditions.h"
 
 #include "text/embedded.h"
 

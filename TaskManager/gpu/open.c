@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A failure takes a little of the local memory, and a driver may too, and aligns the rest. */
+/* Tasks cannot have all the local memory: kernel.cl and the driver take a little, and some goes to alignment.
+ */
 enum { LOCAL_BYTES_FOR_DRIVER = 256, MAX_AXES = 16 };
 
 enum { NVIDIA_VENDOR_ID = 0x10DE };
@@ -58,7 +59,7 @@ static ce_status read_limits(struct gpu *gpu) {
         {CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor},
         {CL_DEVICE_DOUBLE_FP_CONFIG, sizeof doubles, &doubles},
         {CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof shares_memory, &shares_memory},
-        {CL_DEVICE_MAX_PARAMETER_SIZE, sizeof(size_t), &gpu->max_argument_bytes},
+        {CL_DEVICE_MAX_PARAMETER_SIZE, sizeof(size_t), &gpu->launcher.max_argument_bytes},
     };
     cl_int error = CL_SUCCESS;
     for (size_t i = 0; i < sizeof questions / sizeof *questions && error == CL_SUCCESS; i++)
@@ -66,7 +67,7 @@ static ce_status read_limits(struct gpu *gpu) {
     gpu->device.name = gpu->name;
     gpu->device.is_cpu = type & CL_DEVICE_TYPE_CPU;
     gpu->max_private_bytes = gpu->device.is_cpu ? process_stack_bytes() / 2 : SIZE_MAX;
-    gpu->has_fp64 = doubles != 0;
+    gpu->launcher.has_fp64 = doubles != 0;
     gpu->understates_groups = vendor == NVIDIA_VENDOR_ID;
     gpu->shares_host_memory = shares_memory;
     /* The driver needs some, and may tell of a shortage only when a command uses the storage. */
@@ -131,10 +132,10 @@ static ce_status add_device(struct machine *machine, cl_device_id id, const ce_o
     gpu->batch = 1;
     sched_getaffinity(0, sizeof gpu->cpus, &gpu->cpus);
     gpu->device.version_of = version_of;
-    gpu->device.run = gpu_run;
     gpu->device.close = close_device;
     gpu_offer_buffers(&gpu->device);
     gpu_offer_transfers(&gpu->device);
+    gpu_offer_launches(&gpu->device);
     gpu_offer_queue(&gpu->device);
     gpu_offer_pinning(&gpu->device);
     ce_status status = check_version(gpu);
@@ -157,7 +158,7 @@ static ce_status add_devices(struct machine *machine, const ce_options *options)
     int count = 0;
     struct opener opener;
     pthread_mutex_lock(&starting);
-    process_begin_start(&opener);
+    process_begin_start(&opener, THREAD_PREFIX "opencl");
     ce_status status = gpu_choose(options->device, ids, &count);
     for (int i = 0; i < count && status == CE_OK; i++)
         status = add_device(machine, ids[i], options);

@@ -1,4 +1,4 @@
-#include "gpu/process.h"
+#include "device/kernels/process.h"
 
 #include "os/memory.h"
 
@@ -100,9 +100,9 @@ static size_t set_default_stack(size_t bytes, bool may_shrink) {
     return old_bytes;
 }
 
-void process_begin_start(struct opener *opener) {
+void process_begin_start(struct opener *opener, const char *name) {
     thread_block_signals(&opener->mask);
-    thread_rename(THREAD_PREFIX "opencl", opener->name);
+    thread_rename(name, opener->name);
     process_save_handlers(&opener->handlers);
     sigaltstack(NULL, &opener->signal_stack);
     opener->default_stack_bytes = set_default_stack(process_stack_bytes(), false);

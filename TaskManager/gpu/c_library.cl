@@ -1,5 +1,5 @@
 /* C's library for OpenCL C. Each macro makes one function with C's prototype, so that arguments are converted
- * as C converts them. c_library.c invokes those that a task mentions, and gives the functions their names. */
+ * as C converts them. names.c invokes those that a task mentions, and gives the functions their names. */
 
 #if CE_HAS_DOUBLE
 typedef double ce_real_;

@@ -1,6 +1,5 @@
 /* Turns the log of a device's compiler back into the terms of the user's files. */
-#include "gpu/source.h"
-#include "gpu/text/names.h"
+#include "device/source/join.h"
 
 #include <stdlib.h>
 #include <string.h>

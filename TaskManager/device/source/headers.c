@@ -1,4 +1,4 @@
-#include "gpu/text/headers.h"
+#include "device/source/headers.h"
 
 #include "text/embedded.h"
 

@@ -1,6 +1,6 @@
 /* Finds the embedded file that an #include means. */
-#ifndef GPU_TEXT_HEADERS_H
-#define GPU_TEXT_HEADERS_H
+#ifndef DEVICE_SOURCE_HEADERS_H
+#define DEVICE_SOURCE_HEADERS_H
 
 #include "text/tokens.h"
 

@@ -1,0 +1,185 @@
+#include "device/kernels/launch.h"
+
+#include "core/task/identity.h"
+#include "os/memory.h"
+#include "tuning.h"
+
+#include <ceria/detail/gpu_words.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* With more entries, the time to compile for each new count outweighs the copies of packing. */
+enum { MAX_FLAT_ENTRIES = 32, FIXED_ARGUMENT_BYTES = 104 };
+
+_Static_assert(sizeof(ce_slice) == CE_SLICE_WORDS_ * sizeof(int64_t), "a slice is copied as words");
+
+static size_t word_bytes(const struct launch *launch, bool is_sliced) {
+    return sizeof(int64_t) *
+           CE_WORD_OF_ENTRY_((size_t)launch->call->param_count, is_sliced, (size_t)launch->entry_count);
+}
+
+static struct variant variant_of(const struct launch *launch) {
+    const struct task_call *call = launch->call;
+    struct variant variant = {.serial = identity_serial(call->definition),
+                              .axes = 1,
+                              .is_grouped = call_has_groups(call),
+                              .has_copies = launch->copies > 0,
+                              .has_local = call->local_bytes > 0};
+    for (int axis = 0; axis < 3; axis++) {
+        variant.items[axis] = (int)call->geometry.items[axis];
+        variant.axes = call->geometry.groups[axis] > 1 ? axis + 1 : variant.axes;
+    }
+    variant.stride = launch->entry_count > 0 && call->entries[0].slice.stride_x ? sizeof(float) : 0;
+    for (int i = 0; i < launch->entry_count; i++) {
+        variant.is_sliced |= call->entries[i].slice.bytes != 0;
+        variant.stride = call->entries[i].slice.stride_x == variant.stride ? variant.stride : -1;
+    }
+    size_t argument_bytes = FIXED_ARGUMENT_BYTES + word_bytes(launch, variant.is_sliced) +
+                            (size_t)launch->entry_count * sizeof(void *);
+    variant.is_packed =
+        launch->entry_count > MAX_FLAT_ENTRIES || argument_bytes > launch->launcher->max_argument_bytes;
+    if (!variant.is_packed) {
+        memcpy(variant.counts, call->counts, sizeof variant.counts);
+        variant.params = call->param_count;
+    }
+    return variant;
+}
+
+static void write_param(int64_t *words, const struct task_call *call, int i) {
+    double real = call->reals ? call->reals[i] : (double)call->params[i];
+    float single = (float)real;
+    uint32_t bits = 0;
+    memcpy(&bits, &single, sizeof bits);
+    words[CE_PARAM_INTEGER_] = call->params[i];
+    memcpy(&words[CE_PARAM_DOUBLE_], &real, sizeof real);
+    words[CE_PARAM_FLOAT_] = bits;
+}
+
+static ce_status enqueue_with_words(const struct launch *launch, const struct binding *bindings,
+                                    struct arguments arguments) {
+    const struct task_call *call = launch->call;
+    bool is_sliced = arguments.variant.is_sliced;
+    arguments.word_bytes = word_bytes(launch, is_sliced);
+    int64_t *words = arguments.words = malloc(arguments.word_bytes);
+    if (!words)
+        return error_no_memory();
+    memcpy(words + CE_WORD_GROUPS_, call->geometry.groups, sizeof call->geometry.groups);
+    words[CE_WORD_WORKER_] = call->worker;
+    words[CE_WORD_INPUTS_] = call->counts[INPUTS];
+    words[CE_WORD_OUTPUTS_] = call->counts[OUTPUTS];
+    words[CE_WORD_PARAMS_] = call->param_count;
+    for (int i = 0; i < call->param_count; i++)
+        write_param(&words[CE_WORD_OF_PARAM_(i)], call, i);
+    for (int i = 0; i < launch->entry_count; i++) {
+        int64_t *entry = &words[CE_WORD_OF_ENTRY_(call->param_count, is_sliced, i)];
+        entry[CE_ENTRY_OFFSET_] = (int64_t)bindings[i].at.offset;
+        entry[CE_ENTRY_SIZE_] = (int64_t)call->entries[i].size;
+        entry[CE_ENTRY_COPY_BYTES_] = (int64_t)bindings[i].copy_bytes;
+        if (is_sliced)
+            memcpy(entry + CE_ENTRY_SLICE_, &call->entries[i].slice, sizeof(ce_slice));
+    }
+    ce_status status = launch->launcher->enqueue(launch, &arguments);
+    free(words);
+    return status;
+}
+
+ce_status launch_take_temporary(const struct launch *launch, size_t bytes, const char *purpose,
+                                void **storage) {
+    const struct device *device = launch->device;
+    if (bytes > device->max_storage_bytes)
+        return launch_refuse(launch,
+                             error_set(CE_ERR_MEMORY, "%s takes %zu bytes, and %s allows %zu in one buffer",
+                                       purpose, bytes, device->name, device->max_storage_bytes));
+    ce_status status = launch->launcher->take_temporary(launch->device, bytes, storage);
+    if (status != CE_OK)
+        error_format("%s takes %zu bytes, and %s", purpose, bytes, ce_error(NULL));
+    return bytes > device->memory_bytes ? launch_refuse(launch, status) : status;
+}
+
+/* ---- Packing: more entries than a kernel can have arguments are gathered into one storage ---- */
+
+/* A run of one storage, and where it goes. */
+struct cluster {
+    struct binding from;
+    size_t to;
+    int entry;
+};
+
+static int by_location(const void *first, const void *second) {
+    const struct location *a = &((const struct cluster *)first)->from.at;
+    const struct location *b = &((const struct cluster *)second)->from.at;
+    if (a->storage != b->storage)
+        return (uintptr_t)a->storage < (uintptr_t)b->storage ? -1 : 1;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+/* Merges sorted one-entry clusters in place, and gives each entry its offset. Entries that overlap still do
+ * so there. Returns how many clusters are left. */
+static int lay_out(struct cluster *clusters, int count, struct binding *packed) {
+    int merged = 0;
+    size_t end = 0;
+    for (int i = 0; i < count; i++) {
+        struct cluster next = clusters[i], *last = &clusters[merged ? merged - 1 : 0];
+        if (!merged || last->from.at.storage != next.from.at.storage ||
+            next.from.at.offset > last->from.at.offset + last->from.bytes) {
+            last = &clusters[merged++];
+            *last = next;
+            last->to = round_up(end, DEVICE_ALIGNMENT) + next.from.at.offset % DEVICE_ALIGNMENT;
+        }
+        size_t within = next.from.at.offset - last->from.at.offset;
+        if (within + next.from.bytes > last->from.bytes)
+            last->from.bytes = within + next.from.bytes;
+        end = last->to + last->from.bytes;
+        packed[next.entry] = next.from;
+        packed[next.entry].at.offset = last->to + within;
+    }
+    return merged;
+}
+
+static ce_status gather(const struct launch *launch, struct binding *packed, void **storage) {
+    struct device *device = launch->device;
+    struct cluster *clusters = calloc((size_t)launch->entry_count + 1, sizeof *clusters);
+    if (!clusters)
+        return error_no_memory();
+    int count = 0;
+    for (int i = 0; i < launch->entry_count; i++)
+        if (launch->bindings[i].bytes > 0)
+            clusters[count++] = (struct cluster){.from = launch->bindings[i], .entry = i};
+    qsort(clusters, (size_t)count, sizeof *clusters, by_location);
+    count = lay_out(clusters, count, packed);
+
+    ce_status status = CE_OK;
+    if (count > 0)
+        status = launch_take_temporary(launch, clusters[count - 1].to + clusters[count - 1].from.bytes,
+                                       "gathering its many entries", storage);
+    for (int i = 0; i < count && status == CE_OK; i++)
+        status = device->copy(device, (struct location){*storage, clusters[i].to}, clusters[i].from.at,
+                              clusters[i].from.bytes);
+    for (int i = 0; i < launch->entry_count; i++)
+        packed[i].at.storage = *storage;
+    free(clusters);
+    return status;
+}
+
+static ce_status enqueue_packed(const struct launch *launch, struct variant variant) {
+    struct binding *packed = calloc((size_t)launch->entry_count + 1, sizeof *packed), all = {0};
+    ce_status status = packed ? gather(launch, packed, &all.at.storage) : error_no_memory();
+    if (status == CE_OK)
+        status = enqueue_with_words(
+            launch, packed, (struct arguments){.variant = variant, .storages = &all, .storage_count = 1});
+    for (int i = launch->call->counts[INPUTS]; i < launch->entry_count && status == CE_OK; i++)
+        if (packed[i].bytes > 0)
+            status =
+                launch->device->copy(launch->device, launch->bindings[i].at, packed[i].at, packed[i].bytes);
+    if (all.at.storage)
+        launch->launcher->give_temporary(launch->device, all.at.storage);
+    free(packed);
+    return status;
+}
+
+ce_status launch_enqueue_bound(const struct launch *launch) {
+    struct arguments flat = {
+        .variant = variant_of(launch), .storages = launch->bindings, .storage_count = launch->entry_count};
+    return flat.variant.is_packed ? enqueue_packed(launch, flat.variant)
+                                  : enqueue_with_words(launch, launch->bindings, flat);
+}

@@ -1,0 +1,91 @@
+/* One task on its way into the queue of a device that runs compiled kernels. Nothing here waits for the
+ * device. */
+#ifndef DEVICE_KERNELS_LAUNCH_H
+#define DEVICE_KERNELS_LAUNCH_H
+
+#include "device/device.h"
+
+/* What a kernel has as constants. It has no padding, so that it can be compared as bytes. */
+struct variant {
+    uint64_t serial;           /* of the definition, whose address another may get */
+    int counts[LISTS], params; /* 0 if it is packed */
+    int items[3];
+    int axes;   /* those up to the last with more than one group */
+    int stride; /* the stride_x of every entry, if that is 0 or 4; or else -1 */
+    int unused; /* fills the last eight bytes */
+    int is_grouped, is_sliced, is_packed, has_copies, has_local;
+};
+
+_Static_assert(sizeof(struct variant) == sizeof(uint64_t) + 14 * sizeof(int), "no padding");
+
+/* Where the kernel finds an entry: in its mapping, or in a temporary storage. */
+struct binding {
+    struct location at;
+    size_t bytes;
+    size_t copy_bytes; /* for a reduction: from one item's copy to the next */
+};
+
+struct launch {
+    const struct launcher *launcher;
+    struct device *device;
+    const struct task_call *call;
+    int entry_count;
+    struct binding *bindings;
+    size_t copies;                 /* of each reduction, and so how many items are launched; or 0 */
+    size_t first_group, end_group; /* with copies: the groups to run now, counted through the whole space */
+};
+
+struct arguments {
+    struct variant variant;
+    int64_t *words; /* as in <ceria/detail/gpu_words.h> */
+    size_t word_bytes;
+    const struct binding *storages;
+    int storage_count;
+};
+
+/* What the backend supplies. */
+struct launcher {
+    bool has_fp64;
+    size_t max_argument_bytes;
+    /* How much of the device's memory is left for temporary storages. */
+    size_t (*room)(struct device *device);
+    ce_status (*take_temporary)(struct device *device, size_t bytes, void **storage);
+    /* It may be called as soon as the storage's commands are queued. */
+    void (*give_temporary)(struct device *device, void *storage);
+    ce_status (*fill)(struct device *device, const struct binding *to, const void *element,
+                      size_t element_bytes);
+    /* Finds or compiles the kernel, and queues it. */
+    ce_status (*enqueue)(const struct launch *launch, const struct arguments *arguments);
+};
+
+static inline size_t call_group_items(const struct task_call *call) {
+    return (size_t)(call->geometry.items[0] * call->geometry.items[1] * call->geometry.items[2]);
+}
+
+static inline size_t call_groups(const struct task_call *call) {
+    return (size_t)(call->geometry.groups[0] * call->geometry.groups[1] * call->geometry.groups[2]);
+}
+
+/* Local memory belongs to a group, so an index that has some is a group of its own. */
+static inline bool call_has_groups(const struct task_call *call) {
+    return call->is_grouped || call->local_bytes > 0;
+}
+
+/* Marks the task as one that the device cannot run, and yields `status`. */
+static inline ce_status launch_refuse(const struct launch *launch, ce_status status) {
+    launch->call->attempt->is_refused = true;
+    return status;
+}
+
+/* For the device's `run`. Any reductions get a copy for each item, and those are merged afterwards. */
+ce_status launch_enqueue(const struct launcher *launcher, struct device *device,
+                         const struct task_call *call);
+
+/* Enqueues the body on the launch's bindings. */
+ce_status launch_enqueue_bound(const struct launch *launch);
+
+/* `purpose` is for the error. */
+ce_status launch_take_temporary(const struct launch *launch, size_t bytes, const char *purpose,
+                                void **storage);
+
+#endif
