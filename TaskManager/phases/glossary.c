@@ -20,9 +20,8 @@ static const char harmless[] =
 /* Each also has a form that ends in `f`. */
 static const char maths[] =
     "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 expm1 fabs fdim "
-    "floor "
-    "fma fmax fmin fmod hypot ilogb ldexp llrint llround log log10 log1p log2 logb lrint lround nearbyint "
-    "nextafter pow remainder rint round scalbn sin sinh sqrt tan tanh tgamma trunc";
+    "floor fma fmax fmin fmod hypot ilogb ldexp llrint llround log log10 log1p log2 logb lrint lround "
+    "nearbyint nextafter pow remainder rint round scalbn sin sinh sqrt tan tanh tgamma trunc";
 
 static const char stores[] = "memcpy memmove memset frexp frexpf modf modff remquo remquof";
 

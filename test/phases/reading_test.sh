@@ -5,7 +5,7 @@ source "$(dirname "$0")/../build/common.sh"
 
 cd "$top"
 cc -std=c11 -D_GNU_SOURCE -Iinclude -ITaskManager -o "$scratch/read" test/phases/read.c \
-    TaskManager/phases/{lexemes,glossary,expressions,statements}.c TaskManager/text/*.c TaskManager/os/memory.c
+    TaskManager/phases/*.c TaskManager/text/*.c TaskManager/os/memory.c
 
 # Usage: expect_loops FILE HEADER...
 expect_loops() {

@@ -1,8 +1,9 @@
 #include "core/cpu/items.h"
 
 #include "core/cpu/body.h"
-#include "core/cpu/held.h"
 #include "core/cpu/swap.h"
+#include "core/task/reduce.h"
+#include "os/memory.h"
 #include "phases/reading.h"
 
 #include <inttypes.h>
@@ -22,7 +23,7 @@ enum {
     MAX_KEPT_BYTES = 4 << 20,
 };
 
-/* Where an item stops: at a phase's line, at its end, which is minus that, or at one of these. */
+/* A site is where an item stops: a phase's line for its start, minus that for its end, or one of these. */
 enum { BODY_START = INT_MAX, BODY_END = 0 };
 
 /* An item that is not running. */
@@ -31,7 +32,7 @@ struct slot {
     _Alignas(16) char bytes[]; /* its copy of the held outputs, then its stack from `top` on */
 };
 
-/* Two slots follow those of the items. */
+/* Two slots follow those of the items: what each item starts as, and the held outputs' running total. */
 enum { FRESH_ITEM, GROUP_TOTAL, EXTRA_SLOTS };
 
 struct ce_items_ {
@@ -39,7 +40,8 @@ struct ce_items_ {
     SchedTask task; /* all items share it, and swap_in makes it the running one's */
     ce_body_ *body;
     struct worker *worker; /* it owns the slots, so that a longjmp from the body leaks nothing */
-    struct held held;
+    const struct ce_task *record;
+    uint32_t held_outputs;
     char *base; /* an item's stack is what lies below */
     size_t held_bytes, stack_bytes, slot_bytes;
     int count, current;
@@ -50,6 +52,63 @@ struct ce_items_ {
     struct outcome outcome;
     jmp_buf escape;
 };
+
+/* ---- Held outputs ----
+ * On a device, each item has a copy of the reductions. That shows only if an item reads one before a phase's
+ * end and writes it after. Such an output is "held": its bytes are swapped with the item's stack. */
+
+static uint32_t bit_if_reduction(const struct ce_task *task, uint32_t output) {
+    return task_mode(task, OUTPUTS, output).reduction == CE_NO_REDUCTION ? 0 : output_bit(output);
+}
+
+/* Those of `outputs`, which is as in struct reading, that are reductions. */
+static uint32_t held_reductions(const struct ce_task *task, uint32_t outputs) {
+    uint32_t reductions = 0;
+    for (uint32_t i = 0; i < task->counts[OUTPUTS]; i++)
+        reductions |= bit_if_reduction(task, i);
+    return reductions & outputs;
+}
+
+/* One held output. A slot has the group's slices of them all, one after another. */
+struct held {
+    int output;
+    struct entry_mode mode;
+    ce_shape shape;
+    size_t offset, bytes;
+};
+
+#define FOR_EACH_HELD(held, items) for (struct held held = {.output = -1}; next_held(items, &held);)
+
+static bool next_held(const ce_items_ *items, struct held *held) {
+    held->offset += round_up(held->bytes, sizeof(int64_t));
+    while (++held->output < ce_get_output_count(&items->task)) {
+        if (bit_if_reduction(items->record, (uint32_t)held->output) & items->held_outputs) {
+            held->mode = task_mode(items->record, OUTPUTS, (uint32_t)held->output);
+            held->shape = ce_get_output_shape(&items->task, held->output);
+            held->bytes = (size_t)(held->shape.rows * held->shape.bytes);
+            return true;
+        }
+    }
+    return false;
+}
+
+static ce_buffer_ held_in(struct slot *slot, struct held held) {
+    return (ce_buffer_){slot->bytes + held.offset, (int64_t)held.bytes};
+}
+
+enum direction { TO_SLOT, FROM_SLOT };
+
+static void move_held(const ce_items_ *items, enum direction direction, struct slot *slot) {
+    FOR_EACH_HELD (held, items) {
+        char *slice = ce_get_output(&items->task, (void *)items->task.frame.buffers[OUTPUTS], held.output);
+        for (int64_t row = 0; row < held.shape.rows && held.bytes > 0; row++) {
+            char *there = slice + row * held.shape.pitch,
+                 *here = slot->bytes + held.offset + row * held.shape.bytes;
+            memcpy(direction == TO_SLOT ? here : there, direction == TO_SLOT ? there : here,
+                   (size_t)held.shape.bytes);
+        }
+    }
+}
 
 /* ---- Which tasks need this ---- */
 
@@ -143,7 +202,7 @@ static void save_item(ce_items_ *items, int item, char *top) {
     slot->top = top;
     memcpy(slot->bytes + items->held_bytes, top, bytes);
     if (UNLIKELY(items->held_bytes) && item < items->count)
-        held_save(&items->held, slot->bytes);
+        move_held(items, TO_SLOT, slot);
 }
 
 /* ---- Taking turns ---- */
@@ -194,7 +253,7 @@ __attribute__((used)) char *swap_out(ce_items_ *items, int site, char *top) {
 __attribute__((used)) void swap_in(ce_items_ *items) {
     struct slot *slot = items->coming;
     if (UNLIKELY(items->held_bytes))
-        held_restore(&items->held, slot->bytes);
+        move_held(items, FROM_SLOT, slot);
     memcpy(slot->top, slot->bytes + items->held_bytes, (size_t)(items->base - slot->top));
 }
 
@@ -224,8 +283,9 @@ static void start_group(ce_items_ *items) {
     ce_enter_group_(&items->task, items->call.x);
     items->current = 0;
     items->have_all_started = false;
-    items->held_bytes =
-        items->held.outputs ? round_up(held_copy_bytes(&items->held), _Alignof(struct slot)) : 0;
+    items->held_bytes = 0;
+    FOR_EACH_HELD (held, items)
+        items->held_bytes = round_up(held.offset + held.bytes, _Alignof(struct slot));
     if (items->held_bytes > MAX_HELD_BYTES / (size_t)items->count)
         fail(items,
              error_set(CE_ERR_MEMORY,
@@ -233,17 +293,18 @@ static void start_group(ce_items_ *items) {
                        "a copy of %zu bytes; update it in one statement, or use smaller groups",
                        items->count, items->held_bytes));
     size_slots(items, 0);
-    if (items->held_bytes) {
-        held_save(&items->held, slot_of(items, items->count + GROUP_TOTAL)->bytes);
-        held_start_copy(&items->held, slot_of(items, items->count + FRESH_ITEM)->bytes);
-    }
+    move_held(items, TO_SLOT, slot_of(items, items->count + GROUP_TOTAL));
+    FOR_EACH_HELD (held, items)
+        reduction_start_copy(held.mode, held_in(slot_of(items, items->count + FRESH_ITEM), held));
 }
 
 static void merge_held(ce_items_ *items) {
-    char *total = slot_of(items, items->count + GROUP_TOTAL)->bytes;
-    for (int item = 0; item < items->count; item++)
-        held_merge_copy(&items->held, items->worker->simd_level, total, slot_of(items, item)->bytes);
-    held_restore(&items->held, total);
+    struct slot *total = slot_of(items, items->count + GROUP_TOTAL);
+    FOR_EACH_HELD (held, items)
+        for (int item = 0; item < items->count; item++)
+            reduction_merge_copy(items->worker->simd_level, held.mode, held_in(total, held),
+                                 held_in(slot_of(items, item), held));
+    move_held(items, FROM_SLOT, total);
 }
 
 static int run_groups(ce_call_ *call, const ce_buffer_ *inputs, const ce_buffer_ *outputs,
@@ -266,7 +327,7 @@ static int run_groups(ce_call_ *call, const ce_buffer_ *inputs, const ce_buffer_
 
 /* Apart, so that no variable of its caller is live across the jump. */
 APART static void run_until_failure(ce_items_ *items, const ce_buffer_ *buffers) {
-    const struct ce_task *task = items->held.task;
+    const struct ce_task *task = items->record;
     if (setjmp(items->escape))
         return;
     int code = body_call(&items->call, buffers, buffers + task->counts[INPUTS], task_params(task),
@@ -283,8 +344,9 @@ APART struct outcome items_run(struct worker *self, const struct ce_task *task,
     ce_items_ items = {.call = *call,
                        .body = definition->body,
                        .worker = self,
+                       .record = task,
+                       .held_outputs = held_reductions(task, (uint32_t)verdict_on(definition)),
                        .count = (int)geometry_items(call->geometry)};
-    items.held = (struct held){task, &items.task, held_reductions(task, (uint32_t)verdict_on(definition))};
     run_until_failure(&items, buffers);
     if (self->item_slots.bytes > MAX_KEPT_BYTES) {
         free(self->item_slots.memory);
