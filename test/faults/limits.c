@@ -207,3 +207,19 @@ TEST(reloaded_tasks_get_their_own_kernels_and_old_ones_go) {
     EXPECT_EQUAL(live_kernels - kernels_before, MOST_KEPT);
     EXPECT_OK(ce_close(opened));
 }
+
+TEST(repeated_launch_sets_no_argument_again) {
+    if (skip_without_gpu(tm))
+        return;
+    enum { REPEATS = 20 };
+    uint32_t *words = new_ramp(WORDS, 0, 1);
+    EXPECT_OK(ce_keep(tm, words, WORDS * WORD));
+    EXPECT_OK(ce_wait(spawn_increment(tm, words, WORDS)));
+    plan_failure((Plan){.call = 1, .only = "clSetKernelArg"});
+    for (int i = 0; i < REPEATS; i++)
+        spawn_increment(tm, words, WORDS);
+    EXPECT_OK(ce_wait_all(tm));
+    EXPECT(!end_plan());
+    EXPECT_OK(ce_unkeep(tm, words));
+    EXPECT_RAMP(words, WORDS, 1 + REPEATS, 1);
+}

@@ -90,11 +90,53 @@ MOCK(cl_mem, clCreateBuffer, cl_context context, cl_mem_flags flags, size_t byte
                : note_taken(REAL(clCreateBuffer)(context, flags, bytes, from, error), "clCreateBuffer");
 }
 
+enum { FIRST_STORAGE_ARGUMENT = 3, MOST_STORAGES = 40, MOST_KERNELS = 2048 };
+
+/* The buffers that each kernel has as arguments, the inputs first. */
+static struct arguments {
+    cl_kernel kernel;
+    cl_mem storages[MOST_STORAGES];
+} kernels[MOST_KERNELS];
+
+/* Stands for a buffer that is gone, even if a new one gets its handle. */
+#define RELEASED ((cl_mem)kernels)
+
+/* Under the mutex. */
+static struct arguments *arguments_of(cl_kernel kernel) {
+    struct arguments *found = kernels;
+    while (found->kernel && found->kernel != kernel)
+        if (++found == kernels + MOST_KERNELS)
+            abort();
+    found->kernel = kernel;
+    return found;
+}
+
+static void forget_buffer(cl_mem buffer) {
+    queues_forget(buffer);
+    pthread_mutex_lock(&mutex);
+    for (struct arguments *at = kernels; at < kernels + MOST_KERNELS && at->kernel; at++)
+        for (int i = 0; i < MOST_STORAGES; i++)
+            if (at->storages[i] == buffer)
+                at->storages[i] = RELEASED;
+    pthread_mutex_unlock(&mutex);
+}
+
+static void forget_kernel(cl_kernel kernel) {
+    live_kernels--;
+    pthread_mutex_lock(&mutex);
+    struct arguments *gone = arguments_of(kernel), *last = gone;
+    while (last + 1 < kernels + MOST_KERNELS && last[1].kernel)
+        last++;
+    *gone = *last;
+    *last = (struct arguments){0};
+    pthread_mutex_unlock(&mutex);
+}
+
 RELEASE(cl_context, clReleaseContext, )
 RELEASE(cl_command_queue, clReleaseCommandQueue, queues_forget(object))
-RELEASE(cl_mem, clReleaseMemObject, queues_forget(object))
+RELEASE(cl_mem, clReleaseMemObject, forget_buffer(object))
 RELEASE(cl_program, clReleaseProgram, )
-RELEASE(cl_kernel, clReleaseKernel, live_kernels--)
+RELEASE(cl_kernel, clReleaseKernel, forget_kernel(object))
 RELEASE(cl_event, clReleaseEvent, )
 
 MOCK(cl_int, clRetainEvent, cl_event event) {
@@ -260,12 +302,6 @@ MOCK(cl_int, clBuildProgram, cl_program handle, cl_uint count, const cl_device_i
 
 /* ---- Kernels ---- */
 
-enum { FIRST_STORAGE_ARGUMENT = 3, MOST_STORAGES = 40 };
-
-/* Those of the calling thread's next launch: the inputs first. */
-static _Thread_local cl_mem storages[MOST_STORAGES];
-static _Thread_local int storage_count;
-
 MOCK(cl_kernel, clCreateKernel, cl_program program, const char *name, cl_int *error) {
     if (call_fails("clCreateKernel"))
         return refuse(error);
@@ -281,11 +317,12 @@ MOCK(cl_int, clGetKernelWorkGroupInfo, cl_kernel kernel, cl_device_id device, QU
 }
 
 MOCK(cl_int, clSetKernelArg, cl_kernel kernel, cl_uint place, size_t bytes, const void *value) {
-    if (place == FIRST_STORAGE_ARGUMENT - 1)
-        storage_count = 0;
-    if (place >= FIRST_STORAGE_ARGUMENT && value)
-        storages[storage_count++] = *(const cl_mem *)value;
-    return TRY(clSetKernelArg, kernel, place, bytes, value);
+    cl_int error = TRY(clSetKernelArg, kernel, place, bytes, value);
+    pthread_mutex_lock(&mutex);
+    if (error == CL_SUCCESS && place >= FIRST_STORAGE_ARGUMENT && value)
+        arguments_of(kernel)->storages[place - FIRST_STORAGE_ARGUMENT] = *(const cl_mem *)value;
+    pthread_mutex_unlock(&mutex);
+    return error;
 }
 
 static long count_inputs(cl_kernel kernel) {
@@ -300,9 +337,14 @@ static long count_inputs(cl_kernel kernel) {
 
 static void note_launch(cl_command_queue queue, cl_kernel kernel, const size_t items[3]) {
     long inputs = count_inputs(kernel);
-    for (int i = 0; i < storage_count; i++)
-        if (storages[i])
-            queues_note_use(queue, storages[i], i >= inputs);
+    pthread_mutex_lock(&mutex);
+    struct arguments set = *arguments_of(kernel);
+    pthread_mutex_unlock(&mutex);
+    for (int i = 0; i < MOST_STORAGES; i++) {
+        broken_rules += set.storages[i] == RELEASED;
+        if (set.storages[i])
+            queues_note_use(queue, set.storages[i], inputs-- <= 0);
+    }
     broken_rules += disguise.most_kernel_items && items[0] * items[1] * items[2] > disguise.most_kernel_items;
 }
 
