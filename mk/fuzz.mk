@@ -18,7 +18,7 @@ $(TRACES_FUZZ_OBJECTS): private OWN_FLAGS = $(COMMAND_FLAGS)
 $(PARSERS_FUZZ_OBJECTS): private OWN_FLAGS = -ITaskManager -Iexample $(TEST_FLAGS) $(filter -DCL_%,$(gpu_FLAGS))
 tidy/test/fuzz/%: TIDY_FLAGS += -Iexample
 
-$(TRACES_FUZZ_OBJECTS) $(PARSERS_FUZZ_OBJECTS): $(OBJ)/fuzz/%.o: %.c $(OBJ)/settings | $(call packages,libyajl-dev $(gpu_PACKAGES))
+$(sort $(TRACES_FUZZ_OBJECTS) $(PARSERS_FUZZ_OBJECTS)): $(OBJ)/fuzz/%.o: %.c $(OBJ)/settings | $(call packages,libyajl-dev $(gpu_PACKAGES))
 	$(call step,CC) $(FUZZ_CC) $(C_DIALECT) $(OWN_FLAGS) -MMD -MP -c -o $@ $<
 
 $(FUZZ)/traces: $(TRACES_FUZZ_OBJECTS) $(STATIC_LIBRARY)

@@ -29,8 +29,9 @@ static const char atomics[] = "ce_atomic_add ce_atomic_sub ce_atomic_min ce_atom
                               "ce_atomic_or ce_atomic_xor ce_atomic_exchange ce_atomic_compare_exchange";
 
 enum meaning built_in_meaning(const struct lexeme *word) {
-    struct lexeme stem = {word->text, word->length - (word->text[word->length - 1] == 'f'), NULL};
-    if (lexeme_is_among(word, harmless) || lexeme_is_among(word, maths) || lexeme_is_among(&stem, maths))
+    struct token stem = word->token;
+    stem.length -= stem.start[stem.length - 1] == 'f';
+    if (lexeme_is_among(word, harmless) || lexeme_is_among(word, maths) || token_is_among(stem, maths))
         return NAME_HARMLESS;
     if (lexeme_is_among(word, types))
         return NAME_TYPE;
@@ -41,7 +42,7 @@ enum meaning built_in_meaning(const struct lexeme *word) {
 
 static struct name *find(const struct glossary *glossary, const struct lexeme *word) {
     for (size_t i = 0; i < glossary->count; i++)
-        if (lexeme_equals(glossary->first[i].lexeme, word))
+        if (token_equals(glossary->first[i].lexeme->token, word->token))
             return &glossary->first[i];
     return NULL;
 }

@@ -2,7 +2,6 @@
 
 #include "os/memory.h"
 #include "text/embedded.h"
-#include "text/tokens.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,30 +9,10 @@
 /* Macros can multiply a text without end. */
 enum { MAX_STEPS = 1 << 22, MAX_MACRO_DEPTH = 64, MAX_MACRO_PARAMS = 16 };
 
-static const struct lexeme unknown = {"#", 1, NULL}, semicolon = {";", 1, NULL}, line_end = {"\n", 1, NULL};
+static const struct token unknown = {TOKEN_SIGN, "#", 1}, semicolon = {TOKEN_SIGN, ";", 1},
+                          line_end = {TOKEN_NEWLINE, "\n", 1};
 
 /* ---- Single lexemes ---- */
-
-/* For comparing, which ignores the kind. */
-static struct token spelling_of(const struct lexeme *lexeme) {
-    return (struct token){TOKEN_WORD, lexeme->text, lexeme->length};
-}
-
-bool lexeme_equals(const struct lexeme *a, const struct lexeme *b) {
-    return token_equals(spelling_of(a), spelling_of(b));
-}
-
-bool lexeme_is(const struct lexeme *lexeme, const char *text) {
-    return token_is(spelling_of(lexeme), text);
-}
-
-bool lexeme_is_word(const struct lexeme *lexeme) {
-    return token_at(lexeme->text).kind == TOKEN_WORD;
-}
-
-bool lexeme_is_among(const struct lexeme *lexeme, const char *list) {
-    return token_is_among(spelling_of(lexeme), list);
-}
 
 const struct lexeme *lexeme_skip(const struct lexeme *lexeme) {
     return (lexeme->partner && lexeme->partner > lexeme ? lexeme->partner : lexeme) + 1;
@@ -48,10 +27,10 @@ const struct lexeme *lexeme_find(const struct lexeme *from, const struct lexeme 
 int lexeme_line(const struct lexeme *lexeme, const char *sources, const char **path) {
     *path = sources;
     FOR_EACH_RECORD (record, sources)
-        if (record <= lexeme->text)
+        if (record <= lexeme->token.start)
             *path = record;
     int line = 1;
-    for (const char *at = embedded_text(*path); at < lexeme->text; at++)
+    for (const char *at = embedded_text(*path); at < lexeme->token.start; at++)
         line += *at == '\n';
     return line;
 }
@@ -66,19 +45,19 @@ struct scanner {
     bool has_failed;
 };
 
-static void append(struct scanner *scanner, struct lexemes *list, struct lexeme lexeme) {
-    struct lexeme *first = array_reserve(list->first, &list->capacity, list->count + 1, sizeof lexeme);
+static void append(struct scanner *scanner, struct lexemes *list, struct token token) {
+    struct lexeme *first = array_reserve(list->first, &list->capacity, list->count + 1, sizeof *first);
     scanner->has_failed |= !first;
     if (first) {
         list->first = first;
-        first[list->count++] = lexeme;
+        first[list->count++] = (struct lexeme){token, NULL};
     }
 }
 
 /* Adds the rest of the line to `list`. */
 static void scan_line(struct scanner *scanner, struct token token, struct lexemes *list) {
     for (; !token_ends_line(token); token = token_next(token))
-        append(scanner, list, (struct lexeme){token.start, token.length, NULL});
+        append(scanner, list, token);
 }
 
 static void scan_file(struct scanner *scanner, const char *text) {
@@ -126,11 +105,11 @@ static struct span find_macro(const struct scanner *scanner, const struct lexeme
     bool are_numbers = true;
     for (size_t i = 0; i < scanner->macros.count; i++) {
         const struct lexeme *first = scanner->macros.first + i;
-        while (scanner->macros.first[i].text[0] != '\n')
+        while (scanner->macros.first[i].token.start[0] != '\n')
             i++;
-        if (!lexeme_equals(first, name))
+        if (!token_equals(first->token, name->token))
             continue;
-        are_numbers &= scanner->macros.first + i == first + 2 && strchr("123456789", first[1].text[0]);
+        are_numbers &= scanner->macros.first + i == first + 2 && strchr("123456789", first[1].token.start[0]);
         *is_ambiguous = found.first && !are_numbers;
         if (!found.first)
             found = (struct span){first, scanner->macros.first + i};
@@ -148,7 +127,7 @@ static const struct lexeme *end_of_argument(const struct lexeme *at, const struc
 /* Both spans start at a `(`, and are left after its `)`. False unless each parameter has an argument. */
 static bool bind(struct expansion *expansion, struct span *macro, struct span *call) {
     while (expansion->count < MAX_MACRO_PARAMS &&
-           lexeme_is(macro->first, call->first->text[0] == '(' ? "(" : ",")) {
+           lexeme_is(macro->first, call->first->token.start[0] == '(' ? "(" : ",")) {
         const struct lexeme *param_end = end_of_argument(macro->first + 1, macro->end);
         const struct lexeme *argument_end = end_of_argument(call->first + 1, call->end);
         if (param_end > macro->first + 2 || param_end == macro->end || argument_end == call->end)
@@ -172,14 +151,14 @@ static bool expand_macro(struct scanner *scanner, struct span *text, const struc
                          int depth) {
     struct expansion expansion = {.name = text->first, .caller = inside};
     for (const struct expansion *open = inside; open; open = open->caller)
-        if (lexeme_equals(open->name, expansion.name))
+        if (token_equals(open->name->token, expansion.name->token))
             return false;
     bool is_ambiguous = false;
     struct span macro = find_macro(scanner, expansion.name, &is_ambiguous);
     if (!macro.first)
         return false;
     struct span rest = {text->first + 1, text->end};
-    bool has_params = macro.first->text[macro.first->length] == '(';
+    bool has_params = macro.first->token.start[macro.first->token.length] == '(';
     macro.first++;
     if (is_ambiguous || (has_params && (rest.first == rest.end || !lexeme_is(rest.first, "(") ||
                                         !bind(&expansion, &macro, &rest)))) {
@@ -199,7 +178,7 @@ static bool expand_macro(struct scanner *scanner, struct span *text, const struc
 static bool expand_param(struct scanner *scanner, struct span *text, const struct expansion *inside,
                          int depth) {
     for (int i = 0; inside && i < inside->count; i++) {
-        if (lexeme_is_word(text->first) && lexeme_equals(text->first, inside->params[i])) {
+        if (lexeme_is_word(text->first) && token_equals(text->first->token, inside->params[i]->token)) {
             expand(scanner, inside->arguments[i], inside->caller, depth + 1);
             text->first++;
             return true;
@@ -214,7 +193,7 @@ static void expand(struct scanner *scanner, struct span text, const struct expan
         if (lexeme_is_word(text.first) &&
             (expand_param(scanner, &text, inside, depth) || expand_macro(scanner, &text, inside, depth)))
             continue;
-        append(scanner, scanner->expanded, lexeme_is(text.first, "##") ? unknown : *text.first);
+        append(scanner, scanner->expanded, lexeme_is(text.first, "##") ? unknown : text.first->token);
         text.first++;
     }
 }
@@ -227,7 +206,7 @@ static bool pair_brackets(struct lexemes *lexemes) {
             at->partner = open;
             open = at;
         } else if (lexeme_is_among(at, ") ] }")) {
-            if (!open || strchr("()[]{}", open->text[0])[1] != at->text[0])
+            if (!open || strchr("()[]{}", open->token.start[0])[1] != at->token.start[0])
                 return false;
             struct lexeme *outer = (struct lexeme *)open->partner;
             at->partner = open;

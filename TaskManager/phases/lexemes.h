@@ -3,14 +3,12 @@
 #ifndef PHASES_LEXEMES_H
 #define PHASES_LEXEMES_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "text/tokens.h"
 
 /* A `#` stands wherever the compiler may see something else: for #if and its kin, and for a macro that has
  * several meanings or pastes lexemes. */
 struct lexeme {
-    const char *text; /* in the sources; not terminated */
-    size_t length;
+    struct token token;
     const struct lexeme *partner; /* of a bracket */
 };
 
@@ -23,12 +21,17 @@ struct lexemes {
  * two neighbours. False, with nothing to free, if memory runs out or the brackets do not match. */
 bool lexemes_read(struct lexemes *lexemes, const char *sources);
 
-bool lexeme_is(const struct lexeme *lexeme, const char *text);
-bool lexeme_equals(const struct lexeme *a, const struct lexeme *b);
-bool lexeme_is_word(const struct lexeme *lexeme);
+static inline bool lexeme_is(const struct lexeme *lexeme, const char *spelling) {
+    return token_is(lexeme->token, spelling);
+}
 
-/* `list` has a space between its members. */
-bool lexeme_is_among(const struct lexeme *lexeme, const char *list);
+static inline bool lexeme_is_among(const struct lexeme *lexeme, const char *spellings) {
+    return token_is_among(lexeme->token, spellings);
+}
+
+static inline bool lexeme_is_word(const struct lexeme *lexeme) {
+    return lexeme->token.kind == TOKEN_WORD;
+}
 
 /* The next lexeme, past any brackets that this one opens. */
 const struct lexeme *lexeme_skip(const struct lexeme *lexeme);

@@ -77,7 +77,8 @@ static void note_hazard(struct reader *reader, const struct lexeme *at, const ch
 static struct variable *find_variable(struct reader *reader, const struct lexeme *lexeme) {
     if (lexeme_is_word(lexeme) && !lexeme_is_among(lexeme - 1, ". ->"))
         for (int i = reader->variable_count; i-- > reader->first_visible;)
-            if (!reader->variables[i].is_hidden && lexeme_equals(reader->variables[i].name, lexeme))
+            if (!reader->variables[i].is_hidden &&
+                token_equals(reader->variables[i].name->token, lexeme->token))
                 return &reader->variables[i];
     return NULL;
 }
@@ -112,7 +113,7 @@ static bool is_unary(struct reader *reader, const struct lexeme *sign) {
         return ends_cast(reader, before) || lexeme_is_among(before->partner - 1, "if for while CE_PHASE");
     if (lexeme_is_word(before))
         return lexeme_is_among(before, "return else do");
-    return !lexeme_is(before, "]") && !strchr("0123456789.'", before->text[0]);
+    return !lexeme_is(before, "]") && !strchr("0123456789.'", before->token.start[0]);
 }
 
 static bool is_parenthesised(struct reader *reader, const struct mention *mention) {
@@ -122,7 +123,7 @@ static bool is_parenthesised(struct reader *reader, const struct mention *mentio
 
 static bool differs_by_item(const struct reader *reader, const struct lexeme *field) {
     return lexeme_is_among(field, "x y z item_x item_y item_z") &&
-           reader->is_wide[field->text[field->length - 1] - 'x'];
+           reader->is_wide[field->token.start[field->token.length - 1] - 'x'];
 }
 
 static struct mention mention_at(struct reader *reader, const struct lexeme *name,
@@ -172,9 +173,9 @@ static void check_task(struct reader *reader, const struct mention *mention) {
 
 static origins output_asked_for(const struct lexeme *call) {
     const struct lexeme *close = call[1].partner;
-    if (!close || !lexeme_is(close - 2, ",") || !strchr("0123456789", close[-1].text[0]))
+    if (!close || !lexeme_is(close - 2, ",") || !strchr("0123456789", close[-1].token.start[0]))
         return FROM_OUTPUTS;
-    return output_bit(strtoul(close[-1].text, NULL, 0));
+    return output_bit(strtoul(close[-1].token.start, NULL, 0));
 }
 
 /* `name` is where the function is defined, and `arguments` the bracket of its call, or NULL for the body. */
@@ -270,8 +271,8 @@ static origins read_expression(struct reader *reader, const struct lexeme *first
 
 static bool is_failure_code(const struct lexeme *first, const struct lexeme *end) {
     first += lexeme_is(first, "-");
-    return first + 1 == end && first->text[0] != '0' && first->length < 10 &&
-           strspn(first->text, "0123456789") == first->length;
+    return first + 1 == end && first->token.start[0] != '0' && first->token.length < 10 &&
+           strspn(first->token.start, "0123456789") == first->token.length;
 }
 
 /* Only a statement of the form `name = value` is known to replace all of a variable. */
@@ -444,7 +445,8 @@ static const struct lexeme *read_do(struct reader *reader, const struct lexeme *
 
 static bool has_label(const struct lexeme *at, const struct lexeme *end, const struct lexeme *label) {
     for (; at < end; at++)
-        if (lexeme_equals(at, label) && lexeme_is(at + 1, ":") && !lexeme_is_among(at - 1, "? case"))
+        if (token_equals(at->token, label->token) && lexeme_is(at + 1, ":") &&
+            !lexeme_is_among(at - 1, "? case"))
             return true;
     return false;
 }
@@ -584,8 +586,7 @@ RARE struct reading reading_of(const char *sources, const char *function, const 
     struct reader *reader = calloc(1, sizeof *reader);
     if (reader && glossary_read(&reader->glossary, &lexemes)) {
         reader->is_wide = is_wide;
-        struct name body =
-            glossary_find(&reader->glossary, &(struct lexeme){function, strlen(function), NULL});
+        struct name body = glossary_find(&reader->glossary, &(struct lexeme){token_at(function), NULL});
         if (body.meaning == NAME_HELPER)
             read_function(reader, body.lexeme, NULL);
         if (body.meaning == NAME_HELPER && reader->lexemes_read < MAX_READ_LEXEMES)
