@@ -32,8 +32,9 @@ static int start_transfer(const struct transfer *transfer, size_t offset, size_t
             : clEnqueueReadBuffer(queued->queue, buffer, CL_FALSE, offset, bytes, here, 0, NULL, &event);
     gpu_profile(queued->gpu, event, transfer_note(transfer->is_upload, bytes));
     *started = event;
-    /* Without a flush, another queue could wait for ever for the event. */
-    return error == CL_SUCCESS && clFlush(queued->queue) != CL_SUCCESS ? gpu_finish(queued->queue) : error;
+    /* Another queue may wait for an upload's event, and a staged chunk must move while the host copies. */
+    bool needs_flush = error == CL_SUCCESS && (transfer->is_upload || bytes < transfer->bytes);
+    return needs_flush && clFlush(queued->queue) != CL_SUCCESS ? gpu_finish(queued->queue) : error;
 }
 
 /* On NVIDIA's driver, a blocking read holds up other threads' commands, and a wait for its event does not. */

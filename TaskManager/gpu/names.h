@@ -19,7 +19,7 @@ struct names {
 };
 
 void names_survey(struct names *names, const char *line, enum side side);
-void names_survey_definition(struct names *names, struct token name, enum side side);
+void names_survey_definition(struct names *names, struct token word, enum side side);
 
 /* Write the macros that go before the surveyed text, and what undoes them after it. The kernel still has to
  * call `body` then. */
