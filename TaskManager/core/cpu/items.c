@@ -4,6 +4,7 @@
 #include "core/cpu/swap.h"
 #include "core/task/reduce.h"
 #include "os/memory.h"
+#include "os/sanitizer.h"
 #include "phases/reading.h"
 
 #include <inttypes.h>
@@ -11,10 +12,6 @@
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Null unless the program has AddressSanitizer, which it may have when the library has not. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
-__attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *address, size_t bytes);
 
 enum {
     /* The copies of held reductions, for the items of one group. */
@@ -196,8 +193,7 @@ static void save_item(ce_items_ *items, int item, char *top) {
         size_slots(items, items->slot_bytes);
     }
     /* The sanitizer's marks describe this item's frames, and would be wrong for the next. */
-    if (UNLIKELY(__asan_unpoison_memory_region))
-        __asan_unpoison_memory_region(top, bytes);
+    sanitizer_permit_reads(top, bytes);
     struct slot *slot = slot_of(items, item);
     slot->top = top;
     memcpy(slot->bytes + items->held_bytes, top, bytes);
