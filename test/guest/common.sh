@@ -5,6 +5,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../build/common.sh"
 
 unset CERIA_BACKEND CERIA_WORKERS CERIA_DEVICE
 ulimit -c 0
+# shellcheck disable=SC2034 # for the tests
 here=$top/test/guest
 cd "$scratch" || exit
 

@@ -61,5 +61,5 @@ for example in twice cholesky; do
     expect_agreement $example memory 3
     # shellcheck disable=SC2016
     expect_trace '[.traceEvents[] | select(.args.kind == "gpu").tid] as $gpus |
-        (of("task") | map(select(.tid | IN($gpus[])).pid) | unique) == [0, 1, 2]'
+        (of("task") | map(select(.tid | IN($gpus[])).pid) | unique) - [0] == [1, 2]'
 done

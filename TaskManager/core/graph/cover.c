@@ -8,7 +8,8 @@
 
 struct coverage {
     struct range_map due; /* the bytes of the tasks that were covered since the last wait */
-    struct range lost;    /* the hull of those for which it had no memory */
+    struct range spare;   /* the first of those for which it had no memory */
+    struct range lost;    /* the hull of the others */
     /* The entries of uncovered tasks. Only a wait that leaves some needs them, so they are counted then. */
     struct tally declared, written;
     size_t uncounted;
@@ -47,7 +48,8 @@ APART bool cover_note_edge(struct spawner *spawner, struct ce_task *predecessor,
 
 APART bool cover_note_entries(struct scope *scope, struct ce_task *task) {
     if (!scope->coverage && (scope->coverage = malloc(sizeof *scope->coverage)))
-        *scope->coverage = (struct coverage){.due.item_bytes = sizeof(struct range), .lost = NO_BYTES};
+        *scope->coverage =
+            (struct coverage){.due.item_bytes = sizeof(struct range), .spare = NO_BYTES, .lost = NO_BYTES};
     if (!scope->coverage || !task->details)
         return false;
     cover_of(scope, task)->stage = UNCOUNTED;
@@ -105,8 +107,10 @@ static void push_if_uncovered(struct scope *scope, struct ce_task **stack, struc
         coverage->uncounted--;
     if (cover->stage != UNDECLARED && *scope->graph->are_bytes_away)
         FOR_EACH_ACCESS (access, task, WHOLE_TASK)
-            if (!range_set_add(&coverage->due, access.range))
-                coverage->lost = range_hull(coverage->lost, access.range);
+            if (!range_set_add(&coverage->due, access.range)) {
+                struct range *kept = range_is_empty(coverage->spare) ? &coverage->spare : &coverage->lost;
+                *kept = range_hull(*kept, access.range);
+            }
     cover->stage = COVERED;
     cover->next_to_cover = *stack;
     *stack = task;
@@ -136,7 +140,8 @@ static void give_unheld(const struct coverage *coverage, struct range rest, byte
 
 APART ce_status cover_give_back(struct scope *scope, byte_giver *give, void *context) {
     struct coverage *coverage = scope->coverage;
-    if (!coverage || (coverage->due.count == 0 && range_is_empty(coverage->lost)))
+    if (!coverage ||
+        (coverage->due.count == 0 && range_is_empty(coverage->spare) && range_is_empty(coverage->lost)))
         return CE_OK;
     if (!count_newest(scope))
         return error_no_memory();
@@ -144,6 +149,8 @@ APART ce_status cover_give_back(struct scope *scope, byte_giver *give, void *con
         give_unheld(coverage, *due, give, context);
         range_map_erase(&coverage->due, due);
     }
+    give_unheld(coverage, coverage->spare, give, context);
+    coverage->spare = NO_BYTES;
     if (range_is_empty(coverage->lost))
         return CE_OK;
     /* Between the lost ranges may lie others, which running tasks' children are using. */

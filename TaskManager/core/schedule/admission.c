@@ -55,7 +55,7 @@ RARE static ce_status explain_misfit(const struct placer *placer, const ce_defin
                      kind);
     else if (!definition->loops[0] && placer->gpus > 0 &&
              !(place == CE_PPE || (place_is_exact(place) && !place_is_gpu(place))))
-        error_format("no device of the %s backend can run it", backend);
+        error_format("no GPU of the %s backend can run it", backend);
     else if (!definition->loops[0])
         error_format("it needs a GPU, but is placed on a CPU of the %s backend", backend);
     else if (place_is_rank(place))

@@ -53,7 +53,7 @@ int64_t reduction_block_units(struct ce_task *task) {
     for (uint32_t i = 0; i < task->counts[OUTPUTS]; i++)
         if (reduction_sums_floats(task_mode(task, OUTPUTS, i)))
             sums += task_buffers(task, OUTPUTS)[i].size / (int64_t)sizeof(float);
-    if (sums == 0)
+    if (sums == 0 || units == 0)
         return INT64_MAX;
     for (uint32_t i = 0; i < task->counts[INPUTS]; i++)
         input_floats += task_buffers(task, INPUTS)[i].size / (int64_t)sizeof(float);
