@@ -239,10 +239,11 @@ bool idle_sleep(struct sleeper *self, int64_t deadline) {
         }
         bool ticks = (sleep == WATCHING || looks_again) && now + WATCH_TICK_NS < deadline;
         futex_wait(&self->sleep, sleep, ticks ? now + WATCH_TICK_NS : deadline);
-        sleep = atomic_load_explicit(&self->sleep, memory_order_relaxed);
+        /* A new watcher must wait a whole tick, or a busy spawner would appoint it again and again. */
+        ticks &= sleep == atomic_load_explicit(&self->sleep, memory_order_relaxed);
         if (ticks && sleep == WATCHING)
             look_for_starvation(self, &watch);
-        else if (ticks && sleep == ASLEEP && self->idle->has_work(self->idle))
+        else if (ticks && self->idle->has_work(self->idle))
             idle_announce(self->idle);
         looks_again = sleep == WATCHING;
     }
