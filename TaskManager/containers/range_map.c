@@ -27,6 +27,7 @@ static size_t rank(const struct range_node *node, size_t count, uintptr_t key) {
 }
 
 static size_t child_for(const struct range_node *node, uintptr_t key) {
+    ASSERT(node->count > 0);
     return rank(node, node->count - 1, key);
 }
 

@@ -9,7 +9,7 @@ struct mapping {
     struct range range;
     void *buffer;
     uint64_t last_use;
-    bool has_grown;        /* from smaller ones that held valid bytes */
+    bool joins_parts;      /* it has grown for entries that overlap */
     bool was_needed_whole; /* or most of it, since it was last found empty */
 };
 
@@ -152,7 +152,7 @@ static bool should_divide(const struct storage *storage, struct mapping *mapping
         mapping->was_needed_whole = true;
         return false;
     }
-    if (range_bytes(part) < MIN_DIVIDED_MAPPING_BYTES || mapping->has_grown || is_in_use(storage, mapping))
+    if (range_bytes(part) < MIN_DIVIDED_MAPPING_BYTES || mapping->joins_parts || is_in_use(storage, mapping))
         return false;
     bool should = !mapping->was_needed_whole;
     mapping->was_needed_whole = false;
@@ -169,10 +169,15 @@ static ce_status map_range(struct storage *storage, struct range range, bool lea
         return CE_OK;
 
     unmap(storage, range, false);
-    bool moves_bytes = range_map_first(&storage->mappings, range);
+    const struct mapping *old = range_map_first(&storage->mappings, range);
+    bool moves_bytes = old;
     if (moves_bytes && !storage->preparation->is_alone)
         return CE_ERR_MEMORY;
-    struct mapping fresh = {range_to_map(storage, range, leaves_room), NULL, storage->uses, moves_bytes,
+    /* An old mapping may also be in the way only because it was made for memory that has been freed. */
+    bool joins_parts =
+        old && (old->joins_parts || old->last_use == storage->uses ||
+                !range_is_empty(directory_next_valid(storage->directory, &storage->memory, range)));
+    struct mapping fresh = {range_to_map(storage, range, leaves_room), NULL, storage->uses, joins_parts,
                             true};
     ce_status status = allocate(storage, storage_bytes(fresh.range), &fresh.buffer);
     if (status != CE_OK)

@@ -11,8 +11,9 @@ static _Thread_local volatile char own[48 << 20];
 static int fill_stack(SchedTask *s, void *rbuf, void *wbuf) {
     size_t bytes = (size_t)ce_get_param(s, 0) << 20;
     volatile char *room = alloca(bytes);
-    while (bytes > 0)
+    do
         room[bytes -= 4096] = own[0];
+    while (bytes > 0);
     return room[0];
 }
 CE_DEFINE_HOST_TASK(fill_stack);

@@ -298,6 +298,7 @@ static int place(struct placer *placer, struct ce_task *task, const struct execu
     struct auction auction;
     open_auction(&auction, placer, task, early);
     int chosen = choose(&auction);
+    ASSERT(chosen == SPLIT || (chosen >= 0 && chosen < placer->count));
     if (!early || chosen == early->number)
         commit(&auction, chosen);
     return chosen == SPLIT ? auction.away_weight : 0;
@@ -306,6 +307,7 @@ static int place(struct placer *placer, struct ce_task *task, const struct execu
 HOT APART bool placer_submit(struct placer *placer, struct ce_task *task) {
     struct placement *placement = placement_of(placer, task);
     int away_weight = placement->executor ? 0 : place(placer, task, NULL);
+    ASSERT(placement->executor);
     if (away_weight == 0)
         return placement->executor->submit(placement->executor, task, task->details->orders.piece);
     struct executor *pair[] = {&placer->cpu,

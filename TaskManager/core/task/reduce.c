@@ -53,7 +53,7 @@ int64_t reduction_block_units(struct ce_task *task) {
     for (uint32_t i = 0; i < task->counts[OUTPUTS]; i++)
         if (reduction_sums_floats(task_mode(task, OUTPUTS, i)))
             sums += task_buffers(task, OUTPUTS)[i].size / (int64_t)sizeof(float);
-    if (sums == 0 || units == 0)
+    if (sums == 0)
         return INT64_MAX;
     for (uint32_t i = 0; i < task->counts[INPUTS]; i++)
         input_floats += task_buffers(task, INPUTS)[i].size / (int64_t)sizeof(float);
@@ -61,6 +61,7 @@ int64_t reduction_block_units(struct ce_task *task) {
     const int64_t *items = task->details->options.geometry.items;
     int64_t unit_terms = task_groups_in(task, 1) * items[0] * items[1] * items[2];
     unit_terms = input_floats / units > unit_terms ? input_floats / units : unit_terms;
+    ASSERT(unit_terms > 0);
     int64_t terms = ce_least_(MIN_BLOCK_TERMS + BLOCK_TERMS_PER_SUM * sums, MAX_BLOCK_TERMS);
     int64_t block = (terms + unit_terms - 1) / unit_terms;
     return block < units ? block : INT64_MAX;

@@ -291,8 +291,10 @@ static inline ce_buffer_ *task_inline_buffers(struct ce_task *task, int list) {
 }
 
 static inline ce_buffer_ *task_buffers(struct ce_task *task, int list) {
-    if (UNLIKELY(task->counts[list] > inline_capacity(list)))
+    if (UNLIKELY(task->counts[list] > inline_capacity(list))) {
+        ASSERT(task->details);
         return task->details->lists[list].buffers;
+    }
     return task_inline_buffers(task, list);
 }
 

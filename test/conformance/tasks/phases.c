@@ -50,7 +50,7 @@ static __attribute__((noinline)) uint32_t doubled_in_a_phase(SchedTask *s, uint3
     volatile uint32_t parts[40];
     CE_PHASE (s)
         parts[word % 40] = word;
-    return word + parts[word % 40];
+    return word + parts[word % 40]; /* NOLINT(clang-analyzer-core.*): a phase always runs */
 }
 
 static int carry_by_helper(SchedTask *s, void *rbuf, void *wbuf) {
