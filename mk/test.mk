@@ -35,16 +35,18 @@ $(BUILD)/test/$1: $$($1_TEST_OBJECTS) $(call objects,$(wildcard test/*.c)) $(cal
 endef
 $(foreach name,$(HARNESSED),$(eval $(call harnessed_rules,$(name))))
 
-run_scripts = set -e; for script in $(TEST_SCRIPTS); do echo "$$script"; $$script $(BUILD); done
+# These take minutes, mostly on one core.
+LONG_SCRIPTS = test/gpu/oclgrind_test.sh test/policy/conformance_test.sh test/soak/soak_test.sh
+
+run_each = for script in $1; do echo "$$script"; $$script $(BUILD) || exit; done
 
 .PHONY: test test-programs test-unit test-runtime test-fft $(HARNESSED:%=test-%) test-scripts
-# One after another even under -j, so that their reports do not mix.
+# The long scripts run beside the rest, and report last, so that reports do not mix even under -j.
 test: all test-programs
-	$(BUILD)/test/unit
-	$(BUILD)/test/runtime
-	$(BUILD)/test/fft
-	set -e; for name in $(HARNESSED); do $(BUILD)/test/$$name; done
-	+@$(run_scripts)
+	+@($(call run_each,$(LONG_SCRIPTS))) >$(BUILD)/test/long.log 2>&1 & \
+	(for name in unit runtime fft $(HARNESSED); do $(BUILD)/test/$$name || exit; done; \
+	    $(call run_each,$(filter-out $(LONG_SCRIPTS),$(TEST_SCRIPTS)))); rest=$$?; \
+	wait $$!; long=$$?; cat $(BUILD)/test/long.log; [ $$rest = 0 ] && [ $$long = 0 ]
 	@echo 'All tests passed.'
 
 test-programs: $(BUILD)/test/unit $(BUILD)/test/runtime $(BUILD)/test/fft $(HARNESSED:%=$(BUILD)/test/%)
@@ -53,4 +55,4 @@ test-unit test-runtime test-fft $(HARNESSED:%=test-%): test-%: $(BUILD)/test/%
 	$<
 
 test-scripts: all
-	+@$(run_scripts)
+	+@$(call run_each,$(TEST_SCRIPTS))
