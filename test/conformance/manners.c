@@ -77,7 +77,8 @@ static void start_flushing(void) {
 /* Fails in any but the default mode, and leaves another. */
 static int spoil_mode(SchedTask *s, void *rbuf, void *wbuf) {
     static const int roundings[] = {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
-    bool is_default = fegetround() == FE_TONEAREST && !flushes_tiny_numbers();
+    /* Volatile, or the compiler may divide after the mode has changed. */
+    volatile bool is_default = fegetround() == FE_TONEAREST && !flushes_tiny_numbers();
     if (ce_get_param(s, 0) % 4 < 3)
         fesetround(roundings[ce_get_param(s, 0) % 4]);
     else
