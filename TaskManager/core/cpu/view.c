@@ -98,7 +98,7 @@ static bool lay_out(struct view *view, struct worker *self, struct ce_task *task
 }
 
 HOT bool view_open(struct view *view, struct worker *self, struct ce_task *task, struct lock *merging) {
-    view->definition = cpu_version_of(task->definition); /* a task that is split has kept its portable one */
+    view->definition = cpu_version_of(task->definition); /* the placer leaves a task its portable one */
     view->located = NULL;
     return lay_out(view, self, task, merging);
 }
@@ -129,16 +129,17 @@ APART static bool run_in_store(struct view *view, struct worker *self, int64_t f
     struct call_entry *entries = view->call.local_memory;
     struct store_call call = {
         task_describe(task, WHOLE_TASK, entries),
-        task->definition->loops[self->simd_level],
+        view->definition->loops[self->simd_level],
         view->call.stride,
         task->details->options.shared_axes,
         self,
         task->details->options.is_grouped && items_are_needed(task, view->definition) ? task : NULL};
     for (size_t i = 0; i < task_entry_count(task); i++)
         entries[i].at.offset = (uintptr_t)view->origins[i].base;
+    call.task.definition = view->definition;
     call.task.worker = self->plain_call.worker;
     struct outcome outcome = {0};
-    run_before_body(self, task->definition);
+    run_before_body(self, view->definition);
     observe_subject(self->spawner.lane, task);
     ce_status status = self->crew->stores->run(self->crew->stores, &call, first, end, &outcome);
     observe_subject(self->spawner.lane, NULL);

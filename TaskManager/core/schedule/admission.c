@@ -15,19 +15,18 @@ static int seat_for(const struct placer *placer, const struct ce_task *task, int
     return is_for_spes && placer->spes > 0 ? ANY_SPE_SEAT : ANY_SEAT;
 }
 
-static void take_cpu_version(struct ce_task *task) {
-    task->definition = cpu_version_of(task->definition);
-    if (task->definition->runs_once && task->details && geometry_groups(&task->details->options.geometry) > 0)
+/* Such a task has no slices, so its footprints, which the scope's owner may be reading, stay as they are. */
+static void shrink_if_run_once(struct ce_task *task) {
+    if (cpu_version_of(task->definition)->runs_once && task->details &&
+        geometry_groups(&task->details->options.geometry) > 0)
         task->details->options.geometry = single_index;
 }
 
-/* A task that is split keeps its portable definition, which the other pieces are using. */
 static bool submit_to_cpu(struct executor *cpu, struct ce_task *task, struct piece piece) {
     task->job.seat =
         (int16_t)seat_for(CONTAINER_OF(cpu, struct placer, cpu), task, task->details->options.place);
     task->details->orders.piece = piece;
-    if (!placement_of(CONTAINER_OF(cpu, struct placer, cpu), task)->is_split)
-        take_cpu_version(task);
+    shrink_if_run_once(task);
     return true;
 }
 
@@ -120,7 +119,8 @@ HOT APART static ce_status admit_in_general(struct placer *placer, struct spawne
             seat = seat == ANY_SPE_SEAT && spawner->own_seat < SEAT_FIRST_SPE ? SEAT_FIRST_SPE
                                                                               : spawner->own_seat;
         task->job.seat = (int16_t)seat;
-        take_cpu_version(task);
+        task->definition = on_cpu;
+        shrink_if_run_once(task);
     }
     const struct executor *strictest = placer_strictest(placer, candidates);
     return !task->details || LIKELY(executor_has_room_for_groups(strictest, &task->details->options))
