@@ -13,6 +13,7 @@
 CE_EMBED(TASK_HEADER);
 CE_EMBED("include/ceria/detail/atomics.h");
 CE_EMBED("include/ceria/detail/c_in_opencl.h");
+CE_EMBED("include/ceria/detail/combiner.h");
 CE_EMBED("include/ceria/detail/embed.h");
 CE_EMBED("include/ceria/detail/phases.h");
 CE_EMBED("include/ceria/detail/shared.h");

@@ -53,6 +53,7 @@ ce_status leader_introduce(struct leader *leader, const ce_definition *definitio
     size_t bytes = sizeof(struct name_record) + strlen(definition->name) + 1;
     struct name_record *record = or_fatal(malloc(bytes));
     record->fingerprint = fingerprint_of_task(definition);
+    record->on_leader = definition;
     stpcpy(record->name, definition->name);
     broadcast(leader, RECORD_NAME, record, bytes);
     free(record);

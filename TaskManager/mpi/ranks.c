@@ -193,14 +193,13 @@ static void finish(struct ranks *ranks, struct ce_task *task) {
 }
 
 /* Merges a piece's copies into `into`, which is laid out like them, or else into the outputs. */
-static void merge_copies(const struct ranks *ranks, struct ce_task *task, char *into, char *copies) {
+static void merge_copies(struct ce_task *task, char *into, char *copies) {
     size_t at = 0;
     FOR_EACH_OUTPUT (output, task, WHOLE_TASK) {
         int64_t size = (int64_t)range_bytes(output.entry);
         if (output.mode.reduction)
-            reduction_merge_copy(ranks->tm->crew.simd_level, output.mode,
-                                 (ce_buffer_){into ? into + at : (char *)output.entry.start, size},
-                                 (ce_buffer_){copies + at, size});
+            reduction_merge(reduction_of(output.mode),
+                            (ce_buffer_){into ? into + at : (char *)output.entry.start, size}, copies + at);
         at += reduction_copy_bytes(task, output.i);
     }
 }
@@ -209,7 +208,7 @@ static void merge_copies(const struct ranks *ranks, struct ce_task *task, char *
 static void keep_copies(const struct ranks *ranks, struct ce_task *task, char *copies) {
     struct errand *errand = errand_in(ranks, task);
     if (errand->copies)
-        merge_copies(ranks, task, errand->copies, copies);
+        merge_copies(task, errand->copies, copies);
     else if ((errand->copies = memory_allocate(reduction_all_copy_bytes(task))))
         memcpy(errand->copies, copies, reduction_all_copy_bytes(task));
     else
@@ -221,7 +220,7 @@ static void land_piece(struct ranks *ranks, struct ce_task *task, int rank, int6
     if (!team_end_piece(&ranks->team, &ranks->at[rank].executor, task, ns))
         return;
     if (errand->copies)
-        merge_copies(ranks, task, NULL, errand->copies);
+        merge_copies(task, NULL, errand->copies);
     free(errand->copies);
     for (uint32_t left = errand->final_outputs; left; left &= left - 1)
         return_early(ranks, task_range(task, OUTPUTS, (uint32_t)__builtin_ctz(left)));
@@ -256,6 +255,9 @@ static void update_busy(struct ranks *ranks) {
 static void place(struct ranks *ranks, struct ce_task *task) {
     if (!task_failure(task) || !failure_applies(task)) {
         ce_status status = leader_introduce(ranks->leader, task->definition);
+        for (uint32_t i = 0; i < task->counts[OUTPUTS] && task->details->options.reduces; i++)
+            if (status == CE_OK && task_mode(task, OUTPUTS, i).combiner)
+                status = leader_introduce(ranks->leader, task_mode(task, OUTPUTS, i).combiner);
         if (status == CE_OK && team_accept(&ranks->team, task))
             return;
         failure_raise_because(task, status == CE_OK ? error_no_memory() : status, "");

@@ -47,7 +47,8 @@ struct opened_record {
 };
 
 struct name_record {
-    uint64_t fingerprint; /* of the files that define it and its versions */
+    uint64_t fingerprint;           /* of the files that define it and its versions */
+    const ce_definition *on_leader; /* by which the modes of outputs know a combiner */
     char name[];
 };
 

@@ -28,7 +28,7 @@ struct stand_in {
 };
 
 struct name {
-    const ce_definition *definition;
+    const ce_definition *definition, *on_leader;
     const char *fault;
 };
 
@@ -79,7 +79,7 @@ static void set_width(TaskManager *tm, int simd_bits) {
 }
 
 static void learn_name(struct server *server, const struct name_record *record) {
-    struct name name = {task_named(record->name), NULL};
+    struct name name = {task_named(record->name), record->on_leader, NULL};
     if (!name.definition || fingerprint_of_task(name.definition) != record->fingerprint) {
         name.fault = name.definition ? "the file that defines it is from a different build"
                                      : "no file that this rank has loaded defines it";
@@ -111,13 +111,30 @@ static void locate_entries(struct server *server, struct ce_task *task) {
             (char *)mirror_locate(&server->mirror, access.entry).start;
 }
 
+/* Returns the fault of a combiner that this rank lacks, or NULL. The latest name counts, since a plug-in may
+ * have taken another's addresses. */
+static const char *locate_combiners(struct server *server, struct ce_task *task) {
+    for (uint32_t i = 0; i < task->counts[OUTPUTS] && task->details->options.reduces; i++) {
+        struct entry_mode *mode = &task->details->lists[OUTPUTS].modes[i];
+        if (!mode->combiner)
+            continue;
+        const struct name *name = fifo_at(&server->names, server->names.end - 1);
+        while (name->on_leader != mode->combiner)
+            name--;
+        if (name->fault)
+            return "the file that defines its combiner is missing, or is from a different build";
+        mode->combiner = name->definition;
+    }
+    return NULL;
+}
+
 static void use_own_copies(struct server *server, struct ce_task *task) {
     char *copy = errand_of(&server->relay, task)->copies =
         or_fatal(memory_allocate(reduction_all_copy_bytes(task)));
     for (uint32_t i = 0; i < task->counts[OUTPUTS]; copy += reduction_copy_bytes(task, i++)) {
         if (reduction_copy_bytes(task, i) > 0) {
             task_buffers(task, OUTPUTS)[i].base = copy;
-            reduction_start_copy(task_mode(task, OUTPUTS, i), task_buffers(task, OUTPUTS)[i]);
+            reduction_fill(reduction_of(task_mode(task, OUTPUTS, i)), task_buffers(task, OUTPUTS)[i]);
         }
     }
 }
@@ -140,12 +157,13 @@ static bool receive_task(struct server *server, const struct run_record *record)
     const struct name *name = fifo_at(&server->names, record->name);
     struct ce_task *task = unpack_task(spawner, record, name->definition);
     locate_entries(server, task);
-    if (record->piece.end > 0 && record->options.reduces)
+    const char *fault = name->fault ? name->fault : locate_combiners(server, task);
+    if (!fault && record->piece.end > 0 && record->options.reduces)
         use_own_copies(server, task);
     task->job.sequence = ++server->sequence;
     task->job.place = (int16_t)place_for(server->tm, task, record);
-    ce_status status = name->fault ? error_set(CE_ERR_BACKEND, "%s", name->fault)
-                                   : admit_task(&server->tm->placer, spawner, task);
+    ce_status status =
+        fault ? error_set(CE_ERR_BACKEND, "%s", fault) : admit_task(&server->tm->placer, spawner, task);
     if (status != CE_OK)
         failure_raise_because(task, status, "");
     errand_of(&server->relay, task)->fence = transfers_fence(server->transfers, task, INPUTS);

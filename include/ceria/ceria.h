@@ -43,6 +43,7 @@ typedef struct ce_options {
     int device_mib;    /* CERIA_DEVICE_MIB: the most memory for buffers on each device; 7/8 of what it has */
     const char *trace; /* CERIA_TRACE: the file that ce_close writes a trace to; "" for none */
     int seed;          /* CERIA_SEED: for a policy that draws random numbers; 0 */
+    bool repeatable;   /* CERIA_REPEATABLE=1: reductions give the same bits in every run, on any workers */
 } ce_options;
 
 /* Starts a manager; `options` may be NULL. The calling thread becomes its PPE. On failure *tm is NULL.
@@ -139,6 +140,10 @@ CE_API ce_status ce_overwrite(HTask t, size_t i);
  * (`out[0] += v`) in a private copy; the copies are then combined with what the output held before. */
 CE_API ce_status ce_reduce(HTask t, size_t i, ce_reduction reduction, ce_type type);
 
+/* The same with the program's own operation and type of element: CE_COMBINER(name), from CE_DEFINE_COMBINER.
+ * It must give the same result in any order and grouping. */
+CE_API ce_status ce_reduce_with(HTask t, size_t i, const ce_definition *combiner);
+
 /* Promises that the body reads input `i` only through ce_gather. A local store that has no room for the
  * entry then reads it through a software cache. */
 CE_API ce_status ce_gather_input(HTask t, size_t i);
@@ -151,6 +156,7 @@ typedef struct ListElement {
     bool overwrite; /* this and the rest are for outputs */
     ce_reduction reduction;
     ce_type type;
+    const ce_definition *combiner; /* in place of those two */
 } ListElement;
 
 typedef struct ListData {

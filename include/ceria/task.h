@@ -10,6 +10,7 @@
  *   CE_DEFINE_CPU_VERSION(task, body)           what CPUs run in place of a portable task's body
  *   CE_DEFINE_GPU_VERSION(task, body, "file.cl")  the same for GPUs
  *   CE_DEFINE_CPU_VERSION_ONCE(task, body)      what CPUs run once, in place of all its indices; no slices
+ *   CE_DEFINE_COMBINER(name, T, identity)       after a portable `T name(T, T)`, for ce_reduce_with
  *   CE_TASK_HEADER                              in a header that task files include: embeds it for GPUs
  *   CE_EMBED("file.cl")                         embeds one more file for OpenCL C to include
  *   CE_TASK_MACRO(NAME)                         gives GPUs the value of a macro from -D, or its absence
@@ -135,5 +136,7 @@ static inline TaskManager *ce_manager(const SchedTask *s) {
 
 #include <ceria/detail/define.h>
 #endif
+
+#include <ceria/detail/combiner.h>
 
 #endif

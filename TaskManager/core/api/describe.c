@@ -221,11 +221,25 @@ ce_status ce_reduce(HTask t, size_t i, ce_reduction reduction, ce_type type) {
     struct entry_mode *mode = &t.slot->details->lists[OUTPUTS].modes[i];
     mode->reduction = (uint8_t)reduction;
     mode->type = (uint8_t)type;
+    mode->combiner = NULL;
+    return CE_OK;
+}
+
+ce_status ce_reduce_with(HTask t, size_t i, const ce_definition *combiner) {
+    ce_status status = annotate(t, OUTPUTS, i, __func__);
+    if (status != CE_OK)
+        return status;
+    if (!combiner || !combiner->combiner)
+        return refuse(t.slot, "ce_reduce_with needs a combiner for output %zu, such as CE_COMBINER(name)", i);
+    struct entry_mode *mode = &t.slot->details->lists[OUTPUTS].modes[i];
+    mode->reduction = USER_REDUCTION;
+    mode->type = 0;
+    mode->combiner = combiner;
     return CE_OK;
 }
 
 static ce_status set_element(HTask t, int list, size_t i, const ListElement *element) {
-    bool has_mode = element->overwrite || element->reduction != CE_NO_REDUCTION;
+    bool has_mode = element->overwrite || element->reduction != CE_NO_REDUCTION || element->combiner;
     if (has_mode && list == INPUTS)
         return refuse(t.slot, "input %zu has an overwrite flag or a reduction, which are for outputs", i);
     ce_status status = set_entry(t.slot, list, i, element->addr, element->size);
@@ -235,6 +249,8 @@ static ce_status set_element(HTask t, int list, size_t i, const ListElement *ele
         status = ce_overwrite(t, i);
     if (status == CE_OK && element->reduction != CE_NO_REDUCTION)
         status = ce_reduce(t, i, element->reduction, element->type);
+    if (status == CE_OK && element->combiner)
+        status = ce_reduce_with(t, i, element->combiner);
     return status;
 }
 

@@ -86,6 +86,7 @@ static void describe_machine(TaskManager *tm, const ce_options *options) {
     crew->patience_ns = tm->settings.patience_ns;
     crew->affinity = machine->affinity;
     tm->prints_stats = options->stats;
+    tm->records.is_repeatable = options->repeatable;
     tm->graph.window = options->window;
     tm->placer = (struct placer){
         .cpu = {.max_group_items = CPU_MAX_GROUP_ITEMS,

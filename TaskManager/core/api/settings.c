@@ -111,7 +111,7 @@ static ce_status resolve_device_memory(ce_options *options) {
 }
 
 ce_status settings_resolve(struct settings *settings, struct machine *machine, ce_options *options) {
-    int stats = 0, spin_us = DEFAULT_SPIN_US, patience_ms = DEFAULT_PATIENCE_MS;
+    int stats = 0, repeatable = 0, spin_us = DEFAULT_SPIN_US, patience_ms = DEFAULT_PATIENCE_MS;
     ce_status status = resolve_names(settings, options);
     if (status == CE_OK)
         settings->backend = backend_named(settings->backend_name);
@@ -139,6 +139,9 @@ ce_status settings_resolve(struct settings *settings, struct machine *machine, c
     if (status == CE_OK)
         status = read_number("CERIA_STATS", 0, 1, &stats);
     options->stats |= stats;
+    if (status == CE_OK)
+        status = read_number("CERIA_REPEATABLE", 0, 1, &repeatable);
+    options->repeatable |= repeatable;
     size_t window =
         (size_t)options->workers * (size_t)(machine->ranks ? machine->ranks : 1) * WINDOW_PER_WORKER;
     options->window = options->window ? options->window : window > MIN_WINDOW ? window : MIN_WINDOW;

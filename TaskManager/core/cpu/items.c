@@ -291,15 +291,15 @@ static void start_group(ce_items_ *items) {
     size_slots(items, 0);
     move_held(items, TO_SLOT, slot_of(items, items->count + GROUP_TOTAL));
     FOR_EACH_HELD (held, items)
-        reduction_start_copy(held.mode, held_in(slot_of(items, items->count + FRESH_ITEM), held));
+        reduction_fill(reduction_of(held.mode), held_in(slot_of(items, items->count + FRESH_ITEM), held));
 }
 
 static void merge_held(ce_items_ *items) {
     struct slot *total = slot_of(items, items->count + GROUP_TOTAL);
     FOR_EACH_HELD (held, items)
         for (int item = 0; item < items->count; item++)
-            reduction_merge_copy(items->worker->simd_level, held.mode, held_in(total, held),
-                                 held_in(slot_of(items, item), held));
+            reduction_merge(reduction_of(held.mode), held_in(total, held),
+                            held_in(slot_of(items, item), held).base);
     move_held(items, FROM_SLOT, total);
 }
 

@@ -51,7 +51,7 @@ static void find_origins(struct view *view, char *copies) {
             if (list == OUTPUTS && view->has_private_copies && is_reduction(task, i)) {
                 origin->base = copies;
                 copies += aligned((size_t)origin->size);
-                reduction_start_copy(task_mode(task, OUTPUTS, i), *origin);
+                reduction_fill(reduction_of(task_mode(task, OUTPUTS, i)), *origin);
             }
         }
     }
@@ -204,7 +204,7 @@ bool view_run(struct view *view, struct worker *self, int64_t first, int64_t end
                                       : run_units(view, self, first, end);
 }
 
-APART static void merge_copies(const struct view *view, int simd_level) {
+APART static void merge_copies(const struct view *view) {
     struct ce_task *task = view->task;
     if (has_blocks(view))
         end_block(view, true);
@@ -212,15 +212,15 @@ APART static void merge_copies(const struct view *view, int simd_level) {
         lock_take(view->merging);
     for (uint32_t i = 0; i < task->counts[OUTPUTS]; i++)
         if (is_reduction(task, i))
-            reduction_merge_copy(simd_level, task_mode(task, OUTPUTS, i), buffer_of(view, OUTPUTS, i),
-                                 view->origins[task->counts[INPUTS] + i]);
+            reduction_merge(reduction_of(task_mode(task, OUTPUTS, i)), buffer_of(view, OUTPUTS, i),
+                            view->origins[task->counts[INPUTS] + i].base);
     if (view->merging)
         lock_give(view->merging);
 }
 
 void view_close(struct view *view, struct worker *self) {
     if (view->has_private_copies)
-        merge_copies(view, self->simd_level);
+        merge_copies(view);
     workspace_give(self, view->workspace);
     if (UNLIKELY(self->spawner.lane) && view->units_run > 0)
         observe_body(self->spawner.lane, view->task, view->started,

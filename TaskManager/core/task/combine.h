@@ -1,5 +1,4 @@
-/* The parameters of the `combine` task. Its input and its output are arrays of copies of a
- * reduction. Index (x, y) merges element x of input copies y, y + ny, ... into output copy y. */
+/* The built-in reductions. One portable task combines them all, so that a device compiles one kernel. */
 #ifndef CORE_TASK_COMBINE_H
 #define CORE_TASK_COMBINE_H
 
@@ -7,6 +6,12 @@
 
 CE_TASK_HEADER;
 
-enum { COMBINE_REDUCTION, COMBINE_TYPE, COMBINE_INPUT_COPIES, COMBINE_PARAMS };
+#define COMBINE_KIND(reduction, type) (3 * (type) + (reduction)-CE_SUM)
+
+#ifndef CE_GPU_CODE
+CE_EXTERN_TASK(combine);
+
+extern const ce_combiner_ *const built_in_combiners[]; /* by kind */
+#endif
 
 #endif

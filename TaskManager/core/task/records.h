@@ -8,6 +8,7 @@ struct records {
     struct failures failures;
     struct pool tasks, details, successor_blocks;
     size_t annex_bytes;
+    bool is_repeatable; /* the setting: no result may depend on timing, or on the number of workers */
 };
 
 /* One thread's free records. */

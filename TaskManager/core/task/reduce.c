@@ -4,36 +4,25 @@
 
 #include <string.h>
 
-union element {
-    int32_t i32;
-    uint32_t u32;
-    int64_t i64;
-    uint64_t u64;
-    float f32;
-    double f64;
-};
-
-static const struct {
-    size_t bytes;
-    union element lowest, highest;
-} types[] = {
-    [CE_INT32] = {4, {.i32 = INT32_MIN}, {.i32 = INT32_MAX}},
-    [CE_UINT32] = {4, {.u32 = 0}, {.u32 = UINT32_MAX}},
-    [CE_INT64] = {8, {.i64 = INT64_MIN}, {.i64 = INT64_MAX}},
-    [CE_UINT64] = {8, {.u64 = 0}, {.u64 = UINT64_MAX}},
-    [CE_FLOAT] = {4, {.f32 = -INFINITY}, {.f32 = INFINITY}},
-    [CE_DOUBLE] = {8, {.f64 = -(double)INFINITY}, {.f64 = (double)INFINITY}},
-};
-
-size_t reduction_element_bytes(struct entry_mode mode) {
-    return types[mode.type].bytes;
+void reduction_fill(struct reduction reduction, ce_buffer_ buffer) {
+    enum { CACHED_BYTES = 8192 }; /* the source of the copies stays about this small */
+    int64_t source = ce_least_(reduction.combiner->element_bytes, buffer.size);
+    memcpy(buffer.base, reduction.combiner->identity, (size_t)source);
+    for (int64_t filled = source; filled < buffer.size;) {
+        memcpy(buffer.base + filled, buffer.base, (size_t)ce_least_(source, buffer.size - filled));
+        filled += source;
+        source = source < CACHED_BYTES ? filled : source;
+    }
 }
 
-void reduction_identity(struct entry_mode mode, void *element) {
-    union element identity = {.u64 = 0};
-    if (mode.reduction != CE_SUM)
-        identity = mode.reduction == CE_MIN ? types[mode.type].highest : types[mode.type].lowest;
-    memcpy(element, &identity, reduction_element_bytes(mode));
+struct combining reduction_combining(struct reduction reduction, size_t copies, size_t bytes) {
+    int64_t each = reduction.combiner->element_bytes;
+    return (struct combining){reduction.definition,
+                              {[CE_COMBINE_COPIES_] = (int64_t)copies,
+                               [CE_COMBINE_COPY_BYTES_] = (int64_t)bytes,
+                               [CE_COMBINE_KIND_] = COMBINE_KIND(reduction.operation, reduction.type)},
+                              (int64_t)bytes / each,
+                              {.stride_x = each, .bytes = each}};
 }
 
 size_t reduction_copy_bytes(struct ce_task *task, uint32_t output) {
@@ -79,23 +68,4 @@ void reduction_end_blocks(ce_buffer_ copy, const double *totals) {
     float *sums = (float *)(void *)copy.base;
     for (size_t i = 0; i < (size_t)copy.size / sizeof *sums; i++)
         sums[i] = (float)(totals[i] + sums[i]);
-}
-
-void reduction_start_copy(struct entry_mode mode, ce_buffer_ copy) {
-    if (copy.size == 0)
-        return;
-    reduction_identity(mode, copy.base);
-    for (int64_t filled = (int64_t)reduction_element_bytes(mode); filled < copy.size; filled *= 2)
-        memcpy(copy.base + filled, copy.base, (size_t)ce_least_(filled, copy.size - filled));
-}
-
-void reduction_merge_copy(int simd_level, struct entry_mode mode, ce_buffer_ output, ce_buffer_ copy) {
-    if (copy.size == 0)
-        return;
-    int64_t params[COMBINE_PARAMS] = {
-        [COMBINE_REDUCTION] = mode.reduction, [COMBINE_TYPE] = mode.type, [COMBINE_INPUT_COPIES] = 1};
-    ce_geometry_ geometry = single_index;
-    geometry.groups[0] = copy.size / (int64_t)reduction_element_bytes(mode);
-    ce_call_ call = {.param_count = COMBINE_PARAMS, .geometry = &geometry, .end = geometry.groups[0]};
-    CE_TASK(combine)->loops[simd_level](&call, &copy, &output, params, (const uint32_t[]){1, 1});
 }

@@ -132,6 +132,8 @@ struct ce_task {
 _Static_assert(offsetof(struct ce_task, generation) == 64, "one line for what workers write");
 _Static_assert(offsetof(struct ce_task, buffers) == 128, "two lines for a task without buffers");
 
+enum { USER_REDUCTION = CE_MAX + 1 };
+
 struct entry_mode {
     bool is_remote;
     bool is_gathered; /* an input that a local store may read through its cache */
@@ -139,7 +141,8 @@ struct entry_mode {
     bool overwrite;
     bool replaces_all; /* it has that promise, and its slices cover it */
     bool is_tangled; /* slices may coincide, or overlap, in other ways than along an axis without a stride */
-    uint8_t reduction, type; /* a ce_reduction and a ce_type */
+    uint8_t reduction, type;       /* a ce_reduction or USER_REDUCTION, and a ce_type */
+    const ce_definition *combiner; /* of a USER_REDUCTION */
 };
 
 /* The groups of an index space that one executor runs, along its outermost axis. With none, it stands for the

@@ -120,13 +120,14 @@ static ce_status check_gaps(struct ce_task *task) {
 }
 
 static ce_status check_reduction(struct access output, struct entry_mode mode) {
-    size_t bytes = reduction_element_bytes(mode);
+    size_t bytes = reduction_element_bytes(reduction_of(mode));
+    size_t alignment = (size_t)reduction_of(mode).combiner->alignment;
     if (mode.overwrite)
         return mistake("output %" PRIu32 " is a reduction, so it cannot promise an overwrite", output.i);
-    if (output.range.start % bytes || output.range.end % bytes)
+    if (output.range.start % alignment || range_bytes(output.range) % bytes)
         return mistake("the reduction in output %" PRIu32
-                       " needs an address and a size that are multiples of %zu",
-                       output.i, bytes);
+                       " needs an address and a size that are multiples of %zu and %zu",
+                       output.i, alignment, bytes);
     return CE_OK;
 }
 

@@ -71,31 +71,32 @@ static ce_status open_copies(const struct launch *launch, struct binding *bindin
     return status;
 }
 
-static ce_status clear_copies(const struct launch *launch, struct entry_mode mode,
-                              const struct binding *copies) {
-    uint64_t identity = 0;
-    reduction_identity(mode, &identity);
-    return launch->launcher->fill(launch->device, copies, &identity, reduction_element_bytes(mode));
-}
-
+/* With no copies to merge, it clears those at `to`. */
 static ce_status merge(const struct launch *launch, const struct call_entry *output, struct location to,
                        size_t to_count, struct location from, size_t from_count) {
-    int64_t params[COMBINE_PARAMS] = {[COMBINE_REDUCTION] = output->mode.reduction,
-                                      [COMBINE_TYPE] = output->mode.type,
-                                      [COMBINE_INPUT_COPIES] = (int64_t)from_count};
-    int64_t elements = (int64_t)(output->size / reduction_element_bytes(output->mode));
-    struct call_entry entries[] = {{.at = from, .size = from_count * output->size},
-                                   {.at = to, .size = to_count * output->size}};
+    struct combining task = reduction_combining(reduction_of(output->mode), from_count, output->size);
+    task.slice.stride_y = (int64_t)output->size;
+    struct call_entry entries[] = {{.at = from, .size = from_count * output->size, .slice = task.slice},
+                                   {.at = to, .size = to_count * output->size, .slice = task.slice}};
     return launch_enqueue(launch->launcher, launch->device,
-                          &(struct task_call){.definition = CE_TASK(combine),
-                                              .geometry = {{elements, (int64_t)to_count, 1}, {1, 1, 1}},
+                          &(struct task_call){.definition = task.definition,
+                                              .geometry = {{task.elements, (int64_t)to_count, 1}, {1, 1, 1}},
                                               .counts = {1, 1},
                                               .entries = entries,
-                                              .params = params,
+                                              .params = task.params,
                                               .param_count = COMBINE_PARAMS,
-                                              .until = {elements, (int64_t)to_count, 1},
+                                              .until = {task.elements, (int64_t)to_count, 1},
                                               .ticket = launch->call->ticket,
                                               .attempt = launch->call->attempt});
+}
+
+static ce_status clear_copies(const struct launch *launch, const struct call_entry *output,
+                              const struct binding *copies) {
+    struct reduction reduction = reduction_of(output->mode);
+    if (reduction.operation == USER_REDUCTION) /* a device fills only with elements of a few sizes */
+        return merge(launch, output, copies->at, launch->copies, copies->at, 0);
+    return launch->launcher->fill(launch->device, copies, reduction.combiner->identity,
+                                  reduction_element_bytes(reduction));
 }
 
 static ce_status merge_copies(const struct launch *launch, const struct call_entry *output,
@@ -116,7 +117,7 @@ static ce_status enqueue_block(const struct launch *launch) {
     ce_status status = CE_OK;
     for (int i = 0; i < launch->entry_count && status == CE_OK; i++)
         if (is_reduction(&entries[i]))
-            status = clear_copies(launch, entries[i].mode, &launch->bindings[i]);
+            status = clear_copies(launch, &entries[i], &launch->bindings[i]);
     if (status == CE_OK)
         status = launch_enqueue_bound(launch);
     for (int i = 0; i < launch->entry_count && status == CE_OK; i++)

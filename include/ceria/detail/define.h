@@ -41,6 +41,8 @@ typedef struct ce_identity_ {
     uint64_t phases; /* what its text says of them */
 } ce_identity_;
 
+typedef struct ce_combiner_ ce_combiner_;
+
 struct ce_definition {
     const char *name;
     ce_identity_ *identity;
@@ -52,6 +54,7 @@ struct ce_definition {
     ce_gpu_body_ gpu;
     const ce_definition *cpu_version, *gpu_version; /* perhaps those of a namesake in another library */
     const ce_definition *original;                  /* of a version: the task that it is for */
+    const ce_combiner_ *combiner;                   /* of a task from CE_DEFINE_COMBINER */
 };
 
 static inline __attribute__((always_inline)) SchedTask
@@ -187,27 +190,27 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
 #endif
 
 #define CE_DEFINE_(symbol, name, is_host, once, loop_128, loop_256, loop_512, body, sources, file, function, \
-                   cpu, gpu, original)                                                                       \
+                   cpu, gpu, original, combiner)                                                             \
     static ce_identity_ symbol##_identity;                                                                   \
     CE_EXTERN_ __attribute__((visibility("protected"))) const ce_definition symbol##_protected_;             \
-    const ce_definition symbol##_protected_ = {name,    &symbol##_identity,                                  \
-                                               is_host, CE_NEEDS_STORE_,                                     \
-                                               once,    {loop_128, loop_256, loop_512},                      \
-                                               body,    {sources, file, function},                           \
-                                               cpu,     gpu,                                                 \
-                                               original};                                                    \
+    const ce_definition symbol##_protected_ = {name,     &symbol##_identity,                                 \
+                                               is_host,  CE_NEEDS_STORE_,                                    \
+                                               once,     {loop_128, loop_256, loop_512},                     \
+                                               body,     {sources, file, function},                          \
+                                               cpu,      gpu,                                                \
+                                               original, combiner};                                          \
     CE_EXTERN_ const ce_definition symbol __attribute__((alias(#symbol "_protected_")))
 
 #define CE_DEFINE_FOR_CPU_(symbol, name, body, is_host, once, original)                                      \
     CE_LOOP_HEAD_(symbol##_loop)                                                                             \
     CE_LOOP_OVER_X_(body, is_host)                                                                           \
     CE_DEFINE_(symbol, name, is_host, once, symbol##_loop, symbol##_loop, symbol##_loop, NULL, NULL, NULL,   \
-               NULL, NULL, NULL, original)
+               NULL, NULL, NULL, original, NULL)
 
 #define CE_DEFINE_FOR_GPU_(symbol, name, function, file, original)                                           \
     CE_SOURCES_(symbol##_sources, file);                                                                     \
     CE_DEFINE_(symbol, name, false, false, NULL, NULL, NULL, NULL, symbol##_sources, file, function, NULL,   \
-               NULL, original)
+               NULL, original, NULL)
 
 #define CE_DEFINE_TASK(name)                                                                                 \
     CE_VECTOR_LOOPS_(ce_loop_128_##name, name, )                                                             \
@@ -223,7 +226,7 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
     CE_EXTERN_ __attribute__((weak)) const ce_definition CE_SYMBOL_(ce_gpu_version_##name);                  \
     CE_DEFINE_(ce_task_##name, #name, false, false, ce_loop_128_##name, ce_loop_256_##name,                  \
                ce_loop_512_##name, ce_body_##name, ce_sources_##name, __FILE__, #name,                       \
-               &CE_SYMBOL_(ce_cpu_version_##name), &CE_SYMBOL_(ce_gpu_version_##name), NULL)
+               &CE_SYMBOL_(ce_cpu_version_##name), &CE_SYMBOL_(ce_gpu_version_##name), NULL, NULL)
 
 #define CE_DEFINE_HOST_TASK(name) CE_DEFINE_FOR_CPU_(ce_task_##name, #name, name, true, false, NULL)
 #define CE_DEFINE_CPU_TASK(name) CE_DEFINE_FOR_CPU_(ce_task_##name, #name, name, false, false, NULL)

@@ -94,4 +94,8 @@ typedef enum ce_type { CE_INT32, CE_UINT32, CE_INT64, CE_UINT64, CE_FLOAT, CE_DO
 /* A defined or declared task, for ce_create_task. */
 #define CE_TASK(name) (&CE_SYMBOL_(ce_task_##name))
 
+/* The same for a combiner, and ce_reduce_with. */
+#define CE_EXTERN_COMBINER(name) CE_EXTERN_TASK(ce_combine_##name)
+#define CE_COMBINER(name) CE_TASK(ce_combine_##name)
+
 #endif
