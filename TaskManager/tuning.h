@@ -12,7 +12,6 @@
 #define MAX_WORKERS 1024
 #define MAX_LIST_LENGTH (1 << 24)
 #define MAX_INDICES (INT64_C(1) << 62)
-#define MAX_NESTING 10000
 #define CPU_MAX_GROUP_ITEMS 4096
 #define CPU_MAX_LOCAL_BYTES ((size_t)64 << 20)
 
@@ -110,9 +109,11 @@
 /* Other tasks' pinned children that a waiting thread may pile on its stack before it keeps to its own
  * children. */
 #define MAX_UNRELATED_FRAMES 32
-/* Stack left for a body. Asking for the stack's size is slow, so shallow nesting goes unchecked. */
-#define STACK_RESERVE_BYTES ((size_t)256 << 10)
-#define UNCHECKED_NESTING 32
+/* Asking for the stack's size is slow, so this much of it goes unchecked. */
+#define UNCHECKED_STACK_BYTES ((size_t)16 << 10)
+/* Added stacks may add up to this fraction of the machine's memory. Half of each stays
+ * untouched. */
+#define STACKS_MEMORY_DIVISOR 2
 /* A worker's stack is as large as `ulimit -s` says, but at least the first, and the second for "unlimited".
  */
 #define WORKER_STACK_BYTES ((size_t)32 << 20)

@@ -17,6 +17,9 @@ __attribute__((weak)) void __tsan_acquire(void *address);
 __attribute__((weak)) void __tsan_release(void *address);
 __attribute__((weak)) void __asan_poison_memory_region(const volatile void *start, size_t bytes);
 __attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *start, size_t bytes);
+__attribute__((weak)) void __sanitizer_start_switch_fiber(void **fake_stack, const void *start, size_t bytes);
+__attribute__((weak)) void __sanitizer_finish_switch_fiber(void *fake_stack, const void **start,
+                                                           size_t *bytes);
 /* NOLINTEND(bugprone-reserved-identifier) */
 
 /* In a library that has the sanitizer itself, these hints would hide its own races. */

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -24,13 +23,6 @@ void thread_rename(const char *name, char previous[THREAD_NAME_BYTES]) {
     if (previous)
         prctl(PR_GET_NAME, previous);
     prctl(PR_SET_NAME, name);
-}
-
-size_t thread_allowed_stack_bytes(size_t unlimited_bytes) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_STACK, &limit) != 0)
-        return 0;
-    return limit.rlim_cur == RLIM_INFINITY ? unlimited_bytes : limit.rlim_cur;
 }
 
 static int add_thread_local_bytes(struct dl_phdr_info *file, size_t size, void *bytes) {
@@ -59,28 +51,6 @@ int thread_start(pthread_t *thread, const cpu_set_t *cpus, size_t stack_bytes, v
     pthread_sigmask(SIG_SETMASK, &signals, NULL);
     pthread_attr_destroy(&attributes);
     return error;
-}
-
-/* False if the system does not tell. */
-static bool find_stack(void **lowest, size_t *bytes) {
-    pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
-        return false;
-    pthread_attr_getstack(&attributes, lowest, bytes);
-    pthread_attr_destroy(&attributes);
-    return true;
-}
-
-uintptr_t thread_stack_limit(void) {
-    void *lowest = NULL;
-    size_t bytes = 0;
-    return find_stack(&lowest, &bytes) ? (uintptr_t)lowest | 1 : 1;
-}
-
-bool thread_is_on_own_stack(void) {
-    void *lowest = NULL;
-    size_t bytes = 0;
-    return !find_stack(&lowest, &bytes) || (uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest < bytes;
 }
 
 /* ---- Bystanders. The files' formats are those of proc(5). ---- */

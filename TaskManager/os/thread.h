@@ -24,14 +24,6 @@ void thread_block_signals(sigset_t *previous);
 /* Renames the calling thread, and so the threads that it starts next. `previous` may be NULL. */
 void thread_rename(const char *name, char previous[THREAD_NAME_BYTES]);
 
-/* The stack that `ulimit -s` gives the program's first thread, or `unlimited_bytes` if it sets no limit. */
-size_t thread_allowed_stack_bytes(size_t unlimited_bytes);
-
-/* The lowest address of the calling thread's stack, or 1 if the system does not tell. */
-uintptr_t thread_stack_limit(void);
-
-bool thread_is_on_own_stack(void);
-
 /* ---- Bystanders: the program's other threads, any of which might spawn the task that a wait needs ---- */
 
 /* Whether a thread could go on by itself, as one does that runs, sleeps or reads, but not one that waits for

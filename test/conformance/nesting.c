@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #if defined(__SANITIZE_THREAD__)
 #define UNDER_THREAD_SANITIZER true
@@ -58,18 +59,52 @@ static int descend(SchedTask *s, void *rbuf, void *wbuf) {
 }
 CE_DEFINE_HOST_TASK(descend);
 
+/* This outgrows the usual stack of the program's thread. */
+enum { DEEP = 20000 };
+
 TEST(deep_nesting_finishes) {
-    uint32_t depth = 0;
-    EXPECT_OK(ce_wait(spawned(counting_down(tm, CE_TASK(descend), &depth, 500))));
-    EXPECT_EQUAL(depth, 500);
+    uint32_t depth = 0, goal = UNDER_THREAD_SANITIZER ? 500 : DEEP;
+    EXPECT_OK(ce_wait(spawned(counting_down(tm, CE_TASK(descend), &depth, goal))));
+    EXPECT_EQUAL(depth, goal);
 }
 
+CE_EXTERN_TASK(link_of_list);
+
+static int link_of_list(SchedTask *s, void *rbuf, void *wbuf) {
+    int *left = pointer_param(s);
+    if (--*left > 0)
+        ce_spawn(task_with_pointer(ce_manager(s), CE_TASK(link_of_list), left));
+    return 0;
+}
+CE_DEFINE_HOST_TASK(link_of_list);
+
+TEST(long_list_of_tasks_that_each_spawn_one_and_return) {
+    int left = UNDER_THREAD_SANITIZER ? 500 : DEEP;
+    EXPECT_OK(ce_wait(spawned(task_with_pointer(tm, CE_TASK(link_of_list), &left))));
+    EXPECT_EQUAL(left, 0);
+}
+
+CE_EXTERN_TASK(sprawl);
+
+/* Its frame is large and almost untouched, so it soon has all the stack there is. The first level to hear of
+ * that counts it. */
+__attribute__((no_sanitize("address"))) static int sprawl(SchedTask *s, void *rbuf, void *wbuf) {
+    char frame[3 << 20];
+    HTask child = task_with_pointer(ce_manager(s), CE_TASK(sprawl), pointer_param(s));
+    ce_set_param(child, 1, (intptr_t)frame);
+    if (ce_wait(spawned(child)) == CE_ERR_MEMORY && strstr(ce_error(NULL), "no memory for more stack"))
+        ++*(int *)pointer_param(s);
+    return 0;
+}
+CE_DEFINE_HOST_TASK(sprawl);
+
 TEST(endless_nesting_fails_without_a_crash) {
-    if (skip_if(UNDER_THREAD_SANITIZER, "ThreadSanitizer cannot record a stack of over 65,536 frames"))
+    if (skip_if(UNDER_THREAD_SANITIZER, "ThreadSanitizer cannot record a stack of over 65,536 frames") ||
+        skip_if(!backend_is("ppe"), "it maps much memory, and is the same on every backend"))
         return;
-    uint32_t depth = 0;
-    EXPECT(ce_wait(spawned(counting_down(tm, CE_TASK(descend), &depth, -1))) != CE_OK);
-    EXPECT_CONTAINS(ce_error(tm), "descend");
+    int failures = 0;
+    EXPECT_OK(ce_wait(spawned(task_with_pointer(tm, CE_TASK(sprawl), &failures))));
+    EXPECT_EQUAL(failures, 1);
 }
 
 /* Leaves its children running: 2 * (v + 1) + 3, in an order that only inference gives. */

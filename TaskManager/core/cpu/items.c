@@ -1,10 +1,10 @@
 #include "core/cpu/items.h"
 
 #include "core/cpu/body.h"
-#include "core/cpu/swap.h"
 #include "core/task/reduce.h"
 #include "os/memory.h"
 #include "os/sanitizer.h"
+#include "os/swap.h"
 #include "phases/reading.h"
 
 #include <inttypes.h>

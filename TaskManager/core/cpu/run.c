@@ -2,7 +2,7 @@
 
 #include "core/cpu/body.h"
 #include "core/cpu/items.h"
-#include "core/graph/sweep.h"
+#include "core/cpu/nesting.h"
 #include "os/sanitizer.h"
 #include "os/thread.h"
 
@@ -25,100 +25,6 @@ void run_confined(struct worker *self) {
         return;
     thread_block_signals(NULL);
     set_confined(self, true);
-}
-
-/* ---- Children ---- */
-
-static ce_status add_scope(struct worker *self) {
-    struct scope *outer = self->spawner.scope->parent ? self->spawner.scope : NULL;
-    if (outer && outer->depth == MAX_NESTING)
-        return error_set(CE_ERR_USAGE, "it is nested past the limit of %d levels", MAX_NESTING);
-    struct scope *scope = memory_allocate_zeroed(sizeof *scope);
-    if (!scope)
-        return error_no_memory();
-    scope_open(scope, self->graph, self->queue);
-    scope->owner = &self->spawner;
-    scope->seat = (int16_t)self->seat;
-    scope->depth = outer ? outer->depth + 1 : 1;
-    *(outer ? &outer->inner : &self->first_scope) = self->next_scope = scope;
-    return CE_OK;
-}
-
-static ce_status check_stack(struct worker *self) {
-    if (!self->stack_limit)
-        self->stack_limit = thread_stack_limit();
-    if ((uintptr_t)__builtin_frame_address(0) - self->stack_limit < STACK_RESERVE_BYTES)
-        return error_set(CE_ERR_MEMORY, "nested %d levels deep, it has no stack left",
-                         self->next_scope->depth);
-    return CE_OK;
-}
-
-/* Makes self->next_scope exist, and checks the stack. False, with the task failed, if it cannot go on. */
-APART static bool nesting_prepare(struct worker *self, struct ce_task *task) {
-    ce_status status = self->next_scope ? CE_OK : add_scope(self);
-    if (status == CE_OK && self->next_scope->depth > UNCHECKED_NESTING)
-        status = check_stack(self);
-    if (status != CE_OK)
-        failure_raise_because(task, status, "");
-    return status == CE_OK;
-}
-
-/* Each level puts its name in front. Where that would push the cause off the end, the middle ones go. */
-RARE static void fail_parent(struct ce_task *parent, ce_status status) {
-    static const char *const links[] = {"its child ", "its descendant "};
-    size_t room = ERROR_BYTES / 2;
-    const char *sentence = ce_error(NULL), *rest = sentence;
-    for (bool has_cut = true; has_cut && strlen(rest) > room;) {
-        const char *first = rest + strcspn(rest, ";");
-        size_t length = 0;
-        for (size_t i = 0; i < sizeof links / sizeof *links; i++) {
-            const char *link = strstr(rest, links[i]);
-            length = link && link < first ? strlen(links[i]) : length;
-            first = link && link < first ? link : first;
-        }
-        has_cut = length > 0;
-        rest = has_cut ? first + length : rest;
-    }
-    const char *link = links[rest != sentence];
-    error_format("%s", rest);
-    failure_raise_because(parent, status, link);
-}
-
-/* Waits for the children, and fails their parent with any failure that it has not seen. */
-APART static void nesting_finish_children(struct worker *self, struct scope *scope) {
-    if (scope->children_on_stack)
-        body_has_jumped();
-    ce_status status = self->crew->await_children(self);
-    if (status != CE_OK)
-        fail_parent(scope->parent, status);
-    if (scope->count == 0)
-        return;
-    while (scope->count > 0)
-        task_retire(&self->spawner.stock, scope->tasks[--scope->count]); /* never spawned */
-    scope_reset(scope);
-}
-
-/* Returns the task's scope, or NULL with the task failed. */
-static inline struct scope *nesting_enter(struct worker *self, struct ce_task *task) {
-    if (UNLIKELY(!self->next_scope || self->next_scope->depth > UNCHECKED_NESTING) &&
-        !nesting_prepare(self, task))
-        return NULL;
-    struct scope *scope = self->next_scope;
-    scope->parent = task;
-    scope->pinned_since = 0;
-    self->spawner.scope = scope;
-    self->next_scope = scope->inner;
-    return scope;
-}
-
-static inline void nesting_leave(struct worker *self, struct scope *scope, struct scope *outer) {
-    /* With other memories, even children that are all retired may have bytes to return. */
-    if (UNLIKELY(scope->count > 0 || !self->spawner.spawns_plainly || scope_is_broken(scope)))
-        nesting_finish_children(self, scope);
-    else if (UNLIKELY(scope->is_traced) && scope->regions) /* the next task's children follow none of these */
-        scope_reset(scope);
-    self->spawner.scope = outer;
-    self->next_scope = scope;
 }
 
 /* ---- Bodies ---- */
@@ -144,14 +50,38 @@ static inline void call_body(struct worker *self, struct ce_task *task, const ce
     run_after_body(self);
 }
 
+static inline void call_in_scope(struct worker *self, struct ce_task *task, ce_call_ *call,
+                                 struct arguments with) {
+    struct scope *outer = self->spawner.scope, *scope = nesting_enter(self, task);
+    call_body(self, task, task->definition, call, with);
+    nesting_leave(self, scope, outer);
+}
+
+struct deep_call {
+    struct worker *self;
+    struct ce_task *task;
+    ce_call_ *call;
+    struct arguments with;
+};
+
+static void make_deep_call(void *argument) {
+    const struct deep_call *deep = argument;
+    call_in_scope(deep->self, deep->task, deep->call, deep->with);
+}
+
+APART static void call_deep_body(struct worker *self, struct ce_task *task, ce_call_ *call,
+                                 const ce_buffer_ *inputs, const ce_buffer_ *outputs, const int64_t *params) {
+    nesting_descend(self, task, make_deep_call,
+                    &(struct deep_call){self, task, call, {inputs, outputs, params}});
+}
+
 /* Runs one index of a host task, in a scope for its children. */
 static inline void call_host_body(struct worker *self, struct ce_task *task, ce_call_ *call,
                                   struct arguments with) {
-    struct scope *outer = self->spawner.scope, *scope = nesting_enter(self, task);
-    if (UNLIKELY(!scope))
-        return;
-    call_body(self, task, task->definition, call, with);
-    nesting_leave(self, scope, outer);
+    if (LIKELY(nesting_is_ready(self)))
+        call_in_scope(self, task, call, with);
+    else
+        call_deep_body(self, task, call, with.inputs, with.outputs, with.params);
 }
 
 static inline void call_with_params(struct worker *self, struct ce_task *task, ce_call_ *call,

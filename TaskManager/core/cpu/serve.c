@@ -86,7 +86,7 @@ static bool is_promising(const ce_look *look, int seat) {
     const struct crew *crew = self->crew;
     if (seat >= crew_first_helper(crew)) /* a policy has a worker's seat even where there is no SPE */
         return seat < crew->seats;
-    struct origin at = {.seat = (int16_t)seat, .depth = INT16_MAX};
+    struct origin at = {.seat = seat, .depth = MAX_ORIGIN_DEPTH};
     for (int steps = 0; at.seat != self->seat; steps++)
         if (steps == MAX_ORIGINS || at.seat == NO_SEAT || !find_origin(crew->seated[at.seat], &at))
             return false;
@@ -247,9 +247,9 @@ static int add_origin(struct worker *self, const struct scope *scope) {
     int count = atomic_load_explicit(&self->origin_count, memory_order_relaxed);
     if (scope == self->spawner.scope)
         return count;
-    struct origin origin = {(int16_t)self->spawner.scope->depth, NO_SEAT, 0};
+    struct origin origin = {self->spawner.scope->depth, NO_SEAT, 0};
     if (scope != &self->graph->root)
-        origin = (struct origin){origin.own_depth, scope->seat, (int16_t)scope->depth};
+        origin = (struct origin){origin.own_depth, scope->seat, scope->depth};
     if (count < MAX_ORIGINS)
         atomic_store_explicit(&self->origins[count], origin, memory_order_relaxed);
     atomic_store_explicit(&self->origin_count, count + 1, memory_order_relaxed);
@@ -281,7 +281,6 @@ RARE static bool serve_as_guest(struct worker *self, struct goal *goal) {
     if (crew->spes > 0 || !lock_try(&crew->guest_seat))
         return false;
     struct worker *seated = crew->seated[SEAT_GUEST];
-    seated->stack_limit = 0;
     seated->actor = self;
     worker_make_current(self->acting_as = seated);
     struct job *job = take_from_aside(seated, goal);

@@ -114,7 +114,7 @@ RARE struct worker *worker_find(struct crew *crew) {
 }
 
 void worker_check_stack(const struct worker *self) {
-    if (self->role == ROLE_SPE && !thread_is_on_own_stack())
+    if (self->role == ROLE_SPE && !stack_is_threads_own())
         body_has_jumped();
 }
 
@@ -184,7 +184,7 @@ static void *thread_main(void *argument) {
 
 /* Returns an errno value. `ulimit -v` or the machine's memory may allow less than `ulimit -s` does. */
 static int start_thread(struct worker *worker) {
-    for (size_t bytes = thread_allowed_stack_bytes(UNLIMITED_STACK_BYTES);; bytes /= 2) {
+    for (size_t bytes = stack_usual_bytes();; bytes /= 2) {
         bool is_least = bytes <= WORKER_STACK_BYTES;
         int error =
             thread_start(&worker->thread, NULL, is_least ? WORKER_STACK_BYTES : bytes, thread_main, worker);
@@ -220,6 +220,7 @@ void crew_close(struct crew *crew) {
             worker->first_scope = scope->inner;
             scope_close(scope);
         }
+        stack_unmap(&worker->spare_stack);
         free(worker->workspace.memory);
         free(worker->item_slots.memory);
     }

@@ -7,6 +7,7 @@
 #include "core/schedule/admission.h"
 #include "os/cpu.h"
 #include "os/memory.h"
+#include "os/stack.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -16,11 +17,10 @@
 /* A worker's scopes that are deeper than `own_depth` descend from that of another seat, or from the top
  * level. */
 struct origin {
-    _Alignas(8) int16_t own_depth;
-    int16_t seat, depth;
+    int64_t own_depth : 26, seat : 12, depth : 26;
 };
 
-enum { MAX_ORIGINS = 15 };
+enum { MAX_ORIGINS = 15, MAX_ORIGIN_DEPTH = (1 << 25) - 1 };
 
 /* One thread's state in one manager. */
 struct worker {
@@ -50,7 +50,7 @@ struct worker {
     int unrelated_frames;
     unsigned steals;
     int64_t steal_pause_ns;
-    uintptr_t stack_limit;
+    struct stack spare_stack;
     struct workspace {
         char *memory;
         size_t bytes;

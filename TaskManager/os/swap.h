@@ -1,7 +1,7 @@
 /* Lets several calls take turns on one stretch of the thread's own stack. No other stack is involved, so an
  * exception or a longjmp leaves them as it leaves any call. */
-#ifndef CORE_CPU_SWAP_H
-#define CORE_CPU_SWAP_H
+#ifndef OS_SWAP_H
+#define OS_SWAP_H
 
 #include <ceria/task.h>
 

@@ -1,4 +1,4 @@
-#include "core/cpu/swap.h"
+#include "os/swap.h"
 
 /* clang-format off */
 #if defined(__x86_64__)
