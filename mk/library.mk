@@ -47,11 +47,15 @@ $(LIBRARY_OBJECTS): private OWN_FLAGS = $(LIBRARY_FLAGS) $(LIBRARY_CODE)
 $(LIBRARY_OBJECTS): | $(call packages,$(call from_backends,PACKAGES))
 $(filter $(OBJ)/TaskManager/gpu/%,$(LIBRARY_OBJECTS)): $(call under,TaskManager,%.cl) $(call under,include,%.h)
 
-# Hidden names become local, so that the static library too defines only the ce_ ones.
-$(OBJ)/ceria.o: $(LIBRARY_OBJECTS)
+# The ceria command links this one, since it runs the library's parts.
+WHOLE_LIBRARY = $(OBJ)/whole.o
+$(WHOLE_LIBRARY): $(LIBRARY_OBJECTS)
 	$(call step,LINK) $(CC) -r -nostdlib -Wl,-d -o $@ $^ \
-	    $(if $(LTO),$(WARNINGS) $(LIBRARY_CODE) $(SANITIZER_FLAGS) $(CFLAGS) -flinker-output=nolto-rel) && \
-	$(OBJCOPY) --localize-hidden --wildcard --keep-global-symbol='ce_*' --localize-symbol='ce_task_*' $@
+	    $(if $(LTO),$(WARNINGS) $(LIBRARY_CODE) $(SANITIZER_FLAGS) $(CFLAGS) -flinker-output=nolto-rel)
+
+# Hidden names become local, so that the static library too defines only the ce_ ones.
+$(OBJ)/ceria.o: $(WHOLE_LIBRARY)
+	$(call step,HIDE) $(OBJCOPY) --localize-hidden --wildcard --keep-global-symbol='ce_*' --localize-symbol='ce_task_*' $< $@
 
 $(STATIC_LIBRARY): $(OBJ)/ceria.o | $(BUILD)/backends.txt
 	$(call step,AR) $(AR) rcs $@ $<
