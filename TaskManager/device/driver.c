@@ -321,12 +321,7 @@ static void serve(struct worker *self) {
 
 static enum fit fit(const struct executor *executor, const ce_definition *definition, int place) {
     const struct driver *driver = CONTAINER_OF(executor, struct driver, executor);
-    if (!driver->device->version_of(definition))
-        return UNFIT;
-    if (place == CE_ANY || place == CE_GPU_ANY || place == FIRST_RANK_PLACE ||
-        place == CE_GPU(driver->offloader.number))
-        return FIT;
-    return place == CE_SPE_ANY ? SECOND_CHOICE : UNFIT;
+    return driver->device->version_of(definition) ? fit_of_device(driver->offloader.number, place) : UNFIT;
 }
 
 static bool submit(struct executor *executor, struct ce_task *task, struct piece piece) {

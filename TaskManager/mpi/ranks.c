@@ -126,16 +126,9 @@ static void expect_wait(struct executor *team, struct scope *scope) {
 
 /* ---- Going out ---- */
 
-/* A local store's mail and signals reach only its own rank. */
 static enum fit fit(const struct executor *executor, const ce_definition *definition, int place) {
     const struct rank *rank = (const struct rank *)executor;
-    bool uses_gpu = rank->has_gpu && definition->gpu.function;
-    if (definition->is_host || cpu_version_of(definition)->needs_store || !(uses_gpu || definition->loops[0]))
-        return UNFIT;
-    if (place == CE_GPU_ANY)
-        return uses_gpu ? FIT : LAST_RESORT;
-    return place == CE_ANY || place == CE_SPE_ANY || place == FIRST_RANK_PLACE + rank->memory.index ? FIT
-                                                                                                    : UNFIT;
+    return fit_of_rank(rank->memory.index, rank->has_gpu, definition, place);
 }
 
 static void start_on_host(struct ranks *ranks, struct ce_task *task) {

@@ -32,6 +32,25 @@ struct executor {
         backlog_ns; /* of the tasks that it was chosen for, and has not ended */
 };
 
+/* The `fit` of GPU `number`, for a task that has a version for it; and that of a rank. `ceria replay` gives
+ * its simulated ones the same. */
+
+static inline enum fit fit_of_device(int number, int place) {
+    if (place == CE_ANY || place == CE_GPU_ANY || place == FIRST_RANK_PLACE || place == CE_GPU(number))
+        return FIT;
+    return place == CE_SPE_ANY ? SECOND_CHOICE : UNFIT;
+}
+
+/* A local store's mail and signals reach only its own rank. */
+static inline enum fit fit_of_rank(int rank, bool has_gpu, const ce_definition *definition, int place) {
+    bool uses_gpu = has_gpu && definition->gpu.function;
+    if (definition->is_host || cpu_version_of(definition)->needs_store || !(uses_gpu || definition->loops[0]))
+        return UNFIT;
+    if (place == CE_GPU_ANY)
+        return uses_gpu ? FIT : LAST_RESORT;
+    return place == CE_ANY || place == CE_SPE_ANY || place == FIRST_RANK_PLACE + rank ? FIT : UNFIT;
+}
+
 static inline bool executor_has_room_for_groups(const struct executor *executor,
                                                 const struct task_options *options) {
     return (size_t)geometry_items(&options->geometry) <= executor->max_group_items &&
