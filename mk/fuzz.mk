@@ -7,7 +7,7 @@ FUZZ_CC = clang $(FUZZ_CFLAGS) -fsanitize=fuzzer,address,undefined -fno-sanitize
 fuzz_objects = $(patsubst %.c,$(OBJ)/fuzz/%.o,$1)
 
 TRACES_FUZZ_OBJECTS := $(call fuzz_objects,test/traces/fuzz.c tools/ceria/allocate.c example/common/problem.c \
-    example/common/replace.c $(COMMAND_BORROWS) \
+    example/common/replace.c \
     $(filter-out %/main.c,$(call under,$(addprefix tools/ceria/,trace report replay output),%.c)))
 PARSERS_FUZZ_OBJECTS := $(call fuzz_objects,$(wildcard test/fuzz/*.c) example/common/options.c $(addprefix TaskManager/, \
     os/error.c core/api/settings.c os/cpu.c os/memory.c gpu/check.c gpu/choose.c gpu/names.c gpu/source.c) \
@@ -21,7 +21,7 @@ tidy/test/fuzz/%: TIDY_FLAGS += -Iexample
 $(sort $(TRACES_FUZZ_OBJECTS) $(PARSERS_FUZZ_OBJECTS)): $(OBJ)/fuzz/%.o: %.c $(OBJ)/settings | $(call packages,libyajl-dev $(gpu_PACKAGES))
 	$(call step,CC) $(FUZZ_CC) $(C_DIALECT) $(OWN_FLAGS) -MMD -MP -c -o $@ $<
 
-$(FUZZ)/traces: $(TRACES_FUZZ_OBJECTS) $(STATIC_LIBRARY)
+$(FUZZ)/traces: $(TRACES_FUZZ_OBJECTS) $(WHOLE_LIBRARY)
 	$(call step,LINK) $(FUZZ_CC) -o $@ $^ -lyajl $(LIBRARY_LIBS)
 
 $(FUZZ)/parsers: $(PARSERS_FUZZ_OBJECTS)

@@ -3,13 +3,16 @@
 #include "os/error.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_PUT_BYTES = 128 };
 
 const char *const category_names[EVENT_KINDS] = {"spawn", "join", "edge",     "steal", "wait",
                                                  "task",  "post", "dma_wait", "dma",   "transfer"};
+
+const char *const term_names[TERMS] = {"host",    "cpu",  "gpu",     "store",  "once",  "params",    "groups",
+                                       "items",   "flip", "in",      "out",    "slice", "overwrite", "reduce",
+                                       "commute", "keep", "scratch", "unkeep", "read",  "write",     "free"};
 
 APART static void flush(struct json *json) {
     if (!json->error && fwrite(json->text, 1, json->used, json->out) != json->used)
@@ -44,6 +47,11 @@ static void put_fixed(struct json *json, uint64_t number, int decimals) {
 static void put_number(struct json *json, const char *before, uint64_t number) {
     put(json, before);
     put_fixed(json, number, 0);
+}
+
+static void put_signed(struct json *json, const char *before, int64_t number) {
+    put(json, before);
+    put_number(json, number < 0 ? "-" : "", number < 0 ? -(uint64_t)number : (uint64_t)number);
 }
 
 /* Of the UTF-8 character at `text`, or 0 if there is none. mbrlen would depend on the program's locale. */
@@ -82,14 +90,14 @@ static void put_string(struct json *json, const char *before, const char *text) 
 }
 
 void json_begin(struct json *json, const char *backend, const char *policy, const char *simulated,
-                int workers) {
+                int workers, bool declares) {
     put_number(json, "{\"ceriaTrace\":", TRACE_VERSION);
     put_string(json, ",\"displayTimeUnit\":\"ns\",\n\"otherData\":{\"version\":", CE_VERSION);
     put_string(json, ",\"backend\":", backend);
     put_string(json, ",\"policy\":", policy);
     put_string(json, ",\"simulated\":", simulated);
     put_number(json, ",\"workers\":", (uint64_t)workers);
-    put(json, ",\"command\":[");
+    put(json, declares ? ",\"declares\":true,\"command\":[" : ",\"command\":[");
 }
 
 void json_add_word(struct json *json, const char *word) {
@@ -124,6 +132,17 @@ static void put_argument(struct json *json, const char *key, uint64_t value, boo
     json->is_in_list = true;
 }
 
+static void put_terms(struct json *json, const int64_t *terms, size_t words) {
+    for (size_t at = 0; at < words; at += 1 + term_length(terms + at)) {
+        put(json, at ? ",\"" : ",\"declares\":[\"");
+        put(json, term_names[term_of(terms + at)]);
+        put(json, "\"");
+        for (size_t i = 1; i <= term_length(terms + at); i++)
+            put_signed(json, ",", terms[at + i]);
+    }
+    put(json, "]");
+}
+
 /* An argument that is not a plain number only ever follows another, so it has its comma. */
 static void put_arguments(struct json *json, const struct json_event *event) {
     enum event_kind kind = event->kind;
@@ -137,12 +156,13 @@ static void put_arguments(struct json *json, const struct json_event *event) {
     put_argument(json, "indices", event->indices,
                  event->indices != 1 && (kind == EVENT_SPAWN || kind == EVENT_TASK));
     if (event->priority)
-        put_number(json, event->priority < 0 ? ",\"priority\":-" : ",\"priority\":",
-                   (uint64_t)llabs(event->priority));
+        put_signed(json, ",\"priority\":", event->priority);
     put_string(json, ",\"place\":", event->place);
     put_argument(json, "bytes", event->bytes, event->bytes || kind == EVENT_DMA || kind == EVENT_TRANSFER);
     put_argument(json, "input", event->input, event->input);
     put_argument(json, "output", event->output, event->output);
+    if (event->term_words > 0)
+        put_terms(json, event->terms, event->term_words);
     put_argument(json, "from", event->from, kind == EVENT_STEAL);
     put_argument(json, "queue", event->queue, kind == EVENT_DMA || kind == EVENT_DMA_WAIT);
     put_argument(json, "tag", event->tag, kind == EVENT_DMA);

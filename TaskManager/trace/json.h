@@ -30,6 +30,49 @@ static inline bool is_slice(enum event_kind kind) {
     return kind >= EVENT_WAIT;
 }
 
+/* The words of a spawn's `declares`, each of which some numbers follow. docs/traces.md explains them. */
+enum term {
+    TERM_HOST,
+    TERM_CPU,
+    TERM_GPU,
+    TERM_STORE,
+    TERM_ONCE,
+    TERM_PARAMS,
+    TERM_GROUPS,
+    TERM_ITEMS,
+    TERM_FLIP,
+    /* An entry, and what describes the latest. */
+    TERM_IN,
+    TERM_OUT,
+    TERM_SLICE,
+    TERM_OVERWRITE,
+    TERM_REDUCE,
+    TERM_COMMUTE,
+    /* What the program has done with a buffer; from TERM_READ on, what it will do after its next wait. */
+    TERM_KEEP,
+    TERM_SCRATCH,
+    TERM_UNKEEP,
+    TERM_READ,
+    TERM_WRITE,
+    TERM_FREE,
+    TERMS
+};
+
+extern const char *const term_names[TERMS];
+
+/* In an array, a term is a head and then its numbers. Those that it leaves out are 0. */
+static inline int64_t term_head(enum term term, size_t numbers) {
+    return (int64_t)(numbers * TERMS + term);
+}
+
+static inline enum term term_of(const int64_t *head) {
+    return (enum term)(*head % TERMS);
+}
+
+static inline size_t term_length(const int64_t *head) {
+    return (size_t)(*head / TERMS);
+}
+
 /* An event with the format's arguments. Those that its kind lacks stay 0. */
 struct json_event {
     enum event_kind kind;
@@ -38,6 +81,8 @@ struct json_event {
     uint64_t start_ns, duration_ns, flight_ns;
     uint64_t id, parent, indices, bytes, input, output;
     const uint64_t *after;
+    const int64_t *terms;
+    size_t term_words;
     uint32_t after_count, from, queue, tag, tags, elements;
     int priority;
     bool is_fenced;
@@ -54,7 +99,7 @@ struct json {
 
 /* In this order. A text that is NULL is left out, and the words are those of the program's command line. */
 void json_begin(struct json *json, const char *backend, const char *policy, const char *simulated,
-                int workers);
+                int workers, bool declares);
 void json_add_word(struct json *json, const char *word);
 void json_begin_events(struct json *json);
 void json_add_lane(struct json *json, uint32_t rank, uint32_t lane, const char *name, const char *kind);

@@ -1,6 +1,7 @@
 #include "trace/trace.h"
 
 #include "os/lock.h"
+#include "os/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -120,6 +121,15 @@ RARE void lane_spill(struct lane *lane) {
     memset(lane->previous, 0, sizeof lane->previous);
 }
 
+APART void lane_put_term(struct lane *lane, enum term term, const void *numbers, size_t bytes) {
+    const uint64_t *words = numbers;
+    size_t count = bytes / sizeof *words;
+    while (count > 0 && words[count - 1] == 0)
+        count--;
+    for (size_t i = 0; i <= count; i++)
+        LANE_RECORD(lane, PACKED_TERM, i ? words[i - 1] : (uint64_t)term_head(term, count));
+}
+
 const struct lane *trace_newest_lane(const struct trace *trace) {
     return trace->lanes;
 }
@@ -166,8 +176,17 @@ static uint64_t ns_of(const struct reading *reading, const struct lane *lane, ui
     return (uint64_t)(ns > 0 ? start.ns + ns : start.ns);
 }
 
+static void convert_times(const struct reading *reading, const struct lane *lane, struct event *event) {
+    uint64_t *fields = event->fields, start = ns_of(reading, lane, fields[FIELD_TIME]);
+    if (is_slice(event->kind)) {
+        uint64_t end = ns_of(reading, lane, fields[FIELD_TIME] + fields[FIELD_DURATION]);
+        fields[FIELD_DURATION] = end > start ? end - start : 0;
+    }
+    fields[FIELD_TIME] = start;
+}
+
 /* Undoes lane_put, and returns what follows the event. */
-static const unsigned char *unpack(const unsigned char *start, uint64_t previous[EVENT_KINDS][MAX_FIELDS],
+static const unsigned char *unpack(const unsigned char *start, uint64_t previous[][MAX_FIELDS],
                                    struct event *event) {
     size_t count = start[0] >> 4;
     const unsigned char *at = start + (count + 3) / 2;
@@ -183,16 +202,12 @@ static const unsigned char *unpack(const unsigned char *start, uint64_t previous
 
 static void visit_buffer(const struct reading *reading, const struct lane *lane, const unsigned char *bytes,
                          size_t count) {
-    uint64_t previous[EVENT_KINDS][MAX_FIELDS] = {{0}};
+    uint64_t previous[PACKED_TERM + 1][MAX_FIELDS] = {{0}};
     for (const unsigned char *at = bytes; at < bytes + count;) {
         struct event event;
         at = unpack(at, previous, &event);
-        uint64_t *fields = event.fields, start = ns_of(reading, lane, fields[FIELD_TIME]);
-        if (is_slice(event.kind)) {
-            uint64_t end = ns_of(reading, lane, fields[FIELD_TIME] + fields[FIELD_DURATION]);
-            fields[FIELD_DURATION] = end > start ? end - start : 0;
-        }
-        fields[FIELD_TIME] = start;
+        if (event.kind != PACKED_TERM)
+            convert_times(reading, lane, &event);
         reading->visit(reading->context, lane, &event);
     }
 }
@@ -236,6 +251,10 @@ struct export {
     struct json_event edges; /* the latest task's, which its spawn may yet carry */
     uint64_t after[MAX_EDGES_IN_EVENT];
     char place[16];
+    struct terms {
+        int64_t *words;
+        size_t count, capacity;
+    } * terms; /* by lane: for its next spawn, which may be in a later buffer */
 };
 
 static uint64_t id_in(const struct export *export, const uint64_t *fields) {
@@ -243,10 +262,15 @@ static uint64_t id_in(const struct export *export, const uint64_t *fields) {
 }
 
 static const char *name_place(struct export *export, int place) {
-    const char *kind = place == CE_PPE ? "PPE" : place % 2 == CE_GPU_ANY % 2 ? "GPU" : "SPE";
+    bool is_rank = place >= CE_RANK(0);
+    const char *kind = is_rank                       ? "Rank"
+                       : place == CE_PPE             ? "PPE"
+                       : place % 2 == CE_GPU_ANY % 2 ? "GPU"
+                                                     : "SPE";
     if (place < CE_SPE(0))
         return place == CE_ANY ? NULL : kind;
-    snprintf(export->place, sizeof export->place, "%s %d", kind, (place - CE_SPE(0)) / 2);
+    snprintf(export->place, sizeof export->place, "%s %d", kind,
+             is_rank ? place - CE_RANK(0) : (place - CE_SPE(0)) / 2);
     return export->place;
 }
 
@@ -284,10 +308,23 @@ static void flush_edges(struct export *export) {
     export->edges.after_count = 0;
 }
 
+static void hold_word(struct export *export, struct terms *terms, int64_t word) {
+    int64_t *words = array_reserve(terms->words, &terms->capacity, terms->count + 1, sizeof *words);
+    if (words)
+        (terms->words = words)[terms->count++] = word;
+    else
+        export->json.error = ENOMEM;
+}
+
 static void export_event(void *context, const struct lane *lane, const struct event *packed) {
     struct export *export = context;
     struct json_event *edges = &export->edges;
     const uint64_t *fields = packed->fields;
+    struct terms *terms = &export->terms[lane->number];
+    if (packed->kind == PACKED_TERM) {
+        hold_word(export, terms, (int64_t)fields[0]);
+        return;
+    }
     uint64_t id = id_in(export, fields + FIELD_SLOT);
     if (packed->kind == EVENT_EDGE) {
         if (id != edges->id || edges->after_count == MAX_EDGES_IN_EVENT)
@@ -311,6 +348,11 @@ static void export_event(void *context, const struct lane *lane, const struct ev
         event.after_count = edges->after_count;
         edges->after_count = 0;
     }
+    if (event.kind <= EVENT_JOIN && !export->json.error) {
+        event.terms = terms->words;
+        event.term_words = terms->count;
+        terms->count = 0;
+    }
     edges->start_ns = event.start_ns; /* an edge has no time of its own */
     json_add_event(&export->json, &event);
 }
@@ -329,8 +371,11 @@ static void export_command(struct json *json) {
 /* Returns an errno, or 0. */
 static int export_trace(struct trace *trace, const struct trace_heading *heading, FILE *out) {
     struct export export = {.json.out = out, .id_of = heading->id_of};
+    size_t lanes = trace->lanes ? (size_t)trace->lanes->number : 0;
+    if (!(export.terms = calloc(lanes + 1, sizeof *export.terms)))
+        return ENOMEM;
     export.edges = (struct json_event){.kind = EVENT_EDGE, .name = "edge", .after = export.after};
-    json_begin(&export.json, heading->backend, heading->policy, NULL, heading->workers);
+    json_begin(&export.json, heading->backend, heading->policy, NULL, heading->workers, true);
     export_command(&export.json);
     json_begin_events(&export.json);
     for (const struct lane *lane = trace->lanes; lane; lane = lane->next)
@@ -339,6 +384,9 @@ static int export_trace(struct trace *trace, const struct trace_heading *heading
     visit_events(trace, export_event, &export, &export.json.error);
     flush_edges(&export);
     json_end(&export.json);
+    for (size_t number = 1; number <= lanes; number++)
+        free(export.terms[number].words);
+    free(export.terms);
     return export.json.error;
 }
 

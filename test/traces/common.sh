@@ -29,3 +29,12 @@ predict() {
 expect_that() {
     (($1)) || fail "$2: $1 is false"
 }
+
+# Usage: expect_us MICROSECONDS OPTION... The replay's own trace must show the same time.
+expect_us() {
+    local -i ns
+    ns=$(predict t.json --output replayed.json "${@:2}")
+    expect_that "($ns + 500) / 1000 == $1" "replay ${*:2}"
+    expect_status 0 "$ceria" replay --csv again.csv --workers 8 replayed.json
+    expect_that "$(tail -n 1 again.csv | cut -d, -f7) == $ns" "the trace of replay ${*:2}"
+}

@@ -14,24 +14,36 @@ enum { EVENT_BYTES = 6, IDS = 8, LANES = 6 };
 
 static void put_event(FILE *out, const uint8_t bytes[EVENT_BYTES]) {
     static const char *const names[] = {"all", "task", "window", "put", "download", "<\\\"&\xFF"};
-    static const char *const places[] = {"", "", "SPE", "SPE 0", "SPE 2", "PPE", "GPU", ""};
+    static const char *const places[] = {"", "", "SPE", "SPE 0", "SPE 2", "PPE", "GPU", "Rank 1"};
+    static const char *const terms[] = {"\"cpu\"",
+                                        "\"gpu\"",
+                                        "\"once\"",
+                                        "\"host\"",
+                                        "\"in\",8,9000",
+                                        "\"out\",8,9000,\"commute\"",
+                                        "\"out\",9008,5000,\"slice\",0,1,0,0,1,\"overwrite\"",
+                                        "\"out\",0,8,\"reduce\"",
+                                        "\"keep\",8,9000",
+                                        "\"scratch\",9008,5000",
+                                        "\"write\",8,9000",
+                                        "\"free\",0,20000"};
     static const double scales[] = {1, 1, 1, 100, 0.001, 1e9};
     static const long long sizes[] = {1, 1, 0, 2, 7, 5000, 1LL << 52, 1};
     int id = bytes[2] % IDS, other = bytes[2] / IDS % IDS;
     double scale = scales[bytes[1] / LANES % 6];
     fprintf(out,
             ",{\"cat\":\"%s\",\"name\":\"%s\",\"tid\":%d,\"ts\":%g,\"dur\":%g,\"args\":{\"id\":%d,\"%s\":%d,"
-            "\"after\":[%d],"
+            "\"after\":[%d],\"declares\":[%s,%s],"
             "\"place\":\"%s\",\"indices\":%lld,\"bytes\":%lld,\"tag\":%d,\"tags\":%d,\"fenced\":%d}}",
             category_names[bytes[0] % EVENT_KINDS], names[bytes[0] / EVENT_KINDS % 6], bytes[1] % LANES,
             bytes[3] * scale, bytes[4] * scale, id, bytes[2] >> 7 ? "parent" : "priority", other,
-            bytes[2] >> 7 ? 0 : other, places[bytes[5] % 8], sizes[bytes[5] / 8 % 8], sizes[bytes[5] / 8 % 8],
-            bytes[5] % 2, bytes[5] % 4, bytes[5] >> 7);
+            bytes[2] >> 7 ? 0 : other, terms[bytes[3] % 12], terms[bytes[4] % 12], places[bytes[5] % 8],
+            sizes[bytes[5] / 8 % 8], sizes[bytes[5] / 8 % 8], bytes[5] % 2, bytes[5] % 4, bytes[5] >> 7);
 }
 
 static void put_events(FILE *out, const uint8_t *data, size_t size) {
     static const LaneKind kinds[LANES] = {LANE_PPE, LANE_SPE, LANE_SPE, LANE_THREAD, LANE_GPU, LANE_LINK};
-    fputs("{\"ceriaTrace\":1,\"traceEvents\":[{}", out);
+    fprintf(out, "{\"ceriaTrace\":1,\"otherData\":{\"declares\":%d},\"traceEvents\":[{}", size % 4 > 0);
     for (int tid = 0; tid < LANES; tid++)
         fprintf(out, ",{\"ph\":\"M\",\"tid\":%d,\"args\":{\"name\":\"L\",\"kind\":\"%s\"}}", tid,
                 lane_kind_names[kinds[tid]]);
@@ -87,11 +99,13 @@ static void check_report(const Run *run, bool draws) {
     fclose(sink);
 }
 
-static Machine machine_for(size_t choice) {
+static Machine machine_for(size_t choice, bool declares) {
     size_t policies = 0;
     while (ce_policies()[policies])
         policies++;
     Machine machine = {.workers = 1 + (int)(choice % 5),
+                       .gpus = declares ? (int)(choice / 4 % 3) : 0,
+                       .ranks = declares ? 1 + (int)(choice / 6 % 3) : 1,
                        .window = (int)(choice / 5 % 3),
                        .has_spare_core = choice % 2,
                        .speed = 1,
@@ -105,14 +119,16 @@ static Machine machine_for(size_t choice) {
 }
 
 /* A replay's trace can be read, and has every task. */
-static void check_replay(const Run *run, size_t choice) {
-    Machine machine = machine_for(choice);
+static void check_replay(Run *run, size_t choice) {
+    Machine machine = machine_for(choice, run->trace.declares);
+    Workload workload;
     Prediction prediction;
     Problem problem = {""};
-    Trace log;
-    if (replay(&run->graph, &machine, &prediction, &log, &problem)) {
+    Trace log = {0};
+    if (workload_make(&workload, run, 1, &problem) &&
+        replay(&workload, &machine, &prediction, &log, &problem)) {
         Text text;
-        trace_write(begin_text(&text), &log);
+        trace_print(begin_text(&text), &log);
         Run again;
         read_text(&again, &text, true);
         assert(again.trace.tasks.count == run->trace.tasks.count);
@@ -120,6 +136,7 @@ static void check_replay(const Run *run, size_t choice) {
     }
     assert(!strstr(problem.text, "policy"));
     replay_free_log(&log);
+    workload_free(&workload);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

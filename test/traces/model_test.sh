@@ -3,15 +3,6 @@
 # shellcheck source=test/traces/common.sh disable=SC2016
 source "$(dirname "$0")/common.sh"
 
-# Usage: expect_us MICROSECONDS OPTION... The replay's own trace must show the same time.
-expect_us() {
-    local -i ns
-    ns=$(predict t.json --output replayed.json "${@:2}")
-    expect_that "($ns + 500) / 1000 == $1" "replay ${*:2}"
-    expect_status 0 "$ceria" replay --csv again.csv --workers 8 replayed.json
-    expect_line again.csv ",$ns\$"
-}
-
 echo '  a diamond'
 compose 'spawn(1; 0), spawn(2; 1; {after: [1]}), spawn(3; 2; {after: [1, 1, 99]}), spawn(4; 3; {after: [2]}),
     event("edge"; "edge"; 0; 3; {id: 4, after: [3]}), wait(4; 796), wait(9000; 1), wait(-50; 1),
@@ -136,7 +127,7 @@ compose 'spawn(1; 0; {place: "SPE 2", indices: 9}), spawn(2; 0.001; {place: "SPE
 expect_report 'Critical path 100 µs'
 expect_us 200 --workers 8
 expect_status 1 "$ceria" replay --workers 2 t.json
-expect_line err "task 't1' is placed on SPE 2, so it needs 3 workers"
+expect_line err "task 't1': CE_SPE\\(2\\) does not exist: the simulated backend has 2 SPEs"
 # The PPE runs nothing until it waits, and the wait covers what a post spawns.
 compose 'spawn(1; 0; {place: "PPE"}), spawn(2; 1), wait(50; 400), run(1; 51; 100; 0; {}), run(2; 2; 10),
     slice("post"; "t2"; 0; 160; 20; {id: 2}), spawn(3; 170), run(3; 171; 200), spawn(4; 450), run(4; 451; 7)'

@@ -28,11 +28,26 @@ check_laws() {
     expect_that "98 * $work <= 100 * $ns && 100 * $ns <= 102 * $work" "$1, the replay's work"
 }
 
+# Usage: check_placing WHAT. Wherever the tasks go, each runs, and no sooner than its predecessors allow.
+check_placing() {
+    local -r bodies='[.traceEvents[] | select(.cat == "task") | .args.id] | unique'
+    local -a gpus=()
+    ! grep -q '"cat":"transfer"' t.json || gpus=(--gpus 2)
+    local -i ns
+    ns=$(predict t.json --ranks 3 "${gpus[@]}" --output replayed.json)
+    [[ $(jq -c "$bodies" t.json) == "$(jq -c "$bodies" replayed.json)" ]] || fail "$1: other tasks ran on three ranks"
+    expect_status 0 "$ceria" report replayed.json
+    expect_that "99 * $(figure 'Critical path') <= 100 * $ns" "$1, on three ranks"
+}
+
 for backend in "${backends[@]}"; do
     [[ $backend != mpi ]] || continue
     echo "  $backend"
     for seed in 1 2; do
         CERIA_BACKEND=$backend CERIA_WORKERS=$((2 * seed - 1)) CERIA_TRACE=t.json "$build/test/mixture" "$seed" 12
+        check_placing "mixture $seed on $backend"
+        # Without its terms, the kernels and transfers are repeated as they were.
+        ! grep -q '"kind":"gpu"' t.json || sed -i 's/"declares":true,//' t.json
         check_laws "mixture $seed on $backend"
     done
 done
@@ -49,6 +64,13 @@ if has_backend spe; then
         ns=$(predict t.json --workers $workers --spare-core)
         expect_that "100 * $ns <= 101 * ($work / $workers + $path)" "cholesky on $workers"
     done
+fi
+
+if has_backend gpu; then
+    echo '  the same bytes move as in the real run'
+    CERIA_TRACE=t.json expect_status 0 "$build/bin/twice" --backend gpu
+    predict t.json >/dev/null
+    expect_line predicted.csv ",$(jq '[.traceEvents[] | select(.cat == "transfer") | .args.bytes] | add' t.json)\$"
 fi
 
 if has_backend cell; then

@@ -91,8 +91,12 @@ void costs_pass_over(struct costs *costs, uint64_t key, int64_t ns, int64_t pati
     lock_give(&costs->lock);
 }
 
+/* A carrier's address would make the keys, and so a replay, differ from run to run. */
 static uint64_t transfer_key(const struct carrier *carrier, bool is_homeward, size_t bytes) {
-    return cost_key(cost_key(cost_key(1, (uintptr_t)carrier), is_homeward), cost_class(bytes));
+    uint64_t later_carriers = 0;
+    for (; carrier->next; carrier = carrier->next)
+        later_carriers++;
+    return cost_key(cost_key(1, cost_class(bytes) << 1 | is_homeward), later_carriers);
 }
 
 void costs_record_transfer(struct costs *costs, const struct carrier *carrier, bool is_homeward, size_t bytes,

@@ -5,18 +5,6 @@
 #include <ceria/cell.h>
 #include <math.h>
 
-static double latency_of(const Machine *machine) {
-    return machine->latency_ns == AS_RECORDED ? 0 : machine->latency_ns;
-}
-
-static double streaming_ns(const Machine *machine, int64_t bytes) {
-    return machine->bytes_per_ns == AS_RECORDED ? 0 : (double)bytes / machine->bytes_per_ns;
-}
-
-double transfer_ns(const Machine *machine, int64_t bytes) {
-    return latency_of(machine) + streaming_ns(machine, bytes);
-}
-
 /* Of the runner's oldest `among` commands. */
 static int count_commands(const Runner *runner, uint32_t among, int queue, uint32_t tags) {
     int count = 0;
@@ -25,13 +13,14 @@ static int count_commands(const Runner *runner, uint32_t among, int queue, uint3
     return count;
 }
 
-static void complete(Simulation *simulation, Runner *runner);
+static Action complete;
 
 static void submit(Simulation *simulation, Runner *runner, Command *command) {
+    Rate rate = given_rate(simulation->machine);
     double now = (double)simulation->now;
     simulation->memory_free =
-        fmax(simulation->memory_free, now) + streaming_ns(simulation->machine, command->event->amount);
-    double delay_ns = fmax(1, rint(simulation->memory_free + latency_of(simulation->machine) - now));
+        fmax(simulation->memory_free, now) + (double)command->event->amount / rate.bytes_per_ns;
+    double delay_ns = fmax(1, rint(simulation->memory_free + rate.latency_ns - now));
     runner->dma_end = (Appointment){complete, runner};
     schedule(simulation, delay_ns, &runner->dma_end);
     if (simulation->has_failed)
@@ -52,7 +41,8 @@ static void submit_unfenced(Simulation *simulation, Runner *runner) {
     }
 }
 
-static void complete(Simulation *simulation, Runner *runner) {
+static void complete(Simulation *simulation, void *subject) {
+    Runner *runner = subject;
     uint32_t kept = 0;
     FOR_EACH (command, runner->commands)
         if (!command->done || command->done > simulation->now)

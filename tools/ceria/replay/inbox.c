@@ -15,11 +15,8 @@ static Job *queue_take(Queue *queue) {
     return job;
 }
 
-/* A trace shows that a task is a host task only if it spawns or waits. */
 static bool is_host(const Simulation *simulation, const Node *node) {
-    if (node->kind != NODE_TASK || node->step_count == 0)
-        return false;
-    return category_of(simulation, step_at(simulation, node->first_step)) <= EVENT_WAIT;
+    return node->kind == NODE_TASK && simulation->workload->work[node->task].abilities & IS_HOST;
 }
 
 /* The node that spawned this one, or NONE at the top level. */
@@ -66,9 +63,10 @@ bool may_run(const Simulation *simulation, const Runner *runner, const Job *job)
 /* An idle worker that may run the job, or NULL: one without a task, or else one in which an ancestor waits.
  */
 static Runner *taker_of(const Simulation *simulation, const Job *job) {
-    int workers = simulation->machine->workers, worker = holders_next(&simulation->taskless, 0, workers);
-    if (worker < workers && !stands_by(simulation, runner_of_worker(simulation, worker)))
-        return runner_of_worker(simulation, worker);
+    const Crew *crew = simulation->crews;
+    int worker = holders_next(&crew->taskless, 0, crew->public.workers);
+    if (worker < crew->public.workers && !stands_by(simulation, &crew->workers[worker]))
+        return &crew->workers[worker];
     for (uint32_t node = job->node; (node = parent_of(simulation, node)) != NONE;) {
         Runner *runner = simulation->nodes[node].runner;
         if (runner->is_idle && waiting_task(simulation, runner) == node && may_take_jobs(simulation, runner))
@@ -131,7 +129,7 @@ void set_aside(Simulation *simulation, Job *job) {
 }
 
 Job *take_from_aside(Simulation *simulation, const Runner *runner) {
-    if (simulation->aside.count == 0)
+    if (simulation->aside.count == 0 || runner->crew != simulation->crews)
         return NULL;
     uint32_t waiting = waiting_task(simulation, runner);
     Job *job = take_descendant(simulation, waiting);

@@ -24,25 +24,33 @@ static int64_t work_ns_of(const Simulation *simulation, const Node *node, int64_
 }
 
 /* The runtime cannot know what a launch will cost, so it goes by an earlier one of the same task. */
-static bool seems_tiny(Simulation *simulation, const Node *node, int64_t units) {
-    int64_t *limit = &simulation->tiny_launches[task_of(simulation, node)->name->number];
-    bool is_tiny = units <= *limit;
+static bool seems_tiny(Simulation *simulation, const Share *share, int64_t count, int64_t units) {
+    const Node *node = &simulation->graph->nodes.at[share->node];
+    Crew *crew = share->crew;
+    if (!crew->tiny_launches)
+        crew->tiny_launches = allocate(simulation->graph->trace->name_count, sizeof *crew->tiny_launches);
+    int64_t *limit = &crew->tiny_launches[task_of(simulation, node)->name->number];
+    bool is_tiny = count <= *limit;
     struct pace pace = {.timed = units, .timed_ns = work_ns_of(simulation, node, units, units)};
-    *limit = split_units_in(&pace, split_worthwhile_ns(simulation->machine->workers));
+    *limit = split_units_in(&pace, split_worthwhile_ns(crew->public.workers));
     return is_tiny;
 }
 
-void launch(Simulation *simulation, uint32_t index, const Runner *by) {
-    const Node *node = &simulation->graph->nodes.at[index];
-    int64_t units = count_units(simulation->graph, node);
-    bool is_tiny = node->step_count == 0 && seems_tiny(simulation, node, units);
-    int count = is_tiny ? 1 : (int)ce_least_(units, simulation->machine->workers);
-    simulation->nodes[index].unfinished_parts = count;
+void launch(Simulation *simulation, Share *share, const Runner *by) {
+    const Node *node = &simulation->graph->nodes.at[share->node];
+    int workers = share->crew->public.workers;
+    int64_t units = node->is_divisible ? count_units(simulation->graph, node) : 1;
+    struct piece all = share_of(share, units);
+    bool is_cut = workers > 1 && node->is_divisible && all.first < all.end;
+    bool is_one_part =
+        !is_cut || (node->step_count == 0 && seems_tiny(simulation, share, all.end - all.first, units));
+    int count = share->unfinished_parts = is_one_part ? 1 : (int)ce_least_(all.end - all.first, workers);
     for (int i = 0; i < count; i++) {
-        Job *job = new_job(simulation, index);
-        job->range = split_part((struct piece){0, units}, i, count);
+        Job *job = new_job(simulation, share);
+        job->range = split_part(all, i, count);
         job->next_unit = job->range.first;
         job->units = units;
+        job->is_one_claim = !is_cut;
         give_to_policy(simulation, by, job);
     }
 }
@@ -56,12 +64,12 @@ static struct piece next_claim(const struct pace *pace, const Job *part) {
 static void open_if_long(Simulation *simulation, Runner *runner, struct piece claim) {
     Frame *frame = top_frame(runner);
     Job *part = frame->job->part;
-    bool are_all_busy = simulation->nodes[part->node].unfinished_parts == simulation->machine->workers;
+    bool are_all_busy = part->share->unfinished_parts == runner->crew->public.workers;
     if (frame->has_opened || !split_should_open(&frame->pace, part->range, claim, are_all_busy))
         return;
     frame->has_opened = true;
     frame->pace.is_alone = false;
-    Job *turn = new_job(simulation, part->node);
+    Job *turn = new_job(simulation, part->share);
     turn->part = part;
     part->users++;
     give_to_policy(simulation, runner, turn);
@@ -73,8 +81,8 @@ struct piece claim_units(Simulation *simulation, Runner *runner) {
     const Node *node = node_of(simulation, part);
     struct pace *pace = &frame->pace;
     int64_t first = part->next_unit;
-    if (first + 1 == part->range.end)
-        return (struct piece){first, ++part->next_unit};
+    if (first + 1 == part->range.end || part->is_one_claim)
+        return (struct piece){first, part->next_unit = part->range.end};
     if (pace->done == 0)
         pace->is_alone = first == part->range.first;
     pace->timed_ns = simulation->now - frame->start;

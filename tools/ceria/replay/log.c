@@ -1,27 +1,41 @@
 #include "simulation.h"
 
+#include <stdarg.h>
 #include <string.h>
 
 static const Name *name_for(Trace *log, const char *text) {
     return trace_name(log, text, strlen(text));
 }
 
-static void add_lane(Trace *log, Lane lane) {
-    lane.tid = log->lanes.count + 1;
-    APPEND(log->lanes, lane);
+uint32_t log_lane(Simulation *simulation, LaneKind kind, uint32_t rank, const char *format, ...) {
+    Trace *log = simulation->log;
+    if (!log)
+        return NONE;
+    char name[MAX_NAME_BYTES + 1];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(name, sizeof name, format, arguments);
+    va_end(arguments);
+    return APPEND(log->lanes, (Lane){name_for(log, name), kind, log->lanes.count + 1, rank});
 }
 
-static void add_lanes(const Simulation *simulation, Trace *log) {
+static void add_lanes(Simulation *simulation) {
     const Trace *source = simulation->graph->trace;
-    for (uint32_t i = 0; i < simulation->thread_count; i++)
-        add_lane(log, source->lanes.at[i]);
-    for (int worker = 0; worker < simulation->machine->workers; worker++) {
-        char name[32];
-        snprintf(name, sizeof name, "SPE %d", worker);
-        add_lane(log, (Lane){.name = name_for(log, name), .kind = LANE_SPE});
+    for (uint32_t i = 0; i < simulation->runner_count; i++) {
+        const Runner *runner = &simulation->runners[i];
+        uint32_t rank = (uint32_t)(runner->crew - simulation->crews);
+        if (runner->worker == CE_NO_WORKER) {
+            const Lane *lane =
+                &source->lanes
+                     .at[i < simulation->thread_count ? i
+                                                      : source->lanes.count - (simulation->runner_count - i)];
+            log_lane(simulation, lane->kind, lane->rank, "%s", lane->name->text);
+        } else if (rank == 0) {
+            log_lane(simulation, LANE_SPE, rank, "SPE %d", runner->worker);
+        } else {
+            log_lane(simulation, LANE_SPE, rank, "Rank %d, SPE %d", (int)rank, runner->worker);
+        }
     }
-    for (uint32_t i = simulation->first_recorded_device; i < source->lanes.count; i++)
-        add_lane(log, source->lanes.at[i]);
 }
 
 void log_open(Simulation *simulation) {
@@ -30,8 +44,10 @@ void log_open(Simulation *simulation) {
         return;
     const Trace *source = simulation->graph->trace;
     *log = (Trace){.backend = source->backend,
-                   .workers = simulation->machine->workers,
+                   .workers = simulation->machine->workers * simulation->machine->ranks,
                    .command = source->command,
+                   .declares = source->declares,
+                   .terms = source->terms,
                    .tasks = source->tasks,
                    .edges = source->edges};
     char *machine = describe_machine(simulation->machine);
@@ -42,25 +58,31 @@ void log_open(Simulation *simulation) {
     simulation->window_name = name_for(log, "window");
     simulation->dma_wait_name = name_for(log, "dma wait");
     simulation->steal_name = name_for(log, "steal");
-    add_lanes(simulation, log);
+    simulation->transfer_names[UPLOAD] = name_for(log, "upload");
+    simulation->transfer_names[DOWNLOAD] = name_for(log, "download");
+    simulation->transfer_names[DIRECT_COPY] = name_for(log, "copy");
+    add_lanes(simulation);
+}
+
+uint32_t log_slice(Simulation *simulation, Event event) {
+    simulation->first_ns = event.start < simulation->first_ns ? event.start : simulation->first_ns;
+    simulation->last_ns = event.end > simulation->last_ns ? event.end : simulation->last_ns;
+    return simulation->log ? APPEND(simulation->log->events, event) : NONE;
 }
 
 uint32_t log_event(Simulation *simulation, const Runner *runner, Event event, int64_t start) {
-    simulation->first_ns = start < simulation->first_ns ? start : simulation->first_ns;
-    simulation->last_ns = simulation->now;
-    if (!simulation->log)
-        return NONE;
     event.start = start;
     event.end = simulation->now;
     event.flight = 0;
     event.lane = lane_of(simulation, runner);
-    return APPEND(simulation->log->events, event);
+    return log_slice(simulation, event);
 }
 
 void replay_free_log(Trace *log) {
     log->command.at = NULL;
     log->tasks.at = NULL;
     log->edges.at = NULL;
+    log->terms.at = NULL;
     trace_free(log);
 }
 

@@ -16,9 +16,19 @@ enum { PAGE, PLOTS, CSV, LOG, OUTPUTS };
 enum { CELL_SPES = 8, CELL_LATENCY_NS = 100 };
 #define CELL_GB_PER_S 25.6
 
+static const struct {
+    const char *option;
+    int least, most;
+} limits[DIMENSIONS] = {
+    {"gpus", 0, MAX_REPLAY_GPUS}, {"ranks", 1, MAX_REPLAY_RANKS}, {"workers", 0, MAX_REPLAY_WORKERS}};
+
+static const Problem undeclared = {
+    "it does not declare its tasks' entries, so they cannot move: record it again"};
+
 typedef struct Request {
-    const char *trace, *outputs[OUTPUTS];
-    const char *workers, *policies, *preset;
+    char **traces; /* the first has the graph */
+    const char *outputs[OUTPUTS];
+    const char *counts[DIMENSIONS], *policies, *preset;
     bool shows_progress;
     Machine machine;
 } Request;
@@ -31,7 +41,10 @@ static Request parse_request(int argc, char **argv) {
             .speed = 1, .spawn_ns = AS_RECORDED, .latency_ns = AS_RECORDED, .bytes_per_ns = AS_RECORDED}};
     Machine *machine = &request.machine;
     const example_option options[] = {
-        {"workers", "N,...", "from 1 to 4096 (default: as recorded)", .text = &request.workers},
+        {"workers", "N,...", "of each rank, up to 4096 (default: as recorded)",
+         .text = &request.counts[WORKERS]},
+        {"gpus", "N,...", "up to 8 (default: as recorded)", .text = &request.counts[GPUS]},
+        {"ranks", "N,...", "up to 1024 (default: as recorded)", .text = &request.counts[RANKS]},
         {"policies", "P,...", "names or shared objects (default: the runtime's)", .text = &request.policies},
         {"machine", "NAME", "start from a preset", .choices = presets, .text = &request.preset},
         {"speed", "X", "of a core, relative to the recorded one", 1e-6, 1e6, .real = &machine->speed},
@@ -50,8 +63,11 @@ static Request parse_request(int argc, char **argv) {
         {"svg", "FILE", "write the plots alone", .text = &request.outputs[PLOTS]},
         {"csv", "FILE", "write the table", .text = &request.outputs[CSV]},
         {0}};
-    const example_command command = {"TRACE", "Simulates a trace's graph on another machine.", 1, 1, options};
-    request.trace = *parse_command_line(argc, argv, &command, NULL);
+    const example_command command = {"TRACE [TRACE...]",
+                                     "Simulates the first trace's graph on another machine. All of them give "
+                                     "tasks' times and links' rates.",
+                                     1, INT_MAX, options};
+    request.traces = parse_command_line(argc, argv, &command, NULL);
     return request;
 }
 
@@ -62,12 +78,13 @@ static void apply_cell_preset(Machine *machine) {
     machine->bytes_per_ns = machine->bytes_per_ns == AS_RECORDED ? CELL_GB_PER_S : machine->bytes_per_ns;
 }
 
-static void add_workers(Study *study, const char *text) {
+static void add_count(Study *study, Dimension dimension, const char *text) {
     char *end;
-    long workers = strtol(text, &end, 10);
-    if (end == text || *end || workers < 1 || workers > MAX_REPLAY_WORKERS)
-        usage_error("--workers takes whole numbers from 1 to %d, not '%s'", MAX_REPLAY_WORKERS, text);
-    APPEND(study->workers, (int)workers);
+    long count = strtol(text, &end, 10);
+    if (end == text || *end || count < limits[dimension].least || count > limits[dimension].most)
+        usage_error("--%s takes whole numbers from %d to %d, not '%s'", limits[dimension].option,
+                    limits[dimension].least, limits[dimension].most, text);
+    APPEND(study->counts[dimension], (int)count);
 }
 
 static void add_policy(Study *study, const char *name) {
@@ -77,14 +94,18 @@ static void add_policy(Study *study, const char *name) {
     APPEND(study->policies, policy);
 }
 
-static void add_each(Study *study, const char *list, void (*add)(Study *, const char *)) {
-    char *copy = new_text("%s", list);
+/* The last dimension stands for the policies. */
+static void add_each(Study *study, Dimension dimension, const char *list) {
+    char *copy = list ? new_text("%s", list) : NULL;
     for (char *rest = copy; rest;)
-        add(study, strsep(&rest, ","));
+        if (dimension == DIMENSIONS)
+            add_policy(study, strsep(&rest, ","));
+        else
+            add_count(study, dimension, strsep(&rest, ","));
     free(copy);
 }
 
-static int compare_workers(const void *a, const void *b) {
+static int compare_counts(const void *a, const void *b) {
     return ORDER(*(const int *)a, *(const int *)b);
 }
 
@@ -92,17 +113,62 @@ static void plan(Study *study, const Request *request) {
     study->machine = request->machine;
     if (request->preset)
         apply_cell_preset(&study->machine);
-    if (request->workers)
-        add_each(study, request->workers, add_workers);
-    SORT(study->workers, compare_workers);
-    add_each(study, request->policies ? request->policies : ce_policies()[0], add_policy);
-    if (request->outputs[LOG] && (study->workers.count > 1 || study->policies.count > 1))
-        usage_error("--output takes the trace of one replay: give one number of workers and one policy");
+    add_each(study, DIMENSIONS, request->policies ? request->policies : ce_policies()[0]);
+    bool is_one = study->policies.count == 1;
+    for (Dimension dimension = 0; dimension < DIMENSIONS; dimension++) {
+        add_each(study, dimension, request->counts[dimension]);
+        SORT(study->counts[dimension], compare_counts);
+        is_one &= study->counts[dimension].count <= 1;
+    }
+    if (request->outputs[LOG] && !is_one)
+        usage_error("--output takes the trace of one replay: give one number of workers, GPUs and ranks, and "
+                    "one policy");
 }
 
-static int default_workers(const Study *study) {
-    int workers = study->machine.workers ? study->machine.workers : study->run->trace.workers;
-    return workers < 1 ? 1 : workers > MAX_REPLAY_WORKERS ? MAX_REPLAY_WORKERS : workers;
+/* Only a machine with a GPU can do without workers. */
+static void add_recorded_counts(Study *study) {
+    const Workload *workload = study->workload;
+    const int recorded[DIMENSIONS] = {workload->gpus, workload->ranks,
+                                      study->machine.workers ? study->machine.workers : workload->workers};
+    for (Dimension dimension = 0; dimension < DIMENSIONS; dimension++) {
+        bool needs_workers =
+            dimension == WORKERS && (study->counts[GPUS].at[0] == 0 || study_most(study, RANKS) > 1);
+        int least = needs_workers ? 1 : limits[dimension].least, most = limits[dimension].most;
+        if (study->counts[dimension].count == 0)
+            APPEND(study->counts[dimension], recorded[dimension] < least  ? least
+                                             : recorded[dimension] > most ? most
+                                                                          : recorded[dimension]);
+        if (study->counts[dimension].at[0] < least)
+            usage_error("--workers can be 0 only with a GPU, and one rank");
+    }
+    if (study_most(study, RANKS) * study_most(study, WORKERS) > MAX_REPLAY_CORES)
+        usage_error("--ranks times --workers is past the limit of %d", MAX_REPLAY_CORES);
+}
+
+static void warn_of_untimed(const Study *study, const char *path, int version) {
+    char *names = workload_name_untimed(study->workload, version);
+    Problem problem;
+    if (names) {
+        fail(&problem, "no trace has a time on a %s for %s, so none goes there",
+             version == HAS_GPU ? "GPU" : "CPU", names);
+        complain_of(path, &problem);
+    }
+    free(names);
+}
+
+/* Says what the traces lack for those machines. False if a replay would mean nothing. */
+static bool check_traces(const Study *study, const Request *request) {
+    const char *path = request->traces[0];
+    bool has_gpus = study_most(study, GPUS) > 0;
+    if (!study->run->trace.declares && (request->counts[GPUS] || request->counts[RANKS]))
+        return complain_of(path, &undeclared);
+    if (has_gpus && request->counts[GPUS] && !study->workload->has_kernels)
+        return complain_of(path, &(Problem){"no trace has a time on a GPU: add one from the gpu backend"});
+    if (has_gpus)
+        warn_of_untimed(study, path, HAS_GPU);
+    if (study->counts[GPUS].at[0] > 0 && study_most(study, WORKERS) > 0)
+        warn_of_untimed(study, path, HAS_CPU);
+    return true;
 }
 
 static bool has_transfers(const Trace *trace) {
@@ -113,7 +179,7 @@ static bool has_transfers(const Trace *trace) {
 }
 
 static void write_log(FILE *out, const void *log) {
-    trace_write(out, log);
+    trace_print(out, log);
 }
 
 static bool predict(Study *study, const Machine *machine, const Request *request) {
@@ -122,8 +188,8 @@ static bool predict(Study *study, const Machine *machine, const Request *request
     Trace log = {0};
     double start_ms = now_ms();
     bool is_done =
-        replay(&study->run->graph, machine, &prediction, request->outputs[LOG] ? &log : NULL, &problem) ||
-        complain_of(request->trace, &problem);
+        replay(study->workload, machine, &prediction, request->outputs[LOG] ? &log : NULL, &problem) ||
+        complain_of(request->traces[0], &problem);
     if (is_done && request->shows_progress)
         warnx("%s on %d workers took %.2f s", machine->policy->name, machine->workers,
               (now_ms() - start_ms) / 1000);
@@ -134,19 +200,17 @@ static bool predict(Study *study, const Machine *machine, const Request *request
 }
 
 static bool carry_out(Study *study, const Request *request) {
-    if (study->workers.count == 0)
-        APPEND(study->workers, default_workers(study));
-    if (models_transfers(&study->machine) && !has_transfers(&study->run->trace))
+    add_recorded_counts(study);
+    if (!check_traces(study, request))
+        return false;
+    bool has_links = study_most(study, GPUS) > 0 || study_most(study, RANKS) > 1;
+    if (models_transfers(&study->machine) && !has_links && !has_transfers(&study->run->trace))
         warnx("%s: latency and bandwidth change nothing, since it has no DMA and no transfers",
-              request->trace);
-    Machine machine = study->machine;
-    FOR_EACH (policy, study->policies) {
-        FOR_EACH (workers, study->workers) {
-            machine.policy = *policy;
-            machine.workers = *workers;
-            if (!predict(study, &machine, request))
-                return false;
-        }
+              request->traces[0]);
+    for (uint32_t i = 0; i < study_size(study); i++) {
+        Machine machine = study_machine(study, i);
+        if (!predict(study, &machine, request))
+            return false;
     }
     study_print(stdout, study);
     fflush(stdout); /* an output may be the same pipe */
@@ -155,16 +219,37 @@ static bool carry_out(Study *study, const Request *request) {
            save_document(request->outputs[CSV], study_write_csv, study);
 }
 
+static bool load(Run *runs, size_t count, Workload *workload, const Request *request) {
+    for (size_t i = 0; i < count; i++)
+        if (!can_save_beside(request->traces[i], request->outputs, OUTPUTS))
+            return false;
+    for (size_t i = 0; i < count; i++) {
+        if (!run_load(&runs[i], request->traces[i]))
+            return false;
+        if (count > 1 && !runs[i].trace.declares)
+            return complain_of(request->traces[i], &undeclared);
+    }
+    Problem problem;
+    return workload_make(workload, runs, count, &problem) || complain_of(request->traces[0], &problem);
+}
+
 int replay_main(int argc, char **argv) {
     Request request = parse_request(argc, argv);
-    Run run = {0};
-    Study study = {.run = &run};
+    size_t count = 0;
+    while (request.traces[count])
+        count++;
+    Run *runs = allocate(count, sizeof *runs);
+    Workload workload = {0};
+    Study study = {.run = runs, .workload = &workload};
     plan(&study, &request);
-    bool is_done = can_save_beside(request.trace, request.outputs, OUTPUTS) &&
-                   run_load(&run, request.trace) && carry_out(&study, &request);
-    run_free(&run);
+    bool is_done = load(runs, count, &workload, &request) && carry_out(&study, &request);
+    workload_free(&workload);
+    for (size_t i = 0; i < count; i++)
+        run_free(&runs[i]);
+    free(runs);
     free(study.policies.at);
-    free(study.workers.at);
+    for (Dimension dimension = 0; dimension < DIMENSIONS; dimension++)
+        free(study.counts[dimension].at);
     free(study.predictions.at);
     return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

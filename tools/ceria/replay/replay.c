@@ -1,6 +1,9 @@
 #include "simulation.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
+
+#define TOO_LONG "the replay would last more than 11 days"
 
 /* All workers are on one NUMA node. */
 static int distance(const ce_machine *machine, int from, int to) {
@@ -8,18 +11,43 @@ static int distance(const ce_machine *machine, int from, int to) {
 }
 
 static int64_t now_ns(const ce_machine *machine) {
-    return ((const Simulation *)machine)->now;
+    return ((const Crew *)machine)->simulation->now;
+}
+
+void give_up(Simulation *simulation, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (!simulation->has_failed)
+        vsnprintf(simulation->problem->text, sizeof simulation->problem->text, format, arguments);
+    va_end(arguments);
+    simulation->has_failed = true;
 }
 
 void schedule(Simulation *simulation, double delay_ns, Appointment *appointment) {
     if (delay_ns > (double)(MAX_TRACE_NS - simulation->now)) {
-        simulation->has_failed = !fail(simulation->problem, "the replay would last more than 11 days");
+        give_up(simulation, TOO_LONG);
         return;
     }
     struct heap_item item = {simulation->now + (int64_t)(delay_ns + 0.5), simulation->appointments++,
                              appointment};
     if (!heap_add(&simulation->agenda, item))
-        simulation->has_failed = !fail(simulation->problem, "out of memory");
+        give_up(simulation, "out of memory");
+}
+
+static void open_crew(Simulation *simulation, Crew *crew, Runner *workers, int count) {
+    const Machine *machine = simulation->machine;
+    *crew = (Crew){
+        .public = {.workers = count, .seed = (uint64_t)machine->seed, .distance = distance, .now_ns = now_ns},
+        .simulation = simulation,
+        .workers = workers};
+    for (int worker = 0; worker < count; worker++) {
+        workers[worker].crew = crew;
+        workers[worker].worker = worker;
+        holders_set(&crew->idle, worker, true);
+        holders_set(&crew->taskless, worker, true);
+    }
+    if (!(crew->policy_state = machine->policy->open(&crew->public)))
+        give_up(simulation, "policy '%s' cannot start", machine->policy->name);
 }
 
 static void create_runners(Simulation *simulation) {
@@ -28,22 +56,23 @@ static void create_runners(Simulation *simulation) {
         simulation->thread_count += lane->kind <= LANE_THREAD;
         simulation->first_recorded_device += is_cpu_lane(lane);
     }
-    int workers = simulation->machine->workers;
-    simulation->runner_count =
-        simulation->thread_count + (uint32_t)workers + trace->lanes.count - simulation->first_recorded_device;
+    const Machine *machine = simulation->machine;
+    uint32_t workers = machine->workers > 0 ? (uint32_t)machine->workers : 1;
+    uint32_t devices = trace->declares ? 0 : trace->lanes.count - simulation->first_recorded_device;
+    simulation->runner_count = simulation->thread_count + (uint32_t)machine->ranks * workers + devices;
     simulation->runners = allocate(simulation->runner_count, sizeof(Runner));
+    simulation->crews = allocate((size_t)machine->ranks, sizeof(Crew));
     for (uint32_t i = 0; i < simulation->runner_count; i++)
-        simulation->runners[i] = (Runner){.worker = CE_NO_WORKER, .is_idle = true};
-    for (int worker = 0; worker < workers; worker++) {
-        runner_of_worker(simulation, worker)->worker = worker;
-        holders_set(&simulation->idle, worker, true);
-        holders_set(&simulation->taskless, worker, true);
-    }
+        simulation->runners[i] = (Runner){.crew = simulation->crews, .worker = CE_NO_WORKER, .is_idle = true};
+    for (uint32_t rank = 0; rank < (uint32_t)machine->ranks; rank++)
+        open_crew(simulation, &simulation->crews[rank],
+                  &simulation->runners[simulation->thread_count + rank * workers], (int)workers);
 }
 
 static void start_nodes(Simulation *simulation) {
     const Graph *graph = simulation->graph;
-    simulation->tiny_launches = allocate(graph->trace->name_count, sizeof *simulation->tiny_launches);
+    leases_open(simulation);
+    simulation->seats = allocate(graph->trace->tasks.count, sizeof *simulation->seats);
     simulation->parents = allocate(graph->trace->tasks.count, sizeof *simulation->parents);
     for (uint32_t i = 0; i < graph->trace->tasks.count; i++)
         simulation->parents[i] = NONE;
@@ -56,9 +85,17 @@ static void start_nodes(Simulation *simulation) {
             start_node(simulation, i, simulation->runners);
 }
 
+static uint64_t jobs_with_policies(const Simulation *simulation) {
+    uint64_t jobs = 0;
+    for (int rank = 0; rank < simulation->machine->ranks; rank++)
+        jobs += simulation->crews[rank].with_policy;
+    return jobs;
+}
+
 /* As in the runtime, a full window in which nothing can run doubles. */
 static bool widen_window(Simulation *simulation) {
-    if (simulation->with_policy > 0 || simulation->held_spawners == 0 || simulation->window > UINT32_MAX * 2L)
+    if (jobs_with_policies(simulation) > 0 || simulation->held_spawners == 0 ||
+        simulation->window > UINT32_MAX * 2L)
         return false;
     simulation->window *= 2;
     for (uint32_t i = 0; i < simulation->thread_count; i++)
@@ -66,18 +103,27 @@ static bool widen_window(Simulation *simulation) {
     return true;
 }
 
-static bool report_loss(const Simulation *simulation) {
+static void report_loss(Simulation *simulation) {
     const Job *oldest = NULL;
     FOR_EACH (block, simulation->job_blocks)
         for (const Job *job = *block; job < *block + JOBS_PER_BLOCK; job++)
             if (job->is_with_policy && (!oldest || job->public.serial < oldest->public.serial))
                 oldest = job;
-    return fail(simulation->problem, "policy '%s' lost %" PRIu64 " of its jobs, first of task '%s'",
-                simulation->machine->policy->name, simulation->with_policy,
-                oldest ? task_of(simulation, node_of(simulation, oldest))->name->text : "");
+    give_up(simulation, "policy '%s' lost %" PRIu64 " of its jobs, first of task '%s'",
+            simulation->machine->policy->name, jobs_with_policies(simulation),
+            oldest ? task_of(simulation, node_of(simulation, oldest))->name->text : "");
 }
 
-static bool simulate(Simulation *simulation) {
+static void spread_news(Simulation *simulation) {
+    if (simulation->team_has_news)
+        platform_fill(simulation);
+    simulation->team_has_news = false;
+    for (uint32_t i = 0; i < simulation->with_news.count; i++)
+        offer_jobs(simulation, simulation->with_news.at[i]);
+    simulation->with_news.count = 0;
+}
+
+static void simulate(Simulation *simulation) {
     start_nodes(simulation);
     while (!simulation->has_failed && (simulation->agenda.count > 0 || widen_window(simulation))) {
         if (simulation->agenda.count == 0)
@@ -85,61 +131,64 @@ static bool simulate(Simulation *simulation) {
         struct heap_item first = heap_remove(&simulation->agenda, 0);
         const Appointment *appointment = first.value;
         simulation->now = first.key;
-        appointment->action(simulation, appointment->runner);
-        if (simulation->has_news)
-            offer_jobs(simulation);
+        appointment->action(simulation, appointment->subject);
+        spread_news(simulation);
     }
-    if (simulation->has_failed)
-        return false;
-    if (simulation->with_policy > 0)
-        return report_loss(simulation);
-    return simulation->ended_nodes == simulation->graph->nodes.count ||
-           fail(simulation->problem, "the replay is stuck: a task waits for one that is not its child");
+    if (jobs_with_policies(simulation) > 0)
+        report_loss(simulation);
+    if (simulation->ended_nodes < simulation->graph->nodes.count)
+        give_up(simulation, "the replay is stuck: a task waits for one that is not its child");
 }
 
 static void free_simulation(Simulation *simulation) {
+    for (Crew *crew = simulation->crews; crew < simulation->crews + simulation->machine->ranks; crew++) {
+        if (crew->policy_state)
+            simulation->machine->policy->close(crew->policy_state);
+        free(crew->tiny_launches);
+    }
     for (uint32_t i = 0; i < simulation->runner_count; i++) {
         free(simulation->runners[i].frames.at);
         free(simulation->runners[i].commands.at);
     }
     FOR_EACH (block, simulation->job_blocks)
         free(*block);
-    free(simulation->job_blocks.at);
-    free(simulation->runners);
-    free(simulation->nodes);
-    free(simulation->parents);
-    free(simulation->tiny_launches);
-    free(simulation->agenda.items);
-    free(simulation->released.at);
-    free(simulation->waiters.at);
+    FOR_EACH (share, simulation->shares)
+        free(*share);
+    FOR_EACH (lease, simulation->leases)
+        free(lease->queue.at);
+    void *blocks[] = {simulation->job_blocks.at, simulation->shares.at,    simulation->leases.at,
+                      simulation->crews,         simulation->with_news.at, simulation->runners,
+                      simulation->nodes,         simulation->parents,      simulation->seats,
+                      simulation->agenda.items,  simulation->released.at,  simulation->waiters.at};
+    for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
+        free(blocks[i]);
 }
 
-bool replay(const Graph *graph, const Machine *machine, Prediction *prediction, Trace *log,
+static int64_t window_of(const Machine *machine) {
+    int usual = WINDOW_PER_WORKER * machine->workers * machine->ranks;
+    return machine->window ? machine->window : usual > MIN_WINDOW ? usual : MIN_WINDOW;
+}
+
+bool replay(const Workload *workload, const Machine *machine, Prediction *prediction, Trace *log,
             Problem *problem) {
-    int usual_window = WINDOW_PER_WORKER * machine->workers;
-    Simulation simulation = {.public = {.workers = machine->workers,
-                                        .seed = (uint64_t)machine->seed,
-                                        .distance = distance,
-                                        .now_ns = now_ns},
-                             .graph = graph,
+    Simulation simulation = {.workload = workload,
+                             .graph = workload->graph,
                              .machine = machine,
                              .problem = problem,
-                             .window = machine->window             ? machine->window
-                                       : usual_window > MIN_WINDOW ? usual_window
-                                                                   : MIN_WINDOW,
+                             .window = window_of(machine),
                              .aside.first_lead = NONE,
                              .first_ns = INT64_MAX,
                              .log = log};
     create_runners(&simulation);
     log_open(&simulation);
-    simulation.policy_state = machine->policy->open(&simulation.public);
-    bool is_done = simulation.policy_state ? simulate(&simulation)
-                                           : fail(problem, "policy '%s' cannot start", machine->policy->name);
-    if (simulation.policy_state)
-        machine->policy->close(simulation.policy_state);
+    if (platform_open(&simulation) && !simulation.has_failed)
+        simulate(&simulation);
+    platform_close(&simulation);
+    if (simulation.last_ns > MAX_TRACE_NS)
+        give_up(&simulation, TOO_LONG);
     *prediction = simulation.prediction;
     prediction->elapsed_ns =
         simulation.last_ns > simulation.first_ns ? simulation.last_ns - simulation.first_ns : 0;
     free_simulation(&simulation);
-    return is_done;
+    return !simulation.has_failed;
 }

@@ -4,20 +4,27 @@
 
 #include <math.h>
 
-static void look(Simulation *simulation, Runner *runner);
+static Action look;
 
 static void act_after(Simulation *simulation, double delay_ns, Action *action, Runner *runner) {
     runner->next = (Appointment){action, runner};
     schedule(simulation, delay_ns, &runner->next);
 }
 
+void note_news(Simulation *simulation, Crew *crew) {
+    if (!crew->has_news)
+        APPEND(simulation->with_news, crew);
+    crew->has_news = true;
+}
+
 static void set_idle(Simulation *simulation, Runner *runner, bool is_idle) {
     if (runner->worker != CE_NO_WORKER) {
-        holders_set(&simulation->idle, runner->worker, is_idle);
-        holders_set(&simulation->taskless, runner->worker, is_idle && runner->frames.count == 0);
+        holders_set(&runner->crew->idle, runner->worker, is_idle);
+        holders_set(&runner->crew->taskless, runner->worker, is_idle && runner->frames.count == 0);
     }
     runner->is_idle = is_idle;
-    simulation->has_news |= is_idle && runner == simulation->runners;
+    if (is_idle && runner == simulation->runners)
+        note_news(simulation, runner->crew);
 }
 
 void wake(Simulation *simulation, Runner *runner) {
@@ -43,7 +50,7 @@ static double next_work(const Simulation *simulation, const Frame *frame) {
     if (frame->step < frame->end_step)
         return work_before_step(simulation, node, frame->step);
     if (node->kind == NODE_TRANSFER && models_transfers(simulation->machine))
-        return transfer_ns(simulation->machine, event_at(simulation, node->event)->amount);
+        return transfer_ns(given_rate(simulation->machine), event_at(simulation, node->event)->amount);
     bool is_on_device = node->lane >= simulation->first_recorded_device;
     return (double)frame->tail_ns / (is_on_device ? 1 : simulation->machine->speed);
 }
@@ -96,7 +103,20 @@ static void claim_or_end(Simulation *simulation, Runner *runner) {
     look(simulation, runner);
 }
 
-static void begin(Simulation *simulation, Runner *runner) {
+/* A worker waits for the bytes that the host lacks. */
+static void begin(Simulation *simulation, void *subject) {
+    Runner *runner = subject;
+    Share *share = top_frame(runner)->job->share;
+    if (!share->has_fetched)
+        share->bytes_ns = platform_fetch(simulation, share);
+    share->has_fetched = true;
+    if (share->bytes_ns > simulation->now) {
+        act_after(simulation, (double)(share->bytes_ns - simulation->now), begin, runner);
+        return;
+    }
+    if (!share->has_started && share->record)
+        share->record->details->orders.started_ns = share->started_ns = simulation->now;
+    share->has_started = true;
     top_frame(runner)->start = simulation->now;
     claim_or_end(simulation, runner);
 }
@@ -122,15 +142,14 @@ static bool start_job(Simulation *simulation, Runner *runner) {
     return true;
 }
 
-void offer_jobs(Simulation *simulation) {
-    simulation->has_news = false;
-    int workers = simulation->machine->workers;
+void offer_jobs(Simulation *simulation, Crew *crew) {
+    crew->has_news = false;
+    int workers = crew->public.workers;
     for (int worker = 0;
-         simulation->with_policy > 0 && (worker = holders_next(&simulation->idle, worker, workers)) < workers;
-         worker++)
-        start_job(simulation, runner_of_worker(simulation, worker));
+         crew->with_policy > 0 && (worker = holders_next(&crew->idle, worker, workers)) < workers; worker++)
+        start_job(simulation, &crew->workers[worker]);
     /* It may have been standing by when a job was set aside. */
-    Runner *last = runner_of_worker(simulation, workers - 1);
+    Runner *last = &crew->workers[workers - 1];
     if (last->is_idle && simulation->aside.count > 0)
         start_job(simulation, last);
 }
@@ -142,7 +161,9 @@ static bool is_wait_over(const Simulation *simulation, const Frame *frame) {
     return awaited == NONE || simulation->nodes[awaited].has_ended;
 }
 
-static void end_wait(Simulation *simulation, Runner *runner, Frame *frame) {
+static void end_wait(Simulation *simulation, void *subject) {
+    Runner *runner = subject;
+    Frame *frame = top_frame(runner);
     const Step *step = step_at(simulation, frame->step++);
     Event wait = {.category = EVENT_WAIT, .name = simulation->window_name};
     if (frame->state == AWAITS_WINDOW) {
@@ -157,12 +178,27 @@ static void end_wait(Simulation *simulation, Runner *runner, Frame *frame) {
     proceed(simulation, runner, 0);
 }
 
-static void look(Simulation *simulation, Runner *runner) {
+/* Returns how long that takes. */
+static int64_t bring_bytes_home(Simulation *simulation, Frame *frame) {
+    uint32_t event = step_at(simulation, frame->step)->event;
+    frame->state = AWAITS_BYTES;
+    return platform_end_wait(simulation, frame->job->node,
+                             event == NONE ? NULL : event_at(simulation, event)) -
+           simulation->now;
+}
+
+static void look(Simulation *simulation, void *subject) {
+    Runner *runner = subject;
     Frame *frame = top_frame(runner);
-    if (frame && is_wait_over(simulation, frame))
-        end_wait(simulation, runner, frame);
-    else
+    if (!frame || !is_wait_over(simulation, frame)) {
         start_job(simulation, runner);
+        return;
+    }
+    int64_t delay_ns = frame->state == AWAITS_NODE ? bring_bytes_home(simulation, frame) : 0;
+    if (delay_ns > 0)
+        act_after(simulation, (double)delay_ns, end_wait, runner);
+    else
+        end_wait(simulation, runner);
 }
 
 static void begin_wait(Simulation *simulation, Runner *runner, Frame *frame, const Step *step) {
@@ -181,8 +217,9 @@ static bool note_spawn(Simulation *simulation, Runner *runner, Frame *frame, con
     log_event(simulation, runner, *event_at(simulation, step->event), simulation->now);
     if (spawner == NODE_TASK)
         simulation->parents[event_at(simulation, step->event)->task] = frame->job->node;
-    if (runner->unrelated_frames >= MAX_UNRELATED_FRAMES)
-        simulation->nodes[step->releases].pinned_to = runner;
+    platform_spawn(simulation, frame->job->node, event_at(simulation, step->event)->task,
+                   runner->unrelated_frames >= MAX_UNRELATED_FRAMES ? SEAT_FIRST_SPE + runner->worker
+                                                                    : ANY_SEAT);
     simulation->pending += spawner != NODE_TASK;
     return spawner == NODE_THREAD && simulation->pending >= simulation->window;
 }
@@ -208,6 +245,8 @@ static void take_step(Simulation *simulation, Runner *runner, Frame *frame, cons
     bool is_held = category <= EVENT_JOIN && note_spawn(simulation, runner, frame, step);
     if (step->releases != NONE && --simulation->nodes[step->releases].unmet == 0)
         start_node(simulation, step->releases, runner);
+    else if (step->releases != NONE)
+        platform_note_blocked(simulation, step->releases);
     if (category == EVENT_DMA || category == EVENT_DMA_WAIT) {
         take_dma_step(simulation, runner, frame, event_at(simulation, step->event));
     } else if (category == EVENT_WAIT) {
@@ -222,7 +261,8 @@ static void take_step(Simulation *simulation, Runner *runner, Frame *frame, cons
     }
 }
 
-void act(Simulation *simulation, Runner *runner) {
+void act(Simulation *simulation, void *subject) {
+    Runner *runner = subject;
     Frame *frame = top_frame(runner);
     if (frame->state == RUNS)
         frame->since = simulation->now;

@@ -16,6 +16,7 @@ typedef struct Link {
 typedef struct Builder {
     Graph *graph;
     const Trace *trace;
+    Extent extent;
     Ends *ends;        /* for each task */
     uint32_t *node_of; /* for each slice of a task, a post or a task's transfer */
     ARRAY(Link) links;

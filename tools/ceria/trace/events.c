@@ -58,12 +58,22 @@ uint32_t trace_find_task(const Trace *trace, uint64_t id) {
     return found ? found->task : NONE;
 }
 
+uint32_t *trace_first_edges(const Trace *trace) {
+    uint32_t *first_edges = allocate((size_t)trace->tasks.count + 1, sizeof *first_edges);
+    FOR_EACH (edge, trace->edges)
+        first_edges[edge->after + 1]++;
+    for (uint32_t i = 0; i < trace->tasks.count; i++)
+        first_edges[i + 1] += first_edges[i];
+    return first_edges;
+}
+
 void trace_free(Trace *trace) {
     free(trace->command.at);
     free(trace->lanes.at);
     free(trace->tasks.at);
     free(trace->edges.at);
     free(trace->events.at);
+    free(trace->terms.at);
     free(trace->index.entries);
     free(trace->index.buckets);
     tdestroy(trace->names, free);

@@ -35,6 +35,7 @@ typedef struct Task {
     const Name *name, *place;
     int64_t spawn_ns, indices;
     uint64_t bytes, input, output;
+    uint32_t first_term, term_words; /* of what it declares */
     int priority;
     bool is_join;
 } Task;
@@ -76,13 +77,15 @@ typedef struct Trace {
     const Name *backend, *policy;
     const Name *simulated; /* the machine, in words, if this is a replay */
     int workers;
+    bool declares; /* so a task without terms is a portable one without entries */
     ARRAY(const Name *) command;
 
     ARRAY(Lane) lanes;   /* by kind, then tid */
     ARRAY(Task) tasks;   /* in the order of their spawns */
     ARRAY(Edge) edges;   /* by `after`, without repeats */
     ARRAY(Event) events; /* by start, outer slices first; no edges */
-    int64_t start, end;  /* of the first and the last event */
+    ARRAY(int64_t) terms;
+    int64_t start, end; /* of the first and the last event */
 
     Index index;
     void *names;
@@ -99,6 +102,17 @@ static inline bool is_cpu_lane(const Lane *lane) {
     return lane->kind <= LANE_SPE;
 }
 
+/* Goes through the heads of a task's terms. */
+#define FOR_EACH_TERM(head, trace, task)                                                                     \
+    for (const int64_t *head = (task)->term_words ? (trace)->terms.at + (task)->first_term : NULL;           \
+         head && head < (trace)->terms.at + (task)->first_term + (task)->term_words;                         \
+         head += 1 + term_length(head))
+
+/* They count from 0. */
+static inline int64_t term_number(const int64_t *head, size_t i) {
+    return i < term_length(head) ? head[1 + i] : 0;
+}
+
 /* Cuts the text short at MAX_NAME_BYTES. */
 const Name *trace_name(Trace *trace, const char *text, size_t length);
 
@@ -108,10 +122,13 @@ uint64_t trace_index_tasks(Trace *trace);
 /* The index of the task with this id, or NONE. */
 uint32_t trace_find_task(const Trace *trace, uint64_t id);
 
+/* For each task, and once more, where its edges start. The caller frees it. */
+uint32_t *trace_first_edges(const Trace *trace);
+
 /* The trace needs trace_free whether or not this succeeds. */
 bool trace_read(Trace *trace, FILE *file, Problem *problem);
 
-void trace_write(FILE *out, const Trace *trace);
+void trace_print(FILE *out, const Trace *trace);
 void trace_free(Trace *trace);
 
 #endif

@@ -1,11 +1,15 @@
 #include "builder.h"
 
+#include "core/task/task.h"
+#include "tuning.h"
+
 #include <string.h>
 
 /* What the trace has of one task. */
 typedef struct History {
     uint32_t first_event; /* of its slices and transfers, which next_event chains in time order */
     uint32_t cpu_slices, other_events;
+    uint32_t kernel; /* one that a graph without devices leaves out, or NONE */
     bool is_parent, has_run;
     int64_t start, end; /* of its bodies */
     /* Transfers wait at a gate of their own, since they may start before all its predecessors have ended. */
@@ -19,15 +23,22 @@ typedef struct Planner {
     uint32_t *next_event;
 } Planner;
 
-uint32_t placed_spe(const Task *task) {
-    if (!task->place || strncmp(task->place->text, "SPE ", 4) != 0)
-        return NONE;
-    unsigned long number = strtoul(task->place->text + 4, NULL, 10);
-    return number < MAX_LANES ? (uint32_t)number : MAX_LANES;
+int place_of(const Task *task) {
+    const char *text = task->place ? task->place->text : "", *space = strchr(text, ' ');
+    unsigned long number = space ? strtoul(space, NULL, 10) : 0;
+    int n = number < MAX_WORKERS ? (int)number : MAX_WORKERS;
+    if (strncmp(text, "SPE", strlen("SPE")) == 0)
+        return space ? CE_SPE(n) : CE_SPE_ANY;
+    if (strncmp(text, "GPU", strlen("GPU")) == 0)
+        return space ? CE_GPU(n) : CE_GPU_ANY;
+    if (strncmp(text, "Rank ", strlen("Rank ")) == 0)
+        return FIRST_RANK_PLACE + n;
+    return strcmp(text, "PPE") == 0 ? CE_PPE : CE_ANY;
 }
 
-bool is_placed_on_ppe(const Task *task) {
-    return task->place && strcmp(task->place->text, "PPE") == 0;
+bool is_pinned(const Task *task) {
+    int place = task->place ? place_of(task) : CE_ANY;
+    return place == CE_PPE || (place_is_exact(place) && !place_is_gpu(place));
 }
 
 uint32_t add_join(Builder *builder, uint32_t task) {
@@ -67,6 +78,10 @@ static void note_event(Planner *planner, uint32_t index) {
     if (!is_part || event->task == NONE)
         return;
     History *history = &planner->histories[event->task];
+    if (planner->builder.extent == WITHOUT_DEVICES && !is_cpu_lane(&trace->lanes.at[event->lane])) {
+        history->kernel = event->category == EVENT_TASK ? index : history->kernel;
+        return;
+    }
     planner->next_event[index] = history->first_event;
     history->first_event = index;
     *(is_cpu_slice(trace, event) ? &history->cpu_slices : &history->other_events) += 1;
@@ -80,7 +95,7 @@ static void note_event(Planner *planner, uint32_t index) {
 static void gather_histories(Planner *planner) {
     const Trace *trace = planner->builder.trace;
     for (uint32_t i = 0; i < trace->tasks.count; i++)
-        planner->histories[i] = (History){.first_event = NONE, .gate = NONE};
+        planner->histories[i] = (History){.first_event = NONE, .kernel = NONE, .gate = NONE};
     FOR_EACH (task, trace->tasks)
         mark_parent(planner, task->parent);
     for (uint32_t i = trace->events.count; i-- > 0;)
@@ -101,17 +116,32 @@ static uint32_t plan_slice(Planner *planner, uint32_t index, uint32_t merged) {
     Node *node = &builder->graph->nodes.at[builder->node_of[index]];
     node->indices +=
         event->amount < task->indices - node->indices ? event->amount : task->indices - node->indices;
-    node->is_divisible = node->indices > 1 && !planner->histories[event->task].is_parent &&
-                         placed_spe(task) == NONE && !is_placed_on_ppe(task);
+    node->is_divisible = node->indices > 1 && !planner->histories[event->task].is_parent && !is_pinned(task);
     return builder->node_of[index];
 }
 
+static void plan_post(Builder *builder, uint32_t index, Ends *ends) {
+    add_link(builder, ends->exit, add_node(builder, NODE_POST, index));
+    ends->exit = builder->node_of[index];
+}
+
+/* For one with no other events than CPU slices and posts. */
 static Ends plan_plain_task(Planner *planner, uint32_t task) {
+    Builder *builder = &planner->builder;
+    const History *history = &planner->histories[task];
     uint32_t node = NONE;
-    for (uint32_t i = planner->histories[task].first_event; i != NONE; i = planner->next_event[i])
-        node = plan_slice(planner, i, node);
-    node = node == NONE ? add_join(&planner->builder, task) : node;
-    return (Ends){node, node};
+    for (uint32_t i = history->first_event; i != NONE; i = planner->next_event[i])
+        node = builder->trace->events.at[i].category == EVENT_TASK ? plan_slice(planner, i, node) : node;
+    if (node == NONE && history->kernel != NONE) {
+        node = add_node(builder, NODE_TASK, history->kernel);
+        builder->graph->nodes.at[node].lane = 0;
+    }
+    node = node == NONE ? add_join(builder, task) : node;
+    Ends ends = {node, node};
+    for (uint32_t i = history->first_event; i != NONE && history->other_events; i = planner->next_event[i])
+        if (builder->trace->events.at[i].category == EVENT_POST)
+            plan_post(builder, i, &ends);
+    return ends;
 }
 
 /* Joins between a task's stages: transfers in, bodies, and transfers out. */
@@ -159,8 +189,7 @@ static uint32_t plan_staged_task(Planner *planner, uint32_t task) {
         if (event->category == EVENT_TRANSFER) {
             plan_transfer(planner, i, stages);
         } else if (event->category == EVENT_POST) {
-            add_link(builder, ends->exit, add_node(builder, NODE_POST, i));
-            ends->exit = builder->node_of[i];
+            plan_post(builder, i, ends);
         } else if (!is_cpu_slice(builder->trace, event)) {
             link_between(builder, kernel, add_node(builder, NODE_TASK, i), stages.run);
             kernel = builder->node_of[i];
@@ -175,21 +204,22 @@ static uint32_t plan_staged_task(Planner *planner, uint32_t task) {
 static void plan_tasks(Planner *planner) {
     Builder *builder = &planner->builder;
     const Trace *trace = builder->trace;
-    uint32_t *arrivals = allocate(trace->tasks.count, sizeof *arrivals);
+    uint32_t *targets = allocate(trace->tasks.count, sizeof *targets);
     for (uint32_t i = 0; i < trace->tasks.count; i++) {
         const History *history = &planner->histories[i];
-        if (history->other_events == 0 && merges_slices(history))
-            arrivals[i] = (builder->ends[i] = plan_plain_task(planner, i)).entry;
+        if ((history->other_events == 0 || builder->extent == WITHOUT_DEVICES) && merges_slices(history))
+            targets[i] = (builder->ends[i] = plan_plain_task(planner, i)).entry;
         else
-            arrivals[i] = plan_staged_task(planner, i);
+            targets[i] = plan_staged_task(planner, i);
+        builder->graph->nodes.at[builder->ends[i].exit].ends_task = true;
     }
-    FOR_EACH (edge, trace->edges) {
-        const History *before = &planner->histories[edge->before], *after = &planner->histories[edge->after];
-        add_link(builder, builder->ends[edge->before].exit, arrivals[edge->after]);
+    FOR_EACH (pair, trace->edges) {
+        const History *before = &planner->histories[pair->before], *after = &planner->histories[pair->after];
+        add_link(builder, builder->ends[pair->before].exit, targets[pair->after]);
         if (after->gate != NONE && (!before->has_run || before->end <= after->gate_ns))
-            add_link(builder, builder->ends[edge->before].exit, after->gate);
+            add_link(builder, builder->ends[pair->before].exit, after->gate);
     }
-    free(arrivals);
+    free(targets);
 }
 
 static void lay_out_links(Builder *builder) {
@@ -215,10 +245,11 @@ static void lay_out_links(Builder *builder) {
             nodes[step->releases].predecessors++;
 }
 
-bool graph_build(Graph *graph, const Trace *trace, Problem *problem) {
+bool graph_build(Graph *graph, const Trace *trace, Extent extent, Problem *problem) {
     *graph = (Graph){.trace = trace};
     Planner planner = {.builder = {.graph = graph,
                                    .trace = trace,
+                                   .extent = extent,
                                    .ends = allocate(trace->tasks.count, sizeof(Ends)),
                                    .node_of = allocate(trace->events.count, sizeof(uint32_t))},
                        .histories = allocate(trace->tasks.count, sizeof(History)),

@@ -31,6 +31,7 @@ typedef struct Node {
     uint32_t lane;         /* where it started; NONE for a join */
     uint8_t kind;
     bool is_divisible;  /* an index space, whose slices it holds one after another */
+    bool ends_task;     /* the last of its nodes */
     bool leaves_window; /* a top-level task has ended when it has */
 } Node;
 
@@ -49,12 +50,18 @@ typedef struct Graph {
     uint32_t *successors;
 } Graph;
 
+/* Without devices, it has no transfers, and no kernels but as one node, with no work, for a task that no CPU
+ * ran. */
+typedef enum Extent { WITH_DEVICES, WITHOUT_DEVICES } Extent;
+
 /* The graph needs graph_free whether or not this succeeds. It may have a cycle. */
-bool graph_build(Graph *graph, const Trace *trace, Problem *problem);
+bool graph_build(Graph *graph, const Trace *trace, Extent extent, Problem *problem);
 void graph_free(Graph *graph);
 
-/* The SPE that the task is placed on, or NONE. */
-uint32_t placed_spe(const Task *task);
-bool is_placed_on_ppe(const Task *task);
+/* As core/task/task.h has places. */
+int place_of(const Task *task);
+
+/* Whether it is placed on one thread. */
+bool is_pinned(const Task *task);
 
 #endif

@@ -127,7 +127,7 @@ static int on_list(void *context) {
         reader->has_events = true;
         return descend(reader, EVENT_LIST);
     }
-    bool has_values = (level == ARGS_OBJECT && reader->key == KEY_AFTER) ||
+    bool has_values = (level == ARGS_OBJECT && (reader->key == KEY_AFTER || reader->key == KEY_TERMS)) ||
                       (level == HEADER_OBJECT && reader->key == KEY_COMMAND);
     return descend(reader, has_values ? VALUE_LIST : IGNORED);
 }
@@ -211,5 +211,6 @@ bool trace_read(Trace *trace, FILE *file, Problem *problem) {
     bool is_read = parse(&reader, parser, file, problem) && judge(&reader, problem);
     yajl_free(parser);
     free(reader.event.after.at);
+    free(reader.event.terms.at);
     return is_read;
 }

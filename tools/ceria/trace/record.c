@@ -11,7 +11,7 @@
 
 enum { MAX_NUMBER_LENGTH = 63, LAST_TAG = 31 };
 
-typedef enum Type { WHOLE, TIME, IDENTITY, TEXT, IDS, TEXTS, STRUCTURE } Type;
+typedef enum Type { WHOLE, TIME, IDENTITY, TEXT, IDS, TEXTS, WORDS, STRUCTURE } Type;
 
 static const struct rule {
     const char *key;
@@ -36,6 +36,7 @@ static const struct rule {
     [KEY_OUTPUT] = {"output", IN_ARGS, IDENTITY, 0, 0},
     [KEY_PRIORITY] = {"priority", IN_ARGS, WHOLE, INT_MIN, INT_MAX},
     [KEY_PLACE] = {"place", IN_ARGS, TEXT, 0, 0},
+    [KEY_TERMS] = {"declares", IN_ARGS, WORDS, INT64_MIN, INT64_MAX},
     [KEY_FROM] = {"from", IN_ARGS, WHOLE, 0, INT_MAX},
     [KEY_QUEUE] = {"queue", IN_ARGS, WHOLE, 0, 1},
     [KEY_TAG] = {"tag", IN_ARGS, WHOLE, 0, LAST_TAG},
@@ -51,6 +52,7 @@ static const struct rule {
     [KEY_POLICY] = {"policy", IN_HEADER, TEXT, 0, 0},
     [KEY_WORKERS] = {"workers", IN_HEADER, WHOLE, 0, MAX_LANES},
     [KEY_SIMULATED] = {"simulated", IN_HEADER, TEXT, 0, 0},
+    [KEY_DECLARES] = {"declares", IN_HEADER, WHOLE, 0, 1},
     [KEY_COMMAND] = {"command", IN_HEADER, TEXTS, 0, 0},
 };
 
@@ -75,7 +77,8 @@ Key find_key(Section section, const char *text, size_t length) {
 void record_clear(Record *record) {
     record->present = 0;
     record->wrong = KEY_UNKNOWN;
-    record->after.count = 0;
+    record->after.count = record->terms.count = 0;
+    record->head = NONE;
 }
 
 /* Quick for plain digits with a point, and right for any other spelling, such as 7e0. A long double holds
@@ -132,10 +135,31 @@ void record_set(Record *record, Trace *trace, Key key, Value value) {
     record->present |= BIT(key);
 }
 
+static void begin_term(Record *record, Value word) {
+    enum term term = 0;
+    while (term < TERMS &&
+           (word.length == 0 || term_names[term][0] != word.text[0] ||
+            strlen(term_names[term]) != word.length || memcmp(term_names[term], word.text, word.length) != 0))
+        term++;
+    record->head = term < TERMS ? APPEND(record->terms, term_head(term, 0)) : NONE;
+}
+
+static void extend_term(Record *record, int64_t number) {
+    if (record->head == NONE)
+        return;
+    int64_t *head = &record->terms.at[record->head];
+    *head = term_head(term_of(head), term_length(head) + 1);
+    APPEND(record->terms, number);
+}
+
 void record_add(Record *record, Trace *trace, Key key, Value value) {
-    int64_t id;
-    if (key == KEY_AFTER && parse_number(&rules[key], value, &id))
-        APPEND(record->after, (uint64_t)id);
+    int64_t number;
+    if (key == KEY_AFTER && parse_number(&rules[key], value, &number))
+        APPEND(record->after, (uint64_t)number);
+    else if (key == KEY_TERMS && parse_number(&rules[key], value, &number))
+        extend_term(record, number);
+    else if (key == KEY_TERMS && value.token == TOKEN_STRING)
+        begin_term(record, value);
     else if (key == KEY_COMMAND && value.token == TOKEN_STRING)
         APPEND(trace->command, trace_name(trace, value.text, value.length));
     else
@@ -174,6 +198,7 @@ static bool check(const Record *record, uint64_t required, Problem *problem) {
                                         [TEXT] = "a string",
                                         [IDS] = "a list of ids below 2^63",
                                         [TEXTS] = "a list of strings",
+                                        [WORDS] = "a list of words and whole numbers",
                                         [STRUCTURE] = "as the format has it"};
     return fail(problem, "\"%s\" must be %s", rule->key, types[rule->type]);
 }
@@ -183,6 +208,7 @@ bool store_header(const Record *record, Trace *trace, Problem *problem) {
     trace->policy = name_of(record, KEY_POLICY);
     trace->simulated = name_of(record, KEY_SIMULATED);
     trace->workers = (int)number_or(record, KEY_WORKERS, 0);
+    trace->declares = number_or(record, KEY_DECLARES, 0);
     return check(record, 0, problem);
 }
 
@@ -197,7 +223,9 @@ static bool store_lane(const Record *record, Trace *trace, Problem *problem) {
     return trace->lanes.count <= MAX_LANES || fail(problem, "there are more than %d lanes", MAX_LANES);
 }
 
-static Task task_of(const Record *record, const Event *event) {
+static Task task_of(const Record *record, Trace *trace, const Event *event) {
+    FOR_EACH (word, record->terms)
+        APPEND(trace->terms, *word);
     return (Task){.id = event->id,
                   .parent = (uint64_t)number_or(record, KEY_PARENT, 0),
                   .name = event->name,
@@ -207,6 +235,8 @@ static Task task_of(const Record *record, const Event *event) {
                   .bytes = (uint64_t)number_or(record, KEY_BYTES, 0),
                   .input = (uint64_t)number_or(record, KEY_INPUT, 0),
                   .output = (uint64_t)number_or(record, KEY_OUTPUT, 0),
+                  .first_term = trace->terms.count - record->terms.count,
+                  .term_words = record->terms.count,
                   .priority = (int)number_or(record, KEY_PRIORITY, 0),
                   .is_join = event->category == EVENT_JOIN};
 }
@@ -249,7 +279,7 @@ bool store_event(const Record *record, Trace *trace, Problem *problem) {
         FOR_EACH (before, record->after)
             APPEND(trace->edges, (Edge){*before, event.id});
     if (category < EVENT_EDGE)
-        APPEND(trace->tasks, task_of(record, &event));
+        APPEND(trace->tasks, task_of(record, trace, &event));
     if (category != EVENT_EDGE)
         APPEND(trace->events, event);
     return true;

@@ -26,6 +26,7 @@ typedef enum Key {
     KEY_OUTPUT,
     KEY_PRIORITY,
     KEY_PLACE,
+    KEY_TERMS,
     KEY_FROM,
     KEY_QUEUE,
     KEY_TAG,
@@ -41,6 +42,7 @@ typedef enum Key {
     KEY_POLICY,
     KEY_WORKERS,
     KEY_SIMULATED,
+    KEY_DECLARES,
     KEY_COMMAND,
     KEY_UNKNOWN
 } Key;
@@ -62,6 +64,8 @@ typedef struct Record {
         const Name *name;
     } values[KEY_UNKNOWN];
     ARRAY(uint64_t) after;
+    ARRAY(int64_t) terms;
+    uint32_t head; /* of the latest term, or NONE if its word is unknown */
 } Record;
 
 Key find_key(Section section, const char *text, size_t length);

@@ -185,8 +185,23 @@ static uint32_t add_own_transfer(Sweep *sweep, uint32_t index) {
     return node;
 }
 
+/* The time that the program waited for a transfer outside a wait, as in ce_acquire, is not its work. */
+static void skip_own_transfer(Sweep *sweep, const Event *event) {
+    Stack *stack = &sweep->stacks[0];
+    close_slices(sweep, 0, event->start);
+    if (stack->frames.count > 1 || (sweep->latest_wait && event->start < sweep->latest_wait->end))
+        return;
+    advance(sweep, 0, event->start);
+    stack->now = event->end > stack->now ? event->end : stack->now;
+}
+
 static void visit_device(Sweep *sweep, uint32_t index) {
     const Event *event = &sweep->builder->trace->events.at[index];
+    if (sweep->builder->extent == WITHOUT_DEVICES) {
+        if (event->task == NONE)
+            skip_own_transfer(sweep, event);
+        return;
+    }
     uint32_t node = event->task == NONE ? add_own_transfer(sweep, index) : sweep->builder->node_of[index];
     add_stretch(sweep->graph, (Stretch){event->start, event->end, event->lane, node, 0});
     sweep->graph->nodes.at[node].tail_ns = event->end - event->start;

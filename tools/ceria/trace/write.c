@@ -5,7 +5,7 @@ static const char *text_of(const Name *name) {
     return name ? name->text : NULL;
 }
 
-static void describe_spawn(struct json_event *written, const Task *task) {
+static void describe_spawn(struct json_event *written, const Trace *trace, const Task *task) {
     written->parent = task->parent;
     written->indices = (uint64_t)task->indices;
     written->priority = task->priority;
@@ -13,6 +13,8 @@ static void describe_spawn(struct json_event *written, const Task *task) {
     written->bytes = task->bytes;
     written->input = task->input;
     written->output = task->output;
+    written->terms = task->term_words ? trace->terms.at + task->first_term : NULL;
+    written->term_words = task->term_words;
 }
 
 static struct json_event describe(const Trace *trace, const Event *event) {
@@ -30,7 +32,7 @@ static struct json_event describe(const Trace *trace, const Event *event) {
                                  .tags = event->tags,
                                  .is_fenced = event->is_fenced};
     if (event->category <= EVENT_JOIN)
-        describe_spawn(&written, &trace->tasks.at[event->task]);
+        describe_spawn(&written, trace, &trace->tasks.at[event->task]);
     else if (event->category == EVENT_TASK)
         written.indices = (uint64_t)event->amount;
     else if (event->category == EVENT_WAIT)
@@ -43,14 +45,10 @@ static struct json_event describe(const Trace *trace, const Event *event) {
 }
 
 static void write_events(struct json *json, const Trace *trace) {
-    uint32_t *first_edges = allocate((size_t)trace->tasks.count + 1, sizeof *first_edges);
+    uint32_t *first_edges = trace_first_edges(trace);
     uint64_t *predecessors = allocate(trace->edges.count, sizeof *predecessors);
-    FOR_EACH (edge, trace->edges) {
-        first_edges[edge->after + 1]++;
+    FOR_EACH (edge, trace->edges)
         predecessors[edge - trace->edges.at] = trace->tasks.at[edge->before].id;
-    }
-    for (uint32_t i = 0; i < trace->tasks.count; i++)
-        first_edges[i + 1] += first_edges[i];
     FOR_EACH (event, trace->events) {
         struct json_event written = describe(trace, event);
         if (event->category <= EVENT_JOIN) {
@@ -63,10 +61,10 @@ static void write_events(struct json *json, const Trace *trace) {
     free(first_edges);
 }
 
-void trace_write(FILE *out, const Trace *trace) {
+void trace_print(FILE *out, const Trace *trace) {
     struct json json = {.out = out};
     json_begin(&json, text_of(trace->backend), text_of(trace->policy), text_of(trace->simulated),
-               trace->workers);
+               trace->workers, trace->declares);
     FOR_EACH (word, trace->command)
         json_add_word(&json, (*word)->text);
     json_begin_events(&json);

@@ -1,0 +1,132 @@
+#include "times.h"
+
+#include <math.h>
+
+/* A CPU version that runs once has its task's indices in some traces, and one in others. */
+static Sample sample_for(const Trace *trace, const Task *task, uint32_t name) {
+    Sample sample = {.name = name, .groups = task->indices, .bytes = (int64_t)task->bytes};
+    FOR_EACH_TERM(head, trace, task) {
+        sample.groups = term_of(head) == TERM_ONCE ? 1 : sample.groups;
+        for (size_t i = 0; term_of(head) == TERM_PARAMS && i < term_length(head) && i < sizeof sample.params;
+             i++)
+            sample.params |= (uint64_t)(uint8_t)term_number(head, i) << 8 * (sizeof sample.params - 1 - i);
+    }
+    return sample;
+}
+
+static int compare_kinds(const Sample *a, const Sample *b) {
+    return a->name != b->name       ? ORDER(a->name, b->name)
+           : a->side != b->side     ? ORDER(a->side, b->side)
+           : a->groups != b->groups ? ORDER(a->groups, b->groups)
+           : a->bytes != b->bytes   ? ORDER(a->bytes, b->bytes)
+                                    : ORDER(a->params, b->params);
+}
+
+static int compare_samples(const void *first, const void *second) {
+    const Sample *a = first, *b = second;
+    int order = compare_kinds(a, b);
+    return order ? order : ORDER(a->ns, b->ns);
+}
+
+static int64_t scaled(int64_t ns, int64_t to, int64_t from) {
+    return to > 0 && from > 0 ? (int64_t)fmin((double)ns * (double)to / (double)from, MAX_TRACE_NS) : ns;
+}
+
+/* A task that was split shows what the whole would take on either side. */
+static Timing *measure(const Graph *graph) {
+    const Trace *trace = graph->trace;
+    Timing *timings = allocate(trace->tasks.count, sizeof *timings);
+    int64_t *cpu_indices = allocate(trace->tasks.count, sizeof *cpu_indices);
+    for (uint32_t i = 0; i < trace->tasks.count; i++)
+        timings[i] = (Timing){{NO_TIME, NO_TIME}};
+    FOR_EACH (node, graph->nodes) {
+        if (node->kind != NODE_TASK)
+            continue;
+        int side = is_cpu_lane(&trace->lanes.at[node->lane]) ? ON_CPU : ON_GPU;
+        int64_t *ns = &timings[node->task].ns[side];
+        *ns = (*ns == NO_TIME ? 0 : *ns) + node->work_ns;
+        cpu_indices[node->task] = side == ON_CPU ? node->indices : cpu_indices[node->task];
+    }
+    for (uint32_t i = 0; i < trace->tasks.count; i++) {
+        int64_t *ns = timings[i].ns, indices = trace->tasks.at[i].indices;
+        if (ns[ON_CPU] != NO_TIME && ns[ON_GPU] != NO_TIME)
+            timings[i] = (Timing){{scaled(ns[ON_CPU], indices, cpu_indices[i]),
+                                   scaled(ns[ON_GPU], indices, indices - cpu_indices[i])}};
+    }
+    free(cpu_indices);
+    return timings;
+}
+
+Timing *times_add(Times *times, const Graph *graph, Trace *names) {
+    const Trace *trace = graph->trace;
+    Timing *timings = measure(graph);
+    const Name **known = allocate(trace->name_count, sizeof(const Name *));
+    FOR_EACH (task, trace->tasks) {
+        const Name **name = &known[task->name->number];
+        *name = *name ? *name : trace_name(names, task->name->text, strlen(task->name->text));
+        Sample sample = sample_for(trace, task, (*name)->number);
+        for (; sample.side < SIDES; sample.side++)
+            if ((sample.ns = timings[task - trace->tasks.at].ns[sample.side]) != NO_TIME)
+                APPEND(times->samples, sample);
+    }
+    free(known);
+    return timings;
+}
+
+void times_finish(Times *times) {
+    SORT(times->samples, compare_samples);
+    Sample *samples = times->samples.at;
+    uint32_t kept = 0;
+    for (uint32_t first = 0, end = 0; first < times->samples.count; first = end) {
+        while (end < times->samples.count && compare_kinds(&samples[first], &samples[end]) == 0)
+            end++;
+        samples[kept++] = samples[first + (end - first - 1) / 2];
+    }
+    times->samples.count = kept;
+}
+
+/* The first sample that is not before `wanted`. */
+static uint32_t bisect(const Times *times, const Sample *wanted) {
+    uint32_t low = 0;
+    for (uint32_t high = times->samples.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (compare_kinds(&times->samples.at[middle], wanted) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static double ratio(int64_t a, int64_t b) {
+    return a > b ? ((double)a + 1) / ((double)b + 1) : ((double)b + 1) / ((double)a + 1);
+}
+
+/* Infinite if there is no such sample of the same task and side. */
+static double distance(const Times *times, uint32_t at, const Sample *wanted) {
+    const Sample *sample = at < times->samples.count ? &times->samples.at[at] : NULL;
+    if (!sample || sample->name != wanted->name || sample->side != wanted->side)
+        return INFINITY;
+    return ratio(sample->groups, wanted->groups) * ratio(sample->bytes, wanted->bytes);
+}
+
+static int64_t estimate(const Times *times, const Sample *wanted) {
+    uint32_t at = bisect(times, wanted);
+    at -= distance(times, at - 1, wanted) < distance(times, at, wanted);
+    if (isinf(distance(times, at, wanted)))
+        return NO_TIME;
+    const Sample *nearest = &times->samples.at[at];
+    return nearest->groups != wanted->groups ? scaled(nearest->ns, wanted->groups, nearest->groups)
+                                             : scaled(nearest->ns, wanted->bytes, nearest->bytes);
+}
+
+Timing times_complete(const Times *times, const Trace *trace, const Task *task, Timing own) {
+    for (Sample wanted = sample_for(trace, task, task->name->number); wanted.side < SIDES; wanted.side++)
+        if (own.ns[wanted.side] == NO_TIME)
+            own.ns[wanted.side] = estimate(times, &wanted);
+    return own;
+}
+
+void times_free(Times *times) {
+    free(times->samples.at);
+}
