@@ -1,5 +1,6 @@
 /* The calls that allocate and keep buffers. */
 #include "core/api/wait.h"
+#include "core/task/terms.h"
 
 static void *allocate(TaskManager *tm, size_t bytes, bool is_scratch) {
     if (!tm)
@@ -21,7 +22,10 @@ void *ce_allocate(TaskManager *tm, size_t bytes) {
 }
 
 void *ce_allocate_scratch(TaskManager *tm, size_t bytes) {
-    return allocate(tm, bytes, true);
+    void *memory = allocate(tm, bytes, true);
+    const struct worker *self = memory && tm->crew.trace ? worker_of(&tm->crew) : NULL;
+    terms_record_buffer(self ? self->spawner.lane : NULL, TERM_SCRATCH, range_of(memory, bytes));
+    return memory;
 }
 
 ce_status ce_free(TaskManager *tm, void *address) {
@@ -30,6 +34,7 @@ ce_status ce_free(TaskManager *tm, void *address) {
     ce_status status = address ? wait_begin(tm, __func__, &self) : CE_OK;
     if (!self || (status = buffers_condemn(&tm->buffers, address, &range)) != CE_OK)
         return status;
+    terms_record_buffer(self->spawner.lane, TERM_FREE, range);
     status = wait_for_range(self, range, IGNORE_FAILURE);
     return status == CE_OK ? buffers_free(&tm->buffers, range) : status;
 }
@@ -46,7 +51,9 @@ ce_status ce_keep(TaskManager *tm, const void *address, size_t bytes) {
     ce_status status = begin_at_top_level(tm, __func__, &self);
     if (status == CE_OK && (!address || range_is_empty(range_of(address, bytes))))
         return error_set(CE_ERR_USAGE, "ce_keep: the range is null or empty, or wraps around");
-    return status == CE_OK ? buffers_keep(&tm->buffers, range_of(address, bytes)) : status;
+    if (status == CE_OK && (status = buffers_keep(&tm->buffers, range_of(address, bytes))) == CE_OK)
+        terms_record_buffer(self->spawner.lane, TERM_KEEP, range_of(address, bytes));
+    return status;
 }
 
 /* Copies out the record of the buffer that the host keeps at `address`. */
@@ -72,6 +79,7 @@ ce_status ce_acquire(TaskManager *tm, const void *address, ce_access access) {
         return error_set(CE_ERR_USAGE, "ce_acquire: the buffer is already acquired");
     if (access != CE_READ && access != CE_READ_WRITE)
         return error_set(CE_ERR_USAGE, "ce_acquire: the access must be CE_READ or CE_READ_WRITE");
+    terms_record_buffer(self->spawner.lane, access == CE_READ ? TERM_READ : TERM_WRITE, kept.range);
     status = wait_for_range(self, kept.range, REPORT_FAILURE);
     if (status == CE_OK) /* after a failure, the other copies must still count */
         status = directory_send_home(&tm->directory, kept.range, CE_READ);
@@ -102,6 +110,7 @@ ce_status ce_unkeep(TaskManager *tm, const void *address) {
     if (status != CE_OK)
         return status;
     buffers_unkeep(&tm->buffers, kept.range);
+    terms_record_buffer(self->spawner.lane, TERM_UNKEEP, kept.range);
     status = wait_for_range(self, kept.range, DESCRIBE_FAILURE);
     if (status == CE_ERR_MEMORY) { /* the wait may have had no record of the range */
         buffers_send_home(&tm->buffers, kept.range, CE_READ_WRITE);

@@ -104,14 +104,16 @@ HOT APART static ce_status admit_in_general(struct placer *placer, struct spawne
     const ce_definition *on_cpu = cpu_version_of(task->definition);
     bool runs_in_store = candidates & 1 && (on_cpu->needs_store ||
                                             (placer->stores_take_all && !on_cpu->is_host && place != CE_PPE));
-    if (UNLIKELY(runs_in_store || placer->count > 1) && !task_details(&spawner->stock, task))
+    bool traces_place = spawner->lane && place != CE_ANY;
+    if (UNLIKELY(runs_in_store || placer->count > 1 || traces_place) && !task_details(&spawner->stock, task))
         return error_no_memory();
+    if (UNLIKELY(candidates != 1 || traces_place))
+        task->details->options.place = (int16_t)place;
     if (UNLIKELY(runs_in_store))
         task->details->options.runs_in_store = true;
     if (UNLIKELY(candidates != 1)) {
         *placement_of(placer, task) =
             (struct placement){.candidates = (uint16_t)candidates, .fit = (uint8_t)fit};
-        task->details->options.place = (int16_t)place;
         task->job.seat = UNSEATED;
     } else {
         int seat = seat_for(placer, task, place);

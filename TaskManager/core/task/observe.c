@@ -1,6 +1,7 @@
 #include "core/task/observe.h"
 
 #include "core/task/access.h"
+#include "core/task/terms.h"
 
 static HTask handle_in_trace(struct ce_task *task) {
     if (!task)
@@ -9,26 +10,23 @@ static HTask handle_in_trace(struct ce_task *task) {
                                                              : task_handle(task);
 }
 
-/* The format has no places for ranks. */
-static int place_of(const struct ce_task *task, int own_seat) {
-    int seat = task->job.seat;
-    if (seat == UNSEATED)
-        return place_is_rank(task->details->options.place) ? CE_ANY : task->details->options.place;
-    if (seat == ANY_SEAT || seat == own_seat)
-        return CE_ANY;
-    return seat == ANY_SPE_SEAT ? CE_SPE_ANY : seat < SEAT_FIRST_SPE ? CE_PPE : CE_SPE(seat - SEAT_FIRST_SPE);
+/* As the program asked for it. */
+static int place_of(const struct ce_task *task) {
+    int place = task->details ? task->details->options.place : CE_ANY;
+    return place_is_rank(place) ? CE_RANK(place_number(place)) : place;
 }
 
 HOT APART void observe_spawn(struct lane *lane, struct ce_task *task, struct ce_task *parent, int own_seat) {
     HTask handle = task_handle(task), above = parent ? task_handle(parent) : (HTask){0};
     uint64_t now = clock_ticks(), name = (uintptr_t)task_name(task);
+    terms_record_task(lane, task);
     if (!task->definition) {
         LANE_RECORD(lane, EVENT_JOIN, now, HANDLE_FIELDS(handle), (uintptr_t) "join", HANDLE_FIELDS(above));
     } else if (!job_is_ordinary(&task->job) || task_has_entries(task)) {
         ce_job job = task_summary(task);
         LANE_RECORD(lane, EVENT_SPAWN, now, HANDLE_FIELDS(handle), name, HANDLE_FIELDS(above), job.bytes,
                     job.input, job.output, (uint64_t)job.indices - 1, (uint64_t)job.priority,
-                    (uint64_t)place_of(task, own_seat));
+                    (uint64_t)place_of(task));
     } else if (parent) {
         LANE_RECORD(lane, EVENT_SPAWN, now, HANDLE_FIELDS(handle), name, HANDLE_FIELDS(above));
     } else {
