@@ -1,7 +1,7 @@
 #include "cell/plan.h"
 
 #include "cell/poison.h"
-#include "core/task/footprint.h"
+#include "core/task/slicing.h"
 
 #include <stdlib.h>
 
@@ -78,9 +78,9 @@ bool stream_has_excerpt(const struct stream *stream, const struct excerpt *excer
 
 /* The offsets in the entry of a contiguous excerpt. */
 static struct range hull_of(const struct stream *stream, struct strip strip) {
-    struct footprint row = {{0, stream->entry->size}, stream->slice, (const int64_t[]){1, 1, 1}};
+    struct slicing row = {{0, stream->entry->size}, stream->slice, (const int64_t[]){1, 1, 1}};
     row.slice.offset = ce_slice_start_(stream->slice, 0, strip.y, strip.z);
-    return footprint_hull(&row, 0, (struct piece){strip.x, strip.x + strip.count});
+    return slicing_hull(&row, 0, (struct piece){strip.x, strip.x + strip.count});
 }
 
 int64_t stream_block_count(const struct stream *stream, const struct excerpt *excerpt) {

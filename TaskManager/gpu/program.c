@@ -39,7 +39,7 @@ static void write_constants(FILE *text, const struct gpu *gpu, const struct kern
         {"GPU_CODE", 1},
         {"HAS_DOUBLE", gpu->launcher.has_fp64},
         {"GROUPED_", variant->is_grouped},
-        {"SLICED_", variant->is_sliced},
+        {"SLICE_WORDS_", variant->slice_words},
         {"PACKED_", variant->is_packed},
         {"HAS_COPIES_", variant->has_copies},
         {"HAS_LOCAL_", variant->has_local},
@@ -49,7 +49,7 @@ static void write_constants(FILE *text, const struct gpu *gpu, const struct kern
         {"ITEMS_X_", variant->items[0]},
         {"ITEMS_Y_", variant->items[1]},
         {"ITEMS_Z_", variant->items[2]},
-        {"WORD_COUNT_", CE_WORD_OF_ENTRY_(variant->params, variant->is_sliced, entries)},
+        {"WORD_COUNT_", CE_WORD_OF_ENTRY_(variant->params, variant->slice_words, entries)},
     };
     for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
         fprintf(text, "#define CE_%s %d\n", constants[i].name, constants[i].value);

@@ -113,6 +113,19 @@ CE_API HTask ce_create_task(TaskManager *tm, const ce_definition *definition);
 CE_API ce_status ce_set_input(HTask t, size_t i, const void *address, size_t bytes);
 CE_API ce_status ce_set_output(HTask t, size_t i, void *address, size_t bytes);
 
+/* Declares an entry that is `rows` rows of `row_bytes`, a `pitch` apart, and nothing between them. The body
+ * gets `first`, and takes the pitch from the entry's shape. It cannot be a reduction. */
+CE_API ce_status ce_set_input_tile(HTask t, size_t i, const void *first, size_t row_bytes, size_t rows,
+                                   size_t pitch);
+CE_API ce_status ce_set_output_tile(HTask t, size_t i, void *first, size_t row_bytes, size_t rows,
+                                    size_t pitch);
+
+/* The same for `planes` such tiles, a `plane_pitch` apart. */
+CE_API ce_status ce_set_input_box(HTask t, size_t i, const void *first, size_t row_bytes, size_t rows,
+                                  size_t pitch, size_t planes, size_t plane_pitch);
+CE_API ce_status ce_set_output_box(HTask t, size_t i, void *first, size_t row_bytes, size_t rows,
+                                   size_t pitch, size_t planes, size_t plane_pitch);
+
 /* Parameters share one numbering, and a body may read each as any type. One that was not set reads as 0. */
 CE_API ce_status ce_set_param(HTask t, size_t i, int64_t value);
 CE_API ce_status ce_set_param_float(HTask t, size_t i, float value);
@@ -131,6 +144,11 @@ CE_API ce_slice ce_rows(size_t row_bytes);
 CE_API ce_slice ce_tiles(size_t tile_row_bytes, size_t tile_rows, size_t pitch);
 /* The same slice, with a readable margin of `bytes` on both sides and, for tiles, `rows` above and below. */
 CE_API ce_slice ce_with_halo(ce_slice slice, size_t bytes, size_t rows);
+/* Index (x, y, z) owns that box of a grid whose rows are `pitch` bytes long, and its planes `plane_pitch`. */
+CE_API ce_slice ce_boxes(size_t box_row_bytes, size_t box_rows, size_t box_planes, size_t pitch,
+                         size_t plane_pitch);
+/* The same boxes, with a readable margin of `planes` in front and behind. */
+CE_API ce_slice ce_with_halo_planes(ce_slice slice, size_t planes);
 
 /* Promises that the task writes every byte of output `i` (of its slices, if it has any) before reading it,
  * which saves the copy to a device. */
@@ -153,10 +171,12 @@ typedef struct ListElement {
     const void *addr;
     size_t size;
     ce_slice slice;
-    bool overwrite; /* this and the rest are for outputs */
+    bool overwrite; /* this and the next two are for outputs */
     ce_reduction reduction;
     ce_type type;
     const ce_definition *combiner; /* in place of those two */
+    size_t rows, pitch;            /* of a tile or a box, whose rows have `size` bytes */
+    size_t planes, plane_pitch;    /* of a box */
 } ListElement;
 
 typedef struct ListData {

@@ -75,11 +75,12 @@ static inline __attribute__((always_inline)) ce_shape ce_shape_(const SchedTask 
     int64_t start = ce_slice_start_(slice, s->group_x, s->group_y, s->group_z);
     ce_shape shape = ce_clip_(slice, ce_size_(&s->frame, list, i), start);
     shape.pitch = ce_pitch_(&s->frame, list, i);
+    shape.plane_pitch = ce_plane_pitch_(&s->frame, list, i);
     return shape;
 }
 
 /* How much there is at the pointer from ce_get_input or ce_get_output. A halo lies around that part.
- * The pitch is that of the memory which the task runs in, and may differ from the host's. */
+ * The pitches are those of the memory which the task runs in, and may differ from the host's. */
 static inline ce_shape ce_get_input_shape(const SchedTask *s, int i) {
     return ce_shape_(s, 0, i);
 }

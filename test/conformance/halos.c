@@ -30,7 +30,8 @@ static size_t part_count(Axis axis) {
 }
 
 static SliceView expected_view(const uint8_t *bytes, int64_t pitch, Span x, Span y) {
-    SliceView view = {.shape = {.bytes = x.end - x.start,
+    SliceView view = {.shape = {.planes = 1,
+                                .bytes = x.end - x.start,
                                 .rows = y.end - y.start,
                                 .pitch = pitch,
                                 .before = x.start - x.low,

@@ -104,7 +104,7 @@ static Part part_of(const Trial *trial, const Entry *entry, int64_t index) {
     const ce_slice *slice = &entry->slice;
     int64_t start = start_of(trial, entry, index), pitch = slice->pitch ? slice->pitch : entry->size;
     int64_t bytes = slice->bytes ? slice->bytes : entry->size, rows = slice->pitch ? slice->rows : 1;
-    Part part = {.shape.pitch = slice->pitch};
+    Part part = {.shape = {.pitch = slice->pitch, .planes = 1}};
     for (int64_t byte = 0; byte < entry->size; byte++) {
         int64_t row = byte / pitch - start / pitch, column = byte % pitch - start % pitch;
         if (row < -slice->halo_rows || row >= rows + slice->halo_rows || column < -slice->halo ||

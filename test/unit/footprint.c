@@ -1,144 +1,76 @@
-/* Footprints, against a visit to each byte of each slice. */
-#include "core/task/footprint.h"
+/* Footprints, against a flag for each of their bytes. */
+#include "containers/footprint.h"
 #include "unit.h"
 
 #include <string.h>
 
-enum { MOST_BYTES = 192, MOST_GROUPS = 4, CASES = 30000 };
+enum { SPACE = 1024, CASES = 20000 };
 
-struct sample {
-    int64_t groups[3];
-    struct footprint footprint;
+struct bytes {
+    uint8_t counts[SPACE];
 };
 
-static int64_t any_stride(int64_t likely) {
-    return below(3) == 0 ? 0 : (below(3) ? likely : 1 + below(24)) * (below(8) ? 1 : -1);
+static void add_bytes(struct bytes *bytes, const struct footprint *footprint) {
+    for (size_t plane = 0; plane < footprint->planes; plane++)
+        for (size_t row = 0; row < footprint->rows; row++)
+            for (size_t i = 0; i < footprint->bytes; i++)
+                bytes->counts[footprint->start + plane * footprint->plane_pitch + row * footprint->pitch +
+                              i]++;
 }
 
-static void draw_sample(struct sample *sample, bool is_output) {
-    ce_slice slice = {.offset = below(2) ? 0 : below(60), .bytes = 1 + below(8)};
-    for (int axis = 0; axis < 3; axis++)
-        sample->groups[axis] = axis == 2 && below(2) ? 1 : 1 + below(MOST_GROUPS);
-    int64_t row = slice.bytes * sample->groups[0];
-    if (below(2))
-        slice.pitch = below(2) ? row : 1 + below(24), slice.rows = 1 + below(3);
-    int64_t band = slice.pitch ? slice.pitch * slice.rows : row;
-    slice.stride_x = any_stride(slice.bytes);
-    slice.stride_y = any_stride(band);
-    slice.stride_z = any_stride(band * sample->groups[1]);
-    if (!is_output)
-        slice.halo = below(4), slice.halo_rows = slice.pitch ? below(3) : 0;
-    int64_t size = below(2) ? band * sample->groups[1] * sample->groups[2] : 1 + below(MOST_BYTES);
-    uintptr_t start = (uintptr_t)below(MOST_BYTES / 2);
-    sample->footprint =
-        (struct footprint){{start, start + (uintptr_t)ce_least_(size, MOST_BYTES)}, slice, sample->groups};
+static struct bytes bytes_of(const struct footprint *footprint) {
+    struct bytes bytes = {0};
+    add_bytes(&bytes, footprint);
+    return bytes;
 }
 
-/* What the slices of a piece touch. */
-struct survey {
-    bool is_inside, overlaps;
-    bool coincides; /* at indices that differ along an axis with a stride */
-    bool touched[2 * MOST_BYTES];
-    struct range hull;
-};
+static struct footprint any_footprint(void) {
+    size_t pitch = below(2) ? 12 : 1 + (size_t)below(18), rows = 1 + (size_t)below(6);
+    return footprint_of_box((uintptr_t)below(150), 1 + (size_t)below((int64_t)pitch), rows, pitch,
+                            below(2) ? 1 : 1 + (size_t)below(4),
+                            below(2) ? 6 * pitch : rows * pitch + (size_t)below(30));
+}
 
-static void visit_slice(struct survey *survey, const struct footprint *footprint, int64_t start) {
-    ce_shape shape = ce_clip_(footprint->slice, (int64_t)range_bytes(footprint->range), start);
-    for (int64_t row = -shape.above; row < shape.rows + shape.below; row++) {
-        for (int64_t i = -shape.before; i < shape.bytes + shape.after; i++) {
-            uintptr_t at = footprint->range.start + (uintptr_t)(start + row * shape.pitch + i);
-            survey->overlaps |= survey->touched[at];
-            survey->touched[at] = true;
-            survey->hull = range_hull(survey->hull, (struct range){at, at + 1});
-        }
+TEST(runs_of_a_footprint_are_its_bytes) {
+    for (int i = 0; i < CASES / 10; i++) {
+        struct footprint footprint = any_footprint();
+        struct bytes expected = bytes_of(&footprint), seen = {0};
+        FOR_EACH_RUN (run, &footprint)
+            memset(seen.counts + run.start, 1, range_bytes(run));
+        if (!EXPECT_BYTES(&seen, &expected, sizeof seen))
+            return;
     }
 }
 
-static struct survey survey_of(const struct footprint *footprint, int axis, struct piece piece) {
-    struct survey survey = {.is_inside = true, .hull = NO_BYTES};
-    const ce_slice *slice = &footprint->slice;
-    const int64_t *groups = footprint->groups;
-    bool starts[MOST_BYTES] = {false};
-    for (int64_t i = 0; i < groups[0] * groups[1] * groups[2]; i++) {
-        int64_t at[3] = {i % groups[0], i / groups[0] % groups[1], i / groups[0] / groups[1]};
-        int64_t start =
-            slice->offset + at[0] * slice->stride_x + at[1] * slice->stride_y + at[2] * slice->stride_z;
-        survey.is_inside &= start >= 0 && start < (int64_t)range_bytes(footprint->range);
-        if (!survey.is_inside || (piece.end && (at[axis] < piece.first || at[axis] >= piece.end)))
+TEST(footprints_overlap_just_if_they_share_a_byte) {
+    for (int i = 0; i < CASES; i++) {
+        set_context("case %d", i);
+        struct footprint a = any_footprint(), b = any_footprint();
+        struct bytes both = bytes_of(&a);
+        add_bytes(&both, &b);
+        if (!EXPECT_EQUAL(footprints_overlap(&a, &b), memchr(&both, 2, sizeof both) != NULL))
+            return;
+    }
+}
+
+TEST(subtraction_takes_away_only_bytes_of_the_hole) {
+    for (int i = 0; i < CASES / 4; i++) {
+        set_context("case %d", i);
+        struct footprint whole = any_footprint(), hole = any_footprint(), remains[MAX_FOOTPRINT_REMAINS];
+        int count = footprint_subtract(&whole, &hole, remains);
+        bool are_alike =
+            whole.pitch == hole.pitch && whole.plane_pitch == hole.plane_pitch && !whole.plane_pitch;
+        if (count < 0) {
+            EXPECT(!are_alike || !footprints_overlap(&whole, &hole));
             continue;
-        bool is_repeat =
-            (at[0] && !slice->stride_x) || (at[1] && !slice->stride_y) || (at[2] && !slice->stride_z);
-        survey.coincides |= starts[start] && !is_repeat;
-        if (!starts[start])
-            visit_slice(&survey, footprint, start);
-        starts[start] = true;
-    }
-    return survey;
-}
-
-static struct survey draw_inside(struct sample *sample, bool is_output) {
-    for (;;) {
-        draw_sample(sample, is_output);
-        struct survey survey = survey_of(&sample->footprint, 0, WHOLE_TASK);
-        EXPECT(!slice_fault(&sample->footprint.slice, is_output));
-        EXPECT_EQUAL(footprint_is_inside(&sample->footprint), survey.is_inside);
-        if (survey.is_inside)
-            return survey;
-    }
-}
-
-/* A tile that is cut short at the end of its row may be given too much. */
-TEST(hull_of_a_piece_has_all_that_its_slices_touch) {
-    struct sample sample;
-    for (int i = 0; i < CASES; i++) {
-        set_context("case %d", i);
-        draw_inside(&sample, false);
-        int axis = (int)below(3);
-        struct range groups = any_range(sample.groups[axis], sample.groups[axis]);
-        struct piece piece = {(int64_t)groups.start, (int64_t)groups.end};
-        struct range hull = footprint_hull(&sample.footprint, axis, piece),
-                     touched = survey_of(&sample.footprint, axis, piece).hull;
-        if (!EXPECT(range_contains(hull, touched) && range_contains(sample.footprint.range, hull)) ||
-            (!sample.footprint.slice.pitch && !EXPECT_RANGE(hull, touched)))
+        }
+        struct bytes before = bytes_of(&whole), cut = bytes_of(&hole), after = {0};
+        while (count-- > 0)
+            add_bytes(&after, &remains[count]);
+        bool is_right = memcmp(&before, &after, sizeof after) != 0;
+        for (size_t at = 0; at < SPACE; at++)
+            is_right &= after.counts[at] == before.counts[at] || (!after.counts[at] && cut.counts[at]);
+        if (!EXPECT(is_right))
             return;
     }
-}
-
-TEST(layout_tells_whether_slices_overlap_coincide_or_cover) {
-    struct sample sample;
-    int seen[LAYOUT_NO_MEMORY + 1] = {0};
-    for (int i = 0; i < CASES; i++) {
-        set_context("case %d", i);
-        struct survey survey = draw_inside(&sample, true);
-        struct range range = sample.footprint.range;
-        enum layout layout = footprint_layout(&sample.footprint);
-        seen[layout]++;
-        if (!EXPECT_EQUAL(layout == LAYOUT_OVERLAP, survey.overlaps) ||
-            !EXPECT(layout >= LAYOUT_TANGLED || !survey.coincides) ||
-            !EXPECT(layout != LAYOUT_DENSE ||
-                    !memchr(survey.touched + range.start, false, range_bytes(range))))
-            return;
-    }
-    for (enum layout layout = LAYOUT_DENSE; layout <= LAYOUT_OVERLAP; layout++)
-        EXPECT(seen[layout] > CASES / 100);
-}
-
-TEST(two_footprints_overlap_only_if_they_share_a_byte) {
-    struct sample a, b;
-    for (int i = 0; i < CASES; i++) {
-        set_context("case %d", i);
-        struct survey first = draw_inside(&a, true), second = draw_inside(&b, false);
-        bool share = false;
-        for (size_t at = 0; at < COUNT_OF(first.touched); at++)
-            share |= first.touched[at] && second.touched[at];
-        if (ranges_overlap(a.footprint.range, b.footprint.range) &&
-            !EXPECT_EQUAL(footprints_compare(&a.footprint, &b.footprint),
-                          share ? LAYOUT_OVERLAP : LAYOUT_APART))
-            return;
-    }
-}
-
-TEST(slice_whose_start_overflows_is_not_inside) {
-    struct footprint footprint = {{0, 100}, {.stride_x = INT64_C(1) << 62, .bytes = 1}, (int64_t[]){5, 1, 1}};
-    EXPECT(!footprint_is_inside(&footprint));
 }

@@ -2,7 +2,7 @@
 #include "core/api/describe.h"
 
 #include "core/api/summary.h"
-#include "core/task/footprint.h"
+#include "core/task/slicing.h"
 
 #include <string.h>
 
@@ -82,6 +82,9 @@ APART static ce_status set_any_entry(struct ce_task *task, int list, size_t i, c
         return refuse_for_memory(task);
     static max_align_t nothing; /* a body may add 0 to an empty entry's pointer, which C forbids for NULL */
     task_buffers(task, list)[i] = buffer_of(address ? address : &nothing, bytes);
+    struct list_details *entries = &task->details->lists[list];
+    if (i < entries->annotated && slice_is_in_tile(&entries->slices[i]))
+        entries->slices[i] = (ce_slice){0};
     return CE_OK;
 }
 
@@ -164,14 +167,18 @@ static ce_status annotate(HTask t, int list, size_t i, const char *call) {
     return self && task_annotate(&self->spawner.stock, task, list) ? CE_OK : refuse_for_memory(task);
 }
 
-static ce_status set_slice(HTask t, int list, size_t i, const ce_slice *slice, const char *call) {
+static ce_status set_slice(HTask t, int list, size_t i, ce_slice *slice, const char *call) {
     ce_status status = annotate(t, list, i, call);
     if (status != CE_OK)
         return status;
     const char *fault = slice_fault(slice, list == OUTPUTS);
     if (fault)
         return refuse(t.slot, "the slice of %s %zu %s", list_name(list), i, fault);
-    t.slot->details->lists[list].slices[i] = *slice;
+    ce_slice *stored = &t.slot->details->lists[list].slices[i];
+    if (UNLIKELY(slice_is_in_tile(stored)) && !slice_move_into_tile(slice, stored))
+        return refuse(t.slot, "the slice of %s %zu has another pitch than its tile or box", list_name(list),
+                      i);
+    *stored = *slice;
     return CE_OK;
 }
 
@@ -181,6 +188,70 @@ HOT ce_status ce_slice_input(HTask t, size_t i, ce_slice slice) {
 
 HOT ce_status ce_slice_output(HTask t, size_t i, ce_slice slice) {
     return set_slice(t, OUTPUTS, i, &slice, __func__);
+}
+
+/* The last two are 0 for a tile. */
+struct box {
+    size_t row_bytes, rows, pitch, planes, plane_pitch;
+};
+
+/* From the first byte of some layers to their last, or MAX_ENTRY_BYTES if that is too far. */
+static size_t span_of(size_t layer_bytes, size_t count, size_t pitch) {
+    size_t last = 0;
+    bool is_too_far =
+        __builtin_mul_overflow(count - 1, pitch, &last) || (last | pitch | layer_bytes) >= MAX_ENTRY_BYTES;
+    return is_too_far ? MAX_ENTRY_BYTES : last + layer_bytes;
+}
+
+static ce_status set_box(HTask t, int list, size_t i, const void *first, const struct box *box,
+                         bool has_planes, const char *call) {
+    if (UNLIKELY(!handle_is_unspawned(t)))
+        return describe_too_late(t, call);
+    struct ce_task *task = t.slot;
+    if (box->pitch < box->row_bytes)
+        return refuse(task, "%s %zu has a pitch of %zu bytes, which is smaller than its row of %zu",
+                      list_name(list), i, box->pitch, box->row_bytes);
+    if (!box->row_bytes || !box->rows || (has_planes && !box->planes))
+        return set_entry(task, list, i, first, 0);
+    size_t plane_span = span_of(box->row_bytes, box->rows, box->pitch);
+    size_t span = has_planes ? span_of(plane_span, box->planes, box->plane_pitch) : plane_span;
+    if (span >= MAX_ENTRY_BYTES || (uintptr_t)first + span < span)
+        return refuse(task, "%s %zu, a %s, wraps around the address space", list_name(list), i,
+                      has_planes ? "box" : "tile");
+    if (has_planes && box->plane_pitch < plane_span)
+        return refuse(task, "%s %zu has a plane pitch of %zu bytes, which is smaller than its plane of %zu",
+                      list_name(list), i, box->plane_pitch, plane_span);
+    ce_status status = set_entry(task, list, i, first, span);
+    if (status == CE_OK && (status = annotate(t, list, i, call)) == CE_OK)
+        task->details->lists[list].slices[i] = (ce_slice){.bytes = (int64_t)box->row_bytes,
+                                                          .rows = (int64_t)box->rows,
+                                                          .pitch = (int64_t)box->pitch,
+                                                          .planes = (int64_t)box->planes,
+                                                          .plane_pitch = (int64_t)box->plane_pitch,
+                                                          .width_ = (int64_t)box->row_bytes,
+                                                          .height_ = (int64_t)box->rows};
+    return status;
+}
+
+ce_status ce_set_input_tile(HTask t, size_t i, const void *first, size_t row_bytes, size_t rows,
+                            size_t pitch) {
+    return set_box(t, INPUTS, i, first, &(struct box){row_bytes, rows, pitch, 0, 0}, false, __func__);
+}
+
+ce_status ce_set_output_tile(HTask t, size_t i, void *first, size_t row_bytes, size_t rows, size_t pitch) {
+    return set_box(t, OUTPUTS, i, first, &(struct box){row_bytes, rows, pitch, 0, 0}, false, __func__);
+}
+
+ce_status ce_set_input_box(HTask t, size_t i, const void *first, size_t row_bytes, size_t rows, size_t pitch,
+                           size_t planes, size_t plane_pitch) {
+    return set_box(t, INPUTS, i, first, &(struct box){row_bytes, rows, pitch, planes, plane_pitch}, true,
+                   __func__);
+}
+
+ce_status ce_set_output_box(HTask t, size_t i, void *first, size_t row_bytes, size_t rows, size_t pitch,
+                            size_t planes, size_t plane_pitch) {
+    return set_box(t, OUTPUTS, i, first, &(struct box){row_bytes, rows, pitch, planes, plane_pitch}, true,
+                   __func__);
 }
 
 ce_status ce_overwrite(HTask t, size_t i) {
@@ -242,9 +313,14 @@ static ce_status set_element(HTask t, int list, size_t i, const ListElement *ele
     bool has_mode = element->overwrite || element->reduction != CE_NO_REDUCTION || element->combiner;
     if (has_mode && list == INPUTS)
         return refuse(t.slot, "input %zu has an overwrite flag or a reduction, which are for outputs", i);
-    ce_status status = set_entry(t.slot, list, i, element->addr, element->size);
-    if (status == CE_OK && !slices_are_equal(&element->slice, &(ce_slice){0}))
-        status = set_slice(t, list, i, &element->slice, "ListData");
+    struct box box = {element->size, element->rows, element->pitch, element->planes, element->plane_pitch};
+    bool has_planes = box.planes || box.plane_pitch;
+    ce_status status = box.rows || box.pitch || has_planes
+                           ? set_box(t, list, i, element->addr, &box, has_planes, "ListData")
+                           : set_entry(t.slot, list, i, element->addr, element->size);
+    ce_slice slice = element->slice;
+    if (status == CE_OK && !slices_are_equal(&slice, &(ce_slice){0}))
+        status = set_slice(t, list, i, &slice, "ListData");
     if (status == CE_OK && element->overwrite)
         status = ce_overwrite(t, i);
     if (status == CE_OK && element->reduction != CE_NO_REDUCTION)

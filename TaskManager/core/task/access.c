@@ -3,13 +3,32 @@
 #include <stdlib.h>
 
 /* More would not fit a kernel's arguments on every device, and packing moves whole entries. */
-enum { MAX_DEVICE_ENTRIES = 6, MAX_DEVICE_PARAMS = 8 };
+enum { MAX_DEVICE_ENTRIES = 6, MAX_DEVICE_ENTRIES_WITH_LONG_SLICES = 4, MAX_DEVICE_PARAMS = 8 };
 /* Each output is compared with each entry. */
 enum { MAX_CPU_ENTRIES = 64 };
 
 APART struct range task_piece_range(struct ce_task *task, int list, uint32_t i, struct piece piece) {
-    struct footprint footprint = access_footprint(task, task_access(task, list, i, WHOLE_TASK));
-    return footprint_hull(&footprint, geometry_axis(task_geometry(task)), piece);
+    struct slicing slicing = access_slicing(task, task_access(task, list, i, WHOLE_TASK));
+    return slicing_hull(&slicing, geometry_axis(task_geometry(task)), piece);
+}
+
+struct slicing access_touched(struct ce_task *task, int list, uint32_t i) {
+    struct access access = task_access(task, list, i, WHOLE_TASK);
+    struct slicing slicing = access_slicing(task, access);
+    if (access.mode.reduction || access_is_copied(task, access))
+        slicing.slice = (ce_slice){0};
+    return slicing;
+}
+
+/* A refused task's slices may be anything. It and a task without indices keep their place among the users of
+ * the whole entry. */
+struct walk access_walk(struct ce_task *task, int list, uint32_t i, struct piece piece) {
+    struct slicing slicing = access_touched(task, list, i);
+    const ce_geometry_ *geometry = task_geometry(task);
+    if (slice_is_whole(slicing.range, &slicing.slice) || task->job.is_refused ||
+        geometry_groups(geometry) == 0)
+        return walk_of_footprint(entry_footprint(slicing.range, &slicing.slice));
+    return walk_of_slices(&slicing, geometry_axis(geometry), piece);
 }
 
 size_t task_bytes(struct ce_task *task, struct piece piece) {
@@ -27,8 +46,8 @@ bool task_declares(struct ce_task *task, int first_list, struct range range) {
 }
 
 static bool splits_output(struct ce_task *task, struct access output) {
-    struct footprint footprint = access_footprint(task, output);
-    const ce_slice *slice = &footprint.slice;
+    struct slicing slicing = access_slicing(task, output);
+    const ce_slice *slice = &slicing.slice;
     if (range_is_empty(output.entry) || !slice->bytes)
         return range_is_empty(output.entry);
     /* An entry that interleaves with the output could have bytes in another piece's range. */
@@ -39,8 +58,9 @@ static bool splits_output(struct ce_task *task, struct access output) {
             return false;
     int axis = geometry_axis(task_geometry(task));
     int64_t stride = llabs(slice_stride(slice, axis));
-    struct reach one = footprint_reach(&footprint, axis, (struct piece){0, 1});
-    return one.end - one.start <= stride && (!slice->pitch || stride % slice->pitch == 0);
+    struct reach one = slicing_reach(&slicing, axis, (struct piece){0, 1});
+    return one.end - one.start <= stride && (!slice->pitch || stride % slice->pitch == 0) &&
+           (!slice->plane_pitch || stride % slice->plane_pitch == 0);
 }
 
 static bool splits_outputs(struct ce_task *task) {
@@ -50,10 +70,19 @@ static bool splits_outputs(struct ce_task *task) {
     return geometry_groups(task_geometry(task)) > 1 && !task->details->options.flips;
 }
 
+static size_t most_device_entries(struct ce_task *task) {
+    FOR_EACH_ACCESS (access, task, WHOLE_TASK) {
+        ce_slice slice = task_slice(task, access.list, access.i);
+        if (slice_is_long(&slice))
+            return MAX_DEVICE_ENTRIES_WITH_LONG_SLICES;
+    }
+    return MAX_DEVICE_ENTRIES;
+}
+
 bool task_splits_on_devices(struct ce_task *task) {
     const struct task_options *options = &task->details->options;
     return options->is_sliced && !options->reduces && !options->runs_in_store &&
-           options->param_count <= MAX_DEVICE_PARAMS && task_entry_count(task) <= MAX_DEVICE_ENTRIES &&
+           options->param_count <= MAX_DEVICE_PARAMS && task_entry_count(task) <= most_device_entries(task) &&
            splits_outputs(task);
 }
 

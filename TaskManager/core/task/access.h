@@ -2,22 +2,23 @@
 #ifndef CORE_TASK_ACCESS_H
 #define CORE_TASK_ACCESS_H
 
-#include "core/task/footprint.h"
+#include "core/task/walk.h"
 
 /* What one piece of a task does with one entry. */
 struct access {
     int list;
     uint32_t i;
-    struct range entry;
-    struct range range; /* all that the piece uses of it */
+    struct piece piece;
+    struct range entry; /* of a tile or a box, its hull */
+    struct range range; /* has all that the piece uses of it; FOR_EACH_FOOTPRINT gives just those bytes */
     struct entry_mode mode;
     bool is_flipped;      /* the body sees the output of this number, which starts as a copy of the input */
     bool needs_old_bytes; /* or else it replaces them all */
 };
 
-static inline struct footprint access_footprint(const struct ce_task *task, struct access access) {
-    return (struct footprint){access.entry, task_slice(task, access.list, access.i),
-                              task_geometry(task)->groups};
+static inline struct slicing access_slicing(const struct ce_task *task, struct access access) {
+    return (struct slicing){access.entry, task_slice(task, access.list, access.i),
+                            task_geometry(task)->groups};
 }
 
 /* A step of task_access. */
@@ -29,7 +30,7 @@ static inline __attribute__((always_inline)) struct access task_access(struct ce
                                                                        uint32_t i, struct piece piece) {
     for (; list < LISTS && i == task->counts[list]; i = 0)
         list++;
-    struct access access = {.list = list, .i = i};
+    struct access access = {.list = list, .i = i, .piece = piece};
     if (list == LISTS)
         return access;
     access.entry = task_range(task, list, i);
@@ -53,6 +54,22 @@ static inline bool access_is_copied(struct ce_task *task, struct access access) 
     return access.is_flipped && !range_is_empty(access.entry) &&
            task_range(task, INPUTS, access.i).start != task_range(task, OUTPUTS, access.i).start;
 }
+
+static inline struct footprint access_entry_footprint(const struct ce_task *task, struct access access) {
+    ce_slice slice = task_slice(task, access.list, access.i);
+    return entry_footprint(access.entry, &slice);
+}
+
+/* The slices that say what it touches. A reduction, and a flip to another address, touch the whole entry. */
+struct slicing access_touched(struct ce_task *task, int list, uint32_t i);
+
+/* A step of FOR_EACH_FOOTPRINT. */
+struct walk access_walk(struct ce_task *task, int list, uint32_t i, struct piece piece);
+
+/* Exactly the bytes that an access uses, each time in `name.footprint`. Nearly every access has just one. An
+ * input's may overlap. */
+#define FOR_EACH_FOOTPRINT(name, task, access)                                                               \
+    for (struct walk name = access_walk(task, (access).list, (access).i, (access).piece); walk_next(&(name));)
 
 /* Bytes that entries share count more than once. */
 size_t task_bytes(struct ce_task *task, struct piece piece);

@@ -23,24 +23,16 @@ static struct entry entry_of(struct ce_task *task, int list, uint32_t i) {
     return (struct entry){task_range(task, list, i), list, i};
 }
 
-/* A reduction, and a flip to another address, touch the whole entry whatever its slices. */
-static struct footprint touched_by(struct ce_task *task, struct access access) {
-    struct footprint footprint = access_footprint(task, access);
-    if (access.mode.reduction || access_is_copied(task, access))
-        footprint.slice = (ce_slice){0};
-    return footprint;
-}
-
 HOT APART static ce_status check_shared_range(struct ce_task *task, uint32_t i, int other_list, uint32_t j) {
     struct access output = task_access(task, OUTPUTS, i, WHOLE_TASK),
                   other = task_access(task, other_list, j, WHOLE_TASK);
-    struct footprint written = touched_by(task, output), touched = touched_by(task, other);
+    struct slicing written = access_touched(task, OUTPUTS, i), touched = access_touched(task, other_list, j);
     bool is_in_place = other.list == INPUTS && other.range.start == output.range.start &&
                        other.range.end == output.range.end && !output.mode.reduction &&
                        !access_is_copied(task, output) && !access_is_copied(task, other) &&
                        slices_are_equal(&written.slice, &touched.slice);
     bool is_idle = geometry_groups(task_geometry(task)) == 0 && (written.slice.bytes || touched.slice.bytes);
-    enum layout layout = is_in_place || is_idle ? LAYOUT_APART : footprints_compare(&written, &touched);
+    enum layout layout = is_in_place || is_idle ? LAYOUT_APART : slicings_compare(&written, &touched);
     if (layout == LAYOUT_OVERLAP)
         return mistake("output %" PRIu32 " overlaps %s %" PRIu32
                        "; only an input with the same range and slices may share an output's bytes",
@@ -135,12 +127,13 @@ static ce_status check_output(struct ce_task *task, struct access output) {
     struct task_options *options = &task->details->options;
     struct entry_mode *mode = &task->details->lists[OUTPUTS].modes[output.i];
     bool is_reduction = mode->reduction != CE_NO_REDUCTION;
-    struct footprint footprint = access_footprint(task, output);
+    struct slicing slicing = access_slicing(task, output);
     enum layout layout = LAYOUT_APART;
     if (geometry_groups(&options->geometry) > 0 && (!is_reduction || options->runs_in_store))
-        layout = footprint.slice.bytes ? footprint_layout(&footprint) : LAYOUT_DENSE;
+        layout = slicing.slice.bytes ? slicing_layout(&slicing) : LAYOUT_DENSE;
     if (layout == LAYOUT_NO_MEMORY)
         return error_no_memory();
+    /* UNTIL_MEMORIES_ARE_EXACT: they would take the bytes between the slices to be replaced too. */
     mode->replaces_all = mode->overwrite && layout == LAYOUT_DENSE;
     mode->is_tangled = layout == LAYOUT_TANGLED || layout == LAYOUT_OVERLAP;
     options->reduces |= is_reduction;
@@ -148,19 +141,36 @@ static ce_status check_output(struct ce_task *task, struct access output) {
         return check_reduction(output, *mode);
     if (options->runs_in_store && !range_is_empty(output.range) &&
         !(mode->is_remote && cpu_version_of(task->definition)->needs_store))
-        options->shared_axes |= mode->is_tangled ? ALL_AXES : footprint_shared_axes(&footprint);
+        options->shared_axes |= mode->is_tangled ? ALL_AXES : slicing_shared_axes(&slicing);
     return layout == LAYOUT_OVERLAP ? mistake("the slices of output %" PRIu32 " partly overlap", output.i)
                                     : CE_OK;
 }
 
 static ce_status check_annotated_entry(struct ce_task *task, struct access access) {
-    struct footprint footprint = access_footprint(task, access);
-    if (footprint.slice.bytes && geometry_groups(task_geometry(task)) > 0) {
-        task->details->options.is_sliced = true;
+    struct slicing slicing = access_slicing(task, access);
+    bool has_slice = slicing.slice.bytes && geometry_groups(task_geometry(task)) > 0;
+    task->details->options.is_sliced |= has_slice;
+    if (access.mode.reduction && slice_is_long(&slicing.slice))
+        return mistake("output %" PRIu32 " is a reduction, so it cannot be a tile or a box, or have planes",
+                       access.i);
+    if (slice_is_in_tile(&slicing.slice) && access_is_copied(task, access))
+        return mistake("ce_flip cannot copy %s %" PRIu32 ", which is a tile or a box", list_name(access.list),
+                       access.i);
+    if (slicing.slice.planes && task->details->options.runs_in_store) /* UNTIL_MEMORIES_ARE_EXACT */
+        return mistake("%s %" PRIu32 " has planes, which a local store cannot hold", list_name(access.list),
+                       access.i);
+    if (has_slice && !slice_is_whole(slicing.range, &slicing.slice)) {
         if (cpu_version_of(task->definition)->runs_once)
             return mistake("its CPU version runs once for all indices, so %s %" PRIu32 " cannot have slices",
                            list_name(access.list), access.i);
-        if (!footprint_is_inside(&footprint))
+        if (!slicing_has_whole_planes(&slicing))
+            return mistake("the slices of %s %" PRIu32
+                           " need a buffer of whole planes, and planes of whole rows",
+                           list_name(access.list), access.i);
+        if (slice_is_in_tile(&slicing.slice) && !slicing_is_inside(&slicing))
+            return mistake("the slices of %s %" PRIu32 " start outside its tile or box, or cross a gap in it",
+                           list_name(access.list), access.i);
+        if (!slicing_is_inside(&slicing))
             return mistake("a slice of %s %" PRIu32 " starts outside its buffer of %zu bytes",
                            list_name(access.list), access.i, range_bytes(access.range));
     }
@@ -180,8 +190,8 @@ APART static ce_status check_flips(struct ce_task *task) {
     if (task_flip_count(task) == 0)
         return mistake("ce_flip needs an input and an output");
     for (uint32_t i = 0; i < task_flip_count(task); i++) {
-        struct footprint from = access_footprint(task, task_access(task, INPUTS, i, WHOLE_TASK));
-        struct footprint to = access_footprint(task, task_access(task, OUTPUTS, i, WHOLE_TASK));
+        struct slicing from = access_slicing(task, task_access(task, INPUTS, i, WHOLE_TASK));
+        struct slicing to = access_slicing(task, task_access(task, OUTPUTS, i, WHOLE_TASK));
         if (range_bytes(from.range) != range_bytes(to.range))
             return mistake("ce_flip needs equal sizes, but input %" PRIu32
                            " has %zu bytes and its output %zu",

@@ -11,11 +11,15 @@
 /* With more entries, the time to compile for each new count outweighs the copies of packing. */
 enum { MAX_FLAT_ENTRIES = 32, FIXED_ARGUMENT_BYTES = 104 };
 
-_Static_assert(sizeof(ce_slice) == CE_SLICE_WORDS_ * sizeof(int64_t), "a slice is copied as words");
+_Static_assert(sizeof(ce_slice) == CE_LONG_SLICE_WORDS_ * sizeof(int64_t), "a slice is copied as words");
 
-static size_t word_bytes(const struct launch *launch, bool is_sliced) {
-    return sizeof(int64_t) *
-           CE_WORD_OF_ENTRY_((size_t)launch->call->param_count, is_sliced, (size_t)launch->entry_count);
+static int words_in(const ce_slice *slice) {
+    return slice_is_long(slice) ? CE_LONG_SLICE_WORDS_ : slice->bytes ? CE_SHORT_SLICE_WORDS_ : 0;
+}
+
+static size_t word_bytes(const struct launch *launch, int slice_words) {
+    return sizeof(int64_t) * CE_WORD_OF_ENTRY_((size_t)launch->call->param_count, (size_t)slice_words,
+                                               (size_t)launch->entry_count);
 }
 
 static struct variant variant_of(const struct launch *launch) {
@@ -31,10 +35,11 @@ static struct variant variant_of(const struct launch *launch) {
     }
     variant.stride = launch->entry_count > 0 && call->entries[0].slice.stride_x ? sizeof(float) : 0;
     for (int i = 0; i < launch->entry_count; i++) {
-        variant.is_sliced |= call->entries[i].slice.bytes != 0;
+        if (variant.slice_words < words_in(&call->entries[i].slice))
+            variant.slice_words = words_in(&call->entries[i].slice);
         variant.stride = call->entries[i].slice.stride_x == variant.stride ? variant.stride : -1;
     }
-    size_t argument_bytes = FIXED_ARGUMENT_BYTES + word_bytes(launch, variant.is_sliced) +
+    size_t argument_bytes = FIXED_ARGUMENT_BYTES + word_bytes(launch, variant.slice_words) +
                             (size_t)launch->entry_count * sizeof(void *);
     variant.is_packed =
         launch->entry_count > MAX_FLAT_ENTRIES || argument_bytes > launch->launcher->max_argument_bytes;
@@ -58,8 +63,8 @@ static void write_param(int64_t *words, const struct task_call *call, int i) {
 static ce_status enqueue_with_words(const struct launch *launch, const struct binding *bindings,
                                     struct arguments arguments) {
     const struct task_call *call = launch->call;
-    bool is_sliced = arguments.variant.is_sliced;
-    arguments.word_bytes = word_bytes(launch, is_sliced);
+    int slice_words = arguments.variant.slice_words;
+    arguments.word_bytes = word_bytes(launch, slice_words);
     int64_t *words = arguments.words = malloc(arguments.word_bytes);
     if (!words)
         return error_no_memory();
@@ -71,12 +76,11 @@ static ce_status enqueue_with_words(const struct launch *launch, const struct bi
     for (int i = 0; i < call->param_count; i++)
         write_param(&words[CE_WORD_OF_PARAM_(i)], call, i);
     for (int i = 0; i < launch->entry_count; i++) {
-        int64_t *entry = &words[CE_WORD_OF_ENTRY_(call->param_count, is_sliced, i)];
+        int64_t *entry = &words[CE_WORD_OF_ENTRY_(call->param_count, slice_words, i)];
         entry[CE_ENTRY_OFFSET_] = (int64_t)bindings[i].at.offset;
         entry[CE_ENTRY_SIZE_] = (int64_t)call->entries[i].size;
         entry[CE_ENTRY_COPY_BYTES_] = (int64_t)bindings[i].copy_bytes;
-        if (is_sliced)
-            memcpy(entry + CE_ENTRY_SLICE_, &call->entries[i].slice, sizeof(ce_slice));
+        memcpy(entry + CE_ENTRY_SLICE_, &call->entries[i].slice, (size_t)slice_words * sizeof *entry);
     }
     ce_status status = launch->launcher->enqueue(launch, &arguments);
     free(words);

@@ -13,7 +13,7 @@ struct variant {
     int axes;   /* those up to the last with more than one group */
     int stride; /* the stride_x of every entry, if that is 0 or 4; or else -1 */
     int unused; /* fills the last eight bytes */
-    int is_grouped, is_sliced, is_packed, has_copies, has_local;
+    int is_grouped, slice_words, is_packed, has_copies, has_local;
 };
 
 _Static_assert(sizeof(struct variant) == sizeof(uint64_t) + 14 * sizeof(int), "no padding");

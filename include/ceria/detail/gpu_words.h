@@ -11,14 +11,17 @@ enum {
     CE_HEAD_WORDS_
 };
 
-enum { CE_ENTRY_OFFSET_, CE_ENTRY_SIZE_, CE_ENTRY_COPY_BYTES_, CE_ENTRY_SLICE_, CE_SLICE_WORDS_ = 9 };
+enum { CE_ENTRY_OFFSET_, CE_ENTRY_SIZE_, CE_ENTRY_COPY_BYTES_, CE_ENTRY_SLICE_ };
+
+/* A slice's last fields are sent only if the launch has a tile, a box or planes. */
+enum { CE_SHORT_SLICE_WORDS_ = 9, CE_LONG_SLICE_WORDS_ = 14 };
 
 /* A parameter has a word in each form, since a device may be unable to convert a double. */
 enum { CE_PARAM_INTEGER_, CE_PARAM_DOUBLE_, CE_PARAM_FLOAT_, CE_PARAM_WORDS_ };
 
 #define CE_WORD_OF_PARAM_(i) (CE_HEAD_WORDS_ + CE_PARAM_WORDS_ * (i))
-#define CE_WORD_OF_ENTRY_(params, is_sliced, i)                                                              \
-    (CE_WORD_OF_PARAM_(params) + (i) * (CE_ENTRY_SLICE_ + ((is_sliced) ? CE_SLICE_WORDS_ : 0)))
+#define CE_WORD_OF_ENTRY_(params, slice_words, i)                                                            \
+    (CE_WORD_OF_PARAM_(params) + (i) * (CE_ENTRY_SLICE_ + (slice_words)))
 
 /* Where a kernel leaves the first failure: four ints, and then the group in three words. */
 enum { CE_OUTCOME_TICKET_, CE_OUTCOME_CODE_, CE_OUTCOME_LACK_, CE_OUTCOME_ENTRY_, CE_OUTCOME_INTS_ };

@@ -14,7 +14,8 @@ typedef struct ce_definition ce_definition;
 /* The part of a buffer that belongs to index (x, y, z), in bytes. It starts at
  * offset + x * stride_x + y * stride_y + z * stride_z, which must lie inside the buffer, and is cut
  * short at the buffer's end. With a pitch, the buffer is a matrix, and the slice is also cut short at
- * the end of a row. All zeros mean "not sliced". */
+ * the end of a row; with a plane pitch, at the end of a plane too. In a tile or a box it is cut short at
+ * their edges. All zeros mean "not sliced". */
 typedef struct ce_slice {
     int64_t offset;
     int64_t stride_x, stride_y, stride_z;
@@ -23,13 +24,25 @@ typedef struct ce_slice {
     int64_t pitch;     /* from one row to the next; 0 for one run of bytes */
     int64_t halo;      /* inputs only: readable bytes before and after the run, or each row */
     int64_t halo_rows; /* inputs only: readable rows above and below */
+
+    int64_t planes;      /* 0 for one plane of rows */
+    int64_t plane_pitch; /* from one plane to the next; 0 for one plane */
+    int64_t halo_planes; /* inputs only: readable planes in front and behind */
+
+    int64_t width_, height_; /* the runtime's: the `bytes` and `rows` of an entry that is a tile or a box */
 } ce_slice;
+
+/* C++ warns of fields that an initialiser leaves out. */
+#define CE_NOT_SLICED_                                                                                       \
+    { 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 }
 
 /* One index's slice after clipping. */
 typedef struct ce_shape {
     int64_t bytes, rows, pitch;
     int64_t before, after; /* bytes of halo that exist */
     int64_t above, below;  /* rows of halo that exist */
+    int64_t planes, plane_pitch;
+    int64_t front, back; /* planes of halo that exist */
 } ce_shape;
 
 static inline int64_t ce_least_(int64_t a, int64_t b) {
@@ -40,12 +53,27 @@ static inline int64_t ce_slice_start_(ce_slice slice, int64_t x, int64_t y, int6
     return slice.offset + x * slice.stride_x + y * slice.stride_y + z * slice.stride_z;
 }
 
+/* From the first byte of a plane to its end. */
+static inline int64_t ce_plane_span_(ce_slice slice) {
+    return slice.width_ ? (slice.height_ - 1) * slice.pitch + slice.width_ : slice.plane_pitch;
+}
+
 static inline ce_shape ce_clip_(ce_slice slice, int64_t size, int64_t start) {
-    ce_shape shape = {size, 1, 0, 0, 0, 0, 0};
+    ce_shape shape = {size, 1, 0, 0, 0, 0, 0, 1, 0, 0, 0};
     if (slice.bytes == 0)
         return shape;
+    if (slice.plane_pitch) {
+        int64_t plane = start / slice.plane_pitch, planes_left = (size - 1) / slice.plane_pitch + 1 - plane;
+        shape.plane_pitch = slice.plane_pitch;
+        shape.planes = ce_least_(slice.planes, planes_left);
+        shape.front = ce_least_(slice.halo_planes, plane);
+        shape.back = ce_least_(slice.halo_planes, planes_left - shape.planes);
+        start -= plane * slice.plane_pitch;
+        size = ce_plane_span_(slice);
+    }
+    int64_t width = slice.width_ ? slice.width_ : slice.pitch;
     int64_t left = slice.pitch ? start % slice.pitch : start;
-    int64_t right = slice.pitch ? ce_least_(slice.pitch - left, size - start) : size - start;
+    int64_t right = slice.pitch ? ce_least_(width - left, size - start) : size - start;
     shape.bytes = ce_least_(slice.bytes, right);
     shape.before = ce_least_(slice.halo, left);
     shape.after = ce_least_(slice.halo, right - shape.bytes);

@@ -34,7 +34,7 @@ typedef struct ce_items_ ce_items_;
 typedef struct ce_frame_ {
     const ce_buffer_ *buffers[2]; /* inputs, then outputs */
     const ce_slice *slices[2];    /* NULL if nothing is sliced */
-    const ce_slice *layouts[2];   /* the same, with the stride_x and pitch of this memory */
+    const ce_slice *layouts[2];   /* the same, with the stride_x and pitches of this memory */
     const int64_t *params;
     const double *reals;  /* the same as doubles, or zeros if they are those integers */
     int64_t integer_mask; /* all ones in the second case */
@@ -74,13 +74,17 @@ static inline int64_t ce_size_(const ce_frame_ *frame, int list, int i) {
 }
 
 static inline ce_slice ce_slice_(const ce_frame_ *frame, int list, int i) {
-    ce_slice whole = {0, 0, 0, 0, 0, 0, 0, 0, 0};
+    ce_slice whole = CE_NOT_SLICED_;
     ce_require_entry_(frame, list, i);
     return frame->slices[list] ? frame->slices[list][i] : whole;
 }
 
 static inline int64_t ce_pitch_(const ce_frame_ *frame, int list, int i) {
     return frame->layouts[list] ? frame->layouts[list][i].pitch : 0;
+}
+
+static inline int64_t ce_plane_pitch_(const ce_frame_ *frame, int list, int i) {
+    return frame->layouts[list] ? frame->layouts[list][i].plane_pitch : 0;
 }
 
 static inline void *ce_address_(const ce_frame_ *frame, void *buffers, int list, int i, int64_t x, int64_t y,

@@ -1,5 +1,5 @@
 /* The OpenCL C half of <ceria/task.h>; task_cpu.h gives the same names for C. The runtime defines the
- * macros that describe a launch: CE_GROUPED_, CE_SLICED_, CE_PACKED_ and the counts. */
+ * macros that describe a launch: CE_GROUPED_, CE_SLICE_WORDS_, CE_PACKED_ and the counts. */
 #ifndef CERIA_DETAIL_TASK_GPU_H
 #define CERIA_DETAIL_TASK_GPU_H
 
@@ -39,7 +39,7 @@ static inline int ce_count_(const ce_frame_ *frame, int list) {
 }
 
 static inline CE_WORDS_SPACE_ const int64_t *ce_entry_(const ce_frame_ *frame, int list, int i) {
-    return frame->words + CE_WORD_OF_ENTRY_(CE_PARAMS_, CE_SLICED_, list * CE_INPUTS_ + i);
+    return frame->words + CE_WORD_OF_ENTRY_(CE_PARAMS_, CE_SLICE_WORDS_, list * CE_INPUTS_ + i);
 }
 
 /* Notes the first request for an entry that is not there. The compiler drops this from a body that has none,
@@ -72,20 +72,29 @@ static inline __attribute__((always_inline)) int64_t ce_size_(const ce_frame_ *f
 }
 
 static inline __attribute__((always_inline)) ce_slice ce_slice_(const ce_frame_ *frame, int list, int i) {
-#if CE_SLICED_
+#if CE_SLICE_WORDS_
     if (!ce_lacks_(frame, list, i)) {
         CE_WORDS_SPACE_ const int64_t *w = ce_entry_(frame, list, i) + CE_ENTRY_SLICE_;
         ce_slice slice = {w[0], CE_STRIDE_ >= 0 ? CE_STRIDE_ : w[1], w[2], w[3], w[4], w[5], w[6], w[7],
                           w[8]};
+        if (CE_SLICE_WORDS_ == CE_LONG_SLICE_WORDS_) {
+            slice.planes = w[9], slice.plane_pitch = w[10], slice.halo_planes = w[11];
+            slice.width_ = w[12], slice.height_ = w[13];
+        }
         return slice;
     }
 #endif
-    ce_slice whole = {0, 0, 0, 0, 0, 0, 0, 0, 0};
+    ce_slice whole = CE_NOT_SLICED_;
     return whole;
 }
 
 static inline __attribute__((always_inline)) int64_t ce_pitch_(const ce_frame_ *frame, int list, int i) {
     return ce_slice_(frame, list, i).pitch;
+}
+
+static inline __attribute__((always_inline)) int64_t ce_plane_pitch_(const ce_frame_ *frame, int list,
+                                                                     int i) {
+    return ce_slice_(frame, list, i).plane_pitch;
 }
 
 static inline __attribute__((always_inline)) __global void *
