@@ -19,7 +19,7 @@ include mk/test_faults.mk
 include mk/test_unit.mk
 
 # These have tests in test/NAME/ that use the conformance suite's harness.
-TESTED_EXAMPLES = cholesky neuron
+TESTED_EXAMPLES = cg cholesky neuron
 HARNESSED = faults endurance trace $(TESTED_EXAMPLES)
 endurance_OBJECTS = $(trace_OBJECTS)
 trace_OBJECTS = $(call objects,$(addprefix test/conformance/,support.c random_step.c tasks/words.c tasks/mix.c))

@@ -44,3 +44,4 @@ simulate "$build/bin/sort" --backend gpu --count 4000
 
 simulate "$build/bin/cholesky" --backend gpu --size 21 --tile 9
 simulate "$build/bin/neuron" --backend gpu --cells 20 --steps 6
+simulate "$build/bin/cg" --backend gpu --side 2

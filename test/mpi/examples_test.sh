@@ -15,6 +15,7 @@ result_of_dma() { "$@" "$bin/dma" | grep -o '^.* numbers right'; }
 result_of_word_count() { "$@" "$bin/word_count" <numbers; }
 result_of_sort() { "$@" "$bin/sort" --count 200003; }
 result_of_cholesky() { "$@" "$bin/cholesky" --size 700 --tile 96 | grep determinant; }
+result_of_cg() { "$@" "$bin/cg" --side 9 --tolerance 1e-3 | grep length; }
 result_of_neuron() { "$@" "$bin/neuron" --cells 700 --steps 100; }
 # The pixels may be one grey level off.
 result_of_fft() {
