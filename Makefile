@@ -26,7 +26,7 @@ include mk/release.mk
 include mk/bench.mk
 include mk/bench_gpu.mk
 include mk/bench_fft_gpu.mk
-include mk/bench_openmp.mk
+include mk/bench_peers.mk
 include mk/bench_cholesky.mk
 include mk/bench_cg.mk
 include mk/bench_neuron.mk

@@ -12,6 +12,7 @@ bench: bench-programs
 	$(BUILD)/bin/bench_word_count
 	$(if $(SORT_PEER_LIBS),$(BUILD)/bin/bench_sort,@echo "bench_sort needs libtbb-dev and libhwy-dev.")
 	$(if $(HAS_STARPU),$(BUILD)/bin/bench_cholesky,@echo "bench_cholesky needs libstarpu-dev.")
+	$(BUILD)/bin/bench_cg
 	$(if $(ARCH),,$(BUILD)/bin/bench_neuron)
 
 # Shows that every case still runs and gives the right result. Its figures mean nothing.

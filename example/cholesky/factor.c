@@ -13,7 +13,8 @@ enum {
     CPU_SIDE = 384,
     GPU_SIDE = 1024,
     POTRF_ITEMS = 256,
-    LONG_COLUMN = 100
+    LONG_COLUMN = 100,
+    STORE_PADDING = 4 /* a store may lengthen a tile's columns by twice as many elements, to align them */
 };
 
 /* Large tiles suit BLAS and GPUs, but many workers need many tiles, and a local store must hold three. */
@@ -22,14 +23,31 @@ int choose_side(const TaskManager *tm, int size) {
     double side = fmin(info.spes == 0 && info.gpus > 0 && !info.device_is_cpu ? GPU_SIDE : CPU_SIDE,
                        fmax(LEAST_SIDE, size / (4 + 4 * sqrt(info.spes))));
     if (info.store_bytes)
-        side = fmin(side, sqrt((double)info.max_local_bytes / (3 * sizeof(double))));
+        side = fmin(side, sqrt((double)info.max_local_bytes / (3 * sizeof(double))) - STORE_PADDING);
     return (int)side / SIDE_STEP * SIDE_STEP;
+}
+
+static size_t bytes_of(int elements) {
+    return (size_t)elements * sizeof(double);
+}
+
+/* What Ceria calls a row, LAPACK calls a column. */
+static void read_tile(HTask t, size_t input, const Matrix *a, int i, int j) {
+    if (a->leading)
+        ce_set_input_tile(t, input, tile_at(a, i, j), bytes_of(tile_rows(a, i)), (size_t)a->side,
+                          bytes_of(a->leading));
+    else
+        ce_set_input(t, input, tile_at(a, i, j), tile_bytes(a));
 }
 
 /* A task that changes tile (i, j). */
 static HTask changing(TaskManager *tm, const ce_definition *definition, const Matrix *a, int i, int j) {
     HTask t = ce_create_task(tm, definition);
-    ce_set_output(t, 0, tile_at(a, i, j), tile_bytes(a));
+    if (a->leading)
+        ce_set_output_tile(t, 0, tile_at(a, i, j), bytes_of(tile_rows(a, i)), (size_t)tile_rows(a, j),
+                           bytes_of(a->leading));
+    else
+        ce_set_output(t, 0, tile_at(a, i, j), tile_bytes(a));
     ce_set_param(t, SIDE, a->side);
     ce_set_param(t, ROWS, tile_rows(a, i));
     ce_set_priority(t, -j); /* for policies that read it: the next pivots wait for the leftmost columns */
@@ -38,21 +56,21 @@ static HTask changing(TaskManager *tm, const ce_definition *definition, const Ma
 
 /* Step k of the serial algorithm. No edge is named: each follows from the tiles that the tasks declare. */
 static HTask spawn_column(TaskManager *tm, const Matrix *a, int k) {
-    size_t bytes = tile_bytes(a), strips = ((size_t)a->side + COLUMNS_AN_INDEX - 1) / COLUMNS_AN_INDEX;
+    size_t strips = ((size_t)a->side + COLUMNS_AN_INDEX - 1) / COLUMNS_AN_INDEX;
     HTask pivot = changing(tm, CE_TASK(potrf), a, k, k);
     ce_set_param(pivot, FIRST_ROW, k * a->side);
     ce_iterate_groups(pivot, 1, 1, 1, POTRF_ITEMS, 1, 1);
     for (int i = k + 1; i < tile_count(a); i++) {
         HTask t = changing(tm, CE_TASK(trsm), a, i, k);
-        ce_set_input(t, 0, tile_at(a, k, k), bytes);
+        read_tile(t, 0, a, k, k);
         ce_iterate(t, (size_t)tile_rows(a, i), 1, 1);
     }
     for (int i = k + 1; i < tile_count(a); i++) {
         for (int j = k + 1; j <= i; j++) {
             HTask t = changing(tm, j < i ? CE_TASK(gemm) : CE_TASK(syrk), a, i, j);
-            ce_set_input(t, 0, tile_at(a, i, k), bytes);
+            read_tile(t, 0, a, i, k);
             if (j < i)
-                ce_set_input(t, 1, tile_at(a, j, k), bytes);
+                read_tile(t, 1, a, j, k);
             ce_iterate(t, (size_t)tile_rows(a, i), strips, 1);
         }
     }

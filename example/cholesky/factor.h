@@ -9,8 +9,8 @@
 /* A side for the tiles that suits the backend. */
 int choose_side(const TaskManager *tm, int size);
 
-/* Replaces A by L, where A = L L'. Fails with CE_ERR_TASK if A is not positive definite, and may
- * then leave tasks for a later wait. */
+/* Replaces A by L, where A = L L', and leaves whatever lies above the diagonal. Fails with CE_ERR_TASK if A
+ * is not positive definite, and may then leave tasks for a later wait. */
 ce_status factor(TaskManager *tm, const Matrix *a);
 
 #endif

@@ -7,6 +7,8 @@
 
 size_t matrix_bytes(const Matrix *a) {
     size_t count = (size_t)tile_count(a);
+    if (a->leading)
+        return (size_t)a->size * (size_t)a->leading * sizeof(double);
     return count * (count + 1) / 2 * tile_bytes(a);
 }
 
@@ -19,15 +21,18 @@ static double original(const Matrix *a, int row, int column) {
 }
 
 void fill_matrix(const Matrix *a) {
-    double *next = a->tiles;
-    for (int top = 0; top < a->size; top += a->side)
-        for (int column = 0; column < top + a->side; column++)
-            for (int row = top; row < top + a->side; row++)
-                *next++ = original(a, row, column);
+    for (int top = 0; top < a->size; top += a->side) {
+        int end = top + (a->leading ? tile_rows(a, top / a->side) : a->side);
+        for (int column = 0; column < end; column++) {
+            double *part = element_at(a, top, column);
+            for (int row = top; row < end; row++)
+                part[row - top] = original(a, row, column);
+        }
+    }
 }
 
 double *element_at(const Matrix *a, int row, int column) {
-    return tile_at(a, row / a->side, 0) + (size_t)column * (size_t)a->side + row % a->side;
+    return tile_at(a, row / a->side, 0) + (size_t)column * (size_t)tile_leading(a) + row % a->side;
 }
 
 double log_determinant(const Matrix *l) {
@@ -41,7 +46,7 @@ typedef struct Vectors {
     double x, ax, ltx, lltx;
 } Vectors;
 
-/* Walks the lower half in the order of memory: once for A x and L' x, and again for L (L' x). */
+/* Walks the lower half by rows of tiles: once for A x and L' x, and again for L (L' x). */
 static void multiply(const Matrix *l, Vectors *v, int pass) {
     for (int top = 0; top < l->size; top += l->side) {
         int end = top + tile_rows(l, top / l->side);

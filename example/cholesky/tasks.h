@@ -11,4 +11,17 @@ enum { SIDE, ROWS, FIRST_ROW };
 
 enum { COLUMNS_AN_INDEX = 8 };
 
+/* A tile's leading dimension: the elements from one column to the next, in the memory where the task runs. */
+static inline int64_t leading_of(const SchedTask *s, ce_shape shape) {
+    return shape.pitch ? shape.pitch / (int64_t)sizeof(double) : ce_get_param(s, SIDE);
+}
+
+static inline int64_t input_leading(const SchedTask *s, int i) {
+    return leading_of(s, ce_get_input_shape(s, i));
+}
+
+static inline int64_t output_leading(const SchedTask *s) {
+    return leading_of(s, ce_get_output_shape(s, 0));
+}
+
 #endif

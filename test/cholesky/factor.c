@@ -14,11 +14,27 @@
 #include <string.h>
 #include <unistd.h>
 
-static Matrix new_matrix(int size, int side, double diagonal) {
-    Matrix a = {size, side, (int)(first_seed % 1000) + size, diagonal, NULL};
+static Matrix new_matrix_with(int size, int side, double diagonal, int leading) {
+    Matrix a = {size, side, (int)(first_seed % 1000) + size, diagonal, NULL, leading};
     a.tiles = test_memory(matrix_bytes(&a));
     fill_matrix(&a);
     return a;
+}
+
+static Matrix new_matrix(int size, int side, double diagonal) {
+    return new_matrix_with(size, side, diagonal, 0);
+}
+
+/* Gives each element of a LAPACK array outside its lower half its own number. Returns how many lacked it. */
+static int mark_the_rest(const Matrix *a) {
+    int unmarked = 0;
+    for (int i = 0; i < a->size * a->leading; i++) {
+        if (i % a->leading < i / a->leading || i % a->leading >= a->size) {
+            unmarked += a->tiles[i] != i;
+            a->tiles[i] = i;
+        }
+    }
+    return unmarked;
 }
 
 /* Into rows of `l`. Returns 0, or the order of the first minor that is not positive. */
@@ -37,9 +53,10 @@ static int factor_serially(const Matrix *a, double *l) {
     return 0;
 }
 
-static void check_factor(TaskManager *tm, int size, int side) {
-    set_context("size %d in tiles of %d", size, side);
-    Matrix a = new_matrix(size, side, 1 + sqrt(size));
+static void check_factor(TaskManager *tm, int size, int side, int leading) {
+    set_context("size %d in tiles of %d, with a leading dimension of %d", size, side, leading);
+    Matrix a = new_matrix_with(size, side, 1 + sqrt(size), leading);
+    mark_the_rest(&a);
     double *l = test_memory((size_t)size * (size_t)size * sizeof *l), determinant = 0;
     EXPECT_EQUAL(factor_serially(&a, l), 0);
     EXPECT_OK(factor(tm, &a));
@@ -50,6 +67,7 @@ static void check_factor(TaskManager *tm, int size, int side) {
         determinant += 2 * log(l[i * size + i]);
     }
     EXPECT_EQUAL(wrong, 0);
+    EXPECT_EQUAL(mark_the_rest(&a), 0);
     EXPECT_NEAR(log_determinant(&a), determinant, 1e-13);
     EXPECT(residual(&a) < 1e-14);
 }
@@ -58,13 +76,21 @@ TEST(factor_is_the_serial_one_for_any_size_and_tile) {
     static const int shapes[][2] = {{1, 1},   {7, 1},   {5, 8},    {64, 32},
                                     {65, 32}, {95, 32}, {100, 13}, {301, 96}};
     for (size_t i = 0; i < COUNT_OF(shapes); i++)
-        check_factor(tm, shapes[i][0], shapes[i][1]);
-    check_factor(tm, 400, choose_side(tm, 400));
+        check_factor(tm, shapes[i][0], shapes[i][1], 0);
+    check_factor(tm, 400, choose_side(tm, 400), 0);
+}
+
+TEST(lapack_array_is_factored_in_place_and_keeps_its_other_elements) {
+    static const int shapes[][3] = {{1, 1, 1},    {7, 1, 7},    {5, 8, 5},     {64, 32, 64},
+                                    {65, 32, 65}, {95, 32, 98}, {100, 13, 128}};
+    for (size_t i = 0; i < COUNT_OF(shapes); i++)
+        check_factor(tm, shapes[i][0], shapes[i][1], shapes[i][2]);
+    check_factor(tm, 301, choose_side(tm, 301), 301);
 }
 
 TEST(tile_may_have_more_rows_than_a_group_has_items) {
     if (!skip_if(ce_get_info(tm).store_bytes > 0, "no local store holds such tiles"))
-        check_factor(tm, 310, 300);
+        check_factor(tm, 310, 300, 0);
 }
 
 enum { KERNELS = 4 };
@@ -74,11 +100,11 @@ static void *call_next_kernel(void *unused) {
     double a = 4, c = 4;
     int kernel = kernels_begun++;
     if (kernel == 0)
-        tile_potrf(1, 1, &c);
+        tile_potrf(1, &c, 1);
     else if (kernel == 1)
-        tile_gemm(1, 1, &a, &a, &c);
+        tile_gemm(1, 1, &a, 1, &a, 1, &c, 1);
     else
-        (kernel == 2 ? tile_trsm : tile_syrk)(1, 1, &a, &c);
+        (kernel == 2 ? tile_trsm : tile_syrk)(1, 1, &a, 1, &c, 1);
     kernels_done++;
     return NULL;
 }

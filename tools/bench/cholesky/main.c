@@ -4,6 +4,7 @@
 #include "common/table.h"
 #include "factor.h"
 #include "peers.h"
+#include "starpu/workers.h"
 
 #include <err.h>
 #include <limits.h>
@@ -11,6 +12,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { SERIAL, STARPU, OPENMP, CERIA, RUNTIMES };
 enum { SMALL_SIDE = 32, LONG_SIZE = 1500, LEAST_TILES = 4, MOST_TILES = 32 };
@@ -19,6 +21,7 @@ static const char *const names[] = {"Serial", "StarPU", "OpenMP", "Ceria", NULL}
 
 static TaskManager *tm;
 static int workers, most_starpu_workers;
+static bool is_in_place, has_one_peer;
 
 typedef struct Lane {
     int runtime;
@@ -67,10 +70,13 @@ static void run_heat(Heat *heat) {
     Lane lanes[RUNTIMES];
     Entrant *entrants = heat->entrants;
     for (int i = 0; i < RUNTIMES; i++) {
-        lanes[i] =
-            (Lane){i, {size, heat->sides[i], .seed = 1, .diagonal = 1 + sqrt(size)}, false, &entrants[i]};
+        lanes[i] = (Lane){
+            i,
+            {size, heat->sides[i], .seed = 1, .diagonal = 1 + sqrt(size), .leading = is_in_place ? size : 0},
+            false,
+            &entrants[i]};
         lanes[i].a.tiles = must_exist(tm, ce_allocate(tm, matrix_bytes(&lanes[i].a)));
-        entrants[i] = (Entrant){run,
+        entrants[i] = (Entrant){has_one_peer && i < OPENMP ? NULL : run,
                                 &lanes[i],
                                 check_and_refill,
                                 i == STARPU ? wake_starpu : NULL,
@@ -78,7 +84,7 @@ static void run_heat(Heat *heat) {
                                 .is_long = size >= LONG_SIZE,
                                 .threads = most_threads[i],
                                 .is_openmp = i == OPENMP};
-        if (i != CERIA && !heat->is_sweep)
+        if (i != CERIA && entrants[i].run && !heat->is_sweep)
             choose_threads(&entrants[i], most_threads[i]);
     }
     race_entrants(entrants, RUNTIMES, heat->rounds);
@@ -93,14 +99,13 @@ static void run_heat(Heat *heat) {
 static void print_heat(const Heat *heat, bool is_best) {
     const int *sides = heat->sides;
     const Entrant *entrants = heat->entrants;
-    TableRow row = {entrants, RUNTIMES, lead_over(&entrants[CERIA], entrants, CERIA), is_best ? 0.97 : 0,
+    TableRow row = {entrants, RUNTIMES, lead_over(&entrants[CERIA], entrants, CERIA),
                     .amount = pow(heat->size, 3) / 3e6};
     print_row(row, is_best ? "best: %d, %d, %d, %d" : "%d", sides[0], sides[1], sides[2], sides[3]);
     if (!heat->is_sweep)
         print_threads(entrants, RUNTIMES);
     row.lead = lead_over(&entrants[CERIA], &entrants[STARPU], 1);
-    row.target = 2;
-    if (!is_best && sides[0] == SMALL_SIDE)
+    if (!is_best && !has_one_peer && sides[0] == SMALL_SIDE)
         print_row(row, "  against StarPU alone");
 }
 
@@ -132,18 +137,28 @@ static void race_best(int size, int rounds) {
 
 static void race_size(int size, int side, int rounds) {
     char title[64];
-    snprintf(title, sizeof title, "%d x %d, in tiles of", size, size);
+    snprintf(title, sizeof title, "%d%s, in tiles of", size, is_in_place ? " in place" : " packed");
     print_heading(title, names);
     race_alike(&(Heat){size, .rounds = rounds}, side ? side : SMALL_SIDE);
     if (!side)
         race_best(size, rounds);
 }
 
+/* Each that is 0 takes its defaults. */
+static void race_sizes(int size, int side, int rounds) {
+    for (const int *next = size ? (const int[]){size, 0} : (const int[]){500, 2000, 6400, 0}; *next; next++)
+        race_size(*next, side, rounds ? rounds : *next > 4000 ? 3 : 15);
+}
+
 int main(int argc, char **argv) {
     int size = 0, side = 0, rounds = 0;
+    const char *layout = NULL;
     const example_option options[] = {
         {"size", "N", "one size (default: 500, 2000 and 6400)", 1, 100000, .integer = &size},
         {"tile", "N", "one side (default: 32, and each runtime's best)", 1, 4096, .integer = &side},
+        {"layout", "NAME", "one layout", .choices = (const char *const[]){"packed", "lapack", NULL},
+         .text = &layout},
+        {"one-peer", NULL, "races OpenMP alone", .flag = &has_one_peer},
         {"rounds", "N", "turns that each takes (default: 15, or 3 above 4000)", 1, MOST_ROUNDS,
          .integer = &rounds},
         {"workers", "N", "threads (default: one a CPU)", 1, INT_MAX, .integer = &workers},
@@ -159,8 +174,11 @@ int main(int argc, char **argv) {
     workers = ce_get_info(tm).spes;
     most_starpu_workers = open_starpu(workers);
     printf("GFLOP/s, with up to %d threads; StarPU has up to %d.\n", workers, most_starpu_workers);
-    for (const int *next = size ? (const int[]){size, 0} : (const int[]){500, 2000, 6400, 0}; *next; next++)
-        race_size(*next, side, rounds ? rounds : *next > 4000 ? 3 : 15);
+    if (!layout || strcmp(layout, "packed") == 0)
+        race_sizes(size, side, rounds);
+    is_in_place = true;
+    if (!layout || strcmp(layout, "lapack") == 0)
+        race_sizes(size, side, rounds);
     close_starpu();
     must_succeed(NULL, ce_close(tm));
     return EXIT_SUCCESS;

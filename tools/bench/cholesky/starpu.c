@@ -2,33 +2,32 @@
 #include "peers.h"
 
 #include <err.h>
-#include <sched.h>
 #include <starpu.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 static starpu_data_handle_t *handles;
 static size_t handle_count;
-static int side;
+static int side, ld;
 
+/* On CPUs alone no tile is ever copied, so its first element may stand for it. */
 static double *tile(void *buffers[], int i) {
     return (double *)STARPU_VARIABLE_GET_PTR(buffers[i]);
 }
 
 static void potrf(void *buffers[], void *rows) {
-    tile_potrf(side, (int)(intptr_t)rows, tile(buffers, 0));
+    tile_potrf((int)(intptr_t)rows, tile(buffers, 0), ld);
 }
 
 static void trsm(void *buffers[], void *rows) {
-    tile_trsm(side, (int)(intptr_t)rows, tile(buffers, 1), tile(buffers, 0));
+    tile_trsm(side, (int)(intptr_t)rows, tile(buffers, 1), ld, tile(buffers, 0), ld);
 }
 
 static void syrk(void *buffers[], void *rows) {
-    tile_syrk(side, (int)(intptr_t)rows, tile(buffers, 1), tile(buffers, 0));
+    tile_syrk(side, (int)(intptr_t)rows, tile(buffers, 1), ld, tile(buffers, 0), ld);
 }
 
 static void gemm(void *buffers[], void *rows) {
-    tile_gemm(side, (int)(intptr_t)rows, tile(buffers, 1), tile(buffers, 2), tile(buffers, 0));
+    tile_gemm(side, (int)(intptr_t)rows, tile(buffers, 1), ld, tile(buffers, 2), ld, tile(buffers, 0), ld);
 }
 
 static struct starpu_codelet
@@ -68,13 +67,14 @@ void factor_with_starpu(const Matrix *a) {
 
 void register_tiles(const Matrix *a) {
     side = a->side;
-    handle_count = matrix_bytes(a) / tile_bytes(a);
-    handles = calloc(handle_count, sizeof *handles);
+    ld = tile_leading(a);
+    handles = calloc((size_t)tile_count(a) * (size_t)tile_count(a), sizeof *handles);
     if (!handles)
         errx(EXIT_FAILURE, "out of memory");
-    for (size_t i = 0; i < handle_count; i++)
-        starpu_variable_data_register(&handles[i], STARPU_MAIN_RAM, (uintptr_t)a->tiles + i * tile_bytes(a),
-                                      tile_bytes(a));
+    for (int i = 0; i < tile_count(a); i++)
+        for (int j = 0; j <= i; j++)
+            starpu_variable_data_register(&handles[handle_count++], STARPU_MAIN_RAM,
+                                          (uintptr_t)tile_at(a, i, j), sizeof(double));
 }
 
 void unregister_tiles(void) {
@@ -82,41 +82,4 @@ void unregister_tiles(void) {
         starpu_data_unregister(handles[handle_count - 1]);
     free(handles);
     handles = NULL;
-}
-
-void wake_starpu(void *unused) {
-    starpu_resume();
-}
-
-void pause_starpu(void *unused) {
-    starpu_pause();
-}
-
-/* Timing the bus at the first start pins the caller, which must not outlast the call. */
-int open_starpu(int workers) {
-    setenv("STARPU_SILENT", "1", false);
-    setenv("STARPU_WORKERS_GETBIND", "1", false);
-    struct starpu_conf conf;
-    starpu_conf_init(&conf);
-    conf.ncpus = workers < STARPU_MAXCPUS ? workers : STARPU_MAXCPUS;
-    conf.ncuda = conf.nopencl = 0;
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 || starpu_init(&conf) != 0 ||
-        sched_setaffinity(0, sizeof allowed, &allowed) != 0)
-        errx(EXIT_FAILURE, "StarPU does not start");
-    starpu_pause();
-    return (int)starpu_cpu_worker_get_count();
-}
-
-void resize_starpu(int workers) {
-    if (workers == (int)starpu_cpu_worker_get_count())
-        return;
-    starpu_shutdown();
-    open_starpu(workers);
-    starpu_resume();
-}
-
-void close_starpu(void) {
-    starpu_resume();
-    starpu_shutdown();
 }

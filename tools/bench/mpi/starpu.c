@@ -144,11 +144,11 @@ static starpu_data_handle_t *tiles;
 static void run_kernel(void *buffers[], void *rows_and_kind) {
     int rows = (int)(intptr_t)rows_and_kind / 4, kind = (int)(intptr_t)rows_and_kind % 4;
     if (kind == 0)
-        tile_potrf(side, rows, data(buffers, 0));
+        tile_potrf(rows, data(buffers, 0), side);
     else if (kind == 3)
-        tile_gemm(side, rows, data(buffers, 1), data(buffers, 2), data(buffers, 0));
+        tile_gemm(side, rows, data(buffers, 1), side, data(buffers, 2), side, data(buffers, 0), side);
     else
-        (kind == 1 ? tile_trsm : tile_syrk)(side, rows, data(buffers, 1), data(buffers, 0));
+        (kind == 1 ? tile_trsm : tile_syrk)(side, rows, data(buffers, 1), side, data(buffers, 0), side);
 }
 
 static size_t index_of(int i, int j) {

@@ -1,4 +1,11 @@
-# Benchmarks that race both GCC's OpenMP and LLVM's. A process can have only one, so each has a second program.
+# What the benchmarks that race OpenMP and StarPU in one process share.
+
+STARPU_WORKERS_OBJECT := $(call objects,tools/bench/starpu/workers.c)
+$(STARPU_WORKERS_OBJECT): private OWN_FLAGS = $(STARPU_FLAGS)
+tidy/tools/bench/starpu/%: TIDY_FLAGS += $(STARPU_FLAGS)
+ABSENT_PEER_SOURCES += $(if $(HAS_STARPU),,tools/bench/starpu/workers.c)
+
+# ---- A process can have only one OpenMP, so LLVM's gets a second program ----
 
 TEAM_OBJECT := $(call objects,tools/bench/common/team.c)
 HAS_LIBOMP := $(filter libomp,$(PEERS))
