@@ -144,6 +144,28 @@
 /* A worker keeps a workspace up to this size for its next task. */
 #define MAX_KEPT_WORKSPACE_BYTES ((size_t)16 << 20)
 
+/* ---- Recorded graphs ---- */
+
+#define MAX_RECORDED_TASKS (1 << 26)
+/* A graph of fewer single tasks is spawned task by task. */
+#define MIN_PLAYED_TASKS 8
+/* Runs that may overlap. More keep the workers busier, and put off a change of plan. */
+#define MAX_OPEN_RUNS 6
+/* A strand that waits for another gives up its thread after this long, which costs microseconds to undo; or
+ * sooner if other jobs are waiting, for which it looks this often. */
+#define STRAND_SPIN_NS 100000
+#define STRAND_CHECK_NS 2000
+/* Tasks that take longer on average are not bound to workers, since balance then counts for more. */
+#define LONG_STEP_NS 50000
+/* Rough figures: the cache misses in a task's time on several cores, and the cost of queuing one alone. */
+#define STEP_MISSES_NS 300
+#define LONE_STEP_NS 1000
+/* The tasks of a run are timed this seldom, which costs about a percent. */
+#define PERIOD_NS 1000000
+#define PERIOD_NS_A_STEP 500
+/* A plan gives way to one that should save this fraction of a run. */
+#define LAYOUT_GAIN_DIVISOR 8
+
 /* ---- Devices ---- */
 
 /* Tasks in a device's queue, and in a batch of it. A mark costs about as much as a launch, and a task ends

@@ -237,6 +237,29 @@ CE_API CE_MUST_CHECK ce_status ce_wait(HTask t);
  * no wait has reported yet, and those among the calling thread's tasks that it has not heard of. */
 CE_API CE_MUST_CHECK ce_status ce_wait_all(TaskManager *tm);
 
+/* ---- Recorded graphs ---- */
+
+typedef struct ce_graph ce_graph;
+
+/* Until ce_end_graph, the calling thread's spawns are checked and recorded, and none runs. It may not wait
+ * meanwhile. This is not for use in a post. */
+CE_API ce_status ce_begin_graph(TaskManager *tm);
+
+/* Gives the graph, which lasts until ce_free_graph or ce_close. If a spawn was refused, it returns the first
+ * such mistake, and *graph is NULL.
+ *
+ * The handle of a recorded task lasts as long as its graph. With it, ce_set_param and its kin change a
+ * parameter for the runs that are spawned from then on; and ce_wait and ce_wait_for take that task of the
+ * latest run. */
+CE_API ce_status ce_end_graph(TaskManager *tm, ce_graph **graph);
+
+/* Has the effect of repeating the recorded spawns here. It is refused, and counts as a failed task, if memory
+ * that they declare has gone through ce_free. */
+CE_API ce_status ce_spawn_graph(ce_graph *graph);
+
+/* Runs that are pending go on. `graph` may be NULL. */
+CE_API void ce_free_graph(ce_graph *graph);
+
 /* ---- Memory ---- */
 
 /* Uninitialised memory, aligned to 128 bytes, or NULL with ce_error set. With a GPU, 64 KiB or more

@@ -65,4 +65,15 @@ struct heir {
     struct job *(*finish)(struct heir *heir, struct worker *self, struct ce_task *task);
 };
 
+/* Makes a task without a body an errand: running it calls the heir, which ends it or queues it again. */
+static inline void errand_assign(struct ce_task *task, struct heir *heir) {
+    task->job.kind = JOB_ERRAND;
+    task->params[0] = (intptr_t)heir;
+}
+
+static inline struct job *errand_run(struct worker *self, struct ce_task *task) {
+    struct heir *heir = (struct heir *)(intptr_t)task->params[0];
+    return heir->finish(heir, self, task);
+}
+
 #endif

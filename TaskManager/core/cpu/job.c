@@ -15,6 +15,8 @@ APART static struct job *run_unusual(struct worker *self, struct job *job) {
     if (job->kind == JOB_PART)
         return launch_run_part(self, job);
     struct ce_task *task = (struct ce_task *)job;
+    if (job->kind == JOB_ERRAND)
+        return errand_run(self, task);
     if (job->kind == JOB_POST)
         return run_post(self, task), dispatch_end(self, task);
     if (task_failure(task) && failure_applies(task))

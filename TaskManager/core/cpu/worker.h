@@ -170,6 +170,11 @@ static inline int crew_first_helper(const struct crew *crew) {
     return SEAT_FIRST_SPE + crew->spes;
 }
 
+/* How many bodies may run at once. */
+static inline int crew_width(const struct crew *crew) {
+    return crew->spes > 0 ? (int)ce_least_(crew->spes, crew->cpus) : 1;
+}
+
 static inline bool crew_has_work(const struct crew *crew) {
     return crew->policy.has_work(crew->policy_state) || aside_has_jobs(&crew->aside);
 }

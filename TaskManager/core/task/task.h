@@ -23,9 +23,10 @@
 enum job_kind {
     JOB_PLAIN, /* a task without details */
     JOB_DETAILED,
-    JOB_JOIN, /* a task without a body, which stands for its predecessors */
-    JOB_POST, /* a task whose body has run */
-    JOB_PART, /* some of an index space, for one CPU worker */
+    JOB_JOIN,   /* a task without a body, which stands for its predecessors */
+    JOB_POST,   /* a task whose body has run */
+    JOB_PART,   /* some of an index space, for one CPU worker */
+    JOB_ERRAND, /* a task whose work is a function of the runtime's; see dispatch.h */
 };
 
 /* A job's seat says which CPU threads may run it: one, or any of those that take from a feed. A task that the
