@@ -2,6 +2,7 @@
 #ifndef CORE_API_MANAGER_H
 #define CORE_API_MANAGER_H
 
+#include "core/api/graphs.h"
 #include "core/api/settings.h"
 #include "os/forks.h"
 
@@ -15,6 +16,7 @@ struct TaskManager {
     struct directory directory;
     struct buffers buffers;
     struct placer placer;
+    struct graphs graphs;
     struct settings settings;
     struct machine machine;
     ce_machine policy_machine;

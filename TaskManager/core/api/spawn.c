@@ -1,9 +1,12 @@
 /* Hands a described task to the graph. */
+#include "core/api/spawn.h"
+
 #include "core/api/describe.h"
 #include "core/api/window.h"
 #include "core/cpu/dispatch.h"
 #include "core/cpu/launch.h"
 #include "core/graph/regions.h"
+#include "core/recorded/boundary.h"
 #include "core/task/validate.h"
 #include "os/clock.h"
 #include "os/sanitizer.h"
@@ -13,7 +16,7 @@ static void check(struct worker *self, struct ce_task *task) {
     ce_status status = admit_task(placer, &self->spawner, task);
     if (status == CE_OK)
         status = validate_task(&self->spawner.stock, task);
-    if (status == CE_OK && UNLIKELY(buffers_are_acquired(placer->buffers)))
+    if (status == CE_OK && UNLIKELY(buffers_are_acquired(placer->buffers)) && !self->spawner.recording)
         status = buffers_check_released(placer->buffers, task);
     if (status != CE_OK)
         failure_refuse(task, status);
@@ -67,6 +70,49 @@ RARE static ce_status refuse_stranger(HTask t, const struct scope *scope) {
     return status;
 }
 
+/* Needs the lock, and drops it. The task's seat must not depend on how full this thread's stack is now. */
+APART static ce_status record(struct worker *self, struct scope *scope, struct ce_task *task) {
+    struct spawner *spawner = &self->spawner;
+    int16_t place = task->job.place;
+    if (task->job.edges > 0 || task_state(task) != 0) { /* other tasks point to it, so it must end here */
+        refuse(task,
+               "it has an edge from before ce_begin_graph, or from another thread, so it cannot be recorded");
+        recording_fail(spawner->recording, CE_ERR_USAGE);
+        if (scope_reserve(scope) || task_state(task) & TASK_LISTED)
+            return admit_refused(self, scope, task);
+        scope_unlock(scope);
+        return scope_break_at(scope, task);
+    }
+    scope_unlock(scope);
+    spawner->own_seat = ANY_SEAT;
+    if (!task->job.is_refused)
+        check(self, task);
+    worker_update_mode(self);
+    return recording_add_task(spawner->recording, &spawner->stock, task, place);
+}
+
+/* Needs the lock, and drops it. */
+static inline ce_status spawn_checked(struct worker *self, struct scope *scope, struct ce_task *task) {
+    if (scope->parent && !scope->pinned_since &&
+        (job_is_pinned(&task->job) || spawner_pins_children(&self->spawner)))
+        scope->pinned_since = clock_ns();
+    sanitizer_meet(self->crew->records);
+    if (task_has_entries(task))
+        boundary_reveal(&self->spawner, scope);
+    bool has_room = scope_reserve(scope);
+    bool is_signed = (!self->crew->directory || task_details(&self->spawner.stock, task)) &&
+                     task_sign(&self->spawner.stock, task, spawner_party(&self->spawner));
+    if (self->is_in_post)
+        self->crew->manager->spawns_by_posts++;
+    if (has_room && !scope_is_broken(scope) && is_signed)
+        return submit(self, scope, task);
+    ce_status status = scope_break_at(scope, task);
+    if (has_room || task_state(task) & TASK_LISTED) /* others wait for a listed task to end */
+        return admit_refused(self, scope, task);
+    scope_unlock(scope);
+    return status;
+}
+
 HOT APART static ce_status spawn_in_general(HTask t) {
     if (!handle_is_unspawned(t))
         return describe_too_late(t, "ce_spawn");
@@ -83,32 +129,19 @@ HOT APART static ce_status spawn_in_general(HTask t) {
         scope_unlock(scope);
         return describe_too_late(t, "ce_spawn");
     }
+    if (UNLIKELY(self->spawner.recording))
+        return record(self, scope, task);
     if (!task->job.is_refused)
         check(self, task);
-    if (scope->parent && !scope->pinned_since &&
-        (job_is_pinned(&task->job) || spawner_pins_children(&self->spawner)))
-        scope->pinned_since = clock_ns();
-    sanitizer_meet(self->crew->records);
-    bool has_room = scope_reserve(scope);
-    bool is_signed = (!self->crew->directory || task_details(&self->spawner.stock, task)) &&
-                     task_sign(&self->spawner.stock, task, spawner_party(&self->spawner));
-    if (self->is_in_post)
-        self->crew->manager->spawns_by_posts++;
-    if (has_room && !scope_is_broken(scope) && is_signed)
-        return submit(self, scope, task);
-    ce_status status = scope_break_at(scope, task);
-    if (has_room || task_state(task) & TASK_LISTED) /* others wait for a listed task to end */
-        return admit_refused(self, scope, task);
-    scope_unlock(scope);
-    return status;
+    return spawn_checked(self, scope, task);
 }
 
 /* These three are ce_spawn for an ordinary task. Apart, each saves only the registers that it needs. */
 
-static inline bool lock_with_room(struct scope *scope) {
+static inline bool lock_with_room(struct scope *scope, bool has_entries) {
     if (UNLIKELY(!scope_try_lock(scope)))
         return false;
-    if (LIKELY(scope_has_room(scope) && !scope_is_broken(scope)))
+    if (LIKELY(scope_has_room(scope) && !scope_is_broken(scope) && !(has_entries && scope->player)))
         return true;
     scope_unlock(scope);
     return false;
@@ -117,14 +150,14 @@ static inline bool lock_with_room(struct scope *scope) {
 HOT APART static ce_status spawn_with_entries(struct ce_task *task, struct worker *self,
                                               struct scope *scope) {
     return LIKELY(!buffers_are_acquired(&manager_of(task)->buffers) && validate_plain_task(task) &&
-                  lock_with_room(scope))
+                  lock_with_room(scope, true))
                ? submit(self, scope, task)
                : spawn_in_general(task_handle(task));
 }
 
 HOT APART static ce_status spawn_bare(struct ce_task *task, struct worker *self, struct scope *scope) {
-    return LIKELY(lock_with_room(scope)) ? admit_ordinary(self, scope, task)
-                                         : spawn_in_general(task_handle(task));
+    return LIKELY(lock_with_room(scope, false)) ? admit_ordinary(self, scope, task)
+                                                : spawn_in_general(task_handle(task));
 }
 
 /* Only its own thread uses a child's scope, so it needs no lock. */
@@ -150,6 +183,17 @@ HOT ce_status ce_spawn(HTask t) {
     if (task_has_entries(task))
         return spawn_with_entries(task, self, scope);
     return scope->owner ? spawn_bare_child(task, self, scope) : spawn_bare(task, self, scope);
+}
+
+ce_status spawn_copy(struct worker *self, struct ce_task *task, int16_t place) {
+    struct spawner *spawner = &self->spawner;
+    if (spawner->recording || spawner_pins_children(spawner) ||
+        buffers_are_acquired(&manager_of(task)->buffers)) {
+        task->job.place = place;
+        return spawn_in_general(task_handle(task));
+    }
+    scope_lock(spawner->scope);
+    return spawn_checked(self, spawner->scope, task);
 }
 
 /* False if the product of the sizes, zeros left out, is past the limit on indices. */

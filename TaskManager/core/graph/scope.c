@@ -32,7 +32,7 @@ bool scope_admit(struct spawner *spawner, struct scope *scope, struct ce_task *t
     atomic_store_explicit(&scope->sequence, sequence, memory_order_relaxed);
     if (scope->log)
         spawn_log_add(scope->log, sequence, task);
-    atomic_store_explicit(&task->generation, task_generation(task) + 1, memory_order_relaxed);
+    task_mark_spawned(task);
     if (edges == 0)
         return true;
     /* Pairs with each predecessor's decrement: whoever reaches zero sees the task and all its inputs. */

@@ -15,10 +15,12 @@ struct scope {
     size_t sweep_at;
     void *queue;               /* the policy's, for tasks that are ready when spawned */
     struct regions *regions;   /* NULL until a task has entries */
+    struct player *player;     /* of a graph whose latest run the regions do not show yet; see boundary.h */
     _Atomic uint32_t sequence; /* of the latest spawn; others read it to see whether the owner is busy */
     spawn_log_entry *log;      /* NULL except at the top level */
     struct biased_lock lock;   /* only the top level's is ever shared */
     bool is_traced;
+    bool is_recorded;       /* its tasks are the descriptions of a recorded graph */
     bool has_forward_edges; /* from an unspawned task: the only way to a deadlock */
     atomic_bool is_broken;  /* memory ran out, so dependencies may be missing until the next ce_wait_all */
     size_t window;          /* how many tasks may be pending before a spawn waits */
@@ -53,7 +55,8 @@ struct spawner {
     struct scope *scope; /* where they go */
     struct lane *lane;   /* in the trace; NULL without one */
     struct stock stock;
-    pid_t guest;         /* its thread, if that is the program's and did not open the manager */
+    struct ce_graph *recording; /* takes its spawns, between ce_begin_graph and ce_end_graph */
+    pid_t guest;                /* its thread, if that is the program's and did not open the manager */
     int16_t own_seat;    /* ANY_SEAT, unless its stack is so full that its children must stay with it */
     bool spawns_plainly; /* its spawns, edges and waits may take the short paths */
 };

@@ -174,6 +174,54 @@ bool task_annotate(struct stock *stock, struct ce_task *task, int list) {
     return true;
 }
 
+static bool copy_list(struct list_details *to, const struct list_details *from, uint32_t count,
+                      bool is_inline) {
+    if (is_inline && from->annotated == 0)
+        return true;
+    if (!reserve_entries(to, count))
+        return false;
+    memcpy(to->buffers, from->buffers, (is_inline ? 0 : count) * sizeof *to->buffers);
+    memcpy(to->slices, from->slices, from->annotated * sizeof *to->slices);
+    memcpy(to->modes, from->modes, from->annotated * sizeof *to->modes);
+    to->annotated = from->annotated;
+    return true;
+}
+
+static bool copy_details(struct stock *stock, struct ce_task *task, const struct details *from) {
+    struct details *to = task_details(stock, task);
+    uint32_t params = from->options.param_count;
+    if (!to || (params && !task_extend_params(stock, task, params)))
+        return false;
+    if (params) {
+        memcpy(to->params, from->params, params * sizeof *to->params);
+        memcpy(to->reals, from->reals, params * sizeof *to->reals);
+    }
+    to->options = from->options;
+    memcpy(to + 1, from + 1, stock->records->annex_bytes);
+    for (int list = 0; list < LISTS; list++)
+        if (!copy_list(&to->lists[list], &from->lists[list], task->counts[list],
+                       task->counts[list] <= inline_capacity(list)))
+            return false;
+    return true;
+}
+
+struct ce_task *task_copy(struct stock *stock, struct scope *scope, const struct ce_task *original) {
+    struct ce_task *task = task_create(stock, scope, original->definition);
+    if (!task)
+        return NULL;
+    memcpy(task->counts, original->counts, sizeof task->counts);
+    memcpy(task->params, original->params, sizeof task->params);
+    memcpy(task->buffers, original->buffers, sizeof task->buffers);
+    if (original->details && !copy_details(stock, task, original->details)) {
+        task_retire(stock, task);
+        return NULL;
+    }
+    task->job.seat = original->job.seat;
+    task->job.kind = original->job.kind;
+    task->job.real_params = original->job.real_params;
+    return task;
+}
+
 void records_open(struct records *records, uint64_t stamp) {
     records->failures.generation = forks_generation();
     records->failures.pool.block_bytes = sizeof(struct failure);

@@ -36,6 +36,19 @@ static inline void *task_annex(const struct ce_task *task, size_t annex) {
 /* NULL if memory runs out. A join has no definition. */
 struct ce_task *task_create(struct stock *stock, struct scope *scope, const ce_definition *definition);
 
+/* An unspawned task with the same description, checked as far as that was; or NULL if memory runs out. */
+struct ce_task *task_copy(struct stock *stock, struct scope *scope, const struct ce_task *original);
+
+/* No setter applies from here on. */
+static inline void task_mark_spawned(struct ce_task *task) {
+    atomic_store_explicit(&task->generation, task_generation(task) + 1, memory_order_relaxed);
+}
+
+/* Makes every handle to an unspawned task stale, so that it keeps its edges and gets no successors. */
+static inline void task_drop_handles(struct ce_task *task) {
+    atomic_store_explicit(&task->generation, task_generation(task) + 2, memory_order_relaxed);
+}
+
 /* Frees the record, which makes every handle to it stale. */
 void task_retire(struct stock *stock, struct ce_task *task);
 

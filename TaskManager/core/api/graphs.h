@@ -1,0 +1,37 @@
+/* The calls of recorded graphs, and what other calls do when they meet one. */
+#ifndef CORE_API_GRAPHS_H
+#define CORE_API_GRAPHS_H
+
+#include "core/cpu/worker.h"
+#include "core/recorded/recording.h"
+
+/* Those that the program has not freed. */
+struct graphs {
+    struct lock lock;
+    struct ce_graph *first;
+};
+
+void graphs_add(struct graphs *graphs, struct ce_graph *graph);
+void graphs_remove(struct graphs *graphs, struct ce_graph *graph, struct stock *stock);
+
+/* The allocation at `address` is being freed, so no graph that declares it may run again. */
+void graphs_note_free(struct graphs *graphs, void *address, struct range range);
+
+/* Once the workers have stopped. */
+void graphs_close(struct graphs *graphs, struct crew *crew);
+
+/* Ends the thread's recording, and returns it. */
+struct ce_graph *graphs_stop_recording(struct worker *self);
+
+/* The same, but frees it. */
+void graphs_drop_recording(struct worker *self);
+
+/* Puts what stands for a recorded task in the latest run in place of its handle, and leaves any other handle.
+ * Call it without the scope's lock. Sets ce_error if it fails. */
+ce_status graphs_find_latest(struct worker *self, HTask *t, const char *call);
+
+/* ce_set_param for a handle of `graph`. */
+ce_status graphs_set_param(struct ce_graph *graph, struct crew *crew, HTask t, size_t i, struct param param,
+                           bool is_real);
+
+#endif

@@ -1,0 +1,186 @@
+/* Records a graph, and spawns its runs. Where the CPU workers are all there is, and nothing has to see each
+ * task, a run is played (see core/recorded/player.h). Any other is repeated: copies of its tasks are spawned.
+ */
+#include "core/api/describe.h"
+#include "core/api/spawn.h"
+#include "core/api/window.h"
+#include "core/recorded/boundary.h"
+#include "core/recorded/player.h"
+
+/* ---- Recording ---- */
+
+static ce_status find_worker(TaskManager *tm, const char *call, struct worker **self) {
+    if (!tm)
+        return error_set(CE_ERR_USAGE, "%s: the manager is NULL", call);
+    *self = worker_of(&tm->crew);
+    return *self ? CE_OK : manager_check_process(tm) != CE_OK ? CE_ERR_USAGE : CE_ERR_MEMORY;
+}
+
+ce_status ce_begin_graph(TaskManager *tm) {
+    struct worker *self = NULL;
+    ce_status status = find_worker(tm, __func__, &self);
+    if (status != CE_OK)
+        return status;
+    if (self->is_in_post)
+        return error_set(CE_ERR_USAGE, "ce_begin_graph is not for use in a post");
+    if (self->spawner.recording)
+        return error_set(CE_ERR_USAGE, "ce_begin_graph: this thread is already recording a graph");
+    if (!(self->spawner.recording = recording_create(tm))) /* the spawns that follow must not run */
+        return scope_break_at(self->spawner.scope, NULL);
+    worker_update_mode(self);
+    return CE_OK;
+}
+
+/* A few single tasks are all boundary, and as plain ones they overlap best. */
+static bool is_worth_playing(const struct ce_graph *graph) {
+    bool is_worth = graph->count >= MIN_PLAYED_TASKS;
+    for (size_t i = 0; i < graph->count; i++)
+        is_worth |= geometry_groups(task_geometry(graph->tasks[i].description)) > 1;
+    return is_worth && !graph->has_forward_links;
+}
+
+static ce_status add_player(struct worker *self, struct ce_graph *graph) {
+    const struct crew *crew = self->crew;
+    if (!placer_is_plain(crew->placer) || crew->directory || crew->guard || crew->trace ||
+        sanitizer_needs_hints() || !is_worth_playing(graph))
+        return CE_OK;
+    graph->player = player_create(self, graph);
+    return graph->player ? CE_OK : error_no_memory();
+}
+
+ce_status ce_end_graph(TaskManager *tm, ce_graph **result) {
+    struct worker *self = NULL;
+    if (result)
+        *result = NULL;
+    ce_status status = find_worker(tm, __func__, &self);
+    if (status != CE_OK)
+        return status;
+    if (!self->spawner.recording)
+        return error_set(CE_ERR_USAGE, "ce_end_graph: this thread is not recording a graph");
+    struct ce_graph *graph = graphs_stop_recording(self);
+    if (!result)
+        recording_fail(graph, error_set(CE_ERR_USAGE, "ce_end_graph: the place for the graph is NULL"));
+    if (scope_is_broken(self->spawner.scope))
+        recording_fail(graph, error_set(CE_ERR_MEMORY, "a task was lost: out of memory"));
+    status = recording_end(graph);
+    if (status == CE_OK)
+        status = add_player(self, graph);
+    if (status != CE_OK || !result) {
+        recording_destroy(graph, &self->spawner.stock);
+        return status;
+    }
+    graphs_add(&tm->graphs, *result = graph);
+    return CE_OK;
+}
+
+void ce_free_graph(ce_graph *graph) {
+    struct worker *self = graph ? worker_of(&graph->manager->crew) : NULL;
+    if (!self)
+        return;
+    struct scope *scope = self->spawner.scope;
+    scope_lock(scope);
+    if (scope->player == graph->player) /* or else the player would stay until the next spawn */
+        boundary_reveal(&self->spawner, scope);
+    scope_unlock(scope);
+    graphs_remove(&graph->manager->graphs, graph, &self->spawner.stock);
+}
+
+/* ---- Repeating ---- */
+
+/* Needs the graph's lock. The handles of a copy of each task, for free(); or NULL if memory runs out. */
+static HTask *copy_tasks(struct worker *self, struct ce_graph *graph) {
+    struct spawner *spawner = &self->spawner;
+    HTask *copies = calloc(graph->count + 1, sizeof *copies);
+    for (size_t i = 0; copies && i < graph->count; i++) {
+        struct ce_task *copy = task_copy(&spawner->stock, spawner->scope, graph->tasks[i].description);
+        if (!copy) {
+            while (i-- > 0)
+                task_retire(&spawner->stock, copies[i].slot);
+            return free(copies), NULL;
+        }
+        copies[i] = task_handle(copy);
+    }
+    if (!copies || spawner->recording)
+        return copies;
+    graph->runs++;
+    for (size_t i = 0; i < graph->count; i++) {
+        graph->tasks[i].latest = copies[i];
+        graph->tasks[i].latest_run = graph->runs;
+    }
+    return copies;
+}
+
+/* Returns the last refusal. */
+static ce_status repeat(struct worker *self, const struct ce_graph *graph, HTask *copies) {
+    ce_status status = CE_OK;
+    for (size_t i = 0; i < graph->count; i++) {
+        for (size_t j = recording_first_link(graph, i); j < graph->tasks[i].end_of_links; j++) {
+            HTask other = graph->links[j].other;
+            ce_wait_for(copies[i],
+                        recording_of(other) == graph ? copies[recorded_number(other.slot)] : other);
+        }
+        ce_status spawned = spawn_copy(self, copies[i].slot, graph->tasks[i].place);
+        status = spawned != CE_OK ? spawned : status;
+    }
+    free(copies);
+    return status;
+}
+
+/* ---- Spawning ---- */
+
+/* Needs the scope's lock. A strand keeps its tasks in order, so it must not wait for a task that is
+ * unspawned. */
+static bool may_play(const struct worker *self, const struct scope *scope, const struct ce_graph *graph) {
+    if (!graph->player || scope->parent || !self->spawner.spawns_plainly || scope->has_forward_edges ||
+        graph->player->series.outline.has_cohorts || series_is_wrecked(&graph->player->series) ||
+        buffers_are_acquired(&graph->manager->buffers))
+        return false;
+    for (size_t i = 0; i < graph->outsider_count; i++)
+        if (handle_is_live(graph->outsiders[i]) || scope->tombstone.slot)
+            return false;
+    return true;
+}
+
+/* A run that is refused counts as one failed task, so that checking the waits is enough. */
+RARE static ce_status refuse_run(struct worker *self, ce_status status) {
+    struct ce_task *task = task_create(&self->spawner.stock, self->spawner.scope, &recorded_definition);
+    if (!task)
+        return scope_break_at(self->spawner.scope, NULL);
+    failure_refuse(task, status);
+    return ce_spawn(task_handle(task));
+}
+
+/* Needs the graph's lock. A setter's mistake refuses only the next run. */
+static ce_status check(struct ce_graph *graph) {
+    if (graph->freed_memory)
+        return error_set(CE_ERR_USAGE,
+                         "ce_spawn_graph: its tasks declare memory at %p, which went through ce_free",
+                         graph->freed_memory);
+    return recording_take_mistake(graph);
+}
+
+ce_status ce_spawn_graph(ce_graph *graph) {
+    if (!graph)
+        return error_set(CE_ERR_USAGE, "ce_spawn_graph: the graph is NULL, as after a failed ce_end_graph");
+    struct worker *self = NULL;
+    ce_status status = find_worker(graph->manager, __func__, &self);
+    if (status != CE_OK)
+        return status;
+    struct scope *scope = self->spawner.scope;
+    lock_take(&graph->lock);
+    if ((status = check(graph)) != CE_OK) {
+        lock_give(&graph->lock);
+        return refuse_run(self, status);
+    }
+    scope_lock(scope);
+    bool plays = may_play(self, scope, graph);
+    if (plays)
+        status = boundary_spawn_run(self, scope, graph);
+    bool is_sweep_due = plays && scope->count >= scope->sweep_at;
+    scope_unlock(scope);
+    HTask *copies = plays ? NULL : copy_tasks(self, graph);
+    lock_give(&graph->lock);
+    if (is_sweep_due)
+        window_relieve(self);
+    return plays ? status : copies ? repeat(self, graph, copies) : scope_break_at(scope, NULL);
+}

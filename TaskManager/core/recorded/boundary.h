@@ -1,0 +1,25 @@
+/* Ties a played run to the other tasks of its scope. Joins with the entries of its entrances take the edges
+ * from earlier tasks, and joins with those of its exits give the edges to later ones. Each side is made only
+ * if there are such tasks: a run among nothing but its like is one task. Each call needs the scope's lock. */
+#ifndef CORE_RECORDED_BOUNDARY_H
+#define CORE_RECORDED_BOUNDARY_H
+
+#include "core/cpu/worker.h"
+#include "core/recorded/recording.h"
+
+/* Also needs the graph's lock. Spawns a run for the graph's player, and returns CE_OK or CE_ERR_MEMORY. */
+ce_status boundary_spawn_run(struct worker *self, struct scope *scope, struct ce_graph *graph);
+
+/* Spawns a task that stands for that one of the latest run, which was played. NULL if memory runs out. */
+struct ce_task *boundary_spawn_stand_in(struct worker *self, struct scope *scope, struct ce_graph *graph,
+                                        uint32_t number);
+
+void boundary_spawn_exits(struct spawner *spawner, struct scope *scope);
+
+/* Call it before inferring a task's edges. If memory runs out, it breaks the scope. */
+static inline void boundary_reveal(struct spawner *spawner, struct scope *scope) {
+    if (UNLIKELY(scope->player))
+        boundary_spawn_exits(spawner, scope);
+}
+
+#endif

@@ -1,0 +1,103 @@
+/* Who runs which of a recorded graph's tasks, and in what order. A plan deals them into strands. A strand is
+ * a job that runs its steps in order, run after run, and counts them. Where a step follows one of another
+ * strand, it waits for that strand's count. So an edge within a strand costs nothing, and any other a cache
+ * miss. */
+#ifndef CORE_RECORDED_PLAN_H
+#define CORE_RECORDED_PLAN_H
+
+#include "core/recorded/run.h"
+
+enum plan_layout {
+    EACH_ALONE,   /* a strand for each task, so that any idle worker takes whichever is ready */
+    SIDE_BY_SIDE, /* a strand for each worker */
+    ALL_IN_ONE,
+    PLAN_LAYOUTS
+};
+
+/* In the run with ordinal n, it waits for the count n * length + position. */
+struct wait {
+    struct progress *progress;
+    int32_t length, position;
+};
+
+/* A node, or a part of one that is an index space. */
+struct step {
+    _Alignas(64) struct ce_task *task; /* a copy of its own; NULL for a join */
+    const struct wait *waits;
+    uint32_t wait_count, node, entrance;
+    bool is_handed_out; /* as a job of its own, which the strand then waits for */
+    bool is_first_part;
+    struct piece units;
+    struct lock *merging; /* NULL unless there are other parts */
+    int64_t ns;           /* in the latest timed run */
+};
+
+struct strand {
+    struct progress progress;
+
+    /* Whoever has the strand has these. */
+    _Alignas(FALSE_SHARING_BYTES) struct step *next, *first, *end;
+    struct run *run;
+    int64_t ordinal;    /* of that */
+    uint32_t waits_met; /* of the next step */
+    int seat;           /* where it ran last */
+    struct plan *plan;
+    struct ce_task *task; /* an errand, by which it is queued */
+    struct heir errand;
+    struct watcher watcher;
+    /* While the next step is handed out. */
+    bool is_away;
+    struct job away_job;
+    int64_t left_ns;
+};
+
+struct part_of_node {
+    uint32_t strand, position;
+};
+
+struct placed_node {
+    struct part_of_node *parts;
+    uint32_t part_count;
+    struct lock merging;
+};
+
+struct plan {
+    struct progress opened; /* how many of its runs are, or have been, open */
+    _Alignas(FALSE_SHARING_BYTES) enum plan_layout layout;
+    uint32_t strand_count, busy_count; /* all, and those with steps */
+    size_t step_count;
+    struct strand *strands;
+    struct step *steps;
+    struct wait *waits;
+    struct placed_node *nodes;
+    struct part_of_node *parts;
+};
+
+struct plan_order {
+    const struct outline *outline;
+    struct ce_task *const *descriptions; /* for each task */
+    const int64_t *costs;                /* of each, in nanoseconds; only SIDE_BY_SIDE reads them */
+    enum plan_layout layout;
+    int workers;
+    struct scope *scope;
+};
+
+/* The strands are left for strands_begin. NULL if memory runs out. */
+struct plan *plan_create(struct stock *stock, const struct plan_order *order);
+void plan_destroy(struct plan *plan, struct stock *stock);
+
+/* A copy for a step, or NULL if memory runs out. */
+struct ce_task *plan_copy_task(struct stock *stock, struct scope *scope, const struct ce_task *description);
+
+/* How many of the workers could share the task. */
+int plan_most_parts(const struct ce_task *task, int workers);
+
+static inline struct step *plan_step(const struct plan *plan, struct part_of_node part) {
+    return plan->strands[part.strand].first + part.position;
+}
+
+static inline int32_t strand_length(const struct strand *strand) {
+    return (int32_t)(strand->end - strand->first);
+}
+
+#endif

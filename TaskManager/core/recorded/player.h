@@ -1,0 +1,49 @@
+/* Plays the runs of one recorded graph on the CPU workers. It keeps them in a queue, opens a few at a time to
+ * the strands, and between two of them may change the plan. It outlives its graph while runs are pending. */
+#ifndef CORE_RECORDED_PLAYER_H
+#define CORE_RECORDED_PLAYER_H
+
+#include "core/recorded/tempo.h"
+
+struct player {
+    struct series series;
+    struct scope *scope;
+    struct ce_task *opening; /* an errand that opens runs */
+    struct heir opening_errand;
+
+    /* The lock guards the rest, but for the count. */
+    _Alignas(FALSE_SHARING_BYTES) struct lock lock;
+    atomic_size_t holders; /* the graph, the scope, each pending run, and that errand */
+    struct run *last_ended, *last_opened, *latest;
+    int open_count;
+    bool is_opening; /* a thread is at it, or the errand is queued */
+    bool has_timed_run, wants_plan;
+    enum plan_layout next_layout;
+    int64_t last_end_ns, next_ordinal;
+    struct plan *plan;
+    struct tempo tempo;
+};
+
+/* For a graph without forward links, whose runs will be in the top-level scope. The caller holds the player.
+ * NULL if memory runs out. */
+struct player *player_create(struct worker *self, const struct ce_graph *graph);
+
+static inline void player_hold(struct player *player) {
+    atomic_fetch_add_explicit(&player->holders, 1, memory_order_relaxed);
+}
+
+/* `player` may be NULL. */
+void player_drop(struct player *player, struct stock *stock);
+
+/* These two need the scope's lock. */
+
+/* Takes a run whose task has been spawned, with an edge that holds it back. */
+void player_add(struct player *player, struct crew *crew, struct run *run);
+
+/* Makes an unspawned task wait for a node of the latest run. False if memory runs out. */
+bool player_add_outlet(struct player *player, uint32_t node, struct ce_task *task);
+
+/* Whether every run has ended, and the last has left no failure. */
+bool player_is_spent(struct player *player);
+
+#endif

@@ -1,0 +1,103 @@
+/* What one played run of a graph has of its own: new parameters, the tasks outside that it waits for, and its
+ * failures. It lasts until the next run has ended, since that may inherit those. */
+#ifndef CORE_RECORDED_RUN_H
+#define CORE_RECORDED_RUN_H
+
+#include "core/cpu/dispatch.h"
+#include "core/recorded/outline.h"
+#include "core/recorded/progress.h"
+
+/* Holds back an entrance, until a task in the scope that has its entries is ready. */
+struct gate {
+    struct progress progress; /* 1 once it is open */
+    struct heir errand;
+    struct run *run;
+    uint32_t node;
+};
+
+/* A task in the scope that ends when a node has. */
+struct outlet {
+    struct watcher watcher;
+    struct ce_task *task;
+    struct run *run;
+    struct plan *plan;
+    uint32_t node, parts_ended;
+};
+
+struct change {
+    uint32_t node;
+    struct ce_task *description;
+};
+
+/* What all the runs of a graph share. */
+struct series {
+    struct outline outline;
+    /* For the last thread to leave a run. */
+    void (*end_run)(struct run *run, struct worker *self);
+    atomic_int troubles; /* runs with casualties; and one more once it is wrecked */
+    struct lock trouble_lock;
+    /* When memory has run out this has the failure, every task is skipped, and no more runs are played. */
+    struct ce_task *wreck;
+};
+
+struct run {
+    /* Constant while it is open. */
+    struct series *series;
+    struct run *previous;
+    struct ce_task *task;   /* stands for it in the scope */
+    struct gate *gates;     /* for each entrance; NULL if nothing was pending */
+    struct change *changes; /* by node */
+    size_t change_count;
+    int64_t ordinal; /* among the runs of its plan */
+    bool is_timed;
+    struct run *next;
+    /* For each node, NULL or a task that holds its failure. It needs the `trouble_lock`. */
+    struct ce_task **casualties;
+
+    _Alignas(FALSE_SHARING_BYTES) _Atomic int64_t users; /* strands, closed gates, and its opener */
+    _Atomic int64_t started_ns;                          /* when it, or the last of its gates, opened */
+    /* The player's lock guards these. */
+    bool is_open, has_no_users;
+    struct watcher *early_outlets; /* that came before it opened */
+};
+
+/* NULL if memory runs out. */
+struct run *run_create(struct series *series);
+void run_destroy(struct run *run, struct stock *stock);
+
+/* After this the caller must touch neither the run, nor its plan. */
+static inline void run_leave(struct run *run, struct worker *self) {
+    /* Pairs with the other users' decrements, so that the last passes on all their writes. */
+    if (atomic_fetch_sub_explicit(&run->users, 1, memory_order_acq_rel) == 1)
+        run->series->end_run(run, self);
+}
+
+/* The node's new description from this run on, or NULL. */
+const struct ce_task *run_change_of(const struct run *run, uint32_t node);
+
+/* If not, the next three calls have nothing to do. A failure is noted before the progress that follows it. */
+static inline bool run_has_troubles(const struct run *run) {
+    return atomic_load_explicit(&run->series->troubles, memory_order_relaxed) > 0;
+}
+
+/* For a node whose predecessors have ended. False if it must be skipped, as all are once the run's own task
+ * has been given a failure. */
+bool run_admits(struct run *run, struct stock *stock, uint32_t node);
+
+/* Hands the failure of a node that has ended, if it has one, to a task outside. */
+void run_pass_failure(struct run *run, uint32_t node, struct ce_task *to);
+
+/* The same for all the nodes, and the run's own task. */
+void run_gather_failures(struct run *run);
+
+/* Gives a node the failure of `from`, which is the node's `own` or else a predecessor's. */
+void run_note_failure(struct run *run, struct stock *stock, uint32_t node, const struct ce_task *from,
+                      bool is_own);
+
+void series_wreck(struct series *series);
+
+static inline bool series_is_wrecked(const struct series *series) {
+    return task_failure(series->wreck);
+}
+
+#endif

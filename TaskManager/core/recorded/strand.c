@@ -1,0 +1,351 @@
+#include "core/recorded/strand.h"
+
+#include "core/cpu/run.h"
+#include "core/cpu/view.h"
+#include "core/graph/edges.h"
+#include "os/clock.h"
+
+/* ---- Waiting ---- */
+
+static int64_t count_of(const struct strand *strand, const struct wait *wait) {
+    return strand->ordinal * wait->length + wait->position;
+}
+
+static struct progress *closed_gate(const struct strand *strand) {
+    if (LIKELY(!strand->next->entrance || !strand->run->gates))
+        return NULL;
+    struct progress *gate = &strand->run->gates[strand->next->entrance - 1].progress;
+    return progress_has_reached(gate, 1) ? NULL : gate;
+}
+
+/* Leaves a watcher on the first thing that the next step lacks. False if it lacks nothing. */
+static bool park(struct strand *strand) {
+    struct progress *gate = closed_gate(strand);
+    if (gate && progress_watch(gate, &strand->watcher, 1))
+        return true;
+    for (const struct step *step = strand->next; strand->waits_met < step->wait_count; strand->waits_met++) {
+        const struct wait *wait = &step->waits[strand->waits_met];
+        if (progress_watch(wait->progress, &strand->watcher, count_of(strand, wait)))
+            return true;
+    }
+    return false;
+}
+
+/* It looks at every count, so that their misses overlap. */
+static inline bool are_waits_met(const struct strand *strand) {
+    const struct step *step = strand->next;
+    bool are_met = true;
+    for (const struct wait *wait = step->waits; wait < step->waits + step->wait_count; wait++)
+        are_met &= progress_has_reached(wait->progress, count_of(strand, wait));
+    return are_met;
+}
+
+static void enter_next_run(struct strand *strand) {
+    strand->run = strand->run->next;
+    strand->ordinal++;
+    strand->next = strand->first;
+}
+
+/* ---- Waking ---- */
+
+/* Strands that have become ready. */
+struct batch {
+    int count;
+    struct job *jobs[CE_MAX_DEAL];
+    int seats[CE_MAX_DEAL];
+};
+
+static struct job *take_own(const struct worker *self, struct batch *batch) {
+    for (int i = 0; i < batch->count; i++) {
+        struct job *job = batch->jobs[i];
+        if (batch->seats[i] != self->seat && batch->count > 1)
+            continue;
+        batch->jobs[i] = batch->jobs[--batch->count];
+        batch->seats[i] = batch->seats[batch->count];
+        return job;
+    }
+    return NULL;
+}
+
+/* Offers each strand to its seat, and queues the rest. */
+static struct job *send(struct worker *self, struct batch *batch, bool may_keep) {
+    struct job *kept = may_keep ? take_own(self, batch) : NULL;
+    if (batch->count == 0)
+        return kept;
+    self->crew->policy.deal(self->queue, batch->jobs, batch->seats, batch->count);
+    int left = 0;
+    for (int i = 0; i < batch->count; i++) {
+        if (batch->jobs[i] && may_keep && !kept)
+            kept = batch->jobs[i];
+        else if (batch->jobs[i])
+            batch->jobs[left++] = batch->jobs[i];
+    }
+    if (left > 0)
+        dispatch_many(self, batch->jobs, left);
+    batch->count = 0;
+    return kept;
+}
+
+/* A strand of one step is not worth queuing until it can run. */
+APART static struct job *wake(struct worker *self, struct watcher *due, bool may_keep) {
+    struct batch batch;
+    batch.count = 0;
+    for (unsigned seen = 1; due; seen++) {
+        struct watcher *watcher = due;
+        due = due->next;
+        if (watcher->is_outlet) {
+            outlet_advance(CONTAINER_OF(watcher, struct outlet, watcher), self);
+        } else {
+            struct strand *strand = CONTAINER_OF(watcher, struct strand, watcher);
+            if (strand->next == strand->end)
+                enter_next_run(strand);
+            if (strand->plan->layout != EACH_ALONE || !park(strand)) {
+                batch.jobs[batch.count] = &strand->task->job;
+                batch.seats[batch.count++] = strand->seat;
+            }
+        }
+        if (seen % CE_MAX_DEAL == 0 && due)
+            send(self, &batch, false);
+    }
+    return send(self, &batch, may_keep);
+}
+
+static struct job *settle(struct worker *self, struct progress *progress, bool may_keep) {
+    struct watcher *due = progress_settle(progress);
+    return due ? wake(self, due, may_keep) : NULL;
+}
+
+struct job *strands_release(struct worker *self, struct progress *progress, int64_t count, bool may_keep) {
+    progress_raise(progress, count);
+    return settle(self, progress, may_keep);
+}
+
+bool outlet_watch(struct outlet *outlet, struct plan *plan) {
+    const struct placed_node *node = &plan->nodes[outlet->node];
+    for (outlet->plan = plan; outlet->parts_ended < node->part_count; outlet->parts_ended++) {
+        struct part_of_node part = node->parts[outlet->parts_ended];
+        struct strand *strand = &plan->strands[part.strand];
+        if (progress_watch(&strand->progress, &outlet->watcher,
+                           outlet->run->ordinal * strand_length(strand) + part.position + 1))
+            return true;
+    }
+    if (run_has_troubles(outlet->run))
+        run_pass_failure(outlet->run, outlet->node, outlet->task);
+    return false;
+}
+
+void outlet_advance(struct outlet *outlet, struct worker *self) {
+    if (outlet_watch(outlet, outlet->plan))
+        return;
+    struct job *job = graph_unblock(outlet->task) ? dispatch_end(self, outlet->task) : NULL;
+    if (job)
+        dispatch(self, job);
+    free(outlet);
+}
+
+/* False if the thread has better things to do. */
+APART static bool spin(struct worker *self, struct strand *strand) {
+    enum { LOOKS = 32 };
+    if (strand->plan->layout != SIDE_BY_SIDE)
+        return false;
+    for (int64_t start_ns = 0, checked_ns = 0;;) {
+        for (int i = 0; i < LOOKS; i++) {
+            if (are_waits_met(strand))
+                return true;
+            cpu_relax();
+        }
+        if (progress_seems_due(&strand->progress))
+            settle(self, &strand->progress, false);
+        int64_t now = rough_clock_ns();
+        if (!start_ns)
+            start_ns = checked_ns = now;
+        if (now - checked_ns < STRAND_CHECK_NS)
+            continue;
+        checked_ns = now;
+        if (now - start_ns > ce_least_(STRAND_SPIN_NS, self->crew->spin_ns) || worker_has_pinned_jobs(self) ||
+            crew_has_work(self->crew))
+            return false;
+        worker_pause(self, now - start_ns);
+    }
+}
+
+/* ---- One step ---- */
+
+RARE static void apply_change(struct worker *self, struct strand *strand, struct step *step) {
+    const struct ce_task *description = run_change_of(strand->run, step->node);
+    struct ce_task *task =
+        description ? plan_copy_task(&self->spawner.stock, task_scope(step->task), description) : NULL;
+    if (task) {
+        task_retire(&self->spawner.stock, step->task);
+        step->task = task;
+    } else if (description) {
+        series_wreck(strand->run->series);
+    }
+}
+
+RARE static void take_failure(struct worker *self, struct strand *strand, struct ce_task *task) {
+    run_note_failure(strand->run, &self->spawner.stock, strand->next->node, task, true);
+    failure_detach(task);
+}
+
+APART static void run_units(struct worker *self, const struct step *step) {
+    struct view view;
+    if (step->is_first_part)
+        worker_count_task(self);
+    if (step->units.end == 0 || !view_open(&view, self, step->task, step->merging))
+        return;
+    view_run(&view, self, step->units.first, step->units.end);
+    view_close(&view, self);
+}
+
+static inline void run_here(struct worker *self, struct strand *strand, struct step *step) {
+    int64_t start_ns = UNLIKELY(strand->run->is_timed) ? rough_clock_ns() : 0;
+    if (step->task->job.kind == JOB_PLAIN)
+        run_plain_body(self, step->task);
+    else
+        run_units(self, step);
+    if (UNLIKELY(start_ns))
+        step->ns = rough_clock_ns() - start_ns;
+    if (UNLIKELY(task_failure(step->task)))
+        take_failure(self, strand, step->task);
+}
+
+/* The task goes the way of any other, with the strand as its one successor. */
+APART static struct job *hand_out(struct worker *self, struct strand *strand, struct ce_task *task) {
+    settle(self, &strand->progress, false);
+    strand->is_away = true;
+    strand->away_job = task->job;
+    strand->left_ns = rough_clock_ns();
+    atomic_store_explicit(&task->successors[0], strand->task, memory_order_relaxed);
+    atomic_store_explicit(&task->state, ONE_SUCCESSOR, memory_order_relaxed);
+    atomic_store_explicit(&strand->task->blockers, 1, memory_order_relaxed);
+    if (dispatch_may_bypass(self, &task->job))
+        return &task->job;
+    dispatch(self, &task->job);
+    return NULL;
+}
+
+APART static void take_back(struct worker *self, struct strand *strand) {
+    struct ce_task *task = strand->next->task;
+    for (unsigned attempt = 0; !(task_state(task) & TASK_RELEASED); attempt++)
+        back_off(attempt);
+    strand->is_away = false;
+    task->job = strand->away_job;
+    if (strand->run->is_timed)
+        strand->next->ns =
+            (rough_clock_ns() - strand->left_ns) * plan_most_parts(task, crew_width(self->crew));
+    if (task_failure(task)) {
+        take_failure(self, strand, task);
+        failure_detach(strand->task);
+    }
+}
+
+/* Other strands have read these bytes last, or written them. */
+static inline void prefetch_entries(struct ce_task *task) {
+    enum { MOST = 8 };
+    if (task->counts[OUTPUTS])
+        cpu_prefetch_for_write(task_buffers(task, OUTPUTS)->base);
+    for (uint32_t i = 0; i < task->counts[INPUTS] && i < MOST; i++)
+        __builtin_prefetch(task_buffers(task, INPUTS)[i].base);
+}
+
+static inline void prefetch_steps(const struct strand *strand) {
+    enum { AHEAD = 3 };
+    if (strand->end - strand->next <= AHEAD)
+        return;
+    const struct step *step = strand->next + AHEAD;
+    __builtin_prefetch(step + AHEAD);
+    for (size_t at = 0; step->task && at < sizeof(struct ce_task); at += 64)
+        __builtin_prefetch((const char *)step->task + at);
+    const struct ce_task *next = strand->next[1].task;
+    for (size_t at = 0; next && UNLIKELY(next->details) && at < sizeof(struct details); at += 64)
+        __builtin_prefetch((const char *)next->details + at);
+}
+
+static inline void pass_step(struct strand *strand) {
+    strand->waits_met = 0;
+    progress_raise(&strand->progress,
+                   strand->ordinal * strand_length(strand) + (++strand->next - strand->first));
+}
+
+/* ---- The strand ---- */
+
+/* False if the strand has been parked or has handed out *job, and is no longer the caller's. */
+static inline bool walk(struct worker *self, struct strand *strand, struct job **job) {
+    struct run *run = strand->run;
+    for (; strand->next < strand->end; pass_step(strand)) {
+        struct step *step = strand->next;
+        if (UNLIKELY(progress_seems_due(&strand->progress)))
+            settle(self, &strand->progress, false);
+        prefetch_steps(strand);
+        if (UNLIKELY(closed_gate(strand)) || (!are_waits_met(strand) && !spin(self, strand))) {
+            settle(self, &strand->progress, false);
+            if (park(strand))
+                return false;
+        }
+        if (UNLIKELY(run->change_count))
+            apply_change(self, strand, step);
+        if (UNLIKELY(run_has_troubles(run) || task_failure(run->task)) &&
+            !run_admits(run, &self->spawner.stock, step->node))
+            continue;
+        if (UNLIKELY(step->is_handed_out))
+            return *job = hand_out(self, strand, step->task), false;
+        if (UNLIKELY(!step->task))
+            continue;
+        if (step->wait_count > 0 && !step->merging)
+            prefetch_entries(step->task);
+        run_here(self, strand, step);
+    }
+    return true;
+}
+
+/* A strand of one step would rather run what that has made ready, whose data is warm, than its next run. */
+HOT static struct job *run_strand(struct heir *errand, struct worker *self, struct ce_task *task) {
+    struct strand *strand = CONTAINER_OF(errand, struct strand, errand);
+    struct plan *plan = strand->plan;
+    struct job *job = NULL;
+    strand->seat = self->seat;
+    worker_rate_steal(self, true);
+    if (strand->is_away) {
+        take_back(self, strand);
+        pass_step(strand);
+    }
+    while (walk(self, strand, &job)) {
+        struct run *run = strand->run;
+        job = settle(self, &strand->progress, plan->layout == EACH_ALONE);
+        bool is_parked = progress_watch(&plan->opened, &strand->watcher, strand->ordinal + 2);
+        if (!is_parked)
+            enter_next_run(strand);
+        if (!is_parked && plan->layout == EACH_ALONE)
+            is_parked = park(strand);
+        run_leave(run, self);
+        if (is_parked)
+            break;
+        if (job || worker_has_pinned_jobs(self)) {
+            dispatch(self, &task->job);
+            break;
+        }
+    }
+    return job;
+}
+
+bool strands_begin(struct plan *plan, struct stock *stock, struct scope *scope, struct run *latest) {
+    progress_open(&plan->opened, 0);
+    for (uint32_t i = 0; i < plan->strand_count; i++) {
+        struct strand *strand = &plan->strands[i];
+        if (strand->first == strand->end)
+            continue;
+        if (!(strand->task = task_create(stock, scope, &recorded_definition)))
+            return false;
+        progress_open(&strand->progress, 0);
+        strand->errand.finish = run_strand;
+        errand_assign(strand->task, &strand->errand);
+        strand->plan = plan;
+        strand->run = latest;
+        strand->ordinal = -1;
+        strand->next = strand->end;
+        strand->seat = SEAT_PPE;
+        progress_watch(&plan->opened, &strand->watcher, 1);
+    }
+    return true;
+}
