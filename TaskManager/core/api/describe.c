@@ -133,9 +133,15 @@ APART static ce_status set_any_integer(struct ce_task *task, size_t i, int64_t v
     return CE_OK;
 }
 
+APART static ce_status set_late_param(HTask t, size_t i, struct param param, bool is_real, const char *call) {
+    struct ce_graph *graph = recording_of(t);
+    return graph ? graphs_set_param(graph, &graph->manager->crew, t, i, param, is_real)
+                 : describe_too_late(t, call);
+}
+
 ce_status ce_set_param(HTask t, size_t i, int64_t value) {
     if (UNLIKELY(!handle_is_unspawned(t)))
-        return describe_too_late(t, __func__);
+        return set_late_param(t, i, param_of_integer(value), false, __func__);
     if (UNLIKELY(i >= CE_STORED_PARAMS_) || UNLIKELY(t.slot->details) || UNLIKELY(t.slot->job.real_params))
         return set_any_integer(t.slot, i, value);
     t.slot->params[i] = value;
@@ -144,7 +150,7 @@ ce_status ce_set_param(HTask t, size_t i, int64_t value) {
 
 ce_status ce_set_param_double(HTask t, size_t i, double value) {
     if (UNLIKELY(!handle_is_unspawned(t)))
-        return describe_too_late(t, __func__);
+        return set_late_param(t, i, param_of_real(value), true, __func__);
     if (UNLIKELY(!stores_param(t.slot, i)))
         return set_further_param(t.slot, i, param_of_real(value));
     memcpy(&t.slot->params[i], &value, sizeof value);

@@ -60,8 +60,14 @@ APART static ce_status wait_for_in_general(HTask t, HTask other) {
     struct scope *scope = self->spawner.scope;
     if (UNLIKELY(task_scope(t.slot) != scope))
         return failure_refuse(t.slot, describe_wrong_scope((HTask){0}, "ce_wait_for"));
+    bool is_kin = other.slot && other.slot != t.slot && manager_of(other.slot) == manager_of(t.slot);
+    if (UNLIKELY(self->spawner.recording) && is_kin)
+        return recording_add_link(self->spawner.recording, t.slot, other);
+    ce_status status = is_kin ? graphs_find_latest(self, &other, "ce_wait_for") : CE_OK;
+    if (UNLIKELY(status != CE_OK))
+        return failure_refuse(t.slot, status);
     scope_lock(scope);
-    ce_status status = add_explicit_edge(self, t.slot, other);
+    status = add_explicit_edge(self, t.slot, other);
     scope_unlock(scope);
     return status;
 }

@@ -156,6 +156,7 @@ static ce_status destroy(TaskManager *tm, bool has_opened) {
     struct crew *crew = &tm->crew;
     bool reports = has_opened && !tm->machine.is_subordinate;
     crew_stop(crew);
+    graphs_close(&tm->graphs, crew);
     ce_status status = buffers_close(&tm->buffers);
     if (reports && tm->prints_stats)
         manager_print_stats(tm);

@@ -35,6 +35,7 @@ ce_status ce_free(TaskManager *tm, void *address) {
     if (!self || (status = buffers_condemn(&tm->buffers, address, &range)) != CE_OK)
         return status;
     terms_record_buffer(self->spawner.lane, TERM_FREE, range);
+    graphs_note_free(&tm->graphs, address, range);
     status = wait_for_range(self, range, IGNORE_FAILURE);
     return status == CE_OK ? buffers_free(&tm->buffers, range) : status;
 }

@@ -10,6 +10,7 @@
 #include "core/graph/deadlock.h"
 #include "core/graph/regions.h"
 #include "core/graph/sweep.h"
+#include "core/recorded/boundary.h"
 #include "os/sanitizer.h"
 #include "os/thread.h"
 
@@ -24,6 +25,9 @@ ce_status wait_begin(TaskManager *tm, const char *call, struct worker **self) {
         worker_check_stack(worker);
     if (UNLIKELY(worker->is_in_post))
         return error_set(CE_ERR_USAGE, "%s is not for use in a post, which must not wait", call);
+    if (UNLIKELY(worker->spawner.recording))
+        return error_set(CE_ERR_USAGE,
+                         "%s is not for use while recording a graph, whose tasks do not run yet", call);
     *self = worker;
     return CE_OK;
 }
@@ -170,7 +174,16 @@ APART static ce_status trace_wait(struct worker *self, ce_status (*wait)(struct 
     return status;
 }
 
+RARE static ce_status wait_after_recording(struct worker *self) {
+    graphs_drop_recording(self);
+    ce_status status = wait_for_scope(self);
+    return status != CE_OK ? status
+                           : error_set(CE_ERR_USAGE, "ce_begin_graph was not followed by ce_end_graph");
+}
+
 ce_status wait_for_scope(struct worker *self) {
+    if (UNLIKELY(self->spawner.recording)) /* a host task has returned, or the manager is closing */
+        return wait_after_recording(self);
     return UNLIKELY(self->spawner.lane) ? trace_wait(self, await_scope) : await_scope(self);
 }
 
@@ -280,7 +293,7 @@ ce_status ce_wait(HTask t) {
         return describe_too_late(t, __func__);
     struct worker *self = NULL;
     ce_status status = wait_begin(manager_of(t.slot), __func__, &self);
-    if (UNLIKELY(!self))
+    if (UNLIKELY(!self || (status = graphs_find_latest(self, &t, __func__)) != CE_OK))
         return status;
     struct scope *scope = self->spawner.scope;
     scope_lock(scope);
@@ -316,6 +329,7 @@ static struct ce_task *join_users_of(struct worker *self, struct scope *scope, s
 ce_status wait_for_range(struct worker *self, struct range range, enum on_failure on_failure) {
     struct scope *scope = self->spawner.scope;
     scope_lock(scope);
+    boundary_reveal(&self->spawner, scope);
     struct ce_task *join = join_users_of(self, scope, range);
     ce_status status = CE_OK;
     if (join && !scope_is_broken(scope)) {

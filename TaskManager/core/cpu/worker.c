@@ -30,7 +30,7 @@ void worker_update_mode(struct worker *self) {
     self->spawner.own_seat = (int16_t)(is_stack_full ? self->seat : ANY_SEAT);
     self->spawner.spawns_plainly = placer_is_plain(crew->placer) && !crew->guard &&
                                    !sanitizer_needs_hints() && self->role != ROLE_GUEST &&
-                                   !self->is_in_post && !is_stack_full;
+                                   !self->is_in_post && !is_stack_full && !self->spawner.recording;
 }
 
 static struct lane *add_lane(struct trace *trace, enum role role, int seat) {
