@@ -1,0 +1,172 @@
+/* Seeded random graphs of tiny tasks, some of which fail in some runs. A serial model says which bodies run,
+ * and what they leave. The runs are many, so that the runtime tries each of its plans. */
+#include "conformance/random_step.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { CELLS = 48, MOST_TASKS = 160, INPUTS = 3, NO_EDGE = MOST_TASKS };
+enum { SALT, FAILS, RUNS }; /* the parameters */
+
+typedef struct Span {
+    size_t first, count;
+} Span;
+
+typedef struct Task {
+    Span inputs[INPUTS], output;
+    size_t predecessor;
+    uint64_t salt;
+    bool fails, is_bad; /* the second: it failed or was skipped, in the latest run */
+    int runs;
+    atomic_int runs_seen;
+    HTask handle;
+} Task;
+
+typedef struct Program {
+    TaskManager *tm;
+    uint64_t random;
+    uint64_t cells[CELLS], model[CELLS];
+    bool has_bad_writer[CELLS], has_bad_reader[CELLS], has_failure;
+    bool has_pure_readers;
+    ce_graph *graph;
+    size_t count;
+    Task tasks[MOST_TASKS], plain;
+} Program;
+
+static uint64_t stir(uint64_t sum, uint64_t word) {
+    return (sum ^ word) * 0x9E3779B97F4A7C15U + 1;
+}
+
+static int stir_cells(SchedTask *s, void *rbuf, void *wbuf) {
+    ++*(atomic_int *)(intptr_t)ce_get_param(s, RUNS);
+    uint64_t sum = (uint64_t)ce_get_param(s, SALT), *output = ce_get_output(s, wbuf, 0);
+    for (int i = 0; i < INPUTS; i++)
+        for (int64_t j = 0; j < ce_get_input_size(s, i) / 8; j++)
+            sum = stir(sum, ((const uint64_t *)ce_get_input(s, rbuf, i))[j]);
+    for (int64_t j = 0; !ce_get_param(s, FAILS) && j < ce_get_output_size(s, 0) / 8; j++)
+        output[j] = stir(sum, output[j]);
+    return (int)ce_get_param(s, FAILS);
+}
+CE_DEFINE_HOST_TASK(stir_cells);
+
+static void run_in_model(Program *program, Task *task) {
+    const Span output = task->output;
+    bool is_skipped = task->predecessor != NO_EDGE && program->tasks[task->predecessor].is_bad;
+    uint64_t sum = task->salt;
+    for (const Span *input = task->inputs; input < task->inputs + INPUTS; input++) {
+        for (size_t i = input->first; i < input->first + input->count; i++) {
+            is_skipped |= program->has_bad_writer[i];
+            sum = stir(sum, program->model[i]);
+        }
+    }
+    for (size_t i = output.first; i < output.first + output.count; i++)
+        is_skipped |= program->has_bad_writer[i] || program->has_bad_reader[i];
+    task->runs += !is_skipped;
+    program->has_failure |= task->is_bad = is_skipped || task->fails;
+    for (const Span *input = task->inputs; input < task->inputs + INPUTS; input++)
+        for (size_t i = input->first; i < input->first + input->count; i++)
+            program->has_bad_reader[i] |= task->is_bad;
+    for (size_t i = output.first; i < output.first + output.count; i++) {
+        program->has_bad_writer[i] = task->is_bad;
+        program->model[i] = task->is_bad ? program->model[i] : stir(sum, program->model[i]);
+    }
+}
+
+/* Cell 0 has so many readers that they need joins, and in the graph it is seldom written. */
+static Span draw_span(Program *program) {
+    size_t count = draw(&program->random, 8) == 0 ? 1 + draw(&program->random, 4) : 1;
+    return (Span){1 + draw(&program->random, CELLS - count), count};
+}
+
+static void draw_and_spawn(Program *program, Task *task, size_t earlier) {
+    uint64_t *random = &program->random;
+    task->output = draw(random, earlier ? 100 : 4) == 0 ? (Span){0, 1} : draw_span(program);
+    task->output.count *= !program->has_pure_readers || draw(random, 8) > 0;
+    task->predecessor = earlier > 0 && draw(random, 8) == 0 ? draw(random, earlier) : NO_EDGE;
+    task->salt = draw(random, INT32_MAX);
+    task->handle = task_writing(program->tm, CE_TASK(stir_cells), program->cells + task->output.first,
+                                8 * task->output.count);
+    for (size_t i = 0; i < INPUTS; i++) {
+        Span *input = &task->inputs[i];
+        *input = i == 0 ? (Span){0, 1} : draw_span(program);
+        if (draw(random, 3) == 0 ||
+            overlap((Range){input->first, input->count}, (Range){task->output.first, task->output.count}))
+            input->count = 0;
+        ce_set_input(task->handle, i, program->cells + input->first, 8 * input->count);
+    }
+    ce_set_param(task->handle, SALT, (int64_t)task->salt);
+    ce_set_param(task->handle, FAILS, task->fails);
+    ce_set_param(task->handle, RUNS, (intptr_t)&task->runs_seen);
+    if (task->predecessor != NO_EDGE)
+        ce_wait_for(task->handle, program->tasks[task->predecessor].handle);
+    ce_spawn(task->handle);
+}
+
+static void spawn_run(Program *program, bool has_failure) {
+    Task *culprit = &program->tasks[draw(&program->random, program->count)];
+    if (has_failure)
+        ce_set_param(culprit->handle, FAILS, culprit->fails = true);
+    for (size_t i = 0; i < program->count; i++)
+        run_in_model(program, &program->tasks[i]);
+    EXPECT_OK(ce_spawn_graph(program->graph));
+    if (has_failure)
+        ce_set_param(culprit->handle, FAILS, culprit->fails = false);
+}
+
+static bool wait_and_compare(Program *program) {
+    ce_status status = ce_wait_all(program->tm);
+    bool agrees = (program->has_failure ? EXPECT_ERROR(status, CE_ERR_TASK, "stir_cells", "returned 1")
+                                        : EXPECT_OK(status)) &&
+                  EXPECT_BYTES(program->cells, program->model, sizeof program->cells) &&
+                  EXPECT_EQUAL(program->plain.runs_seen, program->plain.runs);
+    for (size_t i = 0; i < program->count && agrees; i++)
+        agrees = EXPECT_EQUAL(program->tasks[i].runs_seen, program->tasks[i].runs);
+    memset(program->has_bad_writer, 0, sizeof program->has_bad_writer);
+    memset(program->has_bad_reader, 0, sizeof program->has_bad_reader);
+    program->has_failure = false;
+    return agrees;
+}
+
+/* A task of the latest run keeps its outcome after the wait for all. */
+static bool wait_for_one(Program *program) {
+    spawn_run(program, draw(&program->random, 2));
+    const Task *task = &program->tasks[draw(&program->random, program->count)];
+    return wait_and_compare(program) &&
+           EXPECT_EQUAL(ce_wait(task->handle), task->is_bad ? CE_ERR_TASK : CE_OK);
+}
+
+static bool take_turn(Program *program) {
+    size_t choice = draw(&program->random, 24);
+    if (choice < 3)
+        return choice == 0 ? wait_for_one(program) : wait_and_compare(program);
+    if (choice < 8) {
+        program->plain.fails = draw(&program->random, 12) == 0;
+        draw_and_spawn(program, &program->plain, 0);
+        run_in_model(program, &program->plain);
+    } else {
+        spawn_run(program, choice == 8);
+    }
+    return true;
+}
+
+TEST(random_recorded_graphs_skip_just_the_dependants_of_a_failure) {
+    ce_info info = ce_get_info(tm);
+    Program *program = test_memory(sizeof *program);
+    bool agrees = true;
+    for (uint64_t seed = first_seed; seed < first_seed + (info.gpus > 0 || info.ranks > 1 ? 2 : 8) && agrees;
+         seed++) {
+        memset(program, 0, sizeof *program);
+        set_context("--seed %" PRIu64, program->random = seed);
+        program->tm = tm;
+        program->has_pure_readers = seed % 2;
+        program->count = 8 + draw(&program->random, MOST_TASKS - 8);
+        EXPECT_OK(ce_begin_graph(tm));
+        for (size_t i = 0; i < program->count; i++)
+            draw_and_spawn(program, &program->tasks[i], i);
+        agrees = EXPECT_OK(ce_end_graph(tm, &program->graph));
+        for (int turn = 0; turn < 150 && agrees; turn++)
+            agrees = take_turn(program);
+        agrees &= wait_and_compare(program);
+        ce_free_graph(program->graph);
+    }
+}
