@@ -4,9 +4,12 @@
 TASKFLOW ?= /usr/local
 BENCH_FLAGS =
 
+# Keeps the jobs of its peer in MPI on this machine's loopback interface.
+run_bench_tasks = bash -c '. test/mpi/loopback.sh && exec "$$@"' - $(BUILD)/bin/bench_tasks
+
 .PHONY: bench bench-programs bench-check
 bench: bench-programs
-	$(BUILD)/bin/bench_tasks $(BENCH_FLAGS)
+	$(run_bench_tasks) $(BENCH_FLAGS)
 	$(BUILD)/bin/bench_fft
 	$(BUILD)/bin/bench_cell
 	$(BUILD)/bin/bench_word_count
@@ -17,7 +20,7 @@ bench: bench-programs
 
 # Shows that every case still runs and gives the right result. Its figures mean nothing.
 bench-check: bench-programs
-	$(BUILD)/bin/bench_tasks --shrink 100 --rounds 1 --seconds 0
+	$(run_bench_tasks) --shrink 100 --rounds 1 --seconds 0
 
 bench-programs: bench-tasks-programs
 
@@ -74,9 +77,10 @@ RUNTIME_OBJ = $(OBJ)/$(RUNTIME_SOURCES)
 
 if_installed = $(shell pkg-config --exists $1 2>/dev/null && echo $2)
 PEERS := serial libgomp $(call if_installed,tbb,onetbb) $(call if_installed,starpu-1.3,starpu) \
+    $(call if_installed,ompi-c,mpi) \
     $(if $(wildcard $(shell clang -print-file-name=include/omp.h 2>/dev/null)),libomp) \
     $(if $(wildcard $(TASKFLOW)/include/taskflow/core/task_group.hpp),taskflow)
-ABSENT_PEER_SOURCES = $(wildcard $(patsubst %,$(RUNTIME_SOURCES)/%.*,$(filter-out $(PEERS),onetbb starpu taskflow)))
+ABSENT_PEER_SOURCES = $(wildcard $(patsubst %,$(RUNTIME_SOURCES)/%.*,$(filter-out $(PEERS),onetbb starpu taskflow mpi)))
 
 STARPU_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags starpu-1.3 2>/dev/null))
 TASKFLOW_FLAGS = -isystem $(TASKFLOW)/include -DTF_DISABLE_EXCEPTION_HANDLING
@@ -94,6 +98,8 @@ bench-tasks-programs: $(BUILD)/bin/bench_tasks $(addprefix $(BUILD)/bench/,ceria
 $(OBJ)/$(TASK_BENCH)/%.o: private OWN_FLAGS = $(TASK_BENCH_FLAGS)
 $(RUNTIME_OBJ)/%.o: private override CFLAGS += -O3 -DNDEBUG
 $(RUNTIME_OBJ)/starpu.o: private OWN_FLAGS = $(TASK_BENCH_FLAGS) $(STARPU_FLAGS)
+$(RUNTIME_OBJ)/mpi.o: private OWN_FLAGS = $(TASK_BENCH_FLAGS) $(MPI_FLAGS)
+tidy/$(RUNTIME_SOURCES)/mpi.c: TIDY_FLAGS += $(MPI_FLAGS)
 $(RUNTIME_OBJ)/taskflow.o: private OWN_FLAGS = $(TASK_BENCH_FLAGS) $(TASKFLOW_FLAGS)
 
 $(RUNTIME_OBJ)/%.o: $(RUNTIME_SOURCES)/%.cpp $(OBJ)/settings

@@ -23,7 +23,7 @@ static void read_command_line(int argc, char **argv) {
     plan.cores = cpu_count() < MOST_WORKERS ? cpu_count() : MOST_WORKERS;
     const example_option options[] = {
         {"cases", "LIST", "the cases to run, such as 'flat,wave,*/inferred'", .text = &plan.cases},
-        {"runtimes", "LIST", "of ceria, libgomp, libomp, onetbb, starpu, taskflow and serial",
+        {"runtimes", "LIST", "of ceria, libgomp, libomp, onetbb, starpu, taskflow, mpi and serial",
          .text = &plan.runtimes},
         {"forms", "LIST", "only these ways to use a runtime, such as 'inferred'", .text = &plan.forms},
         {"cores", "N", "use the first N CPUs (default: all)", 1, plan.cores, .integer = &plan.cores},

@@ -12,7 +12,7 @@
 enum { MOST_WORDS = 32 };
 
 const char *const runtime_names[RUNTIME_COUNT] = {"ceria",  "libgomp",  "libomp", "onetbb",
-                                                  "starpu", "taskflow", "serial"};
+                                                  "starpu", "taskflow", "mpi",    "serial"};
 
 typedef struct command {
     runtime_id runtime;

@@ -47,6 +47,8 @@ static const char *verdict(const row *r, target t) {
 }
 
 static void print_target(FILE *file, const row *r, target t) {
+    if (isnan(t.bound))
+        return;
     if (t.kind == TIMES_FASTER && !isnan(score(r, t)))
         fprintf(file, "%.2fx %s (>= %.3g) ", score(r, t), name_of_best(r, t.peers), t.bound);
     else if (t.kind == TIMES_PREVIOUS && !isnan(score(r, t)))
@@ -112,7 +114,7 @@ static void print_heading(int name_width, int columns) {
 }
 
 static void print_table(const row *rows, size_t count, bool has_peers) {
-    int name_width = has_peers ? 18 : 27, columns = has_peers ? RUNTIME_COUNT : 1, printed = 0;
+    int name_width = has_peers ? 20 : 27, columns = has_peers ? RUNTIME_COUNT : 1, printed = 0;
     for (const row *r = rows; r < rows + count; r++) {
         const bench_case *what = r->entries[CERIA].what;
         if (!is_selected(r) || has_peers != (peers_of(what) != 0))

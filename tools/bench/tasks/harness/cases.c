@@ -1,5 +1,7 @@
 #include "cases.h"
 
+#include <math.h>
+
 /* clang-format off */
 #define TWICE_ANY_PEER .targets = {{TIMES_FASTER, 2, ALL_PEERS}}
 #define BEATS_INFERENCE .targets = {{TIMES_FASTER, 4, OPENMP_PEERS}, {TIMES_FASTER, 20, 1 << STARPU}}
@@ -12,9 +14,20 @@
 #define METG(name, shape)                                                           \
     {"metg/" name, GRAPH_METG, shape, EXPLICIT | INFERRED, .size_per_worker = 1000, TWICE_ANY_PEER}
 
+#define RERUN(name, ...)                                                            \
+    {"rerun/" name, GRAPH_COST, STENCIL, BUILT_ONCE, .size = 10000, __VA_ARGS__,    \
+     .targets = {{TIMES_FASTER, NAN, GRAPH_PEERS}}}
+
+#define RERUN_EFFICIENCY(name, ...)                                                 \
+    {"rerun/efficiency/" name, GRAPH_EFFICIENCY, STENCIL, BUILT_ONCE, .size = 10000, .body_seconds = 1e-6, __VA_ARGS__}
+
+#define RERUN_METG(name, shape)                                                     \
+    {"rerun/metg/" name, GRAPH_METG, shape, BUILT_ONCE, .size_per_worker = 1000,    \
+     .targets = {{TIMES_FASTER, NAN, 1 << PLAIN_MPI}}}
+
 #define EFFICIENCY(name, shape, edges)                                              \
     {"efficiency/" name, GRAPH_EFFICIENCY, shape, edges, .size_per_worker = 4000,   \
-     .targets = {{AT_LEAST, .bound = 80}}}
+     .body_seconds = 10e-6, .targets = {{AT_LEAST, .bound = 80}}}
 
 /* A million no longer fit a cache, so "flat" allows a factor of two. */
 #define THOUSAND_AND_MILLION(name, kind)                                            \
@@ -47,6 +60,16 @@ const bench_case bench_cases[] = {
     METG("stencil", STENCIL),
     METG("butterfly", BUTTERFLY),
     METG("all-to-all", ALL_TO_ALL),
+
+    RERUN("wide/empty", .width = 100),
+    RERUN("wide/1us", .width = 100, .body_seconds = 1e-6),
+    RERUN("narrow/empty", .width = 0),
+    RERUN("narrow/1us", .body_seconds = 1e-6),
+    RERUN_EFFICIENCY("wide", .width = 100),
+    RERUN_EFFICIENCY("narrow", .width = 0),
+    RERUN_METG("stencil", STENCIL),
+    RERUN_METG("butterfly", BUTTERFLY),
+    RERUN_METG("spread", SPREAD),
 
     {"simd/cache/whole", VECTOR_LOOP, .size_per_worker = CACHED_FLOATS, NEAR_OPENMP},
     {"simd/cache/sliced", VECTOR_LOOP, .size_per_worker = CACHED_FLOATS, .is_sliced = true, NEAR_OPENMP},

@@ -12,6 +12,7 @@ typedef enum runtime_id {
     ONETBB,
     STARPU,
     TASKFLOW,
+    PLAIN_MPI,
     SERIAL,
     RUNTIME_COUNT
 } runtime_id;
@@ -20,6 +21,7 @@ enum { FIRST_PEER = CERIA + 1, PEER_COUNT = SERIAL - FIRST_PEER };
 
 /* Sets of runtimes. A set has no gaps. */
 enum { OPENMP_PEERS = 1 << LIBGOMP | 1 << LIBOMP, ALL_PEERS = (1 << SERIAL) - 1 - (1 << CERIA) };
+enum { GRAPH_PEERS = 1 << ONETBB | 1 << STARPU | 1 << TASKFLOW };
 
 typedef enum case_kind {
     GRAPH_COST,
@@ -40,8 +42,9 @@ typedef enum case_kind {
     LIVE_OVERLAPS,
 } case_kind;
 
-/* Where a graph's order comes from; a set of these. */
-enum { NO_EDGES = 1, EXPLICIT = 2, INFERRED = 4 };
+/* Where a graph's order comes from; a set of these. The last is either way, but built before the timed runs.
+ */
+enum { NO_EDGES = 1, EXPLICIT = 2, INFERRED = 4, BUILT_ONCE = 8 };
 
 typedef enum target_kind {
     NO_TARGET,
@@ -54,7 +57,7 @@ typedef enum target_kind {
 
 typedef struct target {
     target_kind kind;
-    double bound;
+    double bound; /* NaN for a comparison that has none */
     unsigned peers;
 } target;
 
@@ -66,6 +69,8 @@ typedef struct bench_case {
     pattern shape;
     unsigned edges;
     int size, size_per_worker; /* tasks or items; the two add up */
+    int width;                 /* of a graph; 0 for a column a worker */
+    double body_seconds;       /* of its tasks */
     bool is_sliced;
     int cores, workers;  /* 0: as many as the whole run has */
     const char *setting; /* one more for the environment, or NULL */

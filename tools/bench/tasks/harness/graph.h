@@ -6,9 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef enum pattern { FLAT, CHAIN, WAVE, STENCIL, BUTTERFLY, ALL_TO_ALL } pattern;
+typedef enum pattern { FLAT, CHAIN, WAVE, STENCIL, BUTTERFLY, SPREAD, ALL_TO_ALL } pattern;
 
-/* Nodes have at most as many parents as there are workers, or three. */
+/* Nodes have at most as many parents as there are workers, or five. */
 enum { MOST_WORKERS = 256, CELL_BYTES = 64 };
 
 typedef struct node {
@@ -74,6 +74,17 @@ static inline int butterfly_partner(int row, int column) {
     return column ^ (1 << (row % graph.butterfly_stages));
 }
 
+/* Task Bench's "spread": the node's own column, and others evenly round the row, which move along in turn. */
+static inline int list_spread(node n, node *list) {
+    enum { PARENTS = 5, PERIOD = 3 };
+    int parents = graph.width < PARENTS ? graph.width : PARENTS, gap = graph.width / parents;
+    int shift = n.row % (gap < PERIOD ? gap : PERIOD), count = append_if_inside(list, 0, n.row - 1, n.column);
+    for (int i = 1; i < parents; i++)
+        count = append_if_inside(list, count, n.row - 1,
+                                 (n.column + i * graph.width / parents + shift) % graph.width);
+    return count;
+}
+
 /* Lists the nodes whose cells `n` reads. A chain has none: it changes one cell in place. */
 static inline int list_inputs(node n, node *list) {
     int count = 0;
@@ -92,6 +103,9 @@ static inline int list_inputs(node n, node *list) {
     case BUTTERFLY:
         count = append_if_inside(list, count, n.row - 1, n.column);
         count = append_if_inside(list, count, n.row - 1, butterfly_partner(n.row, n.column));
+        break;
+    case SPREAD:
+        count = list_spread(n, list);
         break;
     case ALL_TO_ALL:
         for (int column = 0; column < graph.width; column++)

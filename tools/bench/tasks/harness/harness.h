@@ -32,10 +32,10 @@ typedef struct loop_job {
 /* One way to use a runtime. What it cannot do is NULL. */
 typedef struct form {
     const char *name;
-    unsigned edges;                             /* the graphs that it can run */
-    void (*run_graph)(void);                    /* builds `graph`, runs it and frees what it built */
-    int64_t (*fib)(int n);                      /* spawns fib(n - 1), computes fib(n - 2), and joins */
-    void (*parallel_loop)(const loop_job *job); /* out[i] += 1 */
+    unsigned edges;          /* the graphs that it can run */
+    void (*run_graph)(void); /* builds `graph` and runs it; if BUILT_ONCE, it keeps that for later calls */
+    int64_t (*fib)(int n);   /* spawns fib(n - 1), computes fib(n - 2), and joins */
+    void (*parallel_loop)(const loop_job *job);                 /* out[i] += 1 */
     void (*vector_loop)(const loop_job *job, const request *r); /* out[i] = 2 * in[i] */
     double (*own_case)(const request *r);
 } form;
@@ -48,6 +48,9 @@ typedef struct bench_runtime {
     /* Runs the case once more, untimed, and returns how many threads shared it. May be NULL. */
     int (*count_sharers)(const request *r);
 } bench_runtime;
+
+/* The program's own, ending in NULL. */
+extern char **command_line;
 
 /* Each program defines this. */
 extern const bench_runtime runtime;

@@ -7,6 +7,8 @@
 
 enum { LISTING_ARGUMENTS = 2, MEASURING_ARGUMENTS = 9 };
 
+char **command_line;
+
 static bool can_run(const form *how, const bench_case *c) {
     switch (c->kind) {
     case GRAPH_COST:
@@ -65,6 +67,7 @@ void pin_if_asked(int thread_index) {
 
 int main(int argc, char **argv) {
     require(argc == LISTING_ARGUMENTS || argc == MEASURING_ARGUMENTS, "run this through bench_tasks");
+    command_line = argv;
     const bench_case *c = find_case(argv[1]);
     if (argc == LISTING_ARGUMENTS) {
         list_variants(c);

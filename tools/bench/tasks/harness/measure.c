@@ -45,15 +45,15 @@ void run_again(void) {
 
 /* ---- Graphs ---- */
 
-static double seconds_per_node(double seconds) {
+static double seconds_per_node(const request *r, double body_seconds) {
+    graph.work = (int64_t)ceil(body_seconds / r->seconds_per_unit);
     trial work = {reset_graph, measured_form->run_graph, graph_is_right};
-    return median_seconds(work, seconds) / (double)node_count();
+    return median_seconds(work, r->seconds) / (double)node_count();
 }
 
 static graph_speed speed_with_body(double body_seconds, const void *context) {
     const request *r = context;
-    graph.work = (int64_t)ceil(body_seconds / r->seconds_per_unit);
-    double granularity = seconds_per_node(r->seconds) * r->workers;
+    double granularity = seconds_per_node(r, body_seconds) * r->workers;
     return (graph_speed){granularity, (double)graph.work * r->seconds_per_unit / granularity};
 }
 
@@ -126,11 +126,11 @@ static double seconds_per_loop(const request *r) {
 static double figure(const request *r) {
     switch (r->what->kind) {
     case GRAPH_COST:
-        return 1e9 * seconds_per_node(r->seconds);
+        return 1e9 * seconds_per_node(r, r->what->body_seconds);
     case GRAPH_METG:
         return 1e6 * metg_seconds(*r);
     case GRAPH_EFFICIENCY:
-        return 100 * speed_with_body(10e-6, r).efficiency;
+        return 100 * speed_with_body(r->what->body_seconds, r).efficiency;
     case FIB:
         return 1e9 * seconds_per_fib_task(r);
     case PARALLEL_LOOP:
@@ -145,10 +145,10 @@ measurement measure(const form *how, const request *r) {
     measured_form = how;
     measured_request = r;
     if (how->edges & r->what->edges)
-        create_graph(r->what->shape, r->size, r->workers);
+        create_graph(r->what->shape, r->size, r->what->width ? r->what->width : r->workers);
     runtime.start(r);
     measurement result = {.figure = figure(r)};
-    if (runtime.count_sharers && suits_fewer_threads(r->what))
+    if (runtime.count_sharers && (suits_fewer_threads(r->what) || r->what->edges == BUILT_ONCE))
         result.sharers = runtime.count_sharers(r);
     if (runtime.stop)
         runtime.stop();

@@ -77,7 +77,7 @@ static void run_explicit(void) {
     require_ok(ce_wait_all(manager));
 }
 
-static void run_inferred(void) {
+static void spawn_inferred(void) {
     node inputs[MOST_WORKERS];
     FOR_EACH_NODE (n) {
         HTask t = create_node(CE_TASK(node_on_buffers), n);
@@ -86,6 +86,21 @@ static void run_inferred(void) {
         ce_set_output(t, 0, cell_of(n), sizeof(cell));
         ce_spawn(t);
     }
+}
+
+static void run_inferred(void) {
+    spawn_inferred();
+    require_ok(ce_wait_all(manager));
+}
+
+static void run_recorded(void) {
+    static ce_graph *recorded;
+    if (!recorded) {
+        require_ok(ce_begin_graph(manager));
+        spawn_inferred();
+        require_ok(ce_end_graph(manager, &recorded));
+    }
+    ce_spawn_graph(recorded);
     require_ok(ce_wait_all(manager));
 }
 
@@ -157,6 +172,7 @@ static const form forms[] = {
     {"spawn", NO_EDGES, run_independent, fib, .own_case = measure_guard_rail},
     {"explicit", EXPLICIT, .run_graph = run_explicit},
     {"inferred", INFERRED, .run_graph = run_inferred},
+    {"recorded", BUILT_ONCE, .run_graph = run_recorded},
     {"iterate", .parallel_loop = parallel_loop, .vector_loop = vector_loop},
     {0},
 };

@@ -33,24 +33,40 @@ void run_independent() {
     group.wait();
 }
 
-void run_flow_graph() {
+class flow_graph {
     using message = tbb::flow::continue_msg;
     tbb::flow::graph flow;
     std::vector<tbb::flow::continue_node<message>> nodes;
-    nodes.reserve(node_count());
     std::vector<size_t> roots;
-    node parents[MOST_WORKERS];
-    FOR_EACH_NODE (n) {
-        nodes.emplace_back(flow, [n](const message &) { run_node(n); });
-        int count = list_parents(n, parents);
-        for (int i = 0; i < count; i++)
-            tbb::flow::make_edge(nodes[node_index(parents[i])], nodes.back());
-        if (count == 0)
-            roots.push_back(node_index(n));
+
+  public:
+    flow_graph() {
+        nodes.reserve(node_count());
+        node parents[MOST_WORKERS];
+        FOR_EACH_NODE (n) {
+            nodes.emplace_back(flow, [n](const message &) { run_node(n); });
+            int count = list_parents(n, parents);
+            for (int i = 0; i < count; i++)
+                tbb::flow::make_edge(nodes[node_index(parents[i])], nodes.back());
+            if (count == 0)
+                roots.push_back(node_index(n));
+        }
     }
-    for (size_t root : roots)
-        nodes[root].try_put(message());
-    flow.wait_for_all();
+
+    void run() {
+        for (size_t root : roots)
+            nodes[root].try_put(message());
+        flow.wait_for_all();
+    }
+};
+
+void run_flow_graph() {
+    flow_graph().run();
+}
+
+void rerun_flow_graph() {
+    static flow_graph built;
+    built.run();
 }
 
 int64_t fib(int n) {
@@ -91,6 +107,7 @@ template <typename Partitioner> void parallel_loop(const loop_job *job) {
 const form forms[] = {
     {.name = "task_group", .edges = NO_EDGES, .run_graph = run_independent, .fib = fib},
     {.name = "flow_graph", .edges = EXPLICIT, .run_graph = run_flow_graph},
+    {.name = "flow_graph_again", .edges = BUILT_ONCE, .run_graph = rerun_flow_graph},
     {.name = "parallel_invoke", .fib = fib_by_invoke},
     {.name = "static_for", .parallel_loop = parallel_loop<tbb::static_partitioner>},
     {.name = "auto_for", .parallel_loop = parallel_loop<tbb::auto_partitioner>},

@@ -43,7 +43,8 @@ static void vector_loop(const loop_job *job, const request *r) {
 }
 
 static const form forms[] = {
-    {"plain", NO_EDGES | EXPLICIT | INFERRED, run_in_order, fib, parallel_loop, vector_loop, NULL},
+    {"plain", NO_EDGES | EXPLICIT | INFERRED | BUILT_ONCE, run_in_order, fib, parallel_loop, vector_loop,
+     NULL},
     {0},
 };
 

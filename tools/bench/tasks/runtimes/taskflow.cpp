@@ -24,8 +24,7 @@ void stop() {
     executor.reset();
 }
 
-void run_static_graph() {
-    tf::Taskflow flow;
+void build(tf::Taskflow &flow) {
     std::vector<tf::Task> tasks(graph.cell_count);
     node parents[MOST_WORKERS];
     FOR_EACH_NODE (n) {
@@ -34,6 +33,18 @@ void run_static_graph() {
             tasks[cell_index(parents[i])].precede(task);
         tasks[cell_index(n)] = task;
     }
+}
+
+void run_static_graph() {
+    tf::Taskflow flow;
+    build(flow);
+    executor->run(flow).wait();
+}
+
+void rerun_static_graph() {
+    static tf::Taskflow flow;
+    if (flow.empty())
+        build(flow);
     executor->run(flow).wait();
 }
 
@@ -124,6 +135,7 @@ template <typename Partitioner> void parallel_loop(const loop_job *job) {
 
 const form forms[] = {
     {.name = "static_graph", .edges = NO_EDGES | EXPLICIT, .run_graph = run_static_graph},
+    {.name = "static_graph_again", .edges = BUILT_ONCE, .run_graph = rerun_static_graph},
     {.name = "async", .edges = NO_EDGES | EXPLICIT, .run_graph = run_async},
     {.name = "task_group", .edges = NO_EDGES | EXPLICIT, .run_graph = run_task_group, .fib = fib},
     {.name = "static_for", .parallel_loop = parallel_loop<tf::StaticPartitioner<>>},
