@@ -12,6 +12,9 @@
 #define MAX_WORKERS 1024
 #define MAX_LIST_LENGTH (1 << 24)
 #define MAX_INDICES (INT64_C(1) << 62)
+/* In a task with more, commuting updates and reductions are ordinary outputs: each is compared with each
+ * input. */
+#define MAX_MEMBER_ENTRIES 64
 #define CPU_MAX_GROUP_ITEMS 4096
 #define CPU_MAX_LOCAL_BYTES ((size_t)64 << 20)
 
@@ -39,6 +42,9 @@
 #define MAX_READ_REGIONS 32
 /* The same in a trace, which loses the edges from those tasks. */
 #define MAX_TRACED_RANGES 262144
+
+/* A cohort keeps a few bytes for each member that it has had, and the next one commutes only among itself. */
+#define MAX_COHORT_MEMBERS 65536
 
 /* ---- Failures ---- */
 

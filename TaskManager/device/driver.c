@@ -130,8 +130,9 @@ static bool enqueue(struct driver *driver, struct ce_task *task, bool is_early) 
     return true;
 }
 
+/* Early, that is. A member of a cohort must wait for its leases. */
 static bool may_come_here(const struct driver *driver, const struct ce_task *task) {
-    return task->details &&
+    return task->details && !task_is_member(task) &&
            placement_of(driver->offloader.placer, task)->candidates >> driver->executor.number & 1;
 }
 
@@ -149,7 +150,7 @@ static bool credit(struct driver *driver, struct ce_task *task) {
 /* Looks at the successors that a flight has gained. One that stays outside should hear of its end soon. */
 static void scan(struct driver *driver, uint64_t number) {
     struct flight *flight = flight_at(driver, number);
-    if (task_failure(flight->task) || task_has_post(flight->task))
+    if (task_failure(flight->task) || task_has_post(flight->task) || task_is_member(flight->task))
         return;
     flight->walk.left = task_state(flight->task) / ONE_SUCCESSOR - flight->credited;
     while (flight->walk.left > 0 && has_room(driver)) {

@@ -154,8 +154,14 @@ CE_API ce_slice ce_with_halo_planes(ce_slice slice, size_t planes);
  * which saves the copy to a device. */
 CE_API ce_status ce_overwrite(HTask t, size_t i);
 
+/* Lets the task change places with the others that so mark the same bytes: they run one at a time, in any
+ * order, after the earlier tasks on those bytes and before the later ones. A task may mark several outputs.
+ */
+CE_API ce_status ce_commute(HTask t, size_t i);
+
 /* Makes output `i` an array of sums, minima or maxima. The body updates it with plain code
- * (`out[0] += v`) in a private copy; the copies are then combined with what the output held before. */
+ * (`out[0] += v`) in a private copy; the copies are then combined with what the output held before.
+ * Consecutive tasks with the same reduction on the same bytes run together. */
 CE_API ce_status ce_reduce(HTask t, size_t i, ce_reduction reduction, ce_type type);
 
 /* The same with the program's own operation and type of element: CE_COMBINER(name), from CE_DEFINE_COMBINER.

@@ -13,7 +13,8 @@ typedef uint64_t StepSet;
 typedef struct Graph {
     TaskManager *tm;
     uint64_t random;
-    uint8_t arena[ARENA_BYTES], model[ARENA_BYTES];
+    Step (*draw_step)(uint64_t *random, uint8_t *arena);
+    _Alignas(WORD) uint8_t arena[ARENA_BYTES], model[ARENA_BYTES];
     StepSet declared_by[ARENA_BYTES], written_by[ARENA_BYTES];
     StepSet covered;
     size_t count;
@@ -36,6 +37,9 @@ static StepSet record_access(Graph *graph, Range range, bool writes) {
         if (writes)
             graph->written_by[i] |= only(graph->count);
     }
+    for (size_t i = 0; i < graph->count; i++)
+        if (commutes_on(&graph->steps[graph->count], range) && commutes_on(&graph->steps[i], range))
+            conflicts &= ~only(i);
     return conflicts;
 }
 
@@ -53,7 +57,7 @@ static void record_lineage(Graph *graph, StepSet predecessors) {
 
 static void add_step(Graph *graph) {
     Step *step = &graph->steps[graph->count];
-    *step = draw_step(&graph->random, graph->arena);
+    *step = graph->draw_step(&graph->random, graph->arena);
     bool has_edge = graph->count > 0 && draw(&graph->random, 6) == 0;
     size_t other = has_edge ? draw(&graph->random, graph->count) : 0;
     record_lineage(graph, has_edge ? only(other) : 0);
@@ -117,6 +121,7 @@ static void check_graphs(TaskManager *tm, size_t calm) {
         memset(graph, 0, sizeof *graph);
         graph->tm = tm;
         graph->random = first_seed + i;
+        graph->draw_step = graph->random % 2 ? draw_sharing_step : draw_step;
         set_context("--seed %" PRIu64, graph->random);
         if (!run_graph(graph, calm))
             return;

@@ -2,6 +2,7 @@
 #include "tasks/mix.h"
 
 CE_EXTERN_TASK(mix);
+CE_EXTERN_TASK(accumulate);
 
 size_t draw(uint64_t *random, size_t limit) {
     *random = *random * 6364136223846793005U + 1442695040888963407U;
@@ -46,6 +47,35 @@ Step draw_step(uint64_t *random, uint8_t *arena) {
     return step;
 }
 
+Step draw_sharing_step(uint64_t *random, uint8_t *arena) {
+    enum { BLOCK = 64, SPOTS = 4 };
+    static const Update usual[SPOTS] = {COMMUTES, COMMUTES, SUMS, MAXIMISES};
+    Step step = draw_step(random, arena);
+    if (draw(random, 5) == 0)
+        return step;
+    size_t spot = draw(random, SPOTS);
+    step.update = usual[draw(random, 10) ? spot : draw(random, SPOTS)];
+    step.outputs[0] = (Range){spot * BLOCK, draw(random, 10) ? BLOCK : 2 * BLOCK};
+    step.outputs[1].size = step.slice_bytes = 0;
+    step.commutes_twice =
+        step.update == COMMUTES && spot == 0 && step.outputs[0].size == BLOCK && draw(random, 2);
+    step.outputs[1] = step.commutes_twice ? (Range){BLOCK, BLOCK} : draw_range_beside_outputs(random, &step);
+    for (size_t i = 0; i < ENTRIES; i++)
+        step.inputs[i] = draw_range_beside_outputs(random, &step);
+    step.in_place = step.overwrite = false;
+    if (step.update != COMMUTES && step.runner == RUN_AS_CHILD) /* it would not know the private copy */
+        step.runner = RUN_ANYWHERE;
+    return step;
+}
+
+bool commutes_on(const Step *step, Range range) {
+    size_t count = step->commutes_twice ? 2 : step->update == COMMUTES;
+    for (size_t i = 0; i < count; i++)
+        if (step->outputs[i].start == range.start && step->outputs[i].size == range.size)
+            return true;
+    return false;
+}
+
 int place_by_choice(TaskManager *tm, size_t choice) {
     const int loose[] = {CE_ANY, CE_SPE_ANY, CE_GPU_ANY};
     ce_info info = ce_get_info(tm);
@@ -68,13 +98,19 @@ static void declare_entries(HTask t, const Step *step) {
     }
     if (step->overwrite)
         ce_overwrite(t, 0);
+    for (size_t i = 0; i < ENTRIES; i++)
+        if (commutes_on(step, step->outputs[i]))
+            ce_commute(t, i);
+    if (step->update == SUMS || step->update == MAXIMISES)
+        ce_reduce(t, 0, step->update == SUMS ? CE_SUM : CE_MAX, CE_UINT32);
 }
 
 static HTask mixing_task(TaskManager *tm, const ce_definition *definition, const Step *step) {
     HTask t = ce_create_task(tm, definition);
     declare_entries(t, step);
     ce_set_param(t, 0, step->salt);
-    ce_set_param(t, 1, step->overwrite);
+    ce_set_param(t, 1, step->update == SCRAMBLES ? step->overwrite : step->update == MAXIMISES);
+    ce_set_param(t, 2, step->commutes_twice);
     if (step->slice_bytes)
         ce_slice_output(t, 0, ce_elements(step->slice_bytes));
     if (step->slice_bytes && step->in_place)
@@ -83,7 +119,7 @@ static HTask mixing_task(TaskManager *tm, const ce_definition *definition, const
 }
 
 static HTask portable_task(TaskManager *tm, const Step *step) {
-    return placed(mixing_task(tm, CE_TASK(mix), step),
+    return placed(mixing_task(tm, step->update == SCRAMBLES ? CE_TASK(mix) : CE_TASK(accumulate), step),
                   step->runner == RUN_ON_PPE ? CE_PPE : place_by_choice(tm, step->place));
 }
 
@@ -91,6 +127,11 @@ static int mix_on_host(SchedTask *s, void *rbuf, void *wbuf) {
     return mix_entries(s, rbuf, wbuf);
 }
 CE_DEFINE_HOST_TASK(mix_on_host);
+
+static int accumulate_on_host(SchedTask *s, void *rbuf, void *wbuf) {
+    return accumulate_entries(s, rbuf, wbuf);
+}
+CE_DEFINE_HOST_TASK(accumulate_on_host);
 
 static int mix_in_child(SchedTask *s, void *rbuf, void *wbuf) {
     (void)rbuf, (void)wbuf;
@@ -105,14 +146,17 @@ static HTask task_of_step(TaskManager *tm, Step *step) {
         declare_entries(parent, step);
         return parent;
     }
-    return step->runner == RUN_AS_HOST_TASK ? mixing_task(tm, CE_TASK(mix_on_host), step)
-                                            : portable_task(tm, step);
+    if (step->runner != RUN_AS_HOST_TASK)
+        return portable_task(tm, step);
+    return mixing_task(tm, step->update == SCRAMBLES ? CE_TASK(mix_on_host) : CE_TASK(accumulate_on_host),
+                       step);
 }
 
 uint32_t digest_outputs(const Step *step, const uint8_t *arena) {
     uint32_t digest = step->salt;
     for (size_t i = 0; i < ENTRIES; i++)
-        digest = digest_bytes(digest, arena + step->outputs[i].start, (int64_t)step->outputs[i].size);
+        if (!commutes_on(step, step->outputs[i])) /* those depend on the order */
+            digest = digest_bytes(digest, arena + step->outputs[i].start, (int64_t)step->outputs[i].size);
     return digest;
 }
 
@@ -143,7 +187,12 @@ void run_step_serially(const Step *step, uint8_t *arena) {
         Range out = part_of_first_output(step, x), in = step->in_place ? out : step->inputs[0];
         uint32_t digest = digest_bytes(step->salt + (uint32_t)x, arena + in.start, (int64_t)in.size);
         digest = digest_bytes(digest, arena + step->inputs[1].start, (int64_t)step->inputs[1].size);
-        scramble_bytes(arena + out.start, (int64_t)out.size, digest, step->overwrite);
-        scramble_bytes(arena + step->outputs[1].start, (int64_t)step->outputs[1].size, digest, false);
+        if (step->update == SCRAMBLES)
+            scramble_bytes(arena + out.start, (int64_t)out.size, digest, step->overwrite);
+        else
+            accumulate_words((void *)(arena + out.start), (int64_t)out.size, digest,
+                             step->update == MAXIMISES);
+        update_second_output(arena + step->outputs[1].start, (int64_t)step->outputs[1].size, digest,
+                             step->commutes_twice);
     }
 }

@@ -12,15 +12,20 @@ typedef struct Range {
 
 typedef enum Runner { RUN_ANYWHERE, RUN_ON_PPE, RUN_AS_HOST_TASK, RUN_AS_CHILD } Runner;
 
+/* What a step does to output 0. All but the first update words in a way that commutes. */
+typedef enum Update { SCRAMBLES, COMMUTES, SUMS, MAXIMISES } Update;
+
 typedef struct Step {
     uint8_t *arena;
     Range inputs[ENTRIES], outputs[ENTRIES];
     uint32_t salt;
     Runner runner;
-    size_t place;       /* picks one of the backend's places for a portable task */
-    bool in_place;      /* input 0 is output 0 */
-    bool overwrite;     /* of output 0 */
-    size_t slice_bytes; /* if not 0, each index owns this much of output 0 */
+    Update update;
+    bool commutes_twice; /* on output 1 too */
+    size_t place;        /* picks one of the backend's places for a portable task */
+    bool in_place;       /* input 0 is output 0 */
+    bool overwrite;      /* of output 0 */
+    size_t slice_bytes;  /* if not 0, each index owns this much of output 0 */
     bool has_post;
     uint32_t post_saw; /* a digest of the outputs */
 } Step;
@@ -30,6 +35,9 @@ size_t draw(uint64_t *random, size_t limit);
 Range draw_range(uint64_t *random);
 bool overlap(Range a, Range b);
 Step draw_step(uint64_t *random, uint8_t *arena);
+/* The same, but often one that commutes or reduces, on bytes where the steps before are likely to do so. */
+Step draw_sharing_step(uint64_t *random, uint8_t *arena);
+bool commutes_on(const Step *step, Range range);
 
 /* CE_ANY or, where there are other memories, the place that `choice` picks: either side, a device or a rank.
  */

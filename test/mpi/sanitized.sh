@@ -7,7 +7,7 @@ source "$(dirname "$0")/common.sh"
 # they keep to the end for leaks. Every access by Ceria's own code is still checked.
 export TSAN_OPTIONS=ignore_noninstrumented_modules=1:halt_on_error=1
 declare -ra tests=(random_graphs.c random_regions.c readers.c posts.c threads.c nesting.c keeping.c queued_failures.c
-    versions.c ownership.c)
+    versions.c ownership.c cohorts.c)
 declare -r runtime=$build/test/runtime
 
 "$runtime" --backend gpu "${tests[@]}"

@@ -267,6 +267,13 @@ ce_status ce_overwrite(HTask t, size_t i) {
     return status;
 }
 
+ce_status ce_commute(HTask t, size_t i) {
+    ce_status status = annotate(t, OUTPUTS, i, __func__);
+    if (status == CE_OK)
+        t.slot->details->lists[OUTPUTS].modes[i].commutes = t.slot->details->options.commutes = true;
+    return status;
+}
+
 ce_status ce_gather_input(HTask t, size_t i) {
     ce_status status = annotate(t, INPUTS, i, __func__);
     if (status == CE_OK)

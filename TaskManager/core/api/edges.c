@@ -13,14 +13,8 @@ RARE static ce_status wait_for_stranger(struct ce_task *task, HTask other) {
 
 /* Lists an unspawned predecessor, so that a search for deadlocks finds it. */
 RARE static bool list_unspawned(struct scope *scope, struct ce_task *task) {
-    if (task_state(task) & TASK_LISTED)
-        return true;
-    if (!scope_reserve(scope))
-        return false;
-    atomic_fetch_or_explicit(&task->state, TASK_LISTED, memory_order_relaxed);
-    scope->tasks[scope->count++] = task;
     scope->has_forward_edges = true;
-    return true;
+    return scope_list(scope, task);
 }
 
 APART static ce_status trace_edge(const struct worker *self, struct ce_task *task, HTask other) {

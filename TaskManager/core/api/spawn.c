@@ -3,6 +3,8 @@
 
 #include "core/api/describe.h"
 #include "core/api/window.h"
+#include "core/cohort/cohort.h"
+#include "core/cohort/lease.h"
 #include "core/cpu/dispatch.h"
 #include "core/cpu/launch.h"
 #include "core/graph/regions.h"
@@ -62,6 +64,15 @@ static inline ce_status submit(struct worker *self, struct scope *scope, struct 
                     scope_admit(&self->spawner, scope, task) && launch_from_scope(self, scope, task));
 }
 
+/* The same for a task with an output that commutes, or is a reduction. */
+static ce_status submit_to_cohorts(struct worker *self, struct scope *scope, struct ce_task *task) {
+    cohort_infer(&self->spawner, task, placer_width(self->crew->placer));
+    if (UNLIKELY(task->job.is_refused))
+        return admit_refused(self, scope, task);
+    bool is_ready = scope_admit(&self->spawner, scope, task) && (!task_is_member(task) || lease_take(task));
+    return conclude(self, scope, is_ready && launch_from_scope(self, scope, task));
+}
+
 /* The task has another owner, so it is the caller that fails, lest the mistake go unseen. */
 RARE static ce_status refuse_stranger(HTask t, const struct scope *scope) {
     ce_status status = describe_wrong_scope(t, "ce_spawn");
@@ -105,7 +116,7 @@ static inline ce_status spawn_checked(struct worker *self, struct scope *scope, 
     if (self->is_in_post)
         self->crew->manager->spawns_by_posts++;
     if (has_room && !scope_is_broken(scope) && is_signed)
-        return submit(self, scope, task);
+        return task_may_join_cohorts(task) ? submit_to_cohorts(self, scope, task) : submit(self, scope, task);
     ce_status status = scope_break_at(scope, task);
     if (has_room || task_state(task) & TASK_LISTED) /* others wait for a listed task to end */
         return admit_refused(self, scope, task);

@@ -1,5 +1,6 @@
 #include "core/cpu/dispatch.h"
 
+#include "core/cohort/lease.h"
 #include "core/cpu/part.h"
 #include "core/graph/edges.h"
 #include "os/sanitizer.h"
@@ -20,6 +21,8 @@ APART void dispatch_aside(struct crew *crew, struct job *job) {
 }
 
 APART bool dispatch_past_policy(struct crew *crew, void *queue, struct job *job) {
+    if (job->seat == LEASE_SEAT)
+        return lease_take((struct ce_task *)job) && dispatch_from(crew, queue, job);
     if (job->seat == UNSEATED)
         return placer_submit(crew->placer, (struct ce_task *)job) && dispatch_from(crew, queue, job);
     if (job_is_pinned(job)) {
@@ -77,6 +80,20 @@ struct job *dispatch_end(struct worker *self, struct ce_task *task) {
     return self->kept;
 }
 
+APART struct job *dispatch_leave(struct worker *self, struct ce_task *task) {
+    if (LIKELY(!task_is_member(task)))
+        return dispatch_end(self, task);
+    const struct outlet outlet = {self->graph, receive, self};
+    self->kept = NULL;
+    if (task->job.kind == JOB_MERGE)
+        lease_merge(task, &outlet, self->crew->directory);
+    else
+        lease_end(task, &outlet);
+    if (self->ready_count > 0)
+        flush_ready(self);
+    return self->kept;
+}
+
 HOT APART struct job *dispatch_finish(struct worker *self, struct ce_task *task) {
     sanitizer_meet(self->crew->records);
     const struct orders *orders = task->details ? &task->details->orders : NULL;
@@ -85,7 +102,7 @@ HOT APART struct job *dispatch_finish(struct worker *self, struct ce_task *task)
     if (orders && UNLIKELY(orders->heir))
         return orders->heir->finish(orders->heir, self, task);
     if (!task_has_post(task) || task_failure(task))
-        return dispatch_end(self, task);
+        return dispatch_leave(self, task);
     task->job.kind = JOB_POST;
     task->job.seat = SEAT_PPE;
     dispatch_to_inbox(self->crew, SEAT_PPE, &task->job);

@@ -51,10 +51,14 @@ static inline void *dispatch_queue_of(const struct crew *crew, const struct scop
 /* For a job that is ready in `scope`, whose lock the caller has. */
 void dispatch_from_scope(struct crew *crew, const struct scope *scope, struct job *job);
 
-/* These two return a job that `self` should run next, or NULL. */
+/* These three return a job that `self` should run next, or NULL. */
 
 /* Ends a task, and dispatches the successors that were waiting only for it. */
 struct job *dispatch_end(struct worker *self, struct ce_task *task);
+
+/* The same for a task that may be a member of a cohort, which then decides when it ends; and for a JOB_MERGE.
+ */
+struct job *dispatch_leave(struct worker *self, struct ce_task *task);
 
 /* For a task, or a piece of one, whose body has run or been skipped: tells whom its orders name, and then
  * sends it to its post or ends it. */

@@ -18,7 +18,9 @@ APART static struct job *run_unusual(struct worker *self, struct job *job) {
     if (job->kind == JOB_ERRAND)
         return errand_run(self, task);
     if (job->kind == JOB_POST)
-        return run_post(self, task), dispatch_end(self, task);
+        run_post(self, task);
+    if (job->kind == JOB_POST || job->kind == JOB_MERGE)
+        return dispatch_leave(self, task);
     if (task_failure(task) && failure_applies(task))
         return dispatch_finish(self, task);
     if (is_plain(job))

@@ -81,18 +81,22 @@ static bool count(struct coverage *coverage, struct ce_task *task) {
     return true;
 }
 
+bool cover_count_now(struct scope *scope, struct ce_task *task) {
+    struct cover *cover = cover_of(scope, task);
+    if (!cover || cover->stage != UNCOUNTED)
+        return true;
+    if (!count(scope->coverage, task))
+        return false;
+    cover->stage = COUNTED;
+    scope->coverage->uncounted--;
+    return true;
+}
+
 /* The tasks that no wait has seen yet are at the end of the list. */
 static bool count_newest(struct scope *scope) {
-    struct coverage *coverage = scope->coverage;
-    for (size_t i = scope->count; coverage->uncounted > 0 && i-- > 0;) {
-        struct cover *cover = cover_of(scope, scope->tasks[i]);
-        if (!cover || cover->stage != UNCOUNTED)
-            continue;
-        if (!count(coverage, scope->tasks[i]))
+    for (size_t i = scope->count; scope->coverage->uncounted > 0 && i-- > 0;)
+        if (!cover_count_now(scope, scope->tasks[i]))
             return false;
-        cover->stage = COUNTED;
-        coverage->uncounted--;
-    }
     return true;
 }
 

@@ -10,6 +10,7 @@ struct node {
     struct ce_task *task;
     struct successor_walk walk;
     struct node *caller;
+    edge *entrance; /* from the caller */
     enum visit visit;
     bool leads_to_awaited;
     bool is_held; /* by an unspawned task */
@@ -30,30 +31,35 @@ static int by_task(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-/* The path from `first` to `last` is closed by `slot`. */
+static void name_predecessor(const struct node *node, const struct node *victim) {
+    if (node->task->definition)
+        error_format("%s waits for '%s'%s", ce_error(NULL), task_name(node->task),
+                     node == victim ? "" : ", which");
+}
+
+/* The path from `first` to `last` is closed by `slot`. A cohort's closer must outlast its members, so the
+ * edge from one is left, and the edge before it is cut. */
 static void cut_cycle(struct search *search, const struct node *first, const struct node *last, edge *slot) {
     struct ce_task *nobody = task_create(&search->spawner->stock, search->spawner->scope,
                                          NULL); /* never spawned, so it can take the edge */
     if (!nobody)
         return;
-    error_format("a cycle: task '%s'", task_name(first->task));
-    for (const struct node *node = last; strlen(ce_error(NULL)) < ERROR_BYTES - 1; node = node->caller) {
-        if (node->task->definition)
-            error_format("%s waits for '%s'%s", ce_error(NULL), task_name(node->task),
-                         node == first ? "" : ", which");
-        if (node == first)
-            break;
-    }
-    failure_raise(first->task, CE_ERR_DEADLOCK);
-    atomic_store_explicit(slot, nobody, memory_order_relaxed);
+    const struct node *victim = !first->task->definition && task_is_member(last->task) ? last : first;
+    error_format("a cycle: task '%s'", task_name(victim->task));
+    for (const struct node *node = victim == first ? last : last->caller;
+         node != first && strlen(ce_error(NULL)) < ERROR_BYTES - 1; node = node->caller)
+        name_predecessor(node, victim);
+    name_predecessor(victim, victim);
+    failure_raise(victim->task, CE_ERR_DEADLOCK);
+    atomic_store_explicit(victim == first ? slot : last->entrance, nobody, memory_order_relaxed);
     search->has_found = true;
-    if (!graph_unblock(first->task))
+    if (!graph_unblock(victim->task))
         return;
-    if (!first->task->definition) { /* a worker has to end it, and will find it failed */
-        first->task->job.kind = JOB_PLAIN;
-        first->task->job.seat = search->spawner->own_seat;
+    if (!victim->task->definition) { /* a worker has to end it, and will find it failed */
+        victim->task->job.kind = JOB_PLAIN;
+        victim->task->job.seat = search->spawner->own_seat;
     }
-    search->suspicion->receive(search->suspicion->context, &first->task->job);
+    search->suspicion->receive(search->suspicion->context, &victim->task->job);
 }
 
 static struct node *enter(struct search *search, struct node *node, struct node *caller) {
@@ -78,12 +84,14 @@ static void explore(struct search *search, struct node *root) {
         }
         struct node *next = bsearch(&(struct node){.task = edge_target(slot)}, search->nodes, search->count,
                                     sizeof *next, by_task);
-        if (next && next->visit == UNSEEN)
+        if (next && next->visit == UNSEEN) {
+            next->entrance = slot;
             node = enter(search, next, node);
-        else if (next && next->visit == ON_PATH)
+        } else if (next && next->visit == ON_PATH) {
             cut_cycle(search, next, node, slot);
-        else if (next)
+        } else if (next) {
             node->leads_to_awaited |= next->leads_to_awaited;
+        }
     }
 }
 

@@ -4,17 +4,20 @@
 
 #define MAX_SUCCESSORS (UINT32_MAX / ONE_SUCCESSOR)
 
-/* Where successor number `count` goes, past the inline ones; NULL if memory runs out. */
-static edge *overflow_slot(struct stock *stock, struct ce_task *task, uint32_t count) {
+/* Where successor number `count` goes; NULL if memory runs out. The caller need not use it. */
+static edge *next_slot(struct stock *stock, struct ce_task *task, uint32_t count) {
+    if (count < INLINE_SUCCESSORS)
+        return &task->successors[count];
     uint32_t i = (count - INLINE_SUCCESSORS) % SUCCESSORS_PER_BLOCK;
     if (count == MAX_SUCCESSORS)
         return NULL;
-    if (i == 0) {
+    if (i == 0 && (!task->more_successors || edge_target(task->more_successors->last->tasks))) {
         struct successor_block *block =
             pool_take(&stock->records->successor_blocks, &stock->successor_blocks);
         if (!block)
             return NULL;
         block->next = NULL;
+        atomic_store_explicit(block->tasks, NULL, memory_order_relaxed);
         *(task->more_successors ? &task->more_successors->last->next : &task->more_successors) = block;
         task->more_successors->last = block;
     }
@@ -26,8 +29,7 @@ APART void graph_add_any_edge(struct spawner *spawner, struct ce_task *predecess
         scope_break_at(spawner->scope, task);
     uint32_t state = task_state(predecessor), count = state / ONE_SUCCESSOR;
     if (!(state & TASK_ENDED)) {
-        edge *slot = count < INLINE_SUCCESSORS ? &predecessor->successors[count]
-                                               : overflow_slot(&spawner->stock, predecessor, count);
+        edge *slot = next_slot(&spawner->stock, predecessor, count);
         if (!slot)
             scope_break_at(spawner->scope, task);
         if (!slot || graph_link(predecessor, state, slot, task))
@@ -35,6 +37,23 @@ APART void graph_add_any_edge(struct spawner *spawner, struct ce_task *predecess
     }
     if (task_failure(predecessor))
         failure_pass_on(predecessor, task);
+}
+
+bool graph_add_late_edge(struct spawner *spawner, struct ce_task *task, struct ce_task *join) {
+    edge *slot = next_slot(&spawner->stock, task, task_state(task) / ONE_SUCCESSOR);
+    uint32_t blockers = slot ? atomic_load_explicit(&join->blockers, memory_order_relaxed) : 0;
+    while (blockers > 0 && !atomic_compare_exchange_weak_explicit(&join->blockers, &blockers, blockers + 1,
+                                                                  memory_order_relaxed, memory_order_relaxed))
+        continue;
+    if (blockers == 0)
+        return false;
+    atomic_store_explicit(slot, join, memory_order_relaxed);
+    atomic_fetch_add_explicit(&task->state, ONE_SUCCESSOR, memory_order_release);
+    if (UNLIKELY(spawner->lane))
+        observe_edge(spawner->lane, task_handle(task), join);
+    if (spawner->scope->graph->cover_annex && !cover_note_edge(spawner, task, join))
+        scope_break_at(spawner->scope, task);
+    return true;
 }
 
 HOT APART void graph_end_in_general(struct graph *graph, struct ce_task *task, uint32_t state,

@@ -42,6 +42,10 @@ static inline void graph_add_edge(struct spawner *spawner, struct ce_task *prede
         graph_add_any_edge(spawner, predecessor, task);
 }
 
+/* The other way round: makes a spawned join wait for the unspawned `task` too. False, with no edge, if the
+ * join has nothing left to wait for, or memory runs out. */
+bool graph_add_late_edge(struct spawner *spawner, struct ce_task *task, struct ce_task *join);
+
 /* Starts to fetch, while a task runs, what it takes to run its successors. */
 static inline void graph_prefetch_successors(const struct ce_task *task) {
     uint32_t count = task_state(task) / ONE_SUCCESSOR;

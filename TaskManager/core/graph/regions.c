@@ -304,6 +304,33 @@ HOT APART void regions_infer(struct spawner *spawner, struct scope *scope, struc
         scope_break_at(scope, task);
 }
 
+bool regions_declare(struct spawner *spawner, struct scope *scope, struct ce_task *task,
+                     const struct footprint *footprint, int list) {
+    return ((scope->regions && regions_count(scope) < scope->regions->prune_at) || create_or_prune(scope)) &&
+           (list == OUTPUTS ? infer_write : infer_read)(spawner, scope->regions, footprint_hull(footprint),
+                                                        task_handle(task));
+}
+
+void regions_each_user(struct scope *scope, const struct footprint *footprint,
+                       void (*visit)(void *context, HTask user), void *context) {
+    struct regions *regions = scope->regions;
+    for (int i = -1; regions && i < (regions->block_count ? BLOCK_SIZES : 0); i++) {
+        struct range rest = footprint_hull(footprint);
+        for (struct region *region;
+             (region = range_map_first(i < 0 ? &regions->map : &regions->blocks[i], rest));) {
+            rest.start = region->range.end;
+            if (i < 0 && region->reader_count == 0)
+                visit(context, region->writer);
+            for (uint32_t reader = 0; reader < region->reader_count; reader++)
+                visit(context, region->readers[reader]);
+        }
+    }
+}
+
+void regions_depend_on(struct spawner *spawner, HTask predecessor, struct ce_task *task) {
+    depend_on(spawner, predecessor, task);
+}
+
 struct range regions_next_write(struct scope *scope, struct range *rest, HTask *writer) {
     const struct region *region = scope->regions ? range_map_first(&scope->regions->map, *rest) : NULL;
     if (!region)

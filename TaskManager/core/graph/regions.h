@@ -3,10 +3,19 @@
 #ifndef CORE_GRAPH_REGIONS_H
 #define CORE_GRAPH_REGIONS_H
 
+#include "containers/footprint.h"
 #include "core/graph/scope.h"
 
 /* Adds the edges that the task's entries imply. If memory runs out, it breaks the scope. */
 void regions_infer(struct spawner *spawner, struct scope *scope, struct ce_task *task);
+
+/* These three are steps of it, for any task or join: one footprint of a list, outputs first, which is false
+ * if memory runs out; whom a write would wait for; and one edge. */
+bool regions_declare(struct spawner *spawner, struct scope *scope, struct ce_task *task,
+                     const struct footprint *footprint, int list);
+void regions_each_user(struct scope *scope, const struct footprint *footprint,
+                       void (*visit)(void *context, HTask user), void *context);
+void regions_depend_on(struct spawner *spawner, HTask predecessor, struct ce_task *task);
 
 /* The first region that overlaps *rest, which it takes off *rest, and its writer. Empty if there is none. */
 struct range regions_next_write(struct scope *scope, struct range *rest, HTask *writer);

@@ -20,6 +20,16 @@ bool scope_reserve(struct scope *scope) {
     return scope_has_room(scope) || grow_list(scope);
 }
 
+bool scope_list(struct scope *scope, struct ce_task *task) {
+    if (task_state(task) & TASK_LISTED)
+        return true;
+    if (!scope_reserve(scope))
+        return false;
+    atomic_fetch_or_explicit(&task->state, TASK_LISTED, memory_order_relaxed);
+    scope->tasks[scope->count++] = task;
+    return true;
+}
+
 bool scope_admit(struct spawner *spawner, struct scope *scope, struct ce_task *task) {
     ASSERT(!task_is_spawned(task) && task_scope(task) == scope);
     if (UNLIKELY(scope->is_traced))

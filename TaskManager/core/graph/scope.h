@@ -110,6 +110,9 @@ static inline bool scope_has_room(const struct scope *scope) {
 /* Makes that room; false if memory runs out. */
 bool scope_reserve(struct scope *scope);
 
+/* Puts an unspawned task in the list, unless it is there; false if memory runs out. */
+bool scope_list(struct scope *scope, struct ce_task *task);
+
 /* Spawns a task whose edges are all in place. The list must have room, unless the task is in it. True if the
  * task is ready, and so waits for the caller to dispatch it. */
 bool scope_admit(struct spawner *spawner, struct scope *scope, struct ce_task *task);
@@ -117,7 +120,8 @@ bool scope_admit(struct spawner *spawner, struct scope *scope, struct ce_task *t
 /* A new join in the spawner's scope, or NULL if memory runs out. */
 struct ce_task *scope_create_join(struct spawner *spawner);
 
-/* Spawns it, to end as soon as its predecessors have. No other task may have been admitted since. */
+/* Spawns it, to end as soon as its predecessors have. Unless it is listed, no other task may have been
+ * admitted since. */
 void scope_admit_join(struct spawner *spawner, struct ce_task *join);
 
 #endif

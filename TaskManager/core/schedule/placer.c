@@ -32,6 +32,13 @@ const struct executor *placer_strictest(const struct placer *placer, unsigned ca
     return away == NONE ? &placer->cpu : placer->executors[away];
 }
 
+int placer_width(const struct placer *placer) {
+    int width = placer->spes > 0; /* the PPE, beside those */
+    for (int number = 0; number < placer->count; number++)
+        width += placer->executors[number]->width;
+    return width;
+}
+
 /* ---- What a task would cost ---- */
 
 /* Tasks with one key should cost about the same for each of their units. */

@@ -48,6 +48,9 @@ static inline struct placement *placement_of(const struct placer *placer, const 
 /* The executor whose limits bound a task that any of them may get. */
 const struct executor *placer_strictest(const struct placer *placer, unsigned candidates);
 
+/* How many tasks can run at once, on all the executors. */
+int placer_width(const struct placer *placer);
+
 /* For a ready task without a seat. The result is that of an executor's `submit`. */
 bool placer_submit(struct placer *placer, struct ce_task *task);
 

@@ -33,6 +33,7 @@ static void details_destroy(void *block, void *context) {
     free(details->reals);
     free(details->parts);
     free(details->predecessors);
+    free(details->cohort_state);
 }
 
 APART static void retire_attachments(struct stock *stock, struct ce_task *task) {

@@ -25,13 +25,14 @@ enum job_kind {
     JOB_DETAILED,
     JOB_JOIN,   /* a task without a body, which stands for its predecessors */
     JOB_POST,   /* a task whose body has run */
+    JOB_MERGE,  /* a member of a cohort, which is to merge the copies of a reduction */
     JOB_PART,   /* some of an index space, for one CPU worker */
     JOB_ERRAND, /* a task whose work is a function of the runtime's; see dispatch.h */
 };
 
 /* A job's seat says which CPU threads may run it: one, or any of those that take from a feed. A task that the
- * placer is to give to an executor has none. */
-enum { ANY_SEAT = SEAT_FEED, ANY_SPE_SEAT = SEAT_SPE_FEED, UNSEATED = INT16_MAX };
+ * placer is to give to an executor has none, and a member of a cohort gets its own with its leases. */
+enum { ANY_SEAT = SEAT_FEED, ANY_SPE_SEAT = SEAT_SPE_FEED, LEASE_SEAT = INT16_MAX - 1, UNSEATED };
 _Static_assert(ANY_SEAT == CE_ANY, "a task with the default place needs no placing");
 
 /* CE_RANK(0), in the 16 bits that a job has for a place. */
@@ -83,7 +84,7 @@ enum {
     TASK_ENDED = 1,
     TASK_RELEASED = 2,
     TASK_WATCHED = 4, /* a thread sleeps until it ends */
-    TASK_LISTED = 8,  /* unspawned, but already in its scope's list because others wait for it */
+    TASK_LISTED = 8,  /* unspawned, but already in its scope's list, as when others wait for it */
     ONE_SUCCESSOR = 16,
 };
 
@@ -139,7 +140,7 @@ struct entry_mode {
     bool is_remote;
     bool is_gathered; /* an input that a local store may read through its cache */
     /* The rest is for outputs. */
-    bool overwrite;
+    bool overwrite, commutes;
     bool replaces_all; /* it has that promise, and its slices cover it */
     bool is_tangled; /* slices may coincide, or overlap, in other ways than along an axis without a stride */
     uint8_t reduction, type;       /* a ce_reduction or USER_REDUCTION, and a ce_type */
@@ -172,6 +173,8 @@ struct details {
     struct parts *parts; /* the CPU workers', for free() */
     HTask *predecessors; /* the graph's */
     size_t predecessor_capacity;
+    void *cohort_state; /* see cohort.h */
+    size_t cohort_capacity;
 
     /* The rest of the description, which is constant after the spawn. */
     struct task_options {
@@ -183,9 +186,9 @@ struct details {
         int priority;
         pid_t party;   /* see spawner_party */
         int16_t place; /* of a task without a seat */
-        bool is_annotated, is_grouped, flips;
+        bool is_annotated, is_grouped, flips, commutes;
         /* Found at the spawn. */
-        bool is_sliced, reduces, runs_in_store;
+        bool is_sliced, reduces, runs_in_store, has_cohort_state;
         uint8_t shared_axes; /* in a store: a bit for each axis along which groups must stay in one memory */
     } options;
 
@@ -196,8 +199,10 @@ struct details {
         HTask alias;        /* its name in a trace, if not its own */
         int64_t started_ns; /* set as the body starts, if it `notes_start` */
         bool notes_start;
-        bool tells_placer; /* of the end */
-        bool has_bytes;    /* on the host */
+        bool tells_placer;   /* of the end */
+        bool has_bytes;      /* on the host */
+        bool is_member;      /* of a cohort, which hears of the end */
+        int16_t leased_seat; /* a member's */
     } orders;
 };
 
@@ -351,6 +356,10 @@ static inline struct entry_mode task_mode(const struct ce_task *task, int list, 
 
 static inline bool task_has_post(const struct ce_task *task) {
     return task->details && task->details->options.post;
+}
+
+static inline bool task_is_member(const struct ce_task *task) {
+    return task->details && task->details->orders.is_member;
 }
 
 static inline pid_t task_party(const struct ce_task *task) {

@@ -44,6 +44,7 @@ static void record_entry(struct lane *lane, struct ce_task *task, struct access 
         lane_put_term(lane, TERM_SLICE, &slice, sizeof slice);
     record_flag(lane, TERM_OVERWRITE, access.mode.overwrite);
     record_flag(lane, TERM_REDUCE, access.mode.reduction);
+    record_flag(lane, TERM_COMMUTE, access.mode.commutes);
 }
 
 APART void terms_record_task(struct lane *lane, struct ce_task *task) {

@@ -6,3 +6,8 @@ static int mix(SchedTask *s, void *rbuf, void *wbuf) {
     return mix_entries(s, rbuf, wbuf);
 }
 CE_DEFINE_TASK(mix);
+
+static int accumulate(SchedTask *s, void *rbuf, void *wbuf) {
+    return accumulate_entries(s, rbuf, wbuf);
+}
+CE_DEFINE_TASK(accumulate);

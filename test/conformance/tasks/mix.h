@@ -24,14 +24,44 @@ static inline void scramble_bytes(CE_GLOBAL uint8_t *bytes, int64_t size, uint32
     }
 }
 
-/* Parameter 0 is a salt, and parameter 1 says whether output 0 is overwritten. */
-static inline int mix_entries(SchedTask *s, void *rbuf, void *wbuf) {
+/* Parameter 0 is a salt. */
+static inline uint32_t digest_inputs(SchedTask *s, void *rbuf) {
     uint32_t digest = (uint32_t)(ce_get_param(s, 0) + s->x);
     for (int i = 0; i < ce_get_input_count(s); i++)
         digest = digest_bytes(digest, ce_get_input(s, rbuf, i), ce_get_input_size(s, i));
+    return digest;
+}
+
+/* Parameter 1 says whether output 0 is overwritten. */
+static inline int mix_entries(SchedTask *s, void *rbuf, void *wbuf) {
+    uint32_t digest = digest_inputs(s, rbuf);
     for (int i = 0; i < ce_get_output_count(s); i++)
         scramble_bytes(ce_get_output(s, wbuf, i), ce_get_output_size(s, i), digest,
                        i == 0 && ce_get_param(s, 1));
+    return 0;
+}
+
+static inline void accumulate_words(CE_GLOBAL uint32_t *words, int64_t size, uint32_t digest,
+                                    bool maximises) {
+    for (int64_t i = 0; i < size / 4; i++) {
+        digest = digest * 1664525U + 1013904223U;
+        words[i] = !maximises ? words[i] + digest : digest > words[i] ? digest : words[i];
+    }
+}
+
+static inline void update_second_output(CE_GLOBAL void *bytes, int64_t size, uint32_t digest, bool commutes) {
+    if (commutes)
+        accumulate_words(bytes, size, digest, false);
+    else
+        scramble_bytes(bytes, size, digest, false);
+}
+
+/* The same for a step whose update of output 0 commutes. Parameter 1 says whether that is a maximum, and
+ * parameter 2 whether output 1 commutes too. */
+static inline int accumulate_entries(SchedTask *s, void *rbuf, void *wbuf) {
+    uint32_t digest = digest_inputs(s, rbuf);
+    accumulate_words(ce_get_output(s, wbuf, 0), ce_get_output_size(s, 0), digest, ce_get_param(s, 1));
+    update_second_output(ce_get_output(s, wbuf, 1), ce_get_output_size(s, 1), digest, ce_get_param(s, 2));
     return 0;
 }
 
