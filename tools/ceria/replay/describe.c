@@ -77,6 +77,14 @@ static ce_status add_entry(struct stock *stock, struct ce_task *record, int list
 static const ce_definition any_combiner = {.combiner =
                                                &(const ce_combiner_){.element_bytes = 1, .alignment = 1}};
 
+/* That of a tile also has the tile's own size. */
+static bool is_sound(ce_slice slice, int list) {
+    bool fits_tile = slice.width_ > 0 && slice.width_ <= slice.pitch && slice.height_ > 0;
+    if (fits_tile)
+        slice.width_ = slice.height_ = 0;
+    return !slice_fault(&slice, list == OUTPUTS);
+}
+
 /* For the latest entry, which is in `list`. */
 static ce_status annotate_entry(struct stock *stock, struct ce_task *record, int list, const int64_t *head) {
     if (record->counts[list] == 0 || (list == INPUTS && term_of(head) != TERM_SLICE))
@@ -88,7 +96,7 @@ static ce_status annotate_entry(struct stock *stock, struct ce_task *record, int
     if (term_of(head) == TERM_SLICE) {
         memcpy(slice, head + 1,
                (size_t)ce_least_((int64_t)(term_length(head) * sizeof *head), sizeof *slice));
-        return slice_fault(slice, list == OUTPUTS) ? damaged(head) : CE_OK;
+        return is_sound(*slice, list) ? CE_OK : damaged(head);
     }
     mode->overwrite |= term_of(head) == TERM_OVERWRITE;
     if (term_of(head) == TERM_REDUCE) {

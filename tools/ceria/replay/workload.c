@@ -34,7 +34,7 @@ static void find_abilities(Workload *workload) {
         Work *work = &workload->work[node->task];
         bool is_one_of_many = work->abilities && trace->declares;
         if (!work->abilities)
-            *work = work_of(trace, &trace->tasks.at[node->task]);
+            *work = work_of(trace, trace->declares ? &trace->tasks.at[node->task] : &(Task){0});
         if (work->abilities & IS_HOST || is_one_of_many || acts_as_host(workload->graph, node))
             work->abilities = HAS_CPU | IS_HOST;
         else if (!(work->abilities & HAS_GPU))
