@@ -28,6 +28,7 @@ static size_t pass_arrays(struct ce_task *task, char *record, bool is_packing) {
             pass(&cursor, details->lists[list].slices, task->counts[list] * sizeof(ce_slice));
         pass(&cursor, details->lists[list].modes, task->counts[list] * sizeof(struct entry_mode));
     }
+    pass(&cursor, details->label, details->options.label_bytes);
     return cursor.at;
 }
 

@@ -157,6 +157,7 @@ static void put_arguments(struct json *json, const struct json_event *event) {
                  event->indices != 1 && (kind == EVENT_SPAWN || kind == EVENT_TASK));
     if (event->priority)
         put_signed(json, ",\"priority\":", event->priority);
+    put_string(json, ",\"label\":", event->label);
     put_string(json, ",\"place\":", event->place);
     put_argument(json, "bytes", event->bytes, event->bytes || kind == EVENT_DMA || kind == EVENT_TRANSFER);
     put_argument(json, "input", event->input, event->input);

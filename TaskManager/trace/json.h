@@ -76,7 +76,7 @@ static inline size_t term_length(const int64_t *head) {
 /* An event with the format's arguments. Those that its kind lacks stay 0. */
 struct json_event {
     enum event_kind kind;
-    const char *name, *place;
+    const char *name, *place, *label;
     uint32_t rank, lane;
     uint64_t start_ns, duration_ns, flight_ns;
     uint64_t id, parent, indices, bytes, input, output;

@@ -131,6 +131,14 @@ APART void lane_put_term(struct lane *lane, enum term term, const void *numbers,
         LANE_RECORD(lane, PACKED_TERM, i ? words[i - 1] : (uint64_t)term_head(term, count));
 }
 
+APART void lane_put_label(struct lane *lane, const char *label) {
+    for (size_t at = 0, length = strlen(label); at <= length; at += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, label + at, length - at < sizeof word ? length - at : sizeof word);
+        LANE_RECORD(lane, PACKED_LABEL, word);
+    }
+}
+
 const struct lane *trace_newest_lane(const struct trace *trace) {
     return trace->lanes;
 }
@@ -203,11 +211,11 @@ static const unsigned char *unpack(const unsigned char *start, uint64_t previous
 
 static void visit_buffer(const struct reading *reading, const struct lane *lane, const unsigned char *bytes,
                          size_t count) {
-    uint64_t previous[PACKED_TERM + 1][MAX_FIELDS] = {{0}};
+    uint64_t previous[PACKED_LABEL + 1][MAX_FIELDS] = {{0}};
     for (const unsigned char *at = bytes; at < bytes + count;) {
         struct event event;
         at = unpack(at, previous, &event);
-        if (event.kind != PACKED_TERM)
+        if (event.kind < EVENT_KINDS)
             convert_times(reading, lane, &event);
         reading->visit(reading->context, lane, &event);
     }
@@ -246,16 +254,19 @@ int trace_visit(struct trace *trace, event_visitor *visit, void *context) {
 
 enum { MAX_EDGES_IN_EVENT = 512 };
 
+struct held {
+    int64_t *words;
+    size_t count, capacity;
+};
+
 struct export {
     struct json json;
     uint64_t (*id_of)(HTask task);
     struct json_event edges; /* the latest task's, which its spawn may yet carry */
     uint64_t after[MAX_EDGES_IN_EVENT];
     char place[16];
-    struct terms {
-        int64_t *words;
-        size_t count, capacity;
-    } * terms; /* by lane: for its next spawn, which may be in a later buffer */
+    struct held(
+        *held)[2]; /* by lane: the terms and the label of its next spawn, which may be in a later buffer */
 };
 
 static uint64_t id_in(const struct export *export, const uint64_t *fields) {
@@ -309,10 +320,10 @@ static void flush_edges(struct export *export) {
     export->edges.after_count = 0;
 }
 
-static void hold_word(struct export *export, struct terms *terms, int64_t word) {
-    int64_t *words = array_reserve(terms->words, &terms->capacity, terms->count + 1, sizeof *words);
+static void hold_word(struct export *export, struct held *held, int64_t word) {
+    int64_t *words = array_reserve(held->words, &held->capacity, held->count + 1, sizeof *words);
     if (words)
-        (terms->words = words)[terms->count++] = word;
+        (held->words = words)[held->count++] = word;
     else
         export->json.error = ENOMEM;
 }
@@ -321,9 +332,9 @@ static void export_event(void *context, const struct lane *lane, const struct ev
     struct export *export = context;
     struct json_event *edges = &export->edges;
     const uint64_t *fields = packed->fields;
-    struct terms *terms = &export->terms[lane->number];
-    if (packed->kind == PACKED_TERM) {
-        hold_word(export, terms, (int64_t)fields[0]);
+    struct held *terms = export->held[lane->number], *label = terms + 1;
+    if (packed->kind >= EVENT_KINDS) {
+        hold_word(export, packed->kind == PACKED_TERM ? terms : label, (int64_t)fields[0]);
         return;
     }
     uint64_t id = id_in(export, fields + FIELD_SLOT);
@@ -352,7 +363,8 @@ static void export_event(void *context, const struct lane *lane, const struct ev
     if (event.kind <= EVENT_JOIN && !export->json.error) {
         event.terms = terms->words;
         event.term_words = terms->count;
-        terms->count = 0;
+        event.label = label->count ? (const char *)label->words : NULL;
+        terms->count = label->count = 0;
     }
     edges->start_ns = event.start_ns; /* an edge has no time of its own */
     json_add_event(&export->json, &event);
@@ -373,7 +385,7 @@ static void export_command(struct json *json) {
 static int export_trace(struct trace *trace, const struct trace_heading *heading, FILE *out) {
     struct export export = {.json.out = out, .id_of = heading->id_of};
     size_t lanes = trace->lanes ? (size_t)trace->lanes->number : 0;
-    if (!(export.terms = calloc(lanes + 1, sizeof *export.terms)))
+    if (!(export.held = calloc(lanes + 1, sizeof *export.held)))
         return ENOMEM;
     export.edges = (struct json_event){.kind = EVENT_EDGE, .name = "edge", .after = export.after};
     json_begin(&export.json, heading->backend, heading->policy, NULL, heading->workers, true);
@@ -385,9 +397,11 @@ static int export_trace(struct trace *trace, const struct trace_heading *heading
     visit_events(trace, export_event, &export, &export.json.error);
     flush_edges(&export);
     json_end(&export.json);
-    for (size_t number = 1; number <= lanes; number++)
-        free(export.terms[number].words);
-    free(export.terms);
+    for (size_t number = 1; number <= lanes; number++) {
+        free(export.held[number][0].words);
+        free(export.held[number][1].words);
+    }
+    free(export.held);
     return export.json.error;
 }
 

@@ -22,10 +22,11 @@
  *   EVENT_DMA_WAIT  name, duration, queue, tags
  *   EVENT_DMA       name, duration, bytes, queue, tag, elements of a list, whether it is fenced
  *   EVENT_TRANSFER  name, duration, bytes
- * The terms of a spawn or a join come before it, each head and each number packed like an event. */
+ * A spawn's terms and label come before it, with each 8 bytes of them packed like an event. */
 enum { FIELD_TIME, FIELD_SLOT, FIELD_GENERATION, FIELD_NAME, FIELD_DURATION, FIELD_MORE, MAX_FIELDS = 12 };
 #define PACKED_TERM EVENT_KINDS
-_Static_assert(PACKED_TERM < 16, "see lane_put");
+#define PACKED_LABEL (EVENT_KINDS + 1)
+_Static_assert(PACKED_LABEL < 16, "see lane_put");
 
 struct event {
     enum event_kind kind;
@@ -37,7 +38,7 @@ enum { LANE_BYTES = 128 << 10, MAX_EVENT_BYTES = 8 + 8 * MAX_FIELDS };
 /* A row of the trace. One thread at a time records in it. */
 struct lane {
     size_t used;
-    uint64_t previous[PACKED_TERM + 1][MAX_FIELDS];
+    uint64_t previous[PACKED_LABEL + 1][MAX_FIELDS];
     unsigned char bytes[LANE_BYTES];
 
     struct trace *trace;
@@ -109,6 +110,8 @@ static inline __attribute__((always_inline)) void lane_put(struct lane *lane, en
 
 /* `numbers` are `bytes` of int64_t. */
 void lane_put_term(struct lane *lane, enum term term, const void *numbers, size_t bytes);
+
+void lane_put_label(struct lane *lane, const char *label);
 
 #define HANDLE_FIELDS(handle) (uintptr_t)(handle).slot, (handle).generation
 #define LANE_RECORD(lane, kind, ...)                                                                         \

@@ -210,6 +210,10 @@ CE_API ce_status ce_set_cpu(HTask t, int where);
  * 0. Any policy may read it; it orders nothing that the result depends on. */
 CE_API ce_status ce_set_priority(HTask t, int priority);
 
+/* Names this one task, such as "gemm 3,5", in errors, traces and reports. It copies up to 127 bytes of the
+ * text. NULL or "" takes the label away. */
+CE_API ce_status ce_set_label(HTask t, const char *text);
+
 /* After the task has succeeded, calls `post(argument)` on the PPE, with the task's outputs in host memory,
  * before its dependants start. A post may spawn tasks, but not wait. If the opener stays away while another
  * thread waits, that one stands in as the PPE. */

@@ -113,6 +113,7 @@ TEST(trace_describes_a_task_and_counts_each_index_once) {
     ce_slice_input(t, 0, ce_elements(WORD));
     ce_slice_output(t, 0, ce_elements(WORD));
     ce_set_priority(t, -7);
+    ce_set_label(t, "\"a\"\n<b>\\ 8 bytes");
     ce_iterate(t, INDICES, 1, 1);
     ce_spawn(after(placed(note_task(traced, test_memory(2), 'a'), CE_PPE), t));
     finish_recording(traced);
@@ -123,6 +124,8 @@ TEST(trace_describes_a_task_and_counts_each_index_once) {
     EXPECT_EQUAL(number_in(spawns[0], "priority", 0), -7);
     EXPECT_EQUAL(number_in(spawns[0], "bytes", 0), 2 * INDICES * WORD);
     EXPECT_EQUAL(number_in(spawns[0], "output", 0), (intptr_t)out);
+    EXPECT_TEXT(text_in(spawns[0], "label"), "\"a\"\n<b>\\ 8 bytes");
+    EXPECT_TEXT(text_in(spawns[1], "label"), "");
     EXPECT_TEXT(text_in(spawns[1], "place"), "PPE");
     int64_t indices = 0;
     const yajl_val *run = events_of("task");

@@ -43,14 +43,15 @@ expect_line out 'GB/s, a guess'
 expect_line t.html '>GPUs</text>'
 # The second task joins the first in its queue; or its bytes go by way of the host.
 pair='spawn(1; 0; {place: "GPU 0", declares: ["out", 0, 90000, "overwrite"]}), kernel(1; 0; 100), kernel(2; 100; 100),
-    wait(0.002; 300), spawn(2; 0.001; {after: [1], declares: ["in", 0, 90000], place: '
+    wait(0.002; 300), spawn(2; 0.001; {after: [1], label: "second", declares: ["in", 0, 90000], place: '
 declaring "$pair"'"GPU 0"})'
 expect_us 310 "${links[@]}"
 declaring "$pair"'"GPU 1"})'
 expect_us 416 "${links[@]}" --gpus 2
 expect_moved 2 180000
+expect_json replayed.json '[.traceEvents[].args.label // empty] == ["second"]'
 expect_status 1 "$ceria" replay t.json
-expect_line err "task 't2': CE_GPU\(1\) does not exist"
+expect_line err "task 'second': CE_GPU\(1\) does not exist"
 
 echo '  waits, and kept buffers'
 # Three updates, each awaited. Then the program reads the result.

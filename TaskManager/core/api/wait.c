@@ -302,7 +302,7 @@ ce_status ce_wait(HTask t) {
     else if (UNLIKELY(handle_is_unspawned(t)) && t.slot->job.is_refused && scope_is_broken(scope))
         status = failure_describe(t.slot); /* its spawn had no room for it */
     else if (UNLIKELY(handle_is_unspawned(t)))
-        status = error_set(CE_ERR_DEADLOCK, "ce_wait: task '%s' was never spawned", task_name(t.slot));
+        status = error_set(CE_ERR_DEADLOCK, "ce_wait: task '%s' was never spawned", task_caption(t.slot));
     else
         status = wait_for_task(self, scope, t, REPORT_FAILURE);
     scope_unlock(scope);

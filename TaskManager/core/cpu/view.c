@@ -75,7 +75,7 @@ static bool lay_out(struct view *view, struct worker *self, struct ce_task *task
     size_t total_bytes = has_blocks(view) ? copy_bytes / sizeof(float) * sizeof(double) : 0;
     view->workspace = workspace_take(self, copies_at + copy_bytes + total_bytes);
     if (!view->workspace.memory) {
-        failure_raise(task, error_set(CE_ERR_MEMORY, "task '%s' failed: out of memory", task_name(task)));
+        failure_raise(task, error_set(CE_ERR_MEMORY, "task '%s' failed: out of memory", task_caption(task)));
         return false;
     }
     view->origins = (void *)view->workspace.memory;

@@ -33,7 +33,7 @@ static int by_task(const void *a, const void *b) {
 
 static void name_predecessor(const struct node *node, const struct node *victim) {
     if (node->task->definition)
-        error_format("%s waits for '%s'%s", ce_error(NULL), task_name(node->task),
+        error_format("%s waits for '%s'%s", ce_error(NULL), task_caption(node->task),
                      node == victim ? "" : ", which");
 }
 
@@ -45,7 +45,7 @@ static void cut_cycle(struct search *search, const struct node *first, const str
     if (!nobody)
         return;
     const struct node *victim = !first->task->definition && task_is_member(last->task) ? last : first;
-    error_format("a cycle: task '%s'", task_name(victim->task));
+    error_format("a cycle: task '%s'", task_caption(victim->task));
     for (const struct node *node = victim == first ? last : last->caller;
          node != first && strlen(ce_error(NULL)) < ERROR_BYTES - 1; node = node->caller)
         name_predecessor(node, victim);
@@ -108,7 +108,7 @@ static void fail_if_never_spawned(struct search *search, struct ce_task *task) {
     if (task_is_spawned(task) || search->suspicion->may_be_spawned(search->suspicion->context, task))
         return;
     if (search->awaited->definition)
-        error_format("it was never spawned, and task '%s' waits for it", task_name(search->awaited));
+        error_format("it was never spawned, and task '%s' waits for it", task_caption(search->awaited));
     else
         error_format("it was never spawned");
     failure_refuse(task, CE_ERR_DEADLOCK);

@@ -113,12 +113,12 @@ RARE ce_status failure_raise(struct ce_task *task, ce_status status) {
 }
 
 RARE void failure_raise_because(struct ce_task *task, ce_status status, const char *cause) {
-    error_format("task '%s' failed: %s%s", task_name(task), cause, ce_error(NULL));
+    error_format("task '%s' failed: %s%s", task_caption(task), cause, ce_error(NULL));
     failure_raise(task, status);
 }
 
 RARE ce_status failure_refuse(struct ce_task *task, ce_status status) {
-    error_format("task '%s': %s", task_name(task), ce_error(NULL));
+    error_format("task '%s': %s", task_caption(task), ce_error(NULL));
     task->job.is_refused = true;
     return failure_raise(task, status);
 }
@@ -143,7 +143,7 @@ RARE ce_status failure_raise_outcome(struct ce_task *task, const struct outcome 
         return failure_raise_because(task, (ce_status)outcome->code, ""), (ce_status)outcome->code;
     if (outcome->fault != FAULT_RETURNED)
         return raise_fault(task, outcome);
-    error_format("task '%s' failed: its body returned %d", task_name(task), outcome->code);
+    error_format("task '%s' failed: its body returned %d", task_caption(task), outcome->code);
     if (options && geometry_groups(&options->geometry) > 1)
         error_format("%s at %s (%" PRId64 ", %" PRId64 ", %" PRId64 ")", ce_error(NULL),
                      options->is_grouped ? "group" : "index", outcome->group[0], outcome->group[1],
@@ -188,7 +188,7 @@ RARE bool failure_applies(struct ce_task *task) {
         attach(failures, task, NULL);
     }
     if (applies && task->definition && !has_own_failure(task) && !task->job.is_refused) {
-        task->skipped_name = task_name(task);
+        task->skipped_name = task_caption(task);
         task->job.is_skipped = true;
     }
     lock_give(&failures->lock);
@@ -211,11 +211,11 @@ RARE void failure_detach(struct ce_task *task) {
 }
 
 static const char *skipped_name_of(const struct ce_task *task) {
-    return task->job.is_skipped ? task->skipped_name : NULL;
+    return task->job.is_skipped ? task->skipped_name : "";
 }
 
 static ce_status describe(const struct failure *failure, const char *skipped_name) {
-    if (skipped_name)
+    if (*skipped_name)
         return error_set(failure->status, "task '%s' was skipped: %s", skipped_name, failure->sentence);
     return error_set(failure->status, "%s", failure->sentence);
 }
@@ -327,7 +327,8 @@ static void write_obituary(struct failures *failures, struct ce_task *task) {
     struct obituary *obituary = &failures->obituaries[failures->obituary_count++ % KEPT_SENTENCES];
     task_failure(task)->holders++;
     drop(failures, obituary->failure);
-    *obituary = (struct obituary){task_handle(task), skipped_name_of(task), task_failure(task)};
+    *obituary = (struct obituary){task_handle(task), .failure = task_failure(task)};
+    snprintf(obituary->skipped_name, sizeof obituary->skipped_name, "%s", skipped_name_of(task));
 }
 
 /* False if memory runs out. */

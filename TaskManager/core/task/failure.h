@@ -52,7 +52,7 @@ struct failure {
 /* A failed or skipped task whose record has been reused. */
 struct obituary {
     HTask task;
-    const char *skipped_name; /* NULL if the failure was its own */
+    char skipped_name[LABEL_BYTES]; /* empty if the failure was its own */
     struct failure *failure;
 };
 

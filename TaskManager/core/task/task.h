@@ -92,6 +92,7 @@ enum {
 #define UNSPAWNED_BLOCKERS (UINT32_C(1) << 31)
 #define UNSET_ENTRY (-1)
 
+enum { LABEL_BYTES = 128 };
 enum { INPUTS, OUTPUTS, LISTS };
 enum { INLINE_SUCCESSORS = 3, INLINE_INPUTS = 3, INLINE_OUTPUTS = 1, SUCCESSORS_PER_BLOCK = 14 };
 
@@ -184,8 +185,9 @@ struct details {
         void *post_argument;
         uint32_t param_count;
         int priority;
-        pid_t party;   /* see spawner_party */
-        int16_t place; /* of a task without a seat */
+        pid_t party;         /* see spawner_party */
+        int16_t place;       /* of a task without a seat */
+        uint8_t label_bytes; /* with its terminator; 0 for none */
         bool is_annotated, is_grouped, flips, commutes;
         /* Found at the spawn. */
         bool is_sliced, reduces, runs_in_store, has_cohort_state;
@@ -204,6 +206,8 @@ struct details {
         bool is_member;      /* of a cohort, which hears of the end */
         int16_t leased_seat; /* a member's */
     } orders;
+
+    char label[LABEL_BYTES];
 };
 
 extern const ce_geometry_ single_index;
@@ -260,6 +264,11 @@ static inline void task_prefetch(const struct ce_task *task) {
 
 static inline const char *task_name(const struct ce_task *task) {
     return task->definition ? identity_name(task->definition) : "(join)";
+}
+
+/* What an error calls it. A label lasts only as long as the record. */
+static inline const char *task_caption(const struct ce_task *task) {
+    return task->details && task->details->options.label_bytes ? task->details->label : task_name(task);
 }
 
 static inline bool task_is_host(const struct ce_task *task) {

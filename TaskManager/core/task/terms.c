@@ -48,6 +48,8 @@ static void record_entry(struct lane *lane, struct ce_task *task, struct access 
 }
 
 APART void terms_record_task(struct lane *lane, struct ce_task *task) {
+    if (task->details && task->details->options.label_bytes)
+        lane_put_label(lane, task->details->label);
     if (task->job.is_refused)
         return;
     if (task->definition) /* admission may have put a version in its place */

@@ -168,7 +168,7 @@ static struct ce_task *admit(Platform *platform, uint32_t index) {
     struct ce_task *record = describe_briefly(platform, index);
     if (!record || (has_other_memories(platform) && describe_fully(platform, record, task) != CE_OK) ||
         admit_task(&platform->placer, &platform->spawner, record) != CE_OK) {
-        give_up(simulation, "task '%s': %s", task->name->text, ce_error(NULL));
+        give_up(simulation, "task '%s': %s", task_title(task), ce_error(NULL));
         return NULL;
     }
     simulation->seats[index] = record->job.seat;

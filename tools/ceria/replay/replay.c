@@ -111,7 +111,7 @@ static void report_loss(Simulation *simulation) {
                 oldest = job;
     give_up(simulation, "policy '%s' lost %" PRIu64 " of its jobs, first of task '%s'",
             simulation->machine->policy->name, jobs_with_policies(simulation),
-            oldest ? task_of(simulation, node_of(simulation, oldest))->name->text : "");
+            oldest ? task_title(task_of(simulation, node_of(simulation, oldest))) : "");
 }
 
 static void spread_news(Simulation *simulation) {

@@ -31,8 +31,8 @@ typedef struct Lane {
 
 /* A spawn or a join. */
 typedef struct Task {
-    uint64_t id, parent; /* ids; the parent is 0 at the top level */
-    const Name *name, *place;
+    uint64_t id, parent;              /* ids; the parent is 0 at the top level */
+    const Name *name, *place, *label; /* the last two may be NULL */
     int64_t spawn_ns, indices;
     uint64_t bytes, input, output;
     uint32_t first_term, term_words; /* of what it declares */
@@ -93,6 +93,11 @@ typedef struct Trace {
 } Trace;
 
 extern const char *const lane_kind_names[LANE_KINDS];
+
+/* What to call one task. Its name stands for all of its kind. */
+static inline const char *task_title(const Task *task) {
+    return (task->label ? task->label : task->name)->text;
+}
 
 static inline bool is_window_wait(const Event *wait) {
     return strcmp(wait->name->text, "window") == 0;

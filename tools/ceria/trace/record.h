@@ -26,6 +26,7 @@ typedef enum Key {
     KEY_OUTPUT,
     KEY_PRIORITY,
     KEY_PLACE,
+    KEY_LABEL,
     KEY_TERMS,
     KEY_FROM,
     KEY_QUEUE,

@@ -10,6 +10,7 @@ static void describe_spawn(struct json_event *written, const Trace *trace, const
     written->indices = (uint64_t)task->indices;
     written->priority = task->priority;
     written->place = text_of(task->place);
+    written->label = text_of(task->label);
     written->bytes = task->bytes;
     written->input = task->input;
     written->output = task->output;
