@@ -42,6 +42,18 @@ TEST(label_names_a_refused_task_and_those_in_a_cycle) {
     EXPECT_ERROR(ce_set_label(hen, "late"), CE_ERR_USAGE, "ce_set_label", "already spawned");
 }
 
+TEST(label_is_part_of_a_recorded_graph) {
+    ce_graph *graph = NULL;
+    EXPECT_OK(ce_begin_graph(tm));
+    ce_spawn(labelled(failing_task(tm, new_words(1), 1, 0), "recorded"));
+    EXPECT_OK(ce_end_graph(tm, &graph));
+    for (int run = 0; run < 2; run++) {
+        EXPECT_OK(ce_spawn_graph(graph));
+        EXPECT_ERROR(ce_wait_all(tm), CE_ERR_TASK, "task 'recorded' failed", NULL);
+    }
+    ce_free_graph(graph);
+}
+
 TEST(long_label_is_cut_between_characters_and_an_empty_one_is_none) {
     enum { KEPT = 126 };
     char text[KEPT + sizeof "é, and so on"], expected[KEPT + sizeof "task '' failed"];

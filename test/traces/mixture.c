@@ -64,6 +64,16 @@ static void spawn_loop(Program *program, int sort) {
     program->has_failed |= sort == AWAITED && ce_wait(t) == CE_ERR_USAGE;
 }
 
+static void spawn_recorded_loop(Program *program) {
+    ce_graph *graph = NULL;
+    ce_begin_graph(program->tm);
+    spawn_loop(program, LOOP);
+    program->has_failed |= ce_end_graph(program->tm, &graph) != CE_OK;
+    ce_spawn_graph(graph);
+    ce_spawn_graph(graph);
+    ce_free_graph(graph);
+}
+
 static void spawn_stream(Program *program) {
     HTask t = new_map(program, CE_TASK(double_buffered), 2 * CHUNK_BYTES);
     ce_remote_input(t, 0);
@@ -76,6 +86,8 @@ static void spawn_readers(Program *program) {
     for (int i = 0; i < READERS; i++) {
         HTask t = new_family(program->tm, 0);
         ce_set_input(t, 0, program->arrays[0], sizeof *program->arrays);
+        ce_set_input_tile(t, 1, &program->arrays[1][i], sizeof(float), READERS, READERS * sizeof(float));
+        ce_set_label(t, "<reader>");
         ce_spawn(t);
     }
 }
@@ -102,6 +114,8 @@ static void spawn_sort(Program *program, int sort) {
         spawn_stream(program);
     else if (sort == FAILED)
         spawn_pair(program, -1, CE_ANY, CE_ANY);
+    else if (sort == LOOP)
+        spawn_recorded_loop(program);
     else
         spawn_loop(program, sort);
 }

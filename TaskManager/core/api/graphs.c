@@ -55,11 +55,11 @@ static ce_status find_latest(struct worker *self, struct ce_graph *graph, HTask 
     struct recorded_task *task = &graph->tasks[number];
     if (graph->runs == 0)
         return error_set(CE_ERR_USAGE, "%s: task '%s' is recorded, and its graph has not been spawned", call,
-                         task_name(t->slot));
+                         task_caption(t->slot));
     if (task->latest_run != graph->runs) {
         if (scope->parent)
             return error_set(CE_ERR_USAGE, "%s: task '%s' belongs to the top level, which spawned its graph",
-                             call, task_name(t->slot));
+                             call, task_caption(t->slot));
         scope_lock(scope);
         struct ce_task *stand_in = boundary_spawn_stand_in(self, scope, graph, number);
         task->latest = stand_in ? task_handle(stand_in) : (HTask){0};
@@ -90,12 +90,12 @@ ce_status graphs_set_param(struct ce_graph *graph, struct crew *crew, HTask t, s
     if (!graph->changed)
         return error_set(CE_ERR_USAGE,
                          "ce_set_param: task '%s' is already spawned, in a graph that has not ended",
-                         task_name(t.slot));
+                         task_caption(t.slot));
     lock_take(&graph->lock);
     ce_status status = CE_OK;
     if (i >= MAX_LIST_LENGTH)
         status = error_set(CE_ERR_USAGE, "task '%s': parameter %zu is past the limit of %d",
-                           task_name(t.slot), i, MAX_LIST_LENGTH);
+                           task_caption(t.slot), i, MAX_LIST_LENGTH);
     else if (!recording_set_param(graph, &self->spawner.stock, t.slot, (uint32_t)i, param, is_real))
         status = error_no_memory();
     if (status != CE_OK) /* a setter's status may be ignored, and the next run would have the old value */

@@ -96,7 +96,7 @@ static void check_link(struct ce_graph *graph, struct link link) {
     } else if (recording_of(link.task) == graph && handle_is_unspawned(link.other)) {
         recording_fail(graph,
                        error_set(CE_ERR_DEADLOCK, "task '%s' waits for task '%s', which was never spawned",
-                                 task_name(link.task.slot), task_name(link.other.slot)));
+                                 task_caption(link.task.slot), task_caption(link.other.slot)));
     } else if (recording_of(link.task) != graph) {
         recording_fail(graph, error_set(CE_ERR_USAGE, "a task with a recorded edge was spawned elsewhere"));
     }

@@ -198,6 +198,7 @@ static bool copy_details(struct stock *stock, struct ce_task *task, const struct
         memcpy(to->reals, from->reals, params * sizeof *to->reals);
     }
     to->options = from->options;
+    memcpy(to->label, from->label, from->options.label_bytes);
     memcpy(to + 1, from + 1, stock->records->annex_bytes);
     for (int list = 0; list < LISTS; list++)
         if (!copy_list(&to->lists[list], &from->lists[list], task->counts[list],
