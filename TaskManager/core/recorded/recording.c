@@ -80,16 +80,16 @@ ce_status recording_add_task(struct ce_graph *graph, struct stock *stock, struct
 }
 
 ce_status recording_add_link(struct ce_graph *graph, struct ce_task *task, HTask other) {
-    struct link *links =
+    struct recorded_edge *links =
         array_reserve(graph->links, &graph->link_capacity, graph->link_count + 1, sizeof *links);
     if (!links)
         return recording_fail(graph, failure_refuse(task, error_no_memory()));
-    (graph->links = links)[graph->link_count++] = (struct link){task_handle(task), other};
+    (graph->links = links)[graph->link_count++] = (struct recorded_edge){task_handle(task), other};
     return CE_OK;
 }
 
 /* A task that was given an edge, and left out of the graph, must not run later without it. */
-static void check_link(struct ce_graph *graph, struct link link) {
+static void check_link(struct ce_graph *graph, struct recorded_edge link) {
     if (handle_is_unspawned(link.task)) {
         error_format("it was given an edge while a graph was recorded, and was not spawned in that graph");
         recording_fail(graph, failure_refuse(link.task.slot, CE_ERR_USAGE));
@@ -103,8 +103,8 @@ static void check_link(struct ce_graph *graph, struct link link) {
 }
 
 static int by_task(const void *a, const void *b) {
-    uint32_t first = recorded_number(((const struct link *)a)->task.slot),
-             second = recorded_number(((const struct link *)b)->task.slot);
+    uint32_t first = recorded_number(((const struct recorded_edge *)a)->task.slot),
+             second = recorded_number(((const struct recorded_edge *)b)->task.slot);
     return (first > second) - (first < second);
 }
 

@@ -16,7 +16,7 @@ struct recorded_task {
 };
 
 /* `task` waits for `other`, which may be outside the graph. */
-struct link {
+struct recorded_edge {
     HTask task, other;
 };
 
@@ -25,7 +25,7 @@ struct ce_graph {
     struct scope scope; /* of the descriptions, by which a handle is known to be one */
     struct recorded_task *tasks;
     size_t count, capacity;
-    struct link *links;
+    struct recorded_edge *links;
     size_t link_count, link_capacity;
     HTask *outsiders; /* the tasks outside the graph that links name */
     size_t outsider_count, outsider_capacity;
