@@ -38,10 +38,13 @@
 #define WINDOW_PATIENCE_NS 50000000
 /* Byte ranges that a scope tracks before it first forgets those whose tasks have ended. */
 #define MIN_RANGES_TO_PRUNE 2048
-/* A read of more regions is recorded in blocks, at the cost of about this many edges. */
-#define MAX_READ_REGIONS 32
 /* The same in a trace, which loses the edges from those tasks. */
 #define MAX_TRACED_RANGES 262144
+/* A read of more regions is recorded in blocks, at the cost of about this many edges. */
+#define MAX_READ_REGIONS 32
+/* A write that overlaps more patches cuts itself out of the rest, which spares later writes their edges. A
+ * halo in three dimensions, which should stay whole, overlaps 27. */
+#define MAX_UNCUT_PATCHES 32
 
 /* A cohort keeps a few bytes for each member that it has had, and the next one commutes only among itself. */
 #define MAX_COHORT_MEMBERS 65536

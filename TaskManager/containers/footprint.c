@@ -61,14 +61,6 @@ struct range footprint_next_run(const struct footprint *footprint, uintptr_t add
     return footprint_next_run(&layer, address);
 }
 
-static size_t common_divisor(size_t a, size_t b) {
-    return b ? common_divisor(b, a % b) : a;
-}
-
-size_t footprint_period(const struct footprint *footprint) {
-    return common_divisor(footprint->pitch, footprint->plane_pitch);
-}
-
 /* Whether their rows keep to different columns of one matrix. */
 static bool keep_to_columns(const struct footprint *a, const struct footprint *b) {
     size_t period = common_divisor(footprint_period(a), footprint_period(b));
@@ -148,7 +140,7 @@ static bool narrow(struct corners *part, const struct footprint *whole, const st
 
 int footprint_subtract(const struct footprint *whole, const struct footprint *hole,
                        struct footprint remains[MAX_FOOTPRINT_REMAINS]) {
-    if (range_contains(footprint_next_run(hole, whole->start), footprint_hull(whole)))
+    if (footprint_covers(hole, footprint_hull(whole)))
         return 0;
     struct corners cut, rest = {{0}, {(int64_t)whole->bytes, (int64_t)whole->rows, (int64_t)whole->planes}};
     if (!narrow(&cut, whole, hole, PLANE, (int64_t)(hole->start - whole->start)))

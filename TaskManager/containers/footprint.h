@@ -53,8 +53,21 @@ struct range footprint_next_run(const struct footprint *footprint, uintptr_t add
     for (struct range name = footprint_next_run(footprint, 0); !range_is_empty(name);                        \
          (name) = footprint_next_run(footprint, (name).end))
 
+/* Whether one of its rows has all of the range. */
+static inline bool footprint_covers(const struct footprint *footprint, struct range range) {
+    return range_contains(footprint_next_run(footprint, range.start), range);
+}
+
+static inline size_t common_divisor(size_t a, size_t b) {
+    for (size_t rest; b; a = b, b = rest)
+        rest = a % b;
+    return a;
+}
+
 /* A distance after which its rows start in the same place again; 0 for a run. */
-size_t footprint_period(const struct footprint *footprint);
+static inline size_t footprint_period(const struct footprint *footprint) {
+    return common_divisor(footprint->pitch, footprint->plane_pitch);
+}
 
 /* Whether they share a byte. It takes constant time for a run, and for equal pitches. */
 bool footprints_overlap(const struct footprint *a, const struct footprint *b);

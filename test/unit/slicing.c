@@ -125,7 +125,8 @@ TEST(footprints_of_a_piece_are_just_what_its_slices_touch) {
         struct piece piece =
             below(2) ? WHOLE_TASK : (struct piece){(int64_t)groups.start, (int64_t)groups.end};
         struct survey expected = survey_of(&sample.slicing, axis, piece), seen = {0};
-        for (struct walk walk = walk_of_slices(&sample.slicing, axis, piece); walk_next(&walk);)
+        struct walk walk;
+        for (walk_slices(&walk, &sample.slicing, axis, piece); walk_next(&walk);)
             FOR_EACH_RUN (run, &walk.footprint)
                 memset(seen.touched + run.start, true, range_bytes(run));
         if (!EXPECT_BYTES(seen.touched, expected.touched, sizeof seen.touched))
@@ -136,7 +137,8 @@ TEST(footprints_of_a_piece_are_just_what_its_slices_touch) {
 static int footprint_count(size_t size, ce_slice slice, int64_t nx, int64_t ny, int64_t nz) {
     int count = 0;
     struct slicing slicing = {{0, size}, slice, (int64_t[]){nx, ny, nz}};
-    for (struct walk walk = walk_of_slices(&slicing, 0, WHOLE_TASK); walk_next(&walk);)
+    struct walk walk;
+    for (walk_slices(&walk, &slicing, 0, WHOLE_TASK); walk_next(&walk);)
         count++;
     return count;
 }

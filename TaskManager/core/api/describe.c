@@ -332,7 +332,7 @@ static ce_status set_element(HTask t, int list, size_t i, const ListElement *ele
                            ? set_box(t, list, i, element->addr, &box, has_planes, "ListData")
                            : set_entry(t.slot, list, i, element->addr, element->size);
     ce_slice slice = element->slice;
-    if (status == CE_OK && !slices_are_equal(&slice, &(ce_slice){0}))
+    if (status == CE_OK && !slices_are_equal(&slice, &no_slice))
         status = set_slice(t, list, i, &slice, "ListData");
     if (status == CE_OK && element->overwrite)
         status = ce_overwrite(t, i);

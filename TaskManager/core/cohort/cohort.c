@@ -4,6 +4,7 @@
 #include "core/graph/cover.h"
 #include "core/graph/edges.h"
 #include "core/graph/regions.h"
+#include "core/graph/users.h"
 #include "core/task/reduce.h"
 #include "os/memory.h"
 
@@ -167,7 +168,7 @@ static struct cohort *open_cohort(struct spawner *spawner, struct ce_task *task,
                 regions_declare(spawner, spawner->scope, closer, &charter->footprint, OUTPUTS);
     uint32_t edges = closer->job.edges;
     if (fits)
-        regions_depend_on(spawner, task_handle(task), closer);
+        depend_on(spawner, task_handle(task), closer);
     fits = closer->job.edges > edges;
     scope_admit_join(spawner, closer);
     return fits ? cohort : NULL;
@@ -195,7 +196,7 @@ static bool add_membership(struct spawner *spawner, struct membership *membershi
     struct cohort *cohort = membership->cohort;
     cohort->member_count++;
     for (uint32_t i = 0; i < charter->gate_count; i++)
-        regions_depend_on(spawner, charter->gates[i], task);
+        depend_on(spawner, charter->gates[i], task);
     HTask before = cohort->latest_member;
     cohort->latest_member = task_handle(task);
     return charter->mode.commutes || !spawner->scope->coverage || !handle_is_live(before) ||

@@ -1,4 +1,4 @@
-/* Infers dependencies: for each range of bytes, a scope's latest writer and the readers since. Each call
+/* Infers dependencies: for each byte, a scope's latest writer and the readers since. Each call
  * needs the scope's lock. */
 #ifndef CORE_GRAPH_REGIONS_H
 #define CORE_GRAPH_REGIONS_H
@@ -9,15 +9,18 @@
 /* Adds the edges that the task's entries imply. If memory runs out, it breaks the scope. */
 void regions_infer(struct spawner *spawner, struct scope *scope, struct ce_task *task);
 
-/* These three are steps of it, for any task or join: one footprint of a list, outputs first, which is false
- * if memory runs out; whom a write would wait for; and one edge. */
+/* The same for one footprint that a task or a join reads (INPUTS) or writes (OUTPUTS). All of its writes
+ * must come first. False if memory runs out. */
 bool regions_declare(struct spawner *spawner, struct scope *scope, struct ce_task *task,
                      const struct footprint *footprint, int list);
-void regions_each_user(struct scope *scope, const struct footprint *footprint,
-                       void (*visit)(void *context, HTask user), void *context);
-void regions_depend_on(struct spawner *spawner, HTask predecessor, struct ce_task *task);
 
-/* The first region that overlaps *rest, which it takes off *rest, and its writer. Empty if there is none. */
+/* Visits each task that a write of the footprint would wait for, and perhaps some that have ended. */
+typedef void user_visitor(void *context, HTask user);
+void regions_each_user(struct scope *scope, const struct footprint *footprint, user_visitor *visit,
+                       void *context);
+
+/* The first region that overlaps *rest, which it takes off *rest, and its writer. Empty if there is none. It
+ * leaves out those in which a tile may have been written since. */
 struct range regions_next_write(struct scope *scope, struct range *rest, HTask *writer);
 
 /* Whether a quick look finds that all of `range` is declared by pending tasks other than `task`. */

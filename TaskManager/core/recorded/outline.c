@@ -201,7 +201,7 @@ static bool find_edges(struct outline *outline, struct spawner *spawner, const s
  */
 
 struct use {
-    struct range bytes;
+    struct footprint bytes;
     uint32_t task;
     bool writes, reduces;
 };
@@ -233,14 +233,14 @@ static bool list_uses(struct outline *outline, struct uses *uses, struct ce_task
     size_t first = uses->count;
     bool writes = false;
     FOR_EACH_ACCESS (access, task, WHOLE_TASK) {
-        if (range_is_empty(access.range))
-            continue;
-        struct use *at = array_reserve(uses->at, &uses->capacity, uses->count + 1, sizeof *at);
-        if (!at)
-            return false;
-        (uses->at = at)[uses->count++] =
-            (struct use){access.range, recorded_number(task), access.list == OUTPUTS, access.mode.reduction};
-        writes |= access.list == OUTPUTS;
+        FOR_EACH_FOOTPRINT (walk, task, access) {
+            struct use *at = array_reserve(uses->at, &uses->capacity, uses->count + 1, sizeof *at);
+            if (!at)
+                return false;
+            (uses->at = at)[uses->count++] = (struct use){walk.footprint, recorded_number(task),
+                                                          access.list == OUTPUTS, access.mode.reduction};
+            writes |= access.list == OUTPUTS;
+        }
     }
     outline->runs_form_chain &= writes || uses->count == first;
     return true;

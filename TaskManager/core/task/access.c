@@ -22,13 +22,14 @@ struct slicing access_touched(struct ce_task *task, int list, uint32_t i) {
 
 /* A refused task's slices may be anything. It and a task without indices keep their place among the users of
  * the whole entry. */
-struct walk access_walk(struct ce_task *task, int list, uint32_t i, struct piece piece) {
+void access_walk_slices(struct walk *walk, struct ce_task *task, int list, uint32_t i, struct piece piece) {
     struct slicing slicing = access_touched(task, list, i);
     const ce_geometry_ *geometry = task_geometry(task);
     if (slice_is_whole(slicing.range, &slicing.slice) || task->job.is_refused ||
         geometry_groups(geometry) == 0)
-        return walk_of_footprint(entry_footprint(slicing.range, &slicing.slice));
-    return walk_of_slices(&slicing, geometry_axis(geometry), piece);
+        walk_footprint(walk, entry_footprint(slicing.range, &slicing.slice));
+    else
+        walk_slices(walk, &slicing, geometry_axis(geometry), piece);
 }
 
 size_t task_bytes(struct ce_task *task, struct piece piece) {
@@ -71,11 +72,9 @@ static bool splits_outputs(struct ce_task *task) {
 }
 
 static size_t most_device_entries(struct ce_task *task) {
-    FOR_EACH_ACCESS (access, task, WHOLE_TASK) {
-        ce_slice slice = task_slice(task, access.list, access.i);
-        if (slice_is_long(&slice))
+    FOR_EACH_ACCESS (access, task, WHOLE_TASK)
+        if (slice_is_long(task_slice_at(task, access.list, access.i)))
             return MAX_DEVICE_ENTRIES_WITH_LONG_SLICES;
-    }
     return MAX_DEVICE_ENTRIES;
 }
 

@@ -16,6 +16,12 @@ struct access {
     bool needs_old_bytes; /* or else it replaces them all */
 };
 
+/* task_slice without the copy. */
+static inline const ce_slice *task_slice_at(const struct ce_task *task, int list, uint32_t i) {
+    bool has_one = task->details && i < task->details->lists[list].annotated;
+    return has_one ? &task->details->lists[list].slices[i] : &no_slice;
+}
+
 static inline struct slicing access_slicing(const struct ce_task *task, struct access access) {
     return (struct slicing){access.entry, task_slice(task, access.list, access.i),
                             task_geometry(task)->groups};
@@ -56,20 +62,32 @@ static inline bool access_is_copied(struct ce_task *task, struct access access) 
 }
 
 static inline struct footprint access_entry_footprint(const struct ce_task *task, struct access access) {
-    ce_slice slice = task_slice(task, access.list, access.i);
-    return entry_footprint(access.entry, &slice);
+    return entry_footprint(access.entry, task_slice_at(task, access.list, access.i));
 }
 
 /* The slices that say what it touches. A reduction, and a flip to another address, touch the whole entry. */
 struct slicing access_touched(struct ce_task *task, int list, uint32_t i);
 
-/* A step of FOR_EACH_FOOTPRINT. */
-struct walk access_walk(struct ce_task *task, int list, uint32_t i, struct piece piece);
+/* These two are steps of FOR_EACH_FOOTPRINT. */
+
+void access_walk_slices(struct walk *walk, struct ce_task *task, int list, uint32_t i, struct piece piece);
+
+static inline struct walk *access_walk(struct walk *walk, struct ce_task *task, int list, uint32_t i,
+                                       struct piece piece) {
+    struct range entry = task_range(task, list, i);
+    const ce_slice *slice = task_slice_at(task, list, i);
+    if (slice_is_whole(entry, slice))
+        walk_footprint(walk, entry_footprint(entry, slice));
+    else
+        access_walk_slices(walk, task, list, i, piece);
+    return walk;
+}
 
 /* Exactly the bytes that an access uses, each time in `name.footprint`. Nearly every access has just one. An
  * input's may overlap. */
 #define FOR_EACH_FOOTPRINT(name, task, access)                                                               \
-    for (struct walk name = access_walk(task, (access).list, (access).i, (access).piece); walk_next(&(name));)
+    for (struct walk name, *name##_ = access_walk(&(name), task, (access).list, (access).i, (access).piece); \
+         walk_next(name##_);)
 
 /* Bytes that entries share count more than once. */
 size_t task_bytes(struct ce_task *task, struct piece piece);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+const ce_slice no_slice;
+
 ce_slice ce_elements(size_t bytes) {
     return (ce_slice){.stride_x = (int64_t)bytes, .bytes = (int64_t)bytes};
 }
@@ -47,7 +49,7 @@ const char *slice_fault(const ce_slice *slice, bool is_output) {
     if ((slice->bytes | slice->rows | slice->pitch | slice->halo | slice->halo_rows | slice->planes |
          slice->plane_pitch | slice->halo_planes) < 0)
         return "has a negative size";
-    if (slice->bytes == 0 && !slices_are_equal(slice, &(ce_slice){0}))
+    if (slice->bytes == 0 && !slices_are_equal(slice, &no_slice))
         return "has no bytes";
     if ((slice->pitch > 0) != (slice->rows > 0) || (slice->halo_rows > 0 && slice->pitch == 0))
         return "needs both rows and a pitch, or neither";

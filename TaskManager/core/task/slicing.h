@@ -13,6 +13,8 @@ struct slicing {
     const int64_t *groups;
 };
 
+extern const ce_slice no_slice;
+
 /* What is wrong with a slice in itself, or NULL. */
 const char *slice_fault(const ce_slice *slice, bool is_output);
 

@@ -130,16 +130,17 @@ void walk_take_slices(struct walk *walk) {
 }
 
 /* The longest axis goes innermost, so that slices which make no one footprint make few. */
-struct walk walk_of_slices(const struct slicing *slicing, int axis, struct piece piece) {
-    struct walk walk = {.state = WALK_OF_SLICES, .slicing = *slicing};
-    walk.slicing.slice.offset += piece.first * slice_stride(&slicing->slice, axis);
+void walk_slices(struct walk *walk, const struct slicing *slicing, int axis, struct piece piece) {
+    walk->state = WALK_OF_SLICES;
+    walk->slicing = *slicing;
+    walk->slicing.slice.offset += piece.first * slice_stride(&slicing->slice, axis);
     for (int i = 0; i < 3; i++) {
         int64_t count = i == axis && piece.end ? piece.end - piece.first : slicing->groups[i];
-        walk.counts[i] = slice_stride(&slicing->slice, i) ? count : 1;
+        walk->counts[i] = slice_stride(&slicing->slice, i) ? count : 1;
+        walk->next[i] = 0;
         int at = i;
-        for (; at > 0 && walk.counts[walk.axes[at - 1]] > walk.counts[i]; at--)
-            walk.axes[at] = walk.axes[at - 1];
-        walk.axes[at] = i;
+        for (; at > 0 && walk->counts[walk->axes[at - 1]] > walk->counts[i]; at--)
+            walk->axes[at] = walk->axes[at - 1];
+        walk->axes[at] = i;
     }
-    return walk;
 }

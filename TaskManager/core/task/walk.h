@@ -12,15 +12,15 @@ struct walk {
     int64_t counts[3], next[3]; /* of groups, by axis */
 };
 
-static inline struct walk walk_of_footprint(struct footprint footprint) {
-    struct walk walk;
-    walk.footprint = footprint;
-    walk.state = footprint.bytes ? WALK_OF_ONE : WALK_ENDED;
-    return walk;
+/* These two start a walk. */
+
+static inline void walk_footprint(struct walk *walk, struct footprint footprint) {
+    walk->footprint = footprint;
+    walk->state = footprint.bytes ? WALK_OF_ONE : WALK_ENDED;
 }
 
 /* For a piece along `axis`, of slices that are inside their entry. */
-struct walk walk_of_slices(const struct slicing *slicing, int axis, struct piece piece);
+void walk_slices(struct walk *walk, const struct slicing *slicing, int axis, struct piece piece);
 
 /* A step of walk_next. */
 void walk_take_slices(struct walk *walk);

@@ -158,3 +158,9 @@ static void check_graphs(TaskManager *tm, size_t count, size_t steps, bool has_f
 TEST(random_graphs_of_runs_tiles_and_boxes) {
     check_graphs(tm, 1, MOST_STEPS, false);
 }
+
+TEST(random_graphs_of_tiles_skip_just_the_dependants_of_a_failure) {
+    if (skip_if(has_gpu(tm) || ce_get_info(tm).ranks > 1, "needs one memory")) /* UNTIL_MEMORIES_ARE_EXACT */
+        return;
+    check_graphs(tm, 40, 40, true);
+}
