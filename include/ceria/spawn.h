@@ -17,10 +17,11 @@ extern "C" {
  * names below, since the fields may change. */
 typedef struct ce_argument {
     int kind;
-    bool is_gathered, is_overwritten, is_real, is_signed;
+    bool is_tile, is_gathered, is_overwritten, commutes, is_real, is_signed;
     ce_reduction reduction;
+    const ce_definition *combiner;
     const void *address;
-    size_t count, element_bytes;
+    size_t count, element_bytes, rows, pitch;
     ce_slice slice;
     int64_t integer;
     double real;
@@ -49,6 +50,14 @@ CE_API HTask ce_describe(TaskManager *tm, const ce_definition *definition, const
     (CE_IS_REAL_(value) ? ce_param_argument_(true, 0, (double)(value))                                       \
                         : ce_param_argument_(false, (int64_t)(value), 0))
 
+/* The entry as the first of `rows` rows that start `pitch` elements apart. */
+static inline ce_argument ce_tiled(ce_argument entry, size_t rows, size_t pitch) {
+    entry.is_tile = true;
+    entry.rows = rows;
+    entry.pitch = pitch;
+    return entry;
+}
+
 /* The entry, with those slices. */
 static inline ce_argument ce_sliced(ce_argument entry, ce_slice slice) {
     entry.slice = slice;
@@ -69,6 +78,18 @@ static inline ce_argument ce_gathered(ce_argument input) {
 /* The output, with the promise of ce_overwrite. */
 static inline ce_argument ce_overwritten(ce_argument output) {
     output.is_overwritten = true;
+    return output;
+}
+
+/* The output, marked as by ce_commute. */
+static inline ce_argument ce_commuting(ce_argument output) {
+    output.commutes = true;
+    return output;
+}
+
+/* The output, as a reduction by CE_COMBINER(name). */
+static inline ce_argument ce_combined(ce_argument output, const ce_definition *combiner) {
+    output.combiner = combiner;
     return output;
 }
 

@@ -1,12 +1,15 @@
 /* Tasks that are described in one statement. */
 #include "support.h"
+#include "tasks/combiners.h"
 
 #include <ceria/spawn.h>
 
 CE_EXTERN_TASK(affine_element);
+CE_EXTERN_TASK(argmax);
 CE_EXTERN_TASK(do_nothing);
 CE_EXTERN_TASK(echo_params);
 CE_EXTERN_TASK(measure_lists);
+CE_EXTERN_COMBINER(better);
 
 TEST(arguments_are_numbered_by_kind_and_sized_by_type) {
     const int64_t expected[] = {3, 2, 6, 0, 8, 7 * sizeof(int64_t), 3};
@@ -76,6 +79,34 @@ TEST(reduction_takes_its_type_from_the_pointer) {
            f64 == -2);
 }
 
+TEST(tile_counts_its_pitch_in_elements) {
+    uint32_t *in = new_ramp(12, 0, 1), out[9] = {0};
+    EXPECT_OK(ce_wait(
+        CE_SPAWN(tm, affine, ce_tiled(CE_IN(in + 1, 2), 3, 4), ce_tiled(CE_OUT(out, 2), 3, 3), CE_PARAM(1))));
+    EXPECT_BYTES(out, ((const uint32_t[]){1, 2, 0, 5, 6, 0, 9, 10, 0}), sizeof out);
+}
+
+TEST(output_may_have_a_combiner) {
+    const double values[] = {1, 7, 3, 2};
+    Best best = {0, -1};
+    EXPECT_OK(ce_wait(CE_ITERATE(tm, argmax, 4, ce_each(CE_IN(values, 4)),
+                                 ce_combined(CE_OUT(&best, 1), CE_COMBINER(better)))));
+    EXPECT(best.value == 7 && best.at == 1);
+}
+
+/* The first task waits for the second, which only a mark allows. */
+TEST(outputs_that_commute_may_change_places) {
+    uint32_t word = 1;
+    ce_argument shared = ce_commuting(CE_OUT(&word, 1));
+    HTask first = CE_DESCRIBE(tm, fill, shared, CE_PARAM(2)),
+          second = CE_DESCRIBE(tm, fill, shared, CE_PARAM(3));
+    ce_wait_for(first, second);
+    ce_spawn(first);
+    ce_spawn(second);
+    EXPECT_OK(ce_wait_all(tm));
+    EXPECT_EQUAL(word, 2);
+}
+
 static void expect_fault(TaskManager *tm, ce_argument argument, const char *words) {
     EXPECT_REFUSED(tm, ce_spawn(CE_DESCRIBE(tm, do_nothing, CE_PARAM(0), argument)), "do_nothing", words);
 }
@@ -85,6 +116,8 @@ TEST(argument_that_makes_no_sense_is_refused_by_its_number) {
     expect_fault(tm, (ce_argument){0}, "argument 1 was not made by");
     expect_fault(tm, ce_gathered(CE_OUT(shorts, 2)), "argument 1 is gathered");
     expect_fault(tm, ce_overwritten(CE_IN(shorts, 2)), "argument 1 is overwritten");
+    expect_fault(tm, ce_commuting(CE_IN(shorts, 2)), "is for outputs");
+    expect_fault(tm, ce_tiled(CE_IN(shorts, 1), 2, SIZE_MAX / 2 + 2), "argument 1 has more elements");
     expect_fault(tm, ce_each(CE_PARAM(1)), "argument 1 is a parameter");
     expect_fault(tm, CE_IN(shorts, SIZE_MAX / 2 + 2), "argument 1 has more elements");
     expect_fault(tm, CE_REDUCE(CE_SUM, shorts, 2), "32 or 64 bits");

@@ -15,11 +15,13 @@ static const char *fault_of(const ce_argument *argument) {
         return "was not made by CE_IN, CE_OUT, CE_REDUCE or CE_PARAM";
     if (argument->is_gathered && argument->kind != CE_INPUT_)
         return "is gathered, which is for inputs";
-    if (argument->is_overwritten && argument->kind != CE_OUTPUT_)
-        return "is overwritten, which is for outputs";
-    if (argument->kind == CE_PARAMETER_ && is_sliced(argument))
-        return "is a parameter, which has no slices";
-    if (__builtin_mul_overflow(argument->count, argument->element_bytes, &bytes))
+    if ((argument->is_overwritten || argument->commutes || argument->combiner) &&
+        argument->kind != CE_OUTPUT_)
+        return "is overwritten, commutes or is combined, which is for outputs";
+    if (argument->kind == CE_PARAMETER_ && (is_sliced(argument) || argument->is_tile))
+        return "is a parameter, which has no slices or rows";
+    if (__builtin_mul_overflow(argument->count, argument->element_bytes, &bytes) ||
+        __builtin_mul_overflow(argument->pitch, argument->element_bytes, &bytes))
         return "has more elements than the address space holds";
     if (argument->reduction != CE_NO_REDUCTION && argument->element_bytes != sizeof(int32_t) &&
         argument->element_bytes != sizeof(int64_t))
@@ -39,7 +41,11 @@ static ce_type type_of(const ce_argument *argument) {
 /* The task keeps its first mistake, so these three check nothing. */
 
 static void set_input(HTask t, size_t i, const ce_argument *input) {
-    ce_set_input(t, i, input->address, input->count * input->element_bytes);
+    size_t bytes = input->count * input->element_bytes;
+    if (input->is_tile)
+        ce_set_input_tile(t, i, input->address, bytes, input->rows, input->pitch * input->element_bytes);
+    else
+        ce_set_input(t, i, input->address, bytes);
     if (is_sliced(input))
         ce_slice_input(t, i, input->slice);
     if (input->is_gathered)
@@ -47,13 +53,22 @@ static void set_input(HTask t, size_t i, const ce_argument *input) {
 }
 
 static void set_output(HTask t, size_t i, const ce_argument *output) {
-    ce_set_output(t, i, (void *)(uintptr_t)output->address, output->count * output->element_bytes);
+    void *address = (void *)(uintptr_t)output->address;
+    size_t bytes = output->count * output->element_bytes;
+    if (output->is_tile)
+        ce_set_output_tile(t, i, address, bytes, output->rows, output->pitch * output->element_bytes);
+    else
+        ce_set_output(t, i, address, bytes);
     if (is_sliced(output))
         ce_slice_output(t, i, output->slice);
     if (output->is_overwritten)
         ce_overwrite(t, i);
     if (output->reduction != CE_NO_REDUCTION)
         ce_reduce(t, i, output->reduction, type_of(output));
+    if (output->combiner)
+        ce_reduce_with(t, i, output->combiner);
+    if (output->commutes)
+        ce_commute(t, i);
 }
 
 static void set_param(HTask t, size_t i, const ce_argument *param) {
