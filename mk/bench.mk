@@ -16,6 +16,7 @@ bench: bench-programs
 	$(if $(SORT_PEER_LIBS),$(BUILD)/bin/bench_sort,@echo "bench_sort needs libtbb-dev and libhwy-dev.")
 	$(if $(HAS_STARPU),$(BUILD)/bin/bench_cholesky,@echo "bench_cholesky needs libstarpu-dev.")
 	$(BUILD)/bin/bench_cg
+	$(if $(HAS_STARPU),$(BUILD)/bin/bench_nbody,@echo "bench_nbody needs libstarpu-dev.")
 	$(if $(ARCH),,$(BUILD)/bin/bench_neuron)
 
 # Shows that every case still runs and gives the right result. Its figures mean nothing.
