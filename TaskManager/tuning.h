@@ -128,6 +128,32 @@
 #define WORKER_STACK_BYTES ((size_t)32 << 20)
 #define UNLIMITED_STACK_BYTES ((size_t)1 << 30)
 
+/* ---- Forks ---- */
+
+/* A worker's room for pending forks, which takes memory only as it is used. Further ones are not shared. */
+#define FORK_SLOTS_BYTES ((size_t)64 << 20)
+/* A worker may share one fork for each such time, less the second for each that was not done by its join.
+ * Shorter feeds idle threads sooner, and slows a worker with tiny forks more. */
+#define SHARED_FORK_NS 1000
+#define AWAITED_FORK_NS 4000
+/* It may save up this much time, and be left alone for that much. */
+#define MAX_SHARING_CREDIT_NS 64000
+#define MAX_SHARING_DEBT_NS 8000
+/* Forks in a row that it shares when it has been asked once. */
+#define SHARED_FORKS_A_WORKER 2
+
+/* ---- Bringing a wait's tasks forward ---- */
+
+/* It means a look at every pending task. So a thread that leaves tasks to the workers first waits this long,
+ * and this much more for each; and then longer by this factor before each further look. */
+#define FORWARD_AFTER_NS 100000
+#define FORWARD_AFTER_TASK_NS 1000
+#define FORWARD_DELAY_FACTOR 4
+/* One that runs them itself looks at once, if there are this many, but at no more than this many for each
+ * spawn. */
+#define MIN_TASKS_TO_FORWARD 16
+#define FORWARD_LOOKS_A_SPAWN 2
+
 /* ---- Index spaces ---- */
 
 /* A part that has this much work left is opened to other threads. Sooner balances better, but moves data

@@ -20,11 +20,13 @@ extern "C" {
 
 typedef enum ce_status {
     CE_OK = 0,
-    CE_ERR_USAGE,    /* a mistake in a call, a declaration or a setting */
-    CE_ERR_MEMORY,   /* the host or a device is out of memory */
-    CE_ERR_BACKEND,  /* a backend cannot start, a kernel does not compile, or a device failed */
-    CE_ERR_TASK,     /* a body returned non-zero, or threw an exception */
-    CE_ERR_DEADLOCK, /* a cycle, or a wait for a task that was never spawned */
+    CE_ERR_USAGE,     /* a mistake in a call, a declaration or a setting */
+    CE_ERR_MEMORY,    /* the host or a device is out of memory */
+    CE_ERR_BACKEND,   /* a backend cannot start, a kernel does not compile, or a device failed */
+    CE_ERR_TASK,      /* a body returned non-zero, or threw an exception */
+    CE_ERR_DEADLOCK,  /* a cycle, or a wait for a task that was never spawned */
+    CE_ERR_CANCELLED, /* by ce_cancel or ce_cancel_all */
+    CE_ERR_TIMEOUT,   /* a wait reached its time limit */
 } ce_status;
 
 /* ---- The manager ---- */
@@ -246,6 +248,30 @@ CE_API CE_MUST_CHECK ce_status ce_wait(HTask t);
 /* Waits for every task spawned so far or, inside a host task, for its children. Reports the failures that
  * no wait has reported yet, and those among the calling thread's tasks that it has not heard of. */
 CE_API CE_MUST_CHECK ce_status ce_wait_all(TaskManager *tm);
+
+/* The same two, but after `seconds`, which may be 0, they return CE_ERR_TIMEOUT and have covered nothing.
+ * They leave tasks to other workers where there are any; a body that they do run may delay them. */
+CE_API CE_MUST_CHECK ce_status ce_wait_within(HTask t, double seconds);
+CE_API CE_MUST_CHECK ce_status ce_wait_all_within(TaskManager *tm, double seconds);
+
+/* ---- Cancelling ----
+ *
+ * A cancelled task fails with CE_ERR_CANCELLED, and so do its dependants, descendants and forks. Those that
+ * have not started are skipped, and those that have may ask. Their outputs are unspecified. These calls never
+ * wait. */
+
+/* `t` is a top-level task, a child of the caller, or a host task that the caller is or descends from. One
+ * that has ended stays as it is. */
+CE_API ce_status ce_cancel(HTask t);
+
+/* Cancels the pending top-level tasks. Inside a host task or one of its forks, it cancels that task's
+ * children and forks instead, and those that follow, until its ce_wait_all has reported that with every fork
+ * joined. */
+CE_API ce_status ce_cancel_all(TaskManager *tm);
+
+/* For the body of a host or CPU task, and for a fork: whether its work has been cancelled, or its task has
+ * failed. It takes a few loads. */
+CE_API bool ce_is_cancelled(void);
 
 /* ---- Recorded graphs ---- */
 

@@ -185,3 +185,15 @@ HTask spawned(HTask t) {
     ce_spawn(t);
     return t;
 }
+
+static int call_function(SchedTask *s, void *rbuf, void *wbuf) {
+    ((void (*)(TaskManager *, void *))(intptr_t)ce_get_param(s, 1))(ce_manager(s), pointer_param(s));
+    return 0;
+}
+CE_DEFINE_HOST_TASK(call_function);
+
+HTask calling_task(TaskManager *tm, void (*function)(TaskManager *tm, void *argument), void *argument) {
+    HTask t = task_with_pointer(tm, CE_TASK(call_function), argument);
+    ce_set_param(t, 1, (intptr_t)function);
+    return t;
+}

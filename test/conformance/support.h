@@ -8,6 +8,14 @@
 #include <ceria/task.h>
 #include <stdatomic.h>
 
+#if defined(__SANITIZE_THREAD__)
+#define UNDER_THREAD_SANITIZER true
+#elif defined(__has_feature)
+#define UNDER_THREAD_SANITIZER __has_feature(thread_sanitizer)
+#else
+#define UNDER_THREAD_SANITIZER false
+#endif
+
 #define WORD sizeof(uint32_t)
 
 /* The length of a buffer whose length does not matter. */
@@ -56,6 +64,9 @@ HTask failing_task(TaskManager *tm, uint32_t *out, size_t count, int64_t x);
 /* A host task with `pointer` as parameter 0, which its body reads with pointer_param. */
 HTask task_with_pointer(TaskManager *tm, const ce_definition *definition, void *pointer);
 void *pointer_param(const SchedTask *s);
+
+/* The host task "call_function". */
+HTask calling_task(TaskManager *tm, void (*function)(TaskManager *tm, void *argument), void *argument);
 
 /* Host tasks with no buffers. "note" appends a letter to a string without any lock, so that only edges
  * order it. "meet" adds one to `arrivals`, and blocks until that reaches `party`. */

@@ -63,7 +63,7 @@ static void initialise(TaskManager *tm) {
     crew->records = &tm->records;
     crew->graph = &tm->graph;
     crew->placer = &tm->placer;
-    crew->await_children = wait_for_scope;
+    crew->await_children = wait_after_body;
     float_mode_get(&crew->float_mode);
     pthread_sigmask(SIG_BLOCK, NULL, &crew->blocked_signals);
     pthread_mutex_init(&crew->idle.mutex, NULL);

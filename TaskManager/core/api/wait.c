@@ -1,18 +1,18 @@
 #include "core/api/wait.h"
 
+#include "core/api/await.h"
+#include "core/api/cancel.h"
 #include "core/api/describe.h"
-#include "core/api/summary.h"
-#include "core/cpu/body.h"
+#include "core/api/fork.h"
 #include "core/cpu/dispatch.h"
+#include "core/cpu/nesting.h"
 #include "core/cpu/run.h"
 #include "core/cpu/serve.h"
 #include "core/graph/cover.h"
-#include "core/graph/deadlock.h"
+#include "core/graph/edges.h"
 #include "core/graph/regions.h"
 #include "core/graph/sweep.h"
 #include "core/recorded/boundary.h"
-#include "os/sanitizer.h"
-#include "os/thread.h"
 
 ce_status wait_begin(TaskManager *tm, const char *call, struct worker **self) {
     *self = NULL;
@@ -32,67 +32,10 @@ ce_status wait_begin(TaskManager *tm, const char *call, struct worker **self) {
     return CE_OK;
 }
 
-/* Needs the lock. */
-static void note_wait(TaskManager *tm, const struct scope *scope, bool has_blocked) {
-    sanitizer_meet(&tm->records);
-    if (!scope->parent && UNLIKELY(tm->summary))
-        summary_note_wait(tm, has_blocked);
-}
-
 static struct waiter waiter_of(const struct worker *self) {
     const struct scope *scope = self->spawner.scope;
     return (struct waiter){spawner_party(&self->spawner), scope_sequence(scope), !scope->parent,
                            !scope->parent && self->crew->manager->is_closing};
-}
-
-/* A wait that has lasted long enough to look for a deadlock. */
-struct long_wait {
-    struct worker *self;
-    int64_t waited_ns;
-    bool others_may_act;
-};
-
-static bool may_be_spawned(void *context, const struct ce_task *task) {
-    const struct long_wait *wait = context;
-    const struct worker *creator = CONTAINER_OF(task->job.creator, struct worker, spawner.stock);
-    return creator != wait->self && wait->others_may_act &&
-           !(wait->waited_ns >= wait->self->crew->patience_ns / ORPHAN_PATIENCE_DIVISOR &&
-             bystander_has_ended(creator->thread_id));
-}
-
-static void dispatch_failed(void *context, struct job *job) {
-    const struct worker *self = ((struct long_wait *)context)->self;
-    dispatch_from_scope(self->crew, self->spawner.scope, job);
-}
-
-RARE static bool resolve_deadlock(struct worker *self, const struct ce_task *awaited, int64_t waited_ns) {
-    struct long_wait wait = {self, waited_ns,
-                             !self->crew->manager->is_closing && crew_program_may_act(self->crew, false)};
-    return deadlock_resolve(&self->spawner, awaited,
-                            &(struct suspicion){may_be_spawned, dispatch_failed, &wait});
-}
-
-/* Needs the lock, and drops it meanwhile. */
-APART static void await(struct worker *self, struct scope *scope, HTask t, bool runs_unrelated) {
-    if (UNLIKELY(scope->children_on_stack))
-        body_has_jumped();
-    struct goal goal = {.task = t, .scope = scope, .runs_unrelated = runs_unrelated};
-    for (int64_t waited_ns = 0; !handle_has_ended(t);) {
-        if (UNLIKELY(scope->has_forward_edges))
-            waited_ns += goal.patience_ns += DEADLOCK_CHECK_NS;
-        scope_unlock(scope);
-        goal.is_retry = !serve(self, &goal);
-        scope_lock(scope);
-        if (UNLIKELY(goal.is_retry) && !handle_has_ended(t) && resolve_deadlock(self, t.slot, waited_ns))
-            goal.patience_ns = 0;
-        note_wait(self->crew->manager, scope, true);
-    }
-}
-
-/* Needs the lock. The task has ended, and its worker is about to let go. */
-static void await_release(const struct ce_task *task) {
-    for (unsigned attempt = 0; UNLIKELY(!(task_state(task) & TASK_RELEASED)); attempt++)
-        back_off(attempt);
 }
 
 /* Needs the lock. Retires each task spawned so far, but those with a failure; true if there are any.
@@ -103,11 +46,9 @@ static bool drain(struct worker *self, struct scope *scope) {
     bool has_failures = false;
     for (size_t cursor = scope->count; cursor > 0;) {
         struct ce_task *task = scope->tasks[cursor - 1];
-        /* Exact even for a task so old that the sequence has wrapped half way. */
-        bool is_covered =
-            task_is_spawned(task) && task->job.sequence - horizon - 1 >= scope_sequence(scope) - horizon;
+        bool is_covered = await_is_due_for(scope, task, horizon);
         if (is_covered && !(task_state(task) & TASK_ENDED)) {
-            await(self, scope, task_handle(task), true);
+            await(self, (struct goal){.task = task_handle(task), .runs_unrelated = true});
             cursor = cursor < scope->count ? cursor : scope->count;
             continue;
         }
@@ -116,7 +57,7 @@ static bool drain(struct worker *self, struct scope *scope) {
             task_prefetch(scope->tasks[cursor - PREFETCH_DISTANCE]);
         if (UNLIKELY(!is_covered))
             continue;
-        await_release(task);
+        graph_await_release(task);
         if (UNLIKELY(task_failure(task))) {
             has_failures = true;
             continue;
@@ -160,9 +101,13 @@ HOT APART static ce_status await_scope(struct worker *self) {
     ce_status status =
         UNLIKELY(has_failures || scope_is_broken(scope)) ? report_failures(self, scope) : CE_OK;
     ce_status returned = UNLIKELY(scope->coverage) ? buffers_return_covered(&tm->buffers, scope) : CE_OK;
-    note_wait(tm, scope, false);
+    await_note(tm, scope, false);
     if (scope->count == 0)
         scope_reset(scope);
+    if (UNLIKELY(tm->crew.is_cancelling) && !scope->parent && scope->count == 0)
+        cancel_forget(&tm->crew);
+    if (scope->parent && UNLIKELY(level_is_stopped(level_of(scope))))
+        status = cancel_report_stop(self, status);
     scope_unlock(scope);
     return returned != CE_OK ? returned : status;
 }
@@ -185,6 +130,13 @@ ce_status wait_for_scope(struct worker *self) {
     if (UNLIKELY(self->spawner.recording)) /* a host task has returned, or the manager is closing */
         return wait_after_recording(self);
     return UNLIKELY(self->spawner.lane) ? trace_wait(self, await_scope) : await_scope(self);
+}
+
+ce_status wait_after_body(struct worker *self) {
+    const struct scope *scope = self->spawner.scope;
+    if (forks_may_be_pending(level_of(scope)))
+        fork_join_strays(self);
+    return wait_for_scope(self);
 }
 
 /* Runs and retires a host task's newest child, if no other thread has taken it: fork and join then needs no
@@ -233,7 +185,7 @@ ce_status ce_wait_all(TaskManager *tm) {
     if (UNLIKELY(!tm || current_worker.stamp != tm->crew.stamp || !self->spawner.spawns_plainly))
         return wait_all_in_general(tm);
     struct scope *scope = self->spawner.scope;
-    if (!scope->parent || UNLIKELY(scope_is_broken(scope)))
+    if (!scope->parent || UNLIKELY(scope_is_broken(scope) || nesting_has_more_than_children(scope)))
         return wait_for_scope(self);
     if (scope->count == 0)
         return UNLIKELY(self->spawner.lane) ? wait_for_scope(self) : CE_OK;
@@ -265,16 +217,16 @@ static ce_status wait_for_task(struct worker *self, struct scope *scope, HTask t
                                enum on_failure on_failure) {
     TaskManager *tm = self->crew->manager;
     uint64_t started = observe_start(self->spawner.lane);
-    await(self, scope, t, scope->count == 1);
+    await_first(self, (struct goal){.task = t, .runs_unrelated = scope->count == 1});
     struct ce_task *task = handle_is_live(t) ? t.slot : NULL;
     if (task)
-        await_release(task);
+        graph_await_release(task);
     if (task && scope->coverage)
         cover_task(scope, task);
     ce_status status = scope->coverage ? buffers_return_covered(&tm->buffers, scope) : CE_OK;
     if (UNLIKELY(status != CE_OK) && task && on_failure != REPORT_FAILURE)
         failure_raise(task, status); /* results are lost, and a program need check only its waits */
-    note_wait(tm, scope, false);
+    await_note(tm, scope, false);
     if (UNLIKELY(task && task_failure(task)) && status == CE_OK && on_failure != IGNORE_FAILURE &&
         (task->definition || failure_applies(task)))
         status =
@@ -288,25 +240,45 @@ static ce_status wait_for_task(struct worker *self, struct scope *scope, HTask t
     return status;
 }
 
-ce_status ce_wait(HTask t) {
-    if (UNLIKELY(!t.slot))
-        return describe_too_late(t, __func__);
+ce_status ce_wait_all_within(TaskManager *tm, double seconds) {
     struct worker *self = NULL;
-    ce_status status = wait_begin(manager_of(t.slot), __func__, &self);
-    if (UNLIKELY(!self || (status = graphs_find_latest(self, &t, __func__)) != CE_OK))
+    ce_status status = wait_begin(tm, __func__, &self);
+    if (!self)
+        return status;
+    scope_lock(self->spawner.scope);
+    status = await_within(self, (HTask){0}, seconds, __func__);
+    scope_unlock(self->spawner.scope);
+    return status == CE_OK ? wait_for_scope(self) : status;
+}
+
+/* `seconds` is NULL for no limit. */
+static ce_status wait_for_handle(HTask t, const double *seconds, const char *call) {
+    if (UNLIKELY(!t.slot))
+        return describe_too_late(t, call);
+    struct worker *self = NULL;
+    ce_status status = wait_begin(manager_of(t.slot), call, &self);
+    if (UNLIKELY(!self || (status = graphs_find_latest(self, &t, call)) != CE_OK))
         return status;
     struct scope *scope = self->spawner.scope;
     scope_lock(scope);
     if (UNLIKELY(task_scope(t.slot) != scope) && handle_is_live(t))
-        status = describe_wrong_scope(t, __func__);
+        status = describe_wrong_scope(t, call);
     else if (UNLIKELY(handle_is_unspawned(t)) && t.slot->job.is_refused && scope_is_broken(scope))
         status = failure_describe(t.slot); /* its spawn had no room for it */
     else if (UNLIKELY(handle_is_unspawned(t)))
-        status = error_set(CE_ERR_DEADLOCK, "ce_wait: task '%s' was never spawned", task_caption(t.slot));
-    else
+        status = error_set(CE_ERR_DEADLOCK, "%s: task '%s' was never spawned", call, task_caption(t.slot));
+    else if (!seconds || (status = await_within(self, t, *seconds, call)) == CE_OK)
         status = wait_for_task(self, scope, t, REPORT_FAILURE);
     scope_unlock(scope);
     return status;
+}
+
+ce_status ce_wait(HTask t) {
+    return wait_for_handle(t, NULL, __func__);
+}
+
+ce_status ce_wait_within(HTask t, double seconds) {
+    return wait_for_handle(t, &seconds, __func__);
 }
 
 /* Needs the lock. Spawns a join that counts as a writer of `range`; NULL if memory runs out. */

@@ -9,6 +9,9 @@ ce_status wait_begin(TaskManager *tm, const char *call, struct worker **self);
 /* ce_wait_all for the caller's scope. */
 ce_status wait_for_scope(struct worker *self);
 
+/* The same for a host task whose body has returned. */
+ce_status wait_after_body(struct worker *self);
+
 enum on_failure {
     REPORT_FAILURE,
     DESCRIBE_FAILURE, /* return it, but leave it for a wait to report */

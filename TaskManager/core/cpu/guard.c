@@ -8,7 +8,7 @@ enum custody { FREE, HELD, RUNNING, LOST };
 struct record {
     struct block link;
     ce_job described;
-    struct job *job;
+    struct job *job; /* NULL if it has been withdrawn, and the policy has yet to give it up */
     enum custody custody;
     bool is_for_spes;
 };
@@ -32,6 +32,7 @@ struct guard {
     struct pool records;
     struct pool_cache cache;
     uint64_t serial;
+    int64_t latest_ns; /* of a job that has ended */
     size_t held, held_for_spes;
     struct seat seats[];
 };
@@ -86,27 +87,45 @@ static void change_custody(struct guard *guard, struct record *record, enum cust
     set_has_work(guard, guard->held > 0);
 }
 
+static void free_record(struct guard *guard, struct record *record) {
+    record->custody = FREE;
+    pool_give(&guard->records, &guard->cache, record);
+}
+
 static void end_job_at(struct seat *seat) {
     struct guard *guard = seat->guard;
     struct record *record = running_at(seat);
     if (!record || seat->is_in_inbox)
         return;
     if (guard->policy->ended)
-        guard->policy->ended(guard->state, seat->worker, &record->described, clock_ns() - seat->started_ns);
+        guard->policy->ended(guard->state, seat->worker, &record->described,
+                             guard->latest_ns = clock_ns() - seat->started_ns);
     atomic_store_explicit(&seat->running, NULL, memory_order_relaxed);
-    record->custody = FREE;
-    pool_give(&guard->records, &guard->cache, record);
+    free_record(guard, record);
     set_has_work(guard, guard->held > 0);
 }
 
 /* A job that the policy does not hold, such as one that it gives twice, counts as none. */
-static struct record *ask_for(struct seat *seat) {
+static struct record *take_next(struct seat *seat) {
     const struct guard *guard = seat->guard;
     ce_job *given = guard->policy->next(guard->state, seat->worker);
     struct record *record = given ? (void *)((char *)given - offsetof(struct record, described)) : NULL;
     if (!record || record->custody != HELD)
         return NULL;
     change_custody(seat->guard, record, RUNNING);
+    return record;
+}
+
+static struct record *ask_for(struct seat *seat) {
+    struct guard *guard = seat->guard;
+    struct record *record = take_next(seat);
+    for (; record && !record->job; record = guard->held > 0 ? take_next(seat) : NULL) {
+        if (guard->policy->ended) /* it may count the jobs that are out */
+            guard->policy->ended(guard->state, seat->worker, &record->described, guard->latest_ns);
+        free_record(guard, record);
+    }
+    if (!record)
+        return NULL;
     atomic_store_explicit(&seat->running, record, memory_order_relaxed);
     seat->started_ns = guard->policy->ended ? clock_ns() : 0;
     return record;
@@ -120,6 +139,8 @@ static void fail_if_held(void *block, void *context) {
     if (record->custody != HELD)
         return;
     change_custody(guard, record, LOST);
+    if (!record->job)
+        return;
     error_format("the policy '%s' lost it: every worker was idle, and none was given it",
                  guard->policy->name);
     failure_raise_because(job_task(record->job), CE_ERR_BACKEND, "");
@@ -170,7 +191,8 @@ static bool ready(void *queue, struct job *job) {
     struct guard *guard = seat->guard;
     ce_job described = summary_of(job);
     lock_take(&guard->lock);
-    struct record *record = pool_take(&guard->records, &guard->cache);
+    /* What it refuses is set aside. */
+    struct record *record = job_is_needed(job) ? NULL : pool_take(&guard->records, &guard->cache);
     if (record) {
         *record =
             (struct record){.described = described, .job = job, .is_for_spes = job->seat == ANY_SPE_SEAT};
@@ -233,6 +255,20 @@ APART void guard_pause(const struct worker *self) {
     bool had_work = has_work(seat->guard);
     end_job_at(seat);
     unlock_and_announce(seat->guard, had_work);
+}
+
+static void withdraw_if_needed(void *block, void *crew) {
+    struct record *record = block;
+    if (record->custody == HELD && record->job && job_is_needed(record->job)) {
+        dispatch_aside(crew, record->job);
+        record->job = NULL;
+    }
+}
+
+void guard_withdraw_needed(struct guard *guard) {
+    lock_take(&guard->lock);
+    pool_visit(&guard->records, withdraw_if_needed, guard->crew);
+    lock_give(&guard->lock);
 }
 
 static struct job *steal(void *queue, ce_look *look) {

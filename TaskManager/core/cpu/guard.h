@@ -18,4 +18,8 @@ void guard_note_start(const struct worker *self, const struct job *job);
 /* The worker is done with its job, and may not ask for another. */
 void guard_pause(const struct worker *self);
 
+/* Sets aside the jobs with TASK_NEEDED that the policy holds. When it gives one, it hears at once that the
+ * job has ended, and took as long as the one before. */
+void guard_withdraw_needed(struct guard *guard);
+
 #endif

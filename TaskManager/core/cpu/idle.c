@@ -180,6 +180,8 @@ void idle_prepare(struct sleeper *self, const struct ce_task *awaited, bool take
     atomic_store_explicit(&self->sleep, ASLEEP, memory_order_relaxed);
     publish_and_unlock(idle);
     idle_fence();
+    if (self->role != ROLE_HELPER)
+        idle->ask_for_work(idle);
     /* This thread's CPU is free now, for a worker that stands by. */
     if (!takes_work && idle->has_work(idle))
         idle_announce(idle);
@@ -215,6 +217,7 @@ static void stop_watching(struct sleeper *self) {
     }
     publish_and_unlock(self->idle);
     idle_fence();
+    idle->ask_for_work(idle);
     if (self->idle->has_work(self->idle))
         idle_announce(idle);
 }

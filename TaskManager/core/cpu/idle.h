@@ -32,6 +32,7 @@ struct idle {
     atomic_int awake_spes, spe_limit;
     int spes, cpus;
     bool (*has_work)(const struct idle *idle);
+    void (*ask_for_work)(const struct idle *idle); /* that busy threads keep to themselves until then */
     struct activity (*activity)(const struct idle *idle);
 
     /* Threads that are looking for work, so that a push need wake nobody. */

@@ -1,6 +1,7 @@
 #include "core/cpu/inbox.h"
 
 #include "core/cpu/part.h"
+#include "core/nest/forks.h"
 
 /* Children of younger parents go first, which keeps stacks shallow. A thread with a full stack runs only
  * those of its own task or a younger one: the youngest waiting task can then always go on, so none hangs. */
@@ -44,7 +45,12 @@ APART struct job *inbox_take(struct inbox *inbox, const struct spawner *spawner)
 
 bool aside_admits(const struct scope *scope, struct job *job) {
     const struct ce_task *task = job_task(job);
-    return scope_is_within(task_scope(task), scope) || job_is_pinned(job) || !task_is_host(task);
+    return task_scope(task) == scope || job_is_pinned(job) || !task_is_host(task) ||
+           job_is_fork_of(job, level_host_of(scope)) || scope_is_within(task_scope(task), scope);
+}
+
+bool job_is_needed(struct job *job) {
+    return task_state(job_task(job)) & TASK_NEEDED;
 }
 
 APART void aside_add(struct aside *aside, struct job *job) {

@@ -24,8 +24,9 @@ static inline bool inbox_may_have_jobs(struct inbox *inbox, const struct spawner
 struct job *inbox_take(struct inbox *inbox, const struct spawner *spawner);
 
 /* A host task that waits may hold a lock, which another host task on the same thread would then block on for
- * ever. So its thread runs no host tasks but its descendants. Those that the policy gives it all the same are
- * set aside here for other threads, as are jobs for which the policy has no memory. Zeroed, it is empty. */
+ * ever. So its thread runs no host tasks but its descendants, and the forks of the task that it is or is a
+ * fork of. Those that the policy gives it all the same are set aside here for other threads, as are jobs that
+ * a wait needs, and those for which the policy has no memory. Zeroed, it is empty. */
 struct aside {
     atomic_size_t count;
     _Atomic uint64_t added_children;
@@ -40,6 +41,8 @@ static inline bool aside_has_jobs(const struct aside *aside) {
 
 /* Whether `job` may go on the stack of the task whose children are `scope`. */
 bool aside_admits(const struct scope *scope, struct job *job);
+
+bool job_is_needed(struct job *job);
 
 void aside_add(struct aside *aside, struct job *job);
 

@@ -2,6 +2,7 @@
 
 #include "core/cpu/dispatch.h"
 #include "core/cpu/launch.h"
+#include "core/cpu/part.h"
 #include "core/cpu/run.h"
 #include "core/graph/edges.h"
 #include "os/sanitizer.h"
@@ -12,6 +13,9 @@ static bool is_plain(const struct job *job) {
 
 APART static struct job *run_unusual(struct worker *self, struct job *job) {
     sanitizer_meet(self->crew->records);
+    if (UNLIKELY(atomic_load_explicit(&self->is_watched, memory_order_relaxed)))
+        crew_cancel_if_due(self->crew, job_task(job));
+    self->latest_body = job_task(job);
     if (job->kind == JOB_PART)
         return launch_run_part(self, job);
     struct ce_task *task = (struct ce_task *)job;
@@ -74,6 +78,10 @@ APART struct job *run_stolen_job(struct worker *self, struct job *job) {
     if (!is_plain(job) || !task->definition->loops[0]) /* these reads take the misses on the task */
         return run_job(self, job);
     self->times_next_body = false;
+    if (job_is_fork(job)) { /* the next may be far longer, and those who share them set the pace */
+        worker_rate_steal(self, true);
+        return run_job(self, job);
+    }
     int64_t started = rough_clock_ns();
     run_plain_body(self, task);
     int64_t ended = rough_clock_ns(), body_ns = ended - started;

@@ -7,9 +7,10 @@
 /* False if memory runs out. */
 static bool add_scope(struct worker *self) {
     struct scope *outer = self->spawner.scope->parent ? self->spawner.scope : NULL;
-    struct scope *scope = memory_allocate_zeroed(sizeof *scope);
-    if (!scope)
+    struct level *level = memory_allocate_zeroed(sizeof *level);
+    if (!level)
         return false;
+    struct scope *scope = &level->scope;
     scope_open(scope, self->graph, self->queue);
     scope->owner = &self->spawner;
     scope->seat = (int16_t)self->seat;
@@ -18,13 +19,21 @@ static bool add_scope(struct worker *self) {
     return true;
 }
 
+/* The alarm has the next join take the new floor. */
+bool nesting_call_on_new_stack(struct worker *self, void (*function)(void *argument), void *argument) {
+    forks_raise_alarm(&self->forks);
+    bool has_called = stack_call(&self->spare_stack, function, argument);
+    forks_raise_alarm(&self->forks);
+    return has_called;
+}
+
 APART void nesting_descend(struct worker *self, struct ce_task *task, void (*function)(void *argument),
                            void *argument) {
     if (!self->next_scope && !add_scope(self))
         failure_raise_because(task, error_no_memory(), "");
     else if (!stack_is_low())
         function(argument);
-    else if (!stack_call(&self->spare_stack, function, argument))
+    else if (!nesting_call_on_new_stack(self, function, argument))
         failure_raise_because(task,
                               error_set(CE_ERR_MEMORY,
                                         "nested %d levels deep, it has no memory for more stack",
@@ -33,7 +42,7 @@ APART void nesting_descend(struct worker *self, struct ce_task *task, void (*fun
 }
 
 /* Each level puts its name in front. Where that would push the cause off the end, the middle ones go. */
-RARE static void fail_parent(struct ce_task *parent, ce_status status) {
+RARE void nesting_fail_parent(struct ce_task *parent, ce_status status) {
     static const char *const links[] = {"its child ", "its descendant "};
     size_t room = ERROR_BYTES / 2;
     const char *sentence = ce_error(NULL), *rest = sentence;
@@ -50,7 +59,11 @@ RARE static void fail_parent(struct ce_task *parent, ce_status status) {
     }
     const char *link = links[rest != sentence];
     error_format("%s", rest);
-    failure_raise_because(parent, status, link);
+    if (status == CE_ERR_CANCELLED)
+        failure_raise(parent,
+                      error_set(status, "task '%s' ended with work that was cancelled", task_name(parent)));
+    else
+        failure_raise_because(parent, status, link);
 }
 
 APART void nesting_finish_children(struct worker *self, struct scope *scope) {
@@ -58,7 +71,7 @@ APART void nesting_finish_children(struct worker *self, struct scope *scope) {
         body_has_jumped();
     ce_status status = self->crew->await_children(self);
     if (status != CE_OK)
-        fail_parent(scope->parent, status);
+        nesting_fail_parent(scope->parent, status);
     if (scope->count == 0)
         return;
     while (scope->count > 0)

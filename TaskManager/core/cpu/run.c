@@ -43,6 +43,7 @@ RARE static void fail_at(struct ce_task *task, const ce_call_ *call, int code) {
 static inline void call_body(struct worker *self, struct ce_task *task, const ce_definition *definition,
                              ce_call_ *call, struct arguments with) {
     run_before_body(self, definition);
+    self->latest_body = task;
     int code = body_call(call, with.inputs, with.outputs, with.params, task->counts,
                          definition->loops[self->simd_level]);
     if (UNLIKELY(code != 0))
@@ -115,6 +116,8 @@ static inline void call_plain_body(struct worker *self, struct ce_task *task) {
 }
 
 HOT APART static void call_watched_body(struct worker *self, struct ce_task *task) {
+    if (UNLIKELY(crew_cancel_if_due(self->crew, task)))
+        return;
     uint64_t started = observe_start(self->spawner.lane);
     sanitizer_meet(self->crew->records);
     call_plain_body(self, task);
@@ -124,7 +127,7 @@ HOT APART static void call_watched_body(struct worker *self, struct ce_task *tas
 }
 
 void run_plain_body(struct worker *self, struct ce_task *task) {
-    if (UNLIKELY(self->is_watched))
+    if (UNLIKELY(atomic_load_explicit(&self->is_watched, memory_order_relaxed)))
         call_watched_body(self, task);
     else
         call_plain_body(self, task);

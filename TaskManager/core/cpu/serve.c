@@ -23,7 +23,7 @@ static bool is_reached(const struct worker *self, const struct goal *goal) {
 static bool may_take_work(const struct worker *self, const struct goal *goal) {
     const struct crew *crew = self->crew;
     if (worker_is_nested(self))
-        return !spawner_pins_children(&self->spawner);
+        return !spawner_pins_children(&self->spawner) && !goal->leaves_work;
     if (self->role == ROLE_SPE)
         return true;
     if (crew->spes == 0)
@@ -38,8 +38,12 @@ static bool stands_by(const struct worker *self) {
                atomic_load_explicit(&self->crew->idle.spe_limit, memory_order_relaxed);
 }
 
+static bool is_late(const struct goal *goal) {
+    return UNLIKELY(goal->deadline_ns) && clock_ns() >= goal->deadline_ns;
+}
+
 static bool has_own_business(struct worker *self, const struct goal *goal) {
-    return is_reached(self, goal) || worker_has_pinned_jobs(self);
+    return is_reached(self, goal) || worker_has_pinned_jobs(self) || is_late(goal);
 }
 
 /* A waiter spins for another executor as long as its helper does. */
@@ -53,7 +57,7 @@ static bool has_spun_enough(const struct worker *self, int64_t idle_ns) {
 /* Whether the next look should be the last before sleep. A waiting PPE that sees work which it cannot get,
  * because it is for SPEs only, gives them its CPU. */
 static bool should_give_up(const struct worker *self, const struct goal *goal, const ce_look *look) {
-    if (has_spun_enough(self, look->idle_ns) || stands_by(self) || goal->is_retry)
+    if (has_spun_enough(self, look->idle_ns) || stands_by(self) || goal->is_retry || is_late(goal))
         return true;
     return self->role == ROLE_PPE && !look->is_choosy && look->idle_ns > LEND_CPU_NS &&
            !worker_is_nested(self) && crew_has_work(self->crew);
@@ -86,6 +90,9 @@ static bool is_promising(const ce_look *look, int seat) {
     const struct crew *crew = self->crew;
     if (seat >= crew_first_helper(crew)) /* a policy has a worker's seat even where there is no SPE */
         return seat < crew->seats;
+    if (atomic_load_explicit(&crew->seated[seat]->forks.host, memory_order_relaxed) ==
+        level_host_of(self->spawner.scope))
+        return true;
     struct origin at = {.seat = seat, .depth = MAX_ORIGIN_DEPTH};
     for (int steps = 0; at.seat != self->seat; steps++)
         if (steps == MAX_ORIGINS || at.seat == NO_SEAT || !find_origin(crew->seated[at.seat], &at))
@@ -112,6 +119,7 @@ static struct job *spin_to_steal(struct worker *self, struct goal *goal) {
             job = self->crew->chore->visit(self->crew->chore, self, true);
         if (job || look->is_last || has_own_business(self, goal) || !may_take_work(self, goal))
             break;
+        crew_ask_for_forks(self->crew, look->now_ns);
         if (look->idle_ns > ANNOUNCE_SEARCH_NS && self->role == ROLE_SPE && !worker_is_nested(self))
             idle_keep_searching(&self->sleeper);
         worker_pause(self, look->idle_ns - goal->pause_ns);
@@ -169,6 +177,8 @@ static bool nap_or_sleep(struct worker *self, struct goal *goal) {
         ns = ce_least_(ns, ce_least_(FIRST_WAITER_NAP_NS + goal->slept_ns, LONGEST_WAITER_NAP_NS));
     else if (self->role == ROLE_SPE && !self->is_confined)
         ns = UNCONFINED_SLEEP_NS;
+    if (UNLIKELY(goal->deadline_ns))
+        ns = ce_least_(ns, goal->deadline_ns - clock_ns());
     if (idle_sleep(&self->sleeper, ns == NO_DEADLINE ? NO_DEADLINE : clock_ns() + ns)) {
         goal->slept_ns = 0;
         return true;
@@ -265,7 +275,7 @@ static void run_from(struct worker *self, const struct goal *goal, struct job *j
     job = run_stolen_job(self, job);
     if (counts)
         count_unrelated_frame(self, -1);
-    if (may_take_work(self, goal) && !worker_has_pinned_jobs(self))
+    if (may_take_work(self, goal) && !worker_has_pinned_jobs(self) && !goal->deadline_ns)
         job = run_while_busy(self, goal, job);
     if (atomic_load_explicit(&self->origin_count, memory_order_relaxed) != origins)
         atomic_store_explicit(&self->origin_count, origins, memory_order_relaxed);
@@ -283,12 +293,14 @@ RARE static bool serve_as_guest(struct worker *self, struct goal *goal) {
     struct worker *seated = crew->seated[SEAT_GUEST];
     seated->actor = self;
     worker_make_current(self->acting_as = seated);
+    forks_switch(&seated->forks);
     struct job *job = take_from_aside(seated, goal);
     if (job || (job = crew->policy.next(seated->queue)) ||
         (job = crew->policy.steal(seated->queue, &(ce_look){.is_last = true})))
         run_from(seated, goal, job);
     self->acting_as = NULL;
     worker_make_current(self);
+    forks_switch(&self->forks);
     lock_give(&crew->guest_seat);
     idle_end_search(&self->sleeper);
     return job;
@@ -302,6 +314,7 @@ RARE static bool serve_as_ppe(struct worker *self) {
         return false;
     guest->acting_as = NULL;
     worker_make_current(guest);
+    forks_switch(&guest->forks);
     if ((job = run_job(guest, job)))
         dispatch(guest, job);
     if (self->crew->guard)
@@ -309,6 +322,7 @@ RARE static bool serve_as_ppe(struct worker *self) {
     turn_step_down(guest);
     guest->acting_as = guest == self ? NULL : self;
     worker_make_current(self);
+    forks_switch(&self->forks);
     if (turn_is_vacant(self->crew)) /* this thread's own wait may be over */
         idle_wake_guests(&self->crew->idle);
     return true;
@@ -356,7 +370,7 @@ APART static void set_aside(struct worker *self, struct goal *goal, struct job *
 static bool serve_until_reached(struct worker *self, struct goal *goal) {
     bool is_patient = true;
     goal->slept_ns = goal->pause_ns = 0;
-    while (is_patient && !is_reached(self, goal)) {
+    for (; is_patient && !is_reached(self, goal); is_patient &= !is_late(goal)) {
         struct job *job = take_at_hand(self, goal);
         if (!job)
             is_patient = seek(self, goal, &job);
@@ -405,7 +419,14 @@ HOT APART bool serve(struct worker *self, struct goal *goal) {
         fegetmode(&own_mode);
         fesetmode(&self->float_mode.saved);
     }
+    struct forks *outer_forks = forks_switch(&self->forks);
+    const struct scope *outer_wait = self->waiting_in;
+    self->waiting_in = self->spawner.scope;
     bool is_patient = serve_until_reached(self, goal);
+    self->waiting_in = outer_wait;
+    if (UNLIKELY(self->crew->is_cancelling)) /* another task may have lowered it */
+        forks_raise_alarm(&self->forks);
+    forks_switch(outer_forks);
     if (UNLIKELY(has_own_mode))
         fesetmode(&own_mode);
     body_clear_tripwire(&wire);

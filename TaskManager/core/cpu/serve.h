@@ -10,6 +10,8 @@ struct goal {
     bool runs_unrelated; /* false if a long task that the goal does not need must not delay the return */
     bool is_retry;       /* an earlier call gave up, so spinning is no use */
     int64_t patience_ns; /* give up after sleeping this long; 0 for never */
+    int64_t deadline_ns; /* give up when clock_ns reaches this; 0 for never */
+    bool leaves_work;    /* to other threads, even in a host task */
     /* The rest is for `serve` itself. */
     int64_t slept_ns;
     uint64_t seen_aside;

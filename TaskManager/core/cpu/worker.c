@@ -33,6 +33,10 @@ void worker_update_mode(struct worker *self) {
                                    !self->is_in_post && !is_stack_full && !self->spawner.recording;
 }
 
+void worker_update_watch(struct worker *worker) {
+    worker->is_watched = worker->crew->trace || sanitizer_needs_hints() || worker->crew->is_cancelling;
+}
+
 static struct lane *add_lane(struct trace *trace, enum role role, int seat) {
     if (role == ROLE_SPE)
         return trace_add_lane(trace, "spe", "SPE %d", seat - SEAT_FIRST_SPE);
@@ -59,11 +63,12 @@ static struct worker *create(struct crew *crew, enum role role, int seat) {
     worker->seat = seat;
     worker->simd_level = crew->simd_level;
     worker->float_mode = crew->float_mode;
-    worker->is_watched = crew->trace || sanitizer_needs_hints();
+    worker->forks.spawner = &worker->spawner;
     worker->may_bypass = !crew->guard && role != ROLE_HELPER;
     worker->sleeper = (struct sleeper){.idle = &crew->idle, .role = role, .order = seat};
     worker_update_mode(worker);
     lock_take(&crew->workers_lock);
+    worker_update_watch(worker);
     worker->next = crew->workers;
     crew->workers = worker;
     lock_give(&crew->workers_lock);
@@ -118,6 +123,23 @@ void worker_check_stack(const struct worker *self) {
         body_has_jumped();
 }
 
+APART bool crew_cancel_if_due(const struct crew *crew, struct ce_task *task) {
+    uint64_t epoch = crew->is_cancelling ? crew->cancel_epoch : 0;
+    bool is_due = epoch && level_is_cancelled(task_scope(task), epoch);
+    if (is_due)
+        failure_cancel(&crew->records->failures, &task, 1, CANCELLED_FROM_ABOVE);
+    return is_due;
+}
+
+bool worker_is_cancelled(const struct worker *self) {
+    struct ce_task *task = worker_running_task(self);
+    if (!task || task_failure(task))
+        return task;
+    return UNLIKELY(self->crew->is_cancelling) &&
+           (crew_cancel_if_due(self->crew, task) ||
+            (worker_is_in_host_body(self) && level_is_stopped(level_of(self->spawner.scope))));
+}
+
 void worker_pause(const struct worker *self, int64_t idle_ns) {
     if (idle_ns > SPIN_POLITELY_NS || self->crew->is_crowded)
         sched_yield();
@@ -140,6 +162,18 @@ uint64_t crew_tasks_run(const struct crew *crew, int first_seat, int end_seat) {
     return count;
 }
 
+void crew_ask_for_forks(const struct crew *crew, int64_t now_ns) {
+    if (LIKELY(!atomic_load_explicit(&crew->has_forks, memory_order_relaxed)))
+        return;
+    for (int seat = SEAT_PPE; seat < crew_first_helper(crew); seat++)
+        if (forks_may_be_asked(&crew->seated[seat]->forks, now_ns))
+            forks_raise_alarm(&crew->seated[seat]->forks);
+}
+
+static void ask_for_work(const struct idle *idle) {
+    crew_ask_for_forks(CONTAINER_OF(idle, struct crew, idle), NO_DEADLINE);
+}
+
 static bool has_work(const struct idle *idle) {
     return crew_has_work(CONTAINER_OF(idle, struct crew, idle));
 }
@@ -153,6 +187,7 @@ bool crew_seat(struct crew *crew, int helpers) {
     crew->idle.spes = crew->spes;
     crew->idle.cpus = crew->cpus;
     crew->idle.has_work = has_work;
+    crew->idle.ask_for_work = ask_for_work;
     crew->idle.activity = activity;
     crew->spe_feed = crew->policy.queue_of(crew->policy_state, SEAT_SPE_FEED);
     int seats = crew_first_helper(crew) + helpers;
@@ -220,6 +255,7 @@ void crew_close(struct crew *crew) {
             worker->first_scope = scope->inner;
             scope_close(scope);
         }
+        forks_close(&worker->forks);
         stack_unmap(&worker->spare_stack);
         free(worker->workspace.memory);
         free(worker->item_slots.memory);

@@ -4,6 +4,7 @@
 
 #include "core/cpu/idle.h"
 #include "core/cpu/inbox.h"
+#include "core/nest/forks.h"
 #include "core/schedule/admission.h"
 #include "os/cpu.h"
 #include "os/memory.h"
@@ -32,13 +33,15 @@ struct worker {
     struct inbox *inbox;      /* its own, or the PPE's while it stands in for that */
     struct scope *next_scope; /* for the next host task; NULL if none was ever that deep */
     struct scope *first_scope;
+    const struct scope *waiting_in; /* that of its innermost wait */
+    struct ce_task *latest_body;
     ce_call_ plain_call; /* what every plain task is called with */
     enum role role;
     int seat;
     int simd_level;
     struct float_mode float_mode; /* a copy of the crew's */
     bool is_confined;             /* see run.h */
-    bool is_watched;              /* by a trace or a sanitizer */
+    atomic_bool is_watched;       /* by a trace or a sanitizer, or for cancellations */
     bool may_bypass;              /* it may run an ordinary successor at once */
     bool is_in_post;
     bool has_turn; /* as the opener; see turn.h */
@@ -73,6 +76,7 @@ struct worker {
     pthread_t thread;
     bool has_thread;
 
+    struct forks forks;
     struct inbox own_inbox;
     /* Where the jobs on its stack that are not its own children came from. Threads that wait for children
      * read it. */
@@ -136,7 +140,7 @@ struct crew {
     struct trace *trace; /* NULL unless one is recorded */
     struct store_runner *stores;
     struct affinity affinity;
-    ce_status (*await_children)(struct worker *self); /* a wait for all, in the worker's scope */
+    ce_status (*await_children)(struct worker *self); /* for a host task whose body has returned */
     void (*greet_guest)(void);                        /* may be NULL; called by each guest's thread */
     struct float_mode float_mode;                     /* these two are the opener's, at ce_open */
     sigset_t blocked_signals;
@@ -148,11 +152,17 @@ struct crew {
     /* By a hash of the definition: launches of up to this many units have been too short to cut. */
     _Alignas(FALSE_SHARING_BYTES) _Atomic int64_t tiny_launches[TINY_LAUNCH_SLOTS];
 
+    /* Read often, and seldom written. */
+    _Alignas(FALSE_SHARING_BYTES) atomic_bool has_forks; /* so idle threads should ask for them */
+    atomic_bool is_cancelling;                           /* some running task may be cancelled */
+    _Atomic uint64_t cancel_epoch;                       /* for level_is_cancelled */
+
     /* Seldom written. */
     _Alignas(FALSE_SHARING_BYTES) struct lock workers_lock;
     struct worker *workers;
     struct lock guest_seat;
     atomic_int held_spawners; /* by a full window, which they will outgrow if nothing moves */
+    atomic_int timed_spes;    /* those in a wait with a time limit */
 };
 
 /* For a crew with its settings, its policy and its other layers. Creates a worker for each seat, and makes
@@ -178,6 +188,9 @@ static inline int crew_width(const struct crew *crew) {
 static inline bool crew_has_work(const struct crew *crew) {
     return crew->policy.has_work(crew->policy_state) || aside_has_jobs(&crew->aside);
 }
+
+/* For a thread without work: raises the alarms of the workers that may be asked by `now_ns`. */
+void crew_ask_for_forks(const struct crew *crew, int64_t now_ns);
 
 /* How many bodies have started at those seats. */
 uint64_t crew_tasks_run(const struct crew *crew, int first_seat, int end_seat);
@@ -212,6 +225,37 @@ void worker_make_current(struct worker *worker);
 
 /* Call it after a change to `is_in_post` or `unrelated_frames`. */
 void worker_update_mode(struct worker *self);
+
+/* Needs the crew's `workers_lock`. Call it after a change to `is_cancelling`. */
+void worker_update_watch(struct worker *worker);
+
+/* The worker whose job the calling thread is in, or NULL. */
+static inline struct worker *worker_at_work(void) {
+    return current_forks ? CONTAINER_OF(current_forks, struct worker, forks) : NULL;
+}
+
+/* These three are for a thread that has come from a body or a post. */
+
+/* Whether that is a host task's, and not one that runs while a host task waits. */
+static inline bool worker_is_in_host_body(const struct worker *self) {
+    const struct scope *scope = self->spawner.scope;
+    return scope->parent && scope != self->waiting_in && !scope->children_on_stack;
+}
+
+/* NULL in a post. */
+static inline struct ce_task *worker_running_task(const struct worker *self) {
+    return worker_is_in_host_body(self) ? self->spawner.scope->parent
+           : self->is_in_post           ? NULL
+                                        : self->latest_body;
+}
+
+/* Whether the body's work is of no use. If the cause lies above its task, that is cancelled too. */
+bool worker_is_cancelled(const struct worker *self);
+
+/* For a task that the caller has in hand: cancels it, and returns true, if one above it is cancelled. */
+bool crew_cancel_if_due(const struct crew *crew, struct ce_task *task);
+
+#define CANCELLED_FROM_ABOVE "the work of the task that spawned it was cancelled"
 
 /* Ends the process if a body on an SPE has jumped to another thread's stack. No tripwire lies that way. */
 void worker_check_stack(const struct worker *self);

@@ -85,6 +85,12 @@ static inline bool graph_unblock(struct ce_task *task) {
     return atomic_fetch_sub_explicit(&task->blockers, 1, memory_order_acq_rel) == 1;
 }
 
+/* For a task that has ended: its worker is about to let go. */
+static inline void graph_await_release(const struct ce_task *task) {
+    for (unsigned attempt = 0; UNLIKELY(!(task_state(task) & TASK_RELEASED)); attempt++)
+        back_off(attempt);
+}
+
 /* Takes a job that has become ready. */
 typedef void job_receiver(void *context, struct job *job);
 

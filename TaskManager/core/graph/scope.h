@@ -20,12 +20,13 @@ struct scope {
     spawn_log_entry *log;      /* NULL except at the top level */
     struct biased_lock lock;   /* only the top level's is ever shared */
     bool is_traced;
-    bool is_recorded;       /* its tasks are the descriptions of a recorded graph */
-    bool has_forward_edges; /* from an unspawned task: the only way to a deadlock */
-    atomic_bool is_broken;  /* memory ran out, so dependencies may be missing until the next ce_wait_all */
-    size_t window;          /* how many tasks may be pending before a spawn waits */
-    HTask tombstone;        /* see sweep.h */
-    int64_t pinned_since;   /* when it first spawned a pinned child, or 0; see inbox.c */
+    bool is_recorded;         /* its tasks are the descriptions of a recorded graph */
+    bool has_forward_edges;   /* from an unspawned task: the only way to a deadlock */
+    atomic_bool is_broken;    /* memory ran out, so dependencies may be missing until the next ce_wait_all */
+    size_t window;            /* how many tasks may be pending before a spawn waits */
+    HTask tombstone;          /* see sweep.h */
+    int64_t pinned_since;     /* when it first spawned a pinned child, or 0; see inbox.c */
+    uint32_t forwarded_until; /* a sequence number; see api/forward.c */
     struct graph *graph;
     struct coverage *coverage; /* see cover.h */
 

@@ -66,12 +66,18 @@ static bool is_owed(const struct failure *failure) {
     return is_owed;
 }
 
+/* A program that expects a cancellation must not miss a fault beside it. */
+static ce_status graver(ce_status first, ce_status second) {
+    return first == CE_OK || first == CE_ERR_CANCELLED ? second : first;
+}
+
 /* The one with more holders leads, which keeps the chains of leaders short. */
 static void unite(const struct failures *failures, struct failure *a, struct failure *b) {
     if (a == &failures->no_memory || b == &failures->no_memory)
         return;
     struct failure *leader = a->holders >= b->holders ? a : b, *follower = leader == a ? b : a;
     follower->leader = leader;
+    leader->status = graver(leader->status, follower->status);
     leader->holders++;
     leader->followers += 1 + follower->followers;
     for (size_t i = 0; i < follower->stake_count; i++)
@@ -87,29 +93,54 @@ static bool has_own_failure(const struct ce_task *task) {
     return task_failure(task) && task_failure(task)->origin == task;
 }
 
+static struct failure *create(struct failures *failures, const struct ce_task *origin, ce_status status,
+                              const char *sentence) {
+    struct failure *failure = pool_take(&failures->pool, &failures->cache);
+    if (failure) {
+        *failure = (struct failure){.origin = origin, .status = status};
+        snprintf(failure->sentence, sizeof failure->sentence, "%s", sentence);
+        return failure;
+    }
+    failure = &failures->no_memory;
+    free(failure->stakes);
+    *failure = (struct failure){
+        .holders = failure->holders, .status = CE_ERR_MEMORY, .sentence = "a task failed: out of memory"};
+    return failure;
+}
+
+static void befall(struct failures *failures, struct ce_task *task, struct failure *failure) {
+    attach(failures, task, failure);
+    if (task_is_spawned(task))
+        add_stake(failure, task_party(task));
+}
+
 RARE ce_status failure_raise(struct ce_task *task, ce_status status) {
     if (forks_check_manager(failures_of(task)->generation) != CE_OK)
         return CE_ERR_USAGE;
     struct failures *failures = failures_of(task);
     lock_take(&failures->lock);
-    if (!has_own_failure(task)) {
-        struct failure *failure = pool_take(&failures->pool, &failures->cache);
-        if (failure) {
-            *failure = (struct failure){.origin = task, .status = status};
-            snprintf(failure->sentence, sizeof failure->sentence, "%s", ce_error(NULL));
-        } else {
-            failure = &failures->no_memory;
-            free(failure->stakes);
-            *failure = (struct failure){.holders = failure->holders,
-                                        .status = CE_ERR_MEMORY,
-                                        .sentence = "a task failed: out of memory"};
-        }
-        attach(failures, task, failure);
-        if (task_is_spawned(task))
-            add_stake(failure, task_party(task));
-    }
+    bool is_news = status != CE_ERR_CANCELLED || !task_failure(task);
+    if (is_news && !(has_own_failure(task) && task_failure(task)->status != CE_ERR_CANCELLED))
+        befall(failures, task, create(failures, task, status, ce_error(NULL)));
     lock_give(&failures->lock);
     return status;
+}
+
+/* It has no origin, so a task's own failure takes its place. */
+RARE void failure_cancel(struct failures *failures, struct ce_task *const *tasks, size_t count,
+                         const char *sentence) {
+    struct failure *failure = NULL;
+    lock_take(&failures->lock);
+    failures->has_cancelled = true;
+    for (size_t i = 0; i < count; i++) {
+        const struct failure *present = leader_of(tasks[i]);
+        if (!tasks[i]->definition || task_state(tasks[i]) & TASK_ENDED || has_own_failure(tasks[i]) ||
+            (present && !present->is_reported))
+            continue;
+        failure = failure ? failure : create(failures, NULL, CE_ERR_CANCELLED, sentence);
+        befall(failures, tasks[i], failure);
+    }
+    lock_give(&failures->lock);
 }
 
 RARE void failure_raise_because(struct ce_task *task, ce_status status, const char *cause) {
@@ -143,6 +174,9 @@ RARE ce_status failure_raise_outcome(struct ce_task *task, const struct outcome 
         return failure_raise_because(task, (ce_status)outcome->code, ""), (ce_status)outcome->code;
     if (outcome->fault != FAULT_RETURNED)
         return raise_fault(task, outcome);
+    if (outcome->code == CE_ERR_CANCELLED &&
+        failures_of(task)->has_cancelled) /* it passes on a wait's status */
+        return failure_raise(task, error_set(CE_ERR_CANCELLED, "task '%s' was cancelled", task_caption(task)));
     error_format("task '%s' failed: its body returned %d", task_caption(task), outcome->code);
     if (options && geometry_groups(&options->geometry) > 1)
         error_format("%s at %s (%" PRId64 ", %" PRId64 ", %" PRId64 ")", ce_error(NULL),
@@ -201,6 +235,14 @@ RARE bool failure_is_unreported(const struct ce_task *task) {
     bool is_unreported = !leader_of(task)->is_reported;
     lock_give(&failures->lock);
     return is_unreported;
+}
+
+RARE ce_status failure_status(const struct ce_task *task) {
+    struct failures *failures = failures_of(task);
+    lock_take(&failures->lock);
+    ce_status status = leader_of(task)->status;
+    lock_give(&failures->lock);
+    return status;
 }
 
 RARE void failure_detach(struct ce_task *task) {
@@ -305,9 +347,12 @@ RARE ce_status failure_report_all(struct failures *failures, struct waiter waite
         forgive_ended_threads(failure);
         count += 1 + failure->followers;
         if (++named == 1)
-            status = error_set(failure->status, "%s", failure->sentence);
+            error_format("%s", failure->sentence);
+        else if (status == CE_ERR_CANCELLED && failure->status != status)
+            error_format("%s; %s", failure->sentence, ce_error(NULL));
         else if (named <= MOST_NAMED)
             error_format("%s; %s", ce_error(NULL), failure->sentence);
+        status = graver(status, failure->status);
     }
     if (waiter.is_at_top && remove_creditor(failures, waiter.party) && status == CE_OK && !waiter.is_last)
         status = error_set(

@@ -59,7 +59,7 @@ struct obituary {
 /* Failures are rare, so one lock guards them all. */
 struct failures {
     struct lock lock;
-    atomic_bool has_history;
+    atomic_bool has_history, has_cancelled;
     struct pool pool;
     struct pool_cache cache;
     struct failure no_memory; /* stands in when no record can be had */
@@ -98,6 +98,11 @@ ce_status failure_refuse(struct ce_task *task, ce_status status);
 /* Raises the failure of a body that returned non-zero. */
 ce_status failure_raise_outcome(struct ce_task *task, const struct outcome *outcome);
 
+/* Gives one failure, CE_ERR_CANCELLED with that sentence, to those of the tasks that have neither ended nor
+ * failed. None of them may be retired meanwhile. */
+void failure_cancel(struct failures *failures, struct ce_task *const *tasks, size_t count,
+                    const char *sentence);
+
 /* Hands the failure of `from` to its successor. */
 void failure_pass_on(const struct ce_task *from, struct ce_task *to);
 
@@ -107,6 +112,8 @@ bool failure_applies(struct ce_task *task);
 
 bool failure_is_unreported(const struct ce_task *task);
 void failure_detach(struct ce_task *task);
+
+ce_status failure_status(const struct ce_task *task);
 
 /* Puts the task's failure in ce_error, and returns its status. */
 ce_status failure_describe(const struct ce_task *task);

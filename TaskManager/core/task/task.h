@@ -85,7 +85,8 @@ enum {
     TASK_RELEASED = 2,
     TASK_WATCHED = 4, /* a thread sleeps until it ends */
     TASK_LISTED = 8,  /* unspawned, but already in its scope's list, as when others wait for it */
-    ONE_SUCCESSOR = 16,
+    TASK_NEEDED = 16, /* by a wait, which has brought it forward */
+    ONE_SUCCESSOR = 32,
 };
 
 /* `blockers` starts here, so that it cannot reach zero before the spawn. */
