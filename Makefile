@@ -30,6 +30,7 @@ include mk/bench_peers.mk
 include mk/bench_cholesky.mk
 include mk/bench_cg.mk
 include mk/bench_nbody.mk
+include mk/bench_forks.mk
 include mk/bench_neuron.mk
 include mk/bench_text.mk
 include mk/bench_mpi.mk

@@ -1,0 +1,1 @@
+include ../../mk/example_folder.mk
