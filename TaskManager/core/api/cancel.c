@@ -1,6 +1,7 @@
 #include "core/api/cancel.h"
 
 #include "core/api/describe.h"
+#include "core/recorded/recording.h"
 
 #include <stdio.h>
 
@@ -75,6 +76,10 @@ ce_status ce_cancel(HTask t) {
     struct worker *self = find_caller(manager_of(t.slot), &status);
     if (!self)
         return status;
+    if (recording_of(t))
+        return error_set(CE_ERR_USAGE,
+                         "ce_cancel: task '%s' is recorded; ce_cancel_all cancels a graph's runs",
+                         task_name(t.slot));
     struct scope *root = &self->graph->root, *scope = task_scope(t.slot) == root ? root : self->spawner.scope;
     if (scope == root && self->role == ROLE_SPE)
         biased_lock_share(&root->lock);

@@ -19,10 +19,11 @@ static bool has_company(const struct worker *self) {
     return self->crew->spes > (self->role == ROLE_SPE);
 }
 
-/* Another worker would not have a floating-point mode that the task has set. */
+/* Another worker would not have a floating-point mode that the task has set, nor record what a fork spawns.
+ */
 static bool may_share(const struct worker *self) {
     return has_company(self) && worker_is_in_host_body(self) && !spawner_pins_children(&self->spawner) &&
-           float_mode_holds(&self->float_mode);
+           float_mode_holds(&self->float_mode) && !self->spawner.recording;
 }
 
 /* The caller announces it. False if there is none. */
@@ -110,14 +111,24 @@ RARE static void fail_task(struct worker *self, ce_status status) {
     cancel_announce(self->crew);
 }
 
+static void set_recording(struct worker *self, struct ce_graph *recording) {
+    if (LIKELY(self->spawner.recording == recording))
+        return;
+    self->spawner.recording = recording;
+    worker_update_mode(self);
+}
+
 /* If it was cancelled along with the caller, that is no further failure. */
 static void await_shared(struct worker *self, struct ce_task *task) {
     struct scope *scope = self->spawner.scope;
     HTask handle = task_handle(task);
     uint64_t started = observe_start(self->spawner.lane);
     if (!handle_has_ended(handle)) {
+        struct ce_graph *recording = self->spawner.recording; /* it is not for the jobs that run meanwhile */
         fork_share_all(self);
+        set_recording(self, NULL);
         serve(self, &(struct goal){.task = handle, .scope = scope, .runs_unrelated = true});
+        set_recording(self, recording);
     }
     graph_await_release(task);
     sanitizer_meet(self->crew->records);
