@@ -6,7 +6,7 @@
 
 #include <ceria/ceria.h>
 
-enum { LEAST_CELLS = 4, MOST_CELLS = 100000000, HISTORY = 64 };
+enum { LEAST_CELLS = 4, MOST_CELLS = 100000000, HISTORY = 64, TALLIED_STEPS = 16 * HISTORY };
 
 /* `bytes` for each block of cells. */
 typedef struct Blocks {
@@ -25,6 +25,10 @@ typedef struct Network {
     Blocks cells;
     Blocks starts, sources, weights; /* a block's rows: BLOCK + 1 starts, and room for the most links */
     Output *history;                 /* a ring of the latest steps' outputs */
+    /* These are run_network's. */
+    uint32_t *tally;  /* of the spikes in each step since the last wait */
+    ce_graph *round;  /* the steps once round the ring, */
+    HTask round_count; /* and the task of that graph that counts their spikes */
 } Network;
 
 static inline size_t padded_count(const Network *network) {

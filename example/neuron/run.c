@@ -1,4 +1,4 @@
-/* Spawns every step and then waits once. The state stays where the steps run, and only the counts return. */
+/* Spawns a thousand steps for each wait, most of them as a recorded graph. The state stays where the steps run, and only the counts return. */
 #include "network.h"
 
 #include <string.h>
@@ -6,15 +6,15 @@
 CE_EXTERN_TASK(step);
 CE_EXTERN_TASK(count_spikes);
 
-static void spawn_step(Network *network) {
+static void spawn_step(const Network *network, int64_t step) {
     HTask t = ce_create_task(network->tm, CE_TASK(step));
     read_blocks(t, 0, network, network->starts);
     read_blocks(t, 1, network, network->sources);
-    ce_set_input(t, 2, outputs_of(network, network->steps - 1), padded_count(network));
+    ce_set_input(t, 2, outputs_of(network, step - 1), padded_count(network));
     ce_gather_input(t, 2);
     write_blocks(t, 0, network, network->weights);
     write_blocks(t, 1, network, network->cells);
-    write_blocks(t, 2, network, (Blocks){outputs_of(network, network->steps++), BLOCK});
+    write_blocks(t, 2, network, (Blocks){outputs_of(network, step), BLOCK});
     ce_overwrite(t, 2);
     ce_iterate(t, BLOCK, network->blocks, 1);
 }
@@ -26,17 +26,37 @@ typedef struct Batch {
 } Batch;
 
 /* One launch for many steps, since on a GPU a small launch costs as much as a small step. Each declares all
- * the counts, so that they go up once and come down once. */
-static void spawn_count(const Network *network, Batch batch, uint32_t *spikes, size_t all_steps) {
+ * the tally, so that it goes up once and comes down once. */
+static HTask spawn_count(const Network *network, Batch batch) {
     HTask t = ce_create_task(network->tm, CE_TASK(count_spikes));
     ce_set_input(t, 0, batch.outputs, batch.steps * padded_count(network));
     ce_slice_input(t, 0,
                    (ce_slice){.stride_x = (int64_t)padded_count(network), .stride_y = BLOCK, .bytes = BLOCK});
-    ce_slice count = ce_elements(sizeof *spikes);
-    count.offset = (int64_t)(batch.first * sizeof *spikes);
-    ce_set_output(t, 0, spikes, all_steps * sizeof *spikes);
-    ce_slice_output(t, 0, count);
+    ce_set_output(t, 0, network->tally, TALLIED_STEPS * sizeof *network->tally);
+    ce_set_param(t, 0, (int64_t)(batch.first % TALLIED_STEPS));
     ce_iterate(t, batch.steps, network->blocks, 1);
+    return t;
+}
+
+/* Returns the task that counts. */
+static HTask spawn_batch(const Network *network, Batch batch) {
+    for (size_t i = 0; i < batch.steps; i++)
+        spawn_step(network, network->steps + (int64_t)i);
+    return spawn_count(network, batch);
+}
+
+/* One round of the ring is like the next, but for its place in the tally. */
+static ce_status spawn_round(Network *network, Batch batch) {
+    if (!network->round) {
+        ce_status status = ce_begin_graph(network->tm);
+        if (status != CE_OK)
+            return status;
+        network->round_count = spawn_batch(network, batch);
+        if ((status = ce_end_graph(network->tm, &network->round)) != CE_OK)
+            return status;
+    }
+    ce_set_param(network->round_count, 0, (int64_t)(batch.first % TALLIED_STEPS));
+    return ce_spawn_graph(network->round);
 }
 
 enum { WIDTH, COLUMNS, CELLS, FIRST_COLUMN }; /* draw's parameters */
@@ -67,16 +87,37 @@ static void spawn_draw(const Network *network, Batch batch, const Raster *raster
     ce_spawn(t);
 }
 
-ce_status run_network(Network *network, size_t steps, uint32_t *spikes, const Raster *raster) {
-    memset(spikes, 0, steps * sizeof *spikes);
-    for (Batch batch = {0}; batch.first + batch.steps < steps;) {
-        batch = (Batch){outputs_of(network, network->steps), batch.first + batch.steps, 0};
-        do
-            spawn_step(network);
-        while (batch.first + ++batch.steps < steps && network->steps % HISTORY != 0);
-        spawn_count(network, batch, spikes, steps);
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static ce_status run_tallied(Network *network, size_t first, size_t end, const Raster *raster) {
+    memset(network->tally, 0, TALLIED_STEPS * sizeof *network->tally);
+    ce_status status = CE_OK;
+    while (first < end && status == CE_OK) {
+        size_t steps = smaller(end - first, (size_t)(HISTORY - network->steps % HISTORY));
+        Batch batch = {outputs_of(network, network->steps), first, steps};
+        if (steps == HISTORY)
+            status = spawn_round(network, batch);
+        else
+            spawn_batch(network, batch);
         if (raster)
             spawn_draw(network, batch, raster);
+        network->steps += (int64_t)steps;
+        first += steps;
     }
-    return ce_wait_all(network->tm);
+    return status == CE_OK ? ce_wait_all(network->tm) : status;
+}
+
+ce_status run_network(Network *network, size_t steps, uint32_t *spikes, const Raster *raster) {
+    if (!network->tally && !(network->tally = ce_allocate(network->tm, TALLIED_STEPS * sizeof *network->tally)))
+        return CE_ERR_MEMORY;
+    for (size_t first = 0; first < steps; first += TALLIED_STEPS) {
+        size_t count = smaller(steps - first, TALLIED_STEPS);
+        ce_status status = run_tallied(network, first, first + count, raster);
+        if (status != CE_OK)
+            return status;
+        memcpy(spikes + first, network->tally, count * sizeof *spikes);
+    }
+    return CE_OK;
 }

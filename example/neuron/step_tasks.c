@@ -11,14 +11,15 @@ static int step(SchedTask *s, void *rbuf, void *wbuf) {
 }
 CE_DEFINE_TASK(step);
 
-/* Index (x, y) is step x of block y. With blocks along y as above, a core counts what it wrote itself. */
+/* Index (x, y) is step x of block y. With blocks along y as above, a core counts what it wrote itself. The
+ * parameter is the first step's place in the tally. */
 static int count_spikes(SchedTask *s, void *rbuf, void *wbuf) {
     CE_GLOBAL const Output *outputs = ce_get_input(s, rbuf, 0);
-    CE_GLOBAL uint32_t *spikes = ce_get_output(s, wbuf, 0);
+    CE_GLOBAL uint32_t *tally = ce_get_output(s, wbuf, 0);
     uint16_t sum = 0;
     for (int i = 0; i < BLOCK; i++)
         sum += outputs[i] & 1;
-    ce_atomic_add(spikes, sum);
+    ce_atomic_add(&tally[ce_get_param(s, 0) + s->x], sum);
     return 0;
 }
 CE_DEFINE_TASK(count_spikes);

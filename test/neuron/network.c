@@ -115,7 +115,7 @@ TEST(long_run_has_the_serial_rate_and_leaves_its_state_on_the_device) {
         EXPECT_NEAR(mean_of(spikes + step, PERIOD), mean_of(expected + step, PERIOD), 0.05);
     EXPECT(mean_of(spikes, STEPS) > 100); /* more than the 25 receptors alone could make */
     if (backend_is("gpu"))
-        EXPECT(ce_get_stats(tm).download_bytes - downloaded <= sizeof spikes);
+        EXPECT(ce_get_stats(tm).download_bytes - downloaded <= TALLIED_STEPS * sizeof *spikes);
 }
 
 TEST(raster_has_a_black_pixel_for_each_spike) {
