@@ -41,6 +41,26 @@ ce_status filter_start(Filter *filter, const void *pixels, uint8_t *result, HTas
     return status;
 }
 
+static ce_status record(Filter *filter, const void *pixels, uint8_t *result, FilterGraph *graph) {
+    ce_status status = ce_begin_graph(filter->tm);
+    if (status != CE_OK)
+        return status;
+    filter_start(filter, pixels, result, &graph->last_task); /* the end reports any mistake */
+    return ce_end_graph(filter->tm, &graph->graph);
+}
+
+ce_status filter_start_graph(Filter *filter, const void *pixels, uint8_t *result, FilterGraph *graph) {
+    if (filter->stages->waits)
+        return filter_start(filter, pixels, result, &graph->last_task);
+    ce_status status = graph->graph ? CE_OK : record(filter, pixels, result, graph);
+    return status == CE_OK ? ce_spawn_graph(graph->graph) : status;
+}
+
+void filter_clear_graph(FilterGraph *graph) {
+    ce_free_graph(graph->graph);
+    *graph = (FilterGraph){0};
+}
+
 void filter_destroy(Filter *filter) {
     if (!filter)
         return;

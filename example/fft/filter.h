@@ -34,6 +34,7 @@ typedef struct FilterStages {
     ce_status (*prepare)(Filter *filter);
     ce_status (*start)(Filter *filter, const void *pixels, uint8_t *result); /* need not wait */
     void (*destroy)(Filter *filter); /* also follows a `prepare` that failed half way */
+    bool waits; /* in `start`, which therefore cannot be recorded */
 } FilterStages;
 
 extern const FilterStages plain_stages, tuned_cpu_stages, tuned_gpu_stages;
@@ -56,6 +57,18 @@ ce_status filter_run(Filter *filter, const void *pixels, uint8_t *result);
 /* The same without the wait: both buffers are the runtime's until ce_wait(*last_task). More pictures may be
  * started meanwhile, in other buffers. After a failure here, there is nothing to wait for. */
 ce_status filter_start(Filter *filter, const void *pixels, uint8_t *result, HTask *last_task);
+
+/* A filter's tasks on one pair of buffers, recorded at the first start. It begins as zeros. */
+typedef struct FilterGraph {
+    ce_graph *graph;
+    HTask last_task;
+} FilterGraph;
+
+/* filter_start for buffers that come again. The task to wait for is graph->last_task. */
+ce_status filter_start_graph(Filter *filter, const void *pixels, uint8_t *result, FilterGraph *graph);
+
+/* Call it, after the wait, before the graph is used with another filter or other buffers. */
+void filter_clear_graph(FilterGraph *graph);
 
 /* `filter` may be NULL. */
 void filter_destroy(Filter *filter);

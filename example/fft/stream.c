@@ -10,7 +10,7 @@
 typedef struct Slot {
     const Job *job;
     Picture input, output;
-    HTask last_task;
+    FilterGraph tasks;
 } Slot;
 
 typedef struct Stream {
@@ -39,8 +39,12 @@ static void report(Stream *stream, const char *path, const char *reason) {
     stream->failed++;
 }
 
+static ce_status start_slot(const Stream *stream, Slot *slot) {
+    return filter_start_graph(stream->filter, slot->input.pixels, slot->output.pixels, &slot->tasks);
+}
+
 /* The first run is never timed: it compiles kernels and touches pages, which is set-up. */
-static bool time_runs(const Stream *stream, const Slot *slot) {
+static bool time_runs(const Stream *stream, Slot *slot) {
     size_t repeats = (size_t)stream->settings.repeats;
     if (repeats == 0)
         return true;
@@ -49,7 +53,7 @@ static bool time_runs(const Stream *stream, const Slot *slot) {
         return false;
     for (size_t i = 0; i < repeats; i++) {
         double start = now_ms();
-        if (filter_run(stream->filter, slot->input.pixels, slot->output.pixels) != CE_OK)
+        if (start_slot(stream, slot) != CE_OK || ce_wait_all(stream->tm) != CE_OK)
             return false;
         times[i] = now_ms() - start;
     }
@@ -58,9 +62,9 @@ static bool time_runs(const Stream *stream, const Slot *slot) {
 }
 
 static void finish_oldest(Stream *stream) {
-    const Slot *slot = &stream->slots[stream->finished++ % PICTURES_IN_FLIGHT];
+    Slot *slot = &stream->slots[stream->finished++ % PICTURES_IN_FLIGHT];
     Problem problem;
-    if (ce_wait(slot->last_task) != CE_OK || !time_runs(stream, slot))
+    if (ce_wait(slot->tasks.last_task) != CE_OK || !time_runs(stream, slot))
         report(stream, slot->job->input, ce_error(stream->tm));
     else if (!write_picture(slot->job->output, &slot->output, &problem))
         report(stream, slot->job->output, problem.text);
@@ -83,6 +87,8 @@ static bool prepare_filter(Stream *stream, PixelFormat format) {
     if (stream->filter && is_same_format(stream->filter->format, format))
         return true;
     finish_all(stream);
+    for (size_t i = 0; i < PICTURES_IN_FLIGHT; i++)
+        filter_clear_graph(&stream->slots[i].tasks);
     filter_destroy(stream->filter);
     const FilterStages *stages =
         stream->settings.is_plain ? &plain_stages : tuned_stages_for(stream->tm, format);
@@ -90,11 +96,20 @@ static bool prepare_filter(Stream *stream, PixelFormat format) {
     return stream->filter != NULL;
 }
 
-static bool fill_slot(TaskManager *tm, Slot *slot, Problem *problem) {
+static bool read_into_slot(TaskManager *tm, Slot *slot, Problem *problem) {
     if (!read_picture(tm, slot->job->input, &slot->input, problem))
         return false;
     PixelFormat grey = {slot->input.format.width, slot->input.format.height, PIXEL_UINT8, UINT8_MAX};
     return reshape_picture(tm, &slot->output, grey, problem);
+}
+
+/* A picture that has grown, or failed to, has lost the memory that the graph declares. */
+static bool fill_slot(TaskManager *tm, Slot *slot, Problem *problem) {
+    size_t capacity = slot->input.capacity + slot->output.capacity;
+    bool is_filled = read_into_slot(tm, slot, problem);
+    if (!is_filled || capacity != slot->input.capacity + slot->output.capacity)
+        filter_clear_graph(&slot->tasks);
+    return is_filled;
 }
 
 static void start_job(Stream *stream, const Job *job) {
@@ -106,13 +121,13 @@ static void start_job(Stream *stream, const Job *job) {
     else if (!fill_slot(stream->tm, slot, &problem))
         report(stream, job->input, problem.text);
     else if (!prepare_filter(stream, slot->input.format) ||
-             filter_start(stream->filter, slot->input.pixels, slot->output.pixels, &slot->last_task) != CE_OK)
+             start_slot(stream, slot) != CE_OK)
         report(stream, job->input, ce_error(stream->tm));
     else
         stream->started++;
 }
 
-/* The pictures' memory goes with the manager. */
+/* The pictures' memory, and the graphs, go with the manager. */
 bool run_stream(TaskManager *tm, JobList list, StreamSettings settings) {
     Stream stream = {.tm = tm, .settings = settings, .total = list.count};
     stream.shows_progress = list.count > 1 && isatty(STDERR_FILENO);

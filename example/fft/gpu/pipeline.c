@@ -214,5 +214,5 @@ static void destroy(Filter *filter) {
         ce_free(filter->tm, buffers[i]);
 }
 
-const FilterStages tuned_gpu_stages = {sizeof(GpuFilter), prepare, start, destroy};
-const FilterStages unpruned_gpu_stages = {sizeof(GpuFilter), prepare_unpruned, start, destroy};
+const FilterStages tuned_gpu_stages = {sizeof(GpuFilter), prepare, start, .destroy = destroy};
+const FilterStages unpruned_gpu_stages = {sizeof(GpuFilter), prepare_unpruned, start, .destroy = destroy};

@@ -205,4 +205,4 @@ static void destroy(Filter *filter) {
     ce_free(filter->tm, f->spare);
 }
 
-const FilterStages plain_stages = {sizeof(PlainFilter), prepare, run, destroy};
+const FilterStages plain_stages = {sizeof(PlainFilter), prepare, run, destroy, .waits = true};

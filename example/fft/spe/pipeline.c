@@ -221,4 +221,4 @@ static void destroy(Filter *filter) {
         ce_free(filter->tm, f->buffers[i].address);
 }
 
-const FilterStages tuned_cpu_stages = {sizeof(TunedFilter), prepare, start, destroy};
+const FilterStages tuned_cpu_stages = {sizeof(TunedFilter), prepare, start, .destroy = destroy};
