@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs a model's cases: each must pass, and must fail with each bug that is planted in it.
-# Usage: check.sh FOLDER deque|sleep quick|all, where FOLDER holds that model's verifier.
+# Usage: check.sh FOLDER deque|progress|sleep quick|all, where FOLDER holds that model's verifier.
 set -euo pipefail
 
 model=$2
@@ -59,6 +59,15 @@ deque_all() {
     holds batch=1 jobs=7 thieves=1 steals=4
     holds batch=1 jobs=5 thieves=2 steals=2
     holds batch=2 jobs=6 thieves=2 steals=2
+}
+
+progress_quick() {
+    catches 'WATCH_WITHOUT_FENCE SETTLE_WITHOUT_FENCE NO_SECOND_LOOK_AT_COUNT NO_LAST_SETTLE COUNT_WITHOUT_RELEASE
+             FIRST_FORGETS_THE_REST' steps=2
+}
+
+progress_all() {
+    holds steps=4
 }
 
 sleep_quick() {
