@@ -97,6 +97,11 @@ SCENE_TEST(failing_body)
 SCENE_TEST(local_store)
 SCENE_TEST(many_tasks)
 
+TEST(failures_in_recorded_graphs) {
+    if (!skip_if(has_gpu(tm), "a device gets ordinary tasks from a graph"))
+        fail_each_call(tm, (Trial){.scene = recorded_graphs});
+}
+
 TEST(failures_in_large_transfers) {
     static const char *const calls[] = {"clEnqueueMapBuffer", "pthread_create", "clEnqueueWriteBuffer",
                                         "clEnqueueReadBuffer", "clWaitForEvents"};

@@ -234,6 +234,31 @@ ce_status failing_body(TaskManager *tm, uint32_t salt) {
     return expect_after(ce_wait_all(tm), rows[3], WORDS, salt + 4, 1);
 }
 
+/* Enough runs for a second plan, with a new parameter and a plain task among them. */
+ce_status recorded_graphs(TaskManager *tm, uint32_t salt) {
+    enum { TASKS = 8, RUNS = 4 };
+    start_rows(salt);
+    ce_graph *graph = NULL;
+    ce_status status = ce_begin_graph(tm);
+    HTask first = spawned(add_task(tm, rows[0], WORDS, 1));
+    add_by_index(tm, rows[0], WORDS, 1, CE_ANY);
+    for (int i = 1; i < TASKS; i++)
+        ce_spawn(after(copy_task(tm, rows[0], rows[i], WORDS), first));
+    status = first_error(status, ce_end_graph(tm, &graph));
+    for (int run = 0; run < RUNS && graph; run++) {
+        ce_spawn_graph(graph);
+        if (run == 1)
+            ce_spawn(add_task(tm, rows[0], WORDS, 100));
+        if (run == 2)
+            ce_set_param(first, 1, 11);
+    }
+    if (graph)
+        status = first_error(status, ce_wait(first));
+    ce_free_graph(graph);
+    return expect_after(first_error(status, ce_wait_all(tm)), rows[TASKS - 1], WORDS, salt + 2 * RUNS + 110,
+                        1);
+}
+
 ce_status local_store(TaskManager *tm, uint32_t salt) {
     start_rows(salt);
     HTask t = task_writing(tm, CE_TASK(add_by_dma), rows[0], sizeof *rows);

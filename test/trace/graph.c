@@ -82,6 +82,24 @@ TEST(trace_has_exactly_the_dependencies_of_a_random_graph) {
     EXPECT(count_of(events_of("join")) > 0);
 }
 
+TEST(trace_has_each_run_of_a_recorded_graph) {
+    enum { STEPS = 20 };
+    TaskManager *traced = start_recording();
+    uint32_t *words = new_words(2);
+    ce_graph *graph = NULL;
+    ce_begin_graph(traced);
+    for (int i = 0; i < STEPS; i++)
+        ce_spawn(add_task(traced, words + i % 2, 1, 1));
+    EXPECT_OK(ce_end_graph(traced, &graph));
+    for (int run = 0; run < TASKS / STEPS; run++)
+        ce_spawn_graph(graph);
+    finish_recording(traced);
+    const struct order *found = order_in_trace();
+    for (int i = 0, wrong = 0; i < TASKS && EXPECT_EQUAL(wrong, 0); i++)
+        for (int j = 0; j < TASKS; j++)
+            wrong += found->follows[i][j] != (j < i && j % 2 == i % 2);
+}
+
 TEST(trace_keeps_every_event_of_a_long_run) {
     enum { MANY = 30000 }; /* more than a lane's buffer holds */
     TaskManager *traced = start_recording();

@@ -152,6 +152,70 @@ TEST(recorded_edges_may_lead_forward_and_outside) {
     ce_free_graph(graph);
 }
 
+static int add_index(SchedTask *s, void *rbuf, void *wbuf) {
+    *(uint32_t *)ce_get_output(s, wbuf, 0) += (uint32_t)s->x;
+    return s->x > 0 && s->x == ce_get_param(s, 0);
+}
+CE_DEFINE_CPU_TASK(add_index);
+
+static HTask summing_task(TaskManager *tm, uint32_t *sum) {
+    HTask t = task_writing(tm, CE_TASK(add_index), sum, WORD);
+    ce_reduce(t, 0, CE_SUM, CE_UINT32);
+    return t;
+}
+
+TEST(a_recorded_index_space_reduces_and_fails_as_one_task) {
+    enum { INDICES = 4000, RUNS = 60 };
+    uint32_t *sum = new_words(1), *copy = new_words(1);
+    EXPECT_OK(ce_begin_graph(tm));
+    HTask t = summing_task(tm, sum);
+    ce_iterate(t, INDICES, 1, 1);
+    ce_spawn(copy_task(tm, sum, copy, 1));
+    ce_graph *graph = end_graph(tm);
+    for (int run = 0; run < RUNS; run++)
+        EXPECT_OK(ce_spawn_graph(graph));
+    ce_set_param(t, 0, INDICES - 1);
+    EXPECT_OK(ce_spawn_graph(graph));
+    EXPECT_ERROR(ce_wait_all(tm), CE_ERR_TASK, "add_index", "at index (3999, 0, 0)");
+    EXPECT_EQUAL(*copy, RUNS * (INDICES * (INDICES - 1) / 2));
+    *sum = 0;
+    ce_set_param(t, 0, 0);
+    EXPECT_OK(ce_spawn_graph(graph));
+    EXPECT_OK(ce_wait_all(tm));
+    EXPECT_EQUAL(*copy, INDICES * (INDICES - 1) / 2);
+    ce_free_graph(graph);
+}
+
+/* Plain members come before and after each run: of its cohort, or of those that its lone reduction parts. */
+TEST(recorded_tasks_commute_and_reduce_among_plain_ones) {
+    enum { RUNS = 10, INDICES = 5, SUM = 10 };
+    for (uint32_t members = 1; members <= TASKS; members += TASKS - 1) {
+        uint32_t *words = new_words(2);
+        EXPECT_OK(ce_begin_graph(tm));
+        for (uint32_t i = 0; i < members; i++) {
+            ce_iterate(summing_task(tm, words), INDICES, 1, 1);
+            HTask t = add_task(tm, words + 1, 1, 1);
+            if (members > 1)
+                ce_commute(t, 0);
+            ce_spawn(t);
+        }
+        ce_graph *graph = end_graph(tm);
+        for (int run = 0; run < RUNS; run++) {
+            for (int i = 0; i < 2; i++) {
+                ce_iterate(summing_task(tm, words), INDICES, 1, 1);
+                HTask t = add_task(tm, words + 1, 1, 1);
+                ce_commute(t, 0);
+                ce_spawn(t);
+            }
+            EXPECT_OK(ce_spawn_graph(graph));
+        }
+        EXPECT_OK(ce_wait_all(tm));
+        EXPECT_EQUAL(words[0], RUNS * (members + 2) * SUM);
+        EXPECT_EQUAL(words[1], RUNS * (members + 2));
+        ce_free_graph(graph);
+    }
+}
+
 TEST(a_graph_may_be_spawned_into_another) {
     uint32_t *words = new_words(TASKS);
     ce_graph *inner = record_additions(tm, words, 1, NULL);
