@@ -188,8 +188,10 @@
 #define MAX_OPEN_RUNS 6
 /* A strand that waits for another gives up its thread after this long, which costs microseconds to undo; or
  * sooner if other jobs are waiting, for which it looks this often. */
-#define STRAND_SPIN_NS 100000
+#define STRAND_SPIN_NS 20000
 #define STRAND_CHECK_NS 2000
+/* The parts of a larger reduction are not bound to workers, since one would merge them all. */
+#define MAX_STRAND_REDUCTION_BYTES 2048
 /* Tasks that take longer on average are not bound to workers, since balance then counts for more. */
 #define LONG_STEP_NS 50000
 /* Rough figures: the cache misses in a task's time on several cores, and the cost of queuing one alone. */

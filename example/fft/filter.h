@@ -34,7 +34,7 @@ typedef struct FilterStages {
     ce_status (*prepare)(Filter *filter);
     ce_status (*start)(Filter *filter, const void *pixels, uint8_t *result); /* need not wait */
     void (*destroy)(Filter *filter); /* also follows a `prepare` that failed half way */
-    bool waits; /* in `start`, which therefore cannot be recorded */
+    bool waits;                      /* in `start`, which therefore cannot be recorded */
 } FilterStages;
 
 extern const FilterStages plain_stages, tuned_cpu_stages, tuned_gpu_stages;

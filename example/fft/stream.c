@@ -120,8 +120,7 @@ static void start_job(Stream *stream, const Job *job) {
         report(stream, job->output, problem.text);
     else if (!fill_slot(stream->tm, slot, &problem))
         report(stream, job->input, problem.text);
-    else if (!prepare_filter(stream, slot->input.format) ||
-             start_slot(stream, slot) != CE_OK)
+    else if (!prepare_filter(stream, slot->input.format) || start_slot(stream, slot) != CE_OK)
         report(stream, job->input, ce_error(stream->tm));
     else
         stream->started++;

@@ -26,8 +26,8 @@ typedef struct Network {
     Blocks starts, sources, weights; /* a block's rows: BLOCK + 1 starts, and room for the most links */
     Output *history;                 /* a ring of the latest steps' outputs */
     /* These are run_network's. */
-    uint32_t *tally;  /* of the spikes in each step since the last wait */
-    ce_graph *round;  /* the steps once round the ring, */
+    uint32_t *tally;   /* of the spikes in each step since the last wait */
+    ce_graph *round;   /* the steps once round the ring, */
     HTask round_count; /* and the task of that graph that counts their spikes */
 } Network;
 

@@ -1,4 +1,5 @@
-/* Spawns a thousand steps for each wait, most of them as a recorded graph. The state stays where the steps run, and only the counts return. */
+/* Spawns a thousand steps for each wait, most of them as a recorded graph. The state stays where the steps
+ * run, and only the counts return. */
 #include "network.h"
 
 #include <string.h>
@@ -110,7 +111,8 @@ static ce_status run_tallied(Network *network, size_t first, size_t end, const R
 }
 
 ce_status run_network(Network *network, size_t steps, uint32_t *spikes, const Raster *raster) {
-    if (!network->tally && !(network->tally = ce_allocate(network->tm, TALLIED_STEPS * sizeof *network->tally)))
+    if (!network->tally &&
+        !(network->tally = ce_allocate(network->tm, TALLIED_STEPS * sizeof *network->tally)))
         return CE_ERR_MEMORY;
     for (size_t first = 0; first < steps; first += TALLIED_STEPS) {
         size_t count = smaller(steps - first, TALLIED_STEPS);

@@ -44,8 +44,14 @@ static ce_status add_player(struct worker *self, struct ce_graph *graph) {
     if (!placer_is_plain(crew->placer) || crew->directory || crew->guard || crew->trace ||
         sanitizer_needs_hints() || !is_worth_playing(graph))
         return CE_OK;
-    graph->player = player_create(self, graph);
-    return graph->player ? CE_OK : error_no_memory();
+    struct player *player = player_create(self, graph);
+    if (!player)
+        return error_no_memory();
+    if (player->series.outline.has_cohorts)
+        player_drop(player, &self->spawner.stock);
+    else
+        graph->player = player;
+    return CE_OK;
 }
 
 ce_status ce_end_graph(TaskManager *tm, ce_graph **result) {
@@ -132,8 +138,7 @@ static ce_status repeat(struct worker *self, const struct ce_graph *graph, HTask
  * unspawned. */
 static bool may_play(const struct worker *self, const struct scope *scope, const struct ce_graph *graph) {
     if (!graph->player || scope->parent || !self->spawner.spawns_plainly || scope->has_forward_edges ||
-        graph->player->series.outline.has_cohorts || series_is_wrecked(&graph->player->series) ||
-        buffers_are_acquired(&graph->manager->buffers))
+        series_is_wrecked(&graph->player->series) || buffers_are_acquired(&graph->manager->buffers))
         return false;
     for (size_t i = 0; i < graph->outsider_count; i++)
         if (handle_is_live(graph->outsiders[i]) || scope->tombstone.slot)

@@ -28,7 +28,7 @@ APART void boundary_spawn_exits(struct spawner *spawner, struct scope *scope) {
         if (!proxy)
             break;
         proxy->job.kind = JOB_JOIN;
-        if (!player_add_outlet(player, exits->tasks[i].node, proxy))
+        if (!player_add_lookout(player, exits->tasks[i].node, proxy))
             scope_break_at(scope, proxy);
         scope_admit_join(spawner, proxy);
     }
@@ -38,7 +38,7 @@ APART void boundary_spawn_exits(struct spawner *spawner, struct scope *scope) {
 struct ce_task *boundary_spawn_stand_in(struct worker *self, struct scope *scope, struct ce_graph *graph,
                                         uint32_t number) {
     struct ce_task *task = scope_create_join(&self->spawner);
-    if (task && !player_add_outlet(graph->player, number, task)) {
+    if (task && !player_add_lookout(graph->player, number, task)) {
         task_retire(&self->spawner.stock, task);
         return NULL;
     }

@@ -232,6 +232,7 @@ struct uses {
 static bool list_uses(struct outline *outline, struct uses *uses, struct ce_task *task) {
     size_t first = uses->count;
     bool writes = false;
+    outline->has_cohorts |= task->details && task->details->options.commutes;
     FOR_EACH_ACCESS (access, task, WHOLE_TASK) {
         FOR_EACH_FOOTPRINT (walk, task, access) {
             struct use *at = array_reserve(uses->at, &uses->capacity, uses->count + 1, sizeof *at);

@@ -4,6 +4,7 @@
 #include "core/recorded/plan.h"
 
 #include "core/schedule/split.h"
+#include "core/task/reduce.h"
 
 struct planner {
     const struct plan_order *order;
@@ -25,8 +26,12 @@ static int64_t units_of(const struct ce_task *task) {
     return task->details ? task_units(task) : 1;
 }
 
-/* Whether whichever thread has the strand may just call the body. */
-static bool is_self_contained(const struct ce_task *task) {
+/* Whether whichever thread has the strand may just call the body. Only a launch keeps a reduction's order, or
+ * shares the merging of a large one. */
+static bool is_self_contained(struct ce_task *task) {
+    if (units_of(task) > 1 && task->details->options.reduces &&
+        (records_of(task)->is_repeatable || reduction_all_copy_bytes(task) > MAX_STRAND_REDUCTION_BYTES))
+        return false;
     return task->job.seat == ANY_SEAT && !task_has_post(task) && task_flip_count(task) == 0;
 }
 
@@ -178,8 +183,7 @@ static bool make_steps(struct planner *planner, struct stock *stock) {
     }
     for (uint32_t number = 0; number < planner->outline->node_count; number++) {
         struct placed_node *node = &plan->nodes[number];
-        const struct ce_task *task =
-            number < planner->outline->task_count ? order->descriptions[number] : NULL;
+        struct ce_task *task = number < planner->outline->task_count ? order->descriptions[number] : NULL;
         for (uint32_t i = 0; i < node->part_count; i++) {
             struct step *step = plan_step(plan, node->parts[i]);
             *step = (struct step){.node = number,
@@ -194,13 +198,10 @@ static bool make_steps(struct planner *planner, struct stock *stock) {
                 step->units = split_part(step->units, (int)i, (int)node->part_count);
                 step->merging = &node->merging;
             }
+            if (i > 0 && !(step->task = plan_copy_task(stock, task_scope(task), task)))
+                return false;
         }
     }
-    /* In this order, so that a strand's records lie together. */
-    for (struct step *step = plan->steps; step < plan->steps + plan->step_count; step++)
-        if (step->node < planner->outline->task_count &&
-            !(step->task = plan_copy_task(stock, order->scope, order->descriptions[step->node])))
-            return false;
     return true;
 }
 

@@ -41,6 +41,7 @@ struct strand {
     int64_t ordinal;    /* of that */
     uint32_t waits_met; /* of the next step */
     int seat;           /* where it ran last */
+    bool has_woken;     /* another, which may lie in its own thread's queue */
     struct plan *plan;
     struct ce_task *task; /* an errand, by which it is queued */
     struct heir errand;
@@ -79,10 +80,10 @@ struct plan_order {
     const int64_t *costs;                /* of each, in nanoseconds; only SIDE_BY_SIDE reads them */
     enum plan_layout layout;
     int workers;
-    struct scope *scope;
 };
 
-/* The strands are left for strands_begin. NULL if memory runs out. */
+/* The strands are left for strands_begin, and the task of each first step for the caller. NULL if memory runs
+ * out. */
 struct plan *plan_create(struct stock *stock, const struct plan_order *order);
 void plan_destroy(struct plan *plan, struct stock *stock);
 
@@ -94,6 +95,10 @@ int plan_most_parts(const struct ce_task *task, int workers);
 
 static inline struct step *plan_step(const struct plan *plan, struct part_of_node part) {
     return plan->strands[part.strand].first + part.position;
+}
+
+static inline struct step *plan_first_step(const struct plan *plan, uint32_t node) {
+    return plan_step(plan, *plan->nodes[node].parts);
 }
 
 static inline int32_t strand_length(const struct strand *strand) {

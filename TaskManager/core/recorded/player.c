@@ -5,32 +5,52 @@
 
 /* ---- Plans ---- */
 
-/* NULL if memory runs out. The first plan copies the graph's descriptions; a later one, those of the plan
- * before, whose parameters are those of the last run. */
-static struct plan *make_plan(struct player *player, struct stock *stock, const struct ce_graph *graph) {
+/* Takes a task for each node, unless memory runs out and it returns NULL. */
+static struct plan *make_plan(struct player *player, struct stock *stock, struct ce_task *const *tasks) {
     const struct outline *outline = &player->series.outline;
-    struct ce_task **descriptions = calloc(outline->task_count, sizeof(struct ce_task *));
-    if (!descriptions)
-        return NULL;
-    for (uint32_t i = 0; i < outline->task_count; i++)
-        descriptions[i] = graph ? graph->tasks[i].description
-                                : plan_step(player->plan, *player->plan->nodes[i].parts)->task;
-    struct plan *plan =
-        plan_create(stock, &(struct plan_order){outline, descriptions, player->tempo.costs,
-                                                player->next_layout, player->tempo.workers, player->scope});
-    free(descriptions);
-    if (!plan || strands_begin(plan, stock, player->scope, player->last_ended))
-        return plan;
-    plan_destroy(plan, stock);
-    return NULL;
+    struct plan_order order = {outline, tasks, player->tempo.costs, player->next_layout,
+                               player->tempo.workers};
+    struct plan *plan = plan_create(stock, &order);
+    if (plan && !strands_begin(plan, stock, player->scope, player->last_ended))
+        return plan_destroy(plan, stock), NULL;
+    for (uint32_t i = 0; plan && i < outline->task_count; i++)
+        plan_first_step(plan, i)->task = tasks[i];
+    return plan;
+}
+
+static struct plan *make_first_plan(struct player *player, struct stock *stock,
+                                    const struct ce_graph *graph) {
+    struct ce_task **tasks = calloc(graph->count, sizeof(struct ce_task *));
+    size_t count = 0;
+    while (tasks && count < graph->count &&
+           (tasks[count] = plan_copy_task(stock, player->scope, graph->tasks[count].description)))
+        count++;
+    struct plan *plan = tasks && count == graph->count ? make_plan(player, stock, tasks) : NULL;
+    while (!plan && count > 0)
+        task_retire(stock, tasks[--count]);
+    free(tasks);
+    return plan;
+}
+
+/* It takes the tasks of the plan before, which have the parameters of the last run, and frees that. */
+static struct plan *make_next_plan(struct player *player, struct stock *stock) {
+    uint32_t count = player->series.outline.task_count;
+    struct ce_task **tasks = calloc(count, sizeof(struct ce_task *));
+    for (uint32_t i = 0; tasks && i < count; i++)
+        tasks[i] = plan_first_step(player->plan, i)->task;
+    struct plan *plan = tasks ? make_plan(player, stock, tasks) : NULL;
+    free(tasks);
+    for (uint32_t i = 0; plan && i < count; i++)
+        plan_first_step(player->plan, i)->task = NULL;
+    if (plan)
+        plan_destroy(player->plan, stock);
+    return plan;
 }
 
 /* Needs the lock, and drops it meanwhile. No run is open. Without memory the old plan serves on. */
 APART static void change_plan(struct player *player, struct stock *stock) {
     lock_give(&player->lock);
-    struct plan *plan = make_plan(player, stock, NULL);
-    if (plan)
-        plan_destroy(player->plan, stock);
+    struct plan *plan = make_next_plan(player, stock);
     lock_take(&player->lock);
     if (plan) {
         player->plan = plan;
@@ -60,11 +80,11 @@ static struct job *open_next(struct player *player, struct worker *self, bool ma
     atomic_fetch_add_explicit(&run->users, plan->busy_count, memory_order_relaxed);
     atomic_store_explicit(&run->started_ns, rough_clock_ns(), memory_order_relaxed);
     lock_give(&player->lock);
-    for (struct watcher *watcher = run->early_outlets, *next; watcher; watcher = next) {
-        struct outlet *outlet = CONTAINER_OF(watcher, struct outlet, watcher);
+    for (struct watcher *watcher = run->early_lookouts, *next; watcher; watcher = next) {
+        struct lookout *lookout = CONTAINER_OF(watcher, struct lookout, watcher);
         next = watcher->next;
-        outlet->plan = plan;
-        outlet_advance(outlet, self);
+        lookout->plan = plan;
+        lookout_advance(lookout, self);
     }
     struct job *job = strands_release(self, &plan->opened, run->ordinal + 1, may_keep);
     run_leave(run, self);
@@ -151,28 +171,28 @@ static void end_run(struct run *run, struct worker *self) {
         player_drop(player, stock);
 }
 
-/* ---- Outlets ---- */
+/* ---- Lookouts ---- */
 
-bool player_add_outlet(struct player *player, uint32_t node, struct ce_task *task) {
-    struct outlet *outlet = malloc(sizeof *outlet);
-    if (!outlet)
+bool player_add_lookout(struct player *player, uint32_t node, struct ce_task *task) {
+    struct lookout *lookout = malloc(sizeof *lookout);
+    if (!lookout)
         return false;
     lock_take(&player->lock);
     struct run *run = player->latest;
-    *outlet = (struct outlet){.watcher.is_outlet = true, .task = task, .run = run, .node = node};
+    *lookout = (struct lookout){.watcher.is_lookout = true, .task = task, .run = run, .node = node};
     bool waits = run != player->last_ended;
     if (!waits) {
         run_pass_failure(run, node, task);
     } else if (run->is_open) {
-        waits = outlet_watch(outlet, player->plan);
+        waits = lookout_watch(lookout, player->plan);
     } else {
-        outlet->watcher.next = run->early_outlets;
-        run->early_outlets = &outlet->watcher;
+        lookout->watcher.next = run->early_lookouts;
+        run->early_lookouts = &lookout->watcher;
     }
     lock_give(&player->lock);
     task->job.edges += waits;
     if (!waits)
-        free(outlet);
+        free(lookout);
     return true;
 }
 
@@ -217,7 +237,7 @@ struct player *player_create(struct worker *self, const struct ce_graph *graph) 
     if (player->latest && player->opening && player->series.wreck &&
         outline_open(&player->series.outline, &self->spawner, graph) &&
         tempo_open(&player->tempo, player->series.outline.task_count, crew_width(self->crew)) &&
-        (player->plan = make_plan(player, stock, graph))) {
+        (player->plan = make_first_plan(player, stock, graph))) {
         errand_assign(player->opening, &player->opening_errand);
         return player;
     }

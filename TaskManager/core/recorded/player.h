@@ -41,7 +41,7 @@ void player_drop(struct player *player, struct stock *stock);
 void player_add(struct player *player, struct crew *crew, struct run *run);
 
 /* Makes an unspawned task wait for a node of the latest run. False if memory runs out. */
-bool player_add_outlet(struct player *player, uint32_t node, struct ce_task *task);
+bool player_add_lookout(struct player *player, uint32_t node, struct ce_task *task);
 
 /* Whether every run has ended, and the last has left no failure. */
 bool player_is_spent(struct player *player);

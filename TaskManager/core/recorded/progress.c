@@ -29,7 +29,7 @@ bool progress_watch(struct progress *progress, struct watcher *watcher, int64_t 
     /* Pairs with the fence in progress_settle: the owner sees the watcher, or this sees the count. */
     idle_fence();
     bool must_wait = !progress_has_reached(progress, until);
-    *watcher = (struct watcher){.until = until, .is_outlet = watcher->is_outlet};
+    *watcher = (struct watcher){.until = until, .is_lookout = watcher->is_lookout};
     if (!must_wait) {
         publish_first(progress);
     } else if (first && first->until == until) {

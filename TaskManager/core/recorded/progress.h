@@ -13,7 +13,7 @@ struct watcher {
     int64_t until;
     struct watcher *next;         /* with the same `until`; or in a list of those that are due */
     struct watcher *left, *right; /* in a skew heap */
-    bool is_outlet;               /* or else it is a strand's */
+    bool is_lookout;              /* or else it is a strand's */
 };
 
 struct progress {

@@ -16,7 +16,7 @@ struct gate {
 };
 
 /* A task in the scope that ends when a node has. */
-struct outlet {
+struct lookout {
     struct watcher watcher;
     struct ce_task *task;
     struct run *run;
@@ -58,7 +58,7 @@ struct run {
     _Atomic int64_t started_ns;                          /* when it, or the last of its gates, opened */
     /* The player's lock guards these. */
     bool is_open, has_no_users;
-    struct watcher *early_outlets; /* that came before it opened */
+    struct watcher *early_lookouts; /* that came before it opened */
 };
 
 /* NULL if memory runs out. */

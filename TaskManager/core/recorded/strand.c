@@ -93,8 +93,8 @@ APART static struct job *wake(struct worker *self, struct watcher *due, bool may
     for (unsigned seen = 1; due; seen++) {
         struct watcher *watcher = due;
         due = due->next;
-        if (watcher->is_outlet) {
-            outlet_advance(CONTAINER_OF(watcher, struct outlet, watcher), self);
+        if (watcher->is_lookout) {
+            lookout_advance(CONTAINER_OF(watcher, struct lookout, watcher), self);
         } else {
             struct strand *strand = CONTAINER_OF(watcher, struct strand, watcher);
             if (strand->next == strand->end)
@@ -115,57 +115,65 @@ static struct job *settle(struct worker *self, struct progress *progress, bool m
     return due ? wake(self, due, may_keep) : NULL;
 }
 
+APART static void wake_others(struct worker *self, struct strand *strand) {
+    settle(self, &strand->progress, false);
+    strand->has_woken = true;
+}
+
 struct job *strands_release(struct worker *self, struct progress *progress, int64_t count, bool may_keep) {
     progress_raise(progress, count);
     return settle(self, progress, may_keep);
 }
 
-bool outlet_watch(struct outlet *outlet, struct plan *plan) {
-    const struct placed_node *node = &plan->nodes[outlet->node];
-    for (outlet->plan = plan; outlet->parts_ended < node->part_count; outlet->parts_ended++) {
-        struct part_of_node part = node->parts[outlet->parts_ended];
+bool lookout_watch(struct lookout *lookout, struct plan *plan) {
+    const struct placed_node *node = &plan->nodes[lookout->node];
+    for (lookout->plan = plan; lookout->parts_ended < node->part_count; lookout->parts_ended++) {
+        struct part_of_node part = node->parts[lookout->parts_ended];
         struct strand *strand = &plan->strands[part.strand];
-        if (progress_watch(&strand->progress, &outlet->watcher,
-                           outlet->run->ordinal * strand_length(strand) + part.position + 1))
+        if (progress_watch(&strand->progress, &lookout->watcher,
+                           lookout->run->ordinal * strand_length(strand) + part.position + 1))
             return true;
     }
-    if (run_has_troubles(outlet->run))
-        run_pass_failure(outlet->run, outlet->node, outlet->task);
+    if (run_has_troubles(lookout->run))
+        run_pass_failure(lookout->run, lookout->node, lookout->task);
     return false;
 }
 
-void outlet_advance(struct outlet *outlet, struct worker *self) {
-    if (outlet_watch(outlet, outlet->plan))
+void lookout_advance(struct lookout *lookout, struct worker *self) {
+    if (lookout_watch(lookout, lookout->plan))
         return;
-    struct job *job = graph_unblock(outlet->task) ? dispatch_end(self, outlet->task) : NULL;
+    struct job *job = graph_unblock(lookout->task) ? dispatch_end(self, lookout->task) : NULL;
     if (job)
         dispatch(self, job);
-    free(outlet);
+    free(lookout);
 }
 
-/* False if the thread has better things to do. */
+/* False if the thread has better things to do. It never yields: if the other strand has lost its CPU, this
+ * thread had better run both. */
 APART static bool spin(struct worker *self, struct strand *strand) {
-    enum { LOOKS = 32 };
+    enum { LOOKS = 16 };
+    struct crew *crew = self->crew;
     if (strand->plan->layout != SIDE_BY_SIDE)
         return false;
     for (int64_t start_ns = 0, checked_ns = 0;;) {
+        if (progress_seems_due(&strand->progress))
+            wake_others(self, strand);
+        if (UNLIKELY(strand->has_woken) && (strand->has_woken = crew_has_work(crew)))
+            return false;
         for (int i = 0; i < LOOKS; i++) {
             if (are_waits_met(strand))
                 return true;
             cpu_relax();
         }
-        if (progress_seems_due(&strand->progress))
-            settle(self, &strand->progress, false);
         int64_t now = rough_clock_ns();
         if (!start_ns)
             start_ns = checked_ns = now;
         if (now - checked_ns < STRAND_CHECK_NS)
             continue;
         checked_ns = now;
-        if (now - start_ns > ce_least_(STRAND_SPIN_NS, self->crew->spin_ns) || worker_has_pinned_jobs(self) ||
-            crew_has_work(self->crew))
+        if (now - start_ns > ce_least_(STRAND_SPIN_NS, crew->spin_ns) || worker_has_pinned_jobs(self) ||
+            crew_has_work(crew))
             return false;
-        worker_pause(self, now - start_ns);
     }
 }
 
@@ -276,7 +284,7 @@ static inline bool walk(struct worker *self, struct strand *strand, struct job *
     for (; strand->next < strand->end; pass_step(strand)) {
         struct step *step = strand->next;
         if (UNLIKELY(progress_seems_due(&strand->progress)))
-            settle(self, &strand->progress, false);
+            wake_others(self, strand);
         prefetch_steps(strand);
         if (UNLIKELY(closed_gate(strand)) || (!are_waits_met(strand) && !spin(self, strand))) {
             settle(self, &strand->progress, false);

@@ -12,11 +12,11 @@ bool strands_begin(struct plan *plan, struct stock *stock, struct scope *scope, 
  * returns one to run next, or NULL. */
 struct job *strands_release(struct worker *self, struct progress *progress, int64_t count, bool may_keep);
 
-/* For an open run of `plan`. True if the outlet is now a watcher, or else its node has ended and has passed
+/* For an open run of `plan`. True if the lookout is now a watcher, or else its node has ended and has passed
  * on any failure. */
-bool outlet_watch(struct outlet *outlet, struct plan *plan);
+bool lookout_watch(struct lookout *lookout, struct plan *plan);
 
-/* For an outlet whose task has an edge for it: watches, or clears that edge, and then frees the outlet. */
-void outlet_advance(struct outlet *outlet, struct worker *self);
+/* For a lookout whose task has an edge for it: watches, or clears that edge, and then frees the lookout. */
+void lookout_advance(struct lookout *lookout, struct worker *self);
 
 #endif

@@ -37,7 +37,7 @@ static struct load gather_costs(struct tempo *tempo, const struct plan *plan, ui
         for (uint32_t part = 0; part < node->part_count; part++)
             ns += plan_step(plan, node->parts[part])->ns;
         load.ns += tempo->costs[i] = tempo->samples[i] ? ce_least_(tempo->samples[i], ns) : ns;
-        load.steps += plan_most_parts(plan_step(plan, *node->parts)->task, tempo->workers);
+        load.steps += plan_most_parts(plan_first_step(plan, i)->task, tempo->workers);
         tempo->samples[i] = ns;
     }
     return load;
@@ -70,9 +70,9 @@ static enum plan_layout choose(const struct tempo *tempo, enum plan_layout now, 
     int64_t own_ns = tempo->trials[now].run_ns, best_ns = own_ns - own_ns / LAYOUT_GAIN_DIVISOR;
     for (enum plan_layout layout = 0; layout < PLAN_LAYOUTS; layout++) {
         int64_t ns = expected_ns(tempo, layout, load);
-        /* A trial is cut short only for a layout that is known to be far better. */
-        bool may_leave =
-            tempo->periods >= TRIAL_PERIODS || (ns == tempo->trials[layout].run_ns && ns < own_ns / 3);
+        /* A trial is cut short only for a layout that is sure to be far better. */
+        int64_t sure_ns = ns == tempo->trials[layout].run_ns ? ns : layout == ALL_IN_ONE ? load.ns : own_ns;
+        bool may_leave = tempo->periods >= TRIAL_PERIODS || sure_ns < own_ns / 3;
         if (layout != now && may_leave && ns < best_ns) {
             best = layout;
             best_ns = ns;
