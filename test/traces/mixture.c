@@ -87,6 +87,8 @@ static void spawn_readers(Program *program) {
         HTask t = new_family(program->tm, 0);
         ce_set_input(t, 0, program->arrays[0], sizeof *program->arrays);
         ce_set_input_tile(t, 1, &program->arrays[1][i], sizeof(float), READERS, READERS * sizeof(float));
+        ce_set_output(t, 0, program->arrays[2], sizeof(float));
+        ce_commute(t, 0);
         ce_set_label(t, "<reader>");
         ce_spawn(t);
     }

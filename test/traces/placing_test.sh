@@ -141,6 +141,13 @@ declaring 'spawn(9; 0), run(9; 0; 150), wait(0.001; 600),
     (1, 2, 3, 4 | spawn(.; 0; {after: [if . < 3 then 9 else 99 end], declares: ["out", if . < 4 then 0 else 8 end, 8, "commute"]}),
         run(.; 50 + 100 * .; 100))'
 expect_us 350 --gpus 0 --workers 8
+# The report has them in the order that they took.
+expect_report 'Critical path 450 µs'
+# Children commute among themselves, and not with their parent.
+declaring 'spawn(1; 0; {declares: ["host", "out", 0, 8, "commute"]}), wait(0; 300), run(1; 0; 210),
+    (2, 3 | spawn(.; 10; {parent: 1, declares: ["out", 0, 8, "commute"]}), run(.; 100 * . - 189.999; 99.999)), wait(10; 200; {parent: 1})'
+expect_us 210 --gpus 0 --workers 8
+expect_report 'Critical path 210 µs'
 
 echo '  mistakes'
 for terms in '"slice", 0, 1' '"in", 0, -1' '"in", 0, 8, "reduce"' '"groups", 2, 2, 2' '"out", 0, 8, "slice", 8, 0, 0, 0, 1'; do

@@ -153,7 +153,7 @@ ce_status describe_fully(Platform *platform, struct ce_task *record, const Task 
     record->details->options.priority = task->priority;
     ce_status status = CE_OK;
     int list = INPUTS;
-    FOR_EACH_TERM(head, platform->simulation->graph->trace, task)
-    status = status == CE_OK ? apply_term(stock, record, &list, head) : status;
+    FOR_EACH_TERM (head, platform->simulation->graph->trace, task)
+        status = status == CE_OK ? apply_term(stock, record, &list, head) : status;
     return status == CE_OK && record->definition ? validate_task(stock, record) : status;
 }

@@ -28,7 +28,7 @@ static void try_early(Device *device, uint32_t node) {
         return;
     struct ce_task *record = record_of(platform, node);
     if (!record || record->job.seat != UNSEATED ||
-        simulation->workload->work[node_at(device, node)->task].commutes ||
+        simulation->workload->work[node_at(device, node)->task].first_commuter != NONE ||
         !(placement_of(&platform->placer, record)->candidates >> device->executor.number & 1))
         return;
     if (placer_place_early(&platform->placer, record, &device->executor) && !runs_alone(device, record))

@@ -1,64 +1,41 @@
-/* Tasks that commute on an output have no edges among them, and run one at a time as they become ready. */
+/* Tasks that commute on an output run one at a time, as they become ready. */
 #include "simulation.h"
 
-static int by_address(const void *a, const void *b) {
-    return ORDER(((const Lease *)a)->address, ((const Lease *)b)->address);
-}
+/* Goes through those of a node. */
+#define FOR_EACH_LEASE(lease, simulation, node)                                                              \
+    for (uint32_t at_ = first_commuter(simulation, node); (lease = lease_at(simulation, node, at_)); at_++)
 
-/* The address of the task's next commuting output from *at on, or false. */
-static bool next_address(const Trace *trace, const Task *task, uint32_t *at, int64_t *address) {
-    while (*at < task->term_words) {
-        const int64_t *head = &trace->terms.at[task->first_term + *at];
-        *at += 1 + (uint32_t)term_length(head);
-        if (term_of(head) == TERM_OUT)
-            *address = term_number(head, 0);
-        if (term_of(head) == TERM_COMMUTE)
-            return true;
-    }
-    return false;
-}
-
-void leases_open(Simulation *simulation) {
-    const Trace *trace = simulation->graph->trace;
-    for (uint32_t i = 0, at = 0; i < trace->tasks.count; i++, at = 0)
-        for (int64_t address = 0; simulation->workload->work[i].commutes &&
-                                  next_address(trace, &trace->tasks.at[i], &at, &address);)
-            APPEND(simulation->leases, (Lease){.address = address});
-    SORT(simulation->leases, by_address);
-    uint32_t kept = 0;
-    FOR_EACH (lease, simulation->leases)
-        if (kept == 0 || lease->address != simulation->leases.at[kept - 1].address)
-            simulation->leases.at[kept++] = *lease;
-    simulation->leases.count = kept;
-}
-
-static Lease *next_lease(const Simulation *simulation, uint32_t index, uint32_t *at) {
+static uint32_t first_commuter(const Simulation *simulation, uint32_t index) {
     const Node *node = &simulation->graph->nodes.at[index];
-    Lease wanted = {0};
-    if (simulation->leases.count == 0 || node->kind != NODE_TASK ||
-        !simulation->workload->work[node->task].commutes ||
-        !next_address(simulation->graph->trace, task_of(simulation, node), at, &wanted.address))
-        return NULL;
-    return bsearch(&wanted, simulation->leases.at, simulation->leases.count, sizeof wanted, by_address);
+    return simulation->workload->commuters.groups && node->kind == NODE_TASK
+               ? simulation->workload->work[node->task].first_commuter
+               : NONE;
+}
+
+static Lease *lease_at(const Simulation *simulation, uint32_t node, uint32_t at) {
+    const Commuters *commuters = &simulation->workload->commuters;
+    bool is_own =
+        at < commuters->all.count && commuters->all.at[at].task == simulation->graph->nodes.at[node].task;
+    return is_own ? &simulation->leases[commuters->all.at[at].group] : NULL;
 }
 
 bool leases_take(Simulation *simulation, uint32_t node) {
-    uint32_t at = 0, again = 0;
+    Lease *lease;
     if (simulation->nodes[node].has_leases)
         return true;
-    for (Lease *lease; (lease = next_lease(simulation, node, &at));)
+    FOR_EACH_LEASE (lease, simulation, node)
         if (lease->is_held)
             return APPEND(lease->queue, node), false;
-    for (Lease *lease; (lease = next_lease(simulation, node, &again));)
+    FOR_EACH_LEASE (lease, simulation, node)
         lease->is_held = true;
     return simulation->nodes[node].has_leases = true;
 }
 
 void leases_give(Simulation *simulation, uint32_t node) {
-    uint32_t at = 0, again = 0;
-    for (Lease *lease; (lease = next_lease(simulation, node, &at));)
+    Lease *lease;
+    FOR_EACH_LEASE (lease, simulation, node)
         lease->is_held = false;
-    for (Lease *lease; (lease = next_lease(simulation, node, &again));)
+    FOR_EACH_LEASE (lease, simulation, node)
         while (!lease->is_held && lease->first < lease->queue.count) {
             uint32_t waiting = lease->queue.at[lease->first++];
             if (leases_take(simulation, waiting))

@@ -128,11 +128,11 @@ static void take_buffer_term(Platform *platform, const int64_t *head) {
 }
 
 static void take_buffer_terms(Platform *platform, const Task *task) {
-    FOR_EACH_TERM(head, platform->simulation->graph->trace, task)
-    if (term_of(head) >= TERM_READ)
-        APPEND(platform->later, head);
-    else if (term_of(head) >= TERM_KEEP)
-        take_buffer_term(platform, head);
+    FOR_EACH_TERM (head, platform->simulation->graph->trace, task)
+        if (term_of(head) >= TERM_READ)
+            APPEND(platform->later, head);
+        else if (term_of(head) >= TERM_KEEP)
+            take_buffer_term(platform, head);
 }
 
 static void take_later_terms(Platform *platform) {

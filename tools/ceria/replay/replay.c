@@ -71,7 +71,6 @@ static void create_runners(Simulation *simulation) {
 
 static void start_nodes(Simulation *simulation) {
     const Graph *graph = simulation->graph;
-    leases_open(simulation);
     simulation->seats = allocate(graph->trace->tasks.count, sizeof *simulation->seats);
     simulation->parents = allocate(graph->trace->tasks.count, sizeof *simulation->parents);
     for (uint32_t i = 0; i < graph->trace->tasks.count; i++)
@@ -154,9 +153,9 @@ static void free_simulation(Simulation *simulation) {
         free(*block);
     FOR_EACH (share, simulation->shares)
         free(*share);
-    FOR_EACH (lease, simulation->leases)
-        free(lease->queue.at);
-    void *blocks[] = {simulation->job_blocks.at, simulation->shares.at,    simulation->leases.at,
+    for (uint32_t i = 0; i < simulation->workload->commuters.groups; i++)
+        free(simulation->leases[i].queue.at);
+    void *blocks[] = {simulation->job_blocks.at, simulation->shares.at,    simulation->leases,
                       simulation->crews,         simulation->with_news.at, simulation->runners,
                       simulation->nodes,         simulation->parents,      simulation->seats,
                       simulation->agenda.items,  simulation->released.at,  simulation->waiters.at};
@@ -176,6 +175,7 @@ bool replay(const Workload *workload, const Machine *machine, Prediction *predic
                              .machine = machine,
                              .problem = problem,
                              .window = window_of(machine),
+                             .leases = allocate(workload->commuters.groups, sizeof(Lease)),
                              .aside.first_lead = NONE,
                              .first_ns = INT64_MAX,
                              .log = log};

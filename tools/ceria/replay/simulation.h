@@ -125,7 +125,6 @@ typedef struct Waiter {
 
 /* The bytes of a commuting output, which one task has at a time. */
 typedef struct Lease {
-    int64_t address;
     bool is_held;
     ARRAY(uint32_t) queue; /* the nodes from `first` on wait for it */
     uint32_t first;
@@ -153,9 +152,9 @@ struct Simulation {
     bool team_has_news;
 
     NodeState *nodes;
-    uint32_t *parents;   /* by task: the node that spawned it, or NONE */
-    int16_t *seats;      /* by task, as the runtime admitted it */
-    ARRAY(Lease) leases; /* by address */
+    uint32_t *parents; /* by task: the node that spawned it, or NONE */
+    int16_t *seats;    /* by task, as the runtime admitted it */
+    Lease *leases;     /* by group of commuters */
     ARRAY(uint32_t) released;
     ARRAY(Waiter) waiters;
     uint32_t ended_nodes;
@@ -212,7 +211,6 @@ int64_t platform_fetch(Simulation *simulation, const Share *share);
 int64_t platform_end_wait(Simulation *simulation, uint32_t waiter, const Event *wait);
 
 /* leases.c. A node that cannot take all of its leases is released again when it may. */
-void leases_open(Simulation *simulation);
 bool leases_take(Simulation *simulation, uint32_t node);
 void leases_give(Simulation *simulation, uint32_t node);
 

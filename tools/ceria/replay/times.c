@@ -5,7 +5,7 @@
 /* A CPU version that runs once has its task's indices in some traces, and one in others. */
 static Sample sample_for(const Trace *trace, const Task *task, uint32_t name) {
     Sample sample = {.name = name, .groups = task->indices, .bytes = (int64_t)task->bytes};
-    FOR_EACH_TERM(head, trace, task) {
+    FOR_EACH_TERM (head, trace, task) {
         sample.groups = term_of(head) == TERM_ONCE ? 1 : sample.groups;
         for (size_t i = 0; term_of(head) == TERM_PARAMS && i < term_length(head) && i < sizeof sample.params;
              i++)

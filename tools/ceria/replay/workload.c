@@ -3,15 +3,14 @@
 #include "times.h"
 
 static Work work_of(const Trace *trace, const Task *task) {
-    Work work = {.abilities = HAS_CPU | HAS_GPU};
-    FOR_EACH_TERM(head, trace, task) {
+    Work work = {.abilities = HAS_CPU | HAS_GPU, .first_commuter = NONE};
+    FOR_EACH_TERM (head, trace, task) {
         enum term term = term_of(head);
         work.abilities &= term == TERM_GPU ? ~HAS_CPU : term == TERM_CPU ? ~HAS_GPU : ~0;
         work.abilities |= term == TERM_HOST    ? IS_HOST
                           : term == TERM_STORE ? NEEDS_STORE
                           : term == TERM_ONCE  ? RUNS_ONCE
                                                : 0;
-        work.commutes |= term == TERM_COMMUTE;
     }
     return work;
 }
@@ -109,12 +108,17 @@ bool workload_make(Workload *workload, Run *runs, size_t count, Problem *problem
                            .work = allocate(trace->tasks.count, sizeof(Work)),
                            .first_edges = trace_first_edges(trace)};
     count_executors(workload);
-    if (trace->declares && trace->lanes.count > 0 && !is_cpu_lane(&trace->lanes.at[trace->lanes.count - 1])) {
+    if (trace->declares)
+        workload->commuters = find_commuters(trace);
+    bool has_devices = trace->lanes.count > 0 && !is_cpu_lane(&trace->lanes.at[trace->lanes.count - 1]);
+    if (trace->declares && (has_devices || workload->commuters.groups > 0)) {
         workload->graph = &workload->own_graph;
-        if (!graph_build(&workload->own_graph, trace, WITHOUT_DEVICES, problem))
+        if (!graph_build(&workload->own_graph, trace, AS_DECLARED, problem))
             return false;
     }
     find_abilities(workload);
+    for (uint32_t i = workload->commuters.all.count; i-- > 0;)
+        workload->work[workload->commuters.all.at[i].task].first_commuter = i;
     for (size_t i = 0; i < count && trace->declares; i++)
         workload->has_kernels |= has_kernels(&runs[i].trace);
     if (workload->has_kernels)
@@ -129,6 +133,7 @@ bool workload_make(Workload *workload, Run *runs, size_t count, Problem *problem
 void workload_free(Workload *workload) {
     graph_free(&workload->own_graph);
     free(workload->work);
+    free(workload->commuters.all.at);
     free(workload->first_edges);
 }
 

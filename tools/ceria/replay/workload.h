@@ -4,25 +4,25 @@
 #define CERIA_REPLAY_WORKLOAD_H
 
 #include "rates.h"
+#include "trace/commuters.h"
 #include "trace/run.h"
 
 /* What a task's definition has in a replay. A version counts only if some trace has a time for it. */
 enum { HAS_CPU = 1, HAS_GPU = 2, IS_HOST = 4, NEEDS_STORE = 8, RUNS_ONCE = 16, ABILITIES = 32 };
 
 typedef struct Work {
-    int64_t gpu_ns;    /* its node has the time on CPUs */
-    uint8_t abilities; /* none if it never ran */
-    uint8_t untimed;   /* HAS_CPU or HAS_GPU, for a version without a time */
-    bool commutes;
+    int64_t gpu_ns;          /* its node has the time on CPUs */
+    uint8_t abilities;       /* none if it never ran */
+    uint8_t untimed;         /* HAS_CPU or HAS_GPU, for a version without a time */
+    uint32_t first_commuter; /* or NONE */
 } Work;
 
 typedef struct Workload {
     const Trace *trace;
-    /* If the trace declares its tasks' entries, it has no kernels and no transfers: the replay makes those.
-     */
-    const Graph *graph;
+    const Graph *graph;    /* AS_DECLARED, unless the trace declares nothing */
     Work *work;            /* by task */
     uint32_t *first_edges; /* likewise */
+    Commuters commuters;
     Rate rates[LINK_KINDS];
     int workers, gpus, ranks; /* as recorded, on rank 0 */
     bool has_kernels;         /* in any of the traces */

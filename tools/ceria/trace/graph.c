@@ -1,5 +1,6 @@
 #include "builder.h"
 
+#include "commuters.h"
 #include "core/task/task.h"
 #include "tuning.h"
 
@@ -9,7 +10,7 @@
 typedef struct History {
     uint32_t first_event; /* of its slices and transfers, which next_event chains in time order */
     uint32_t cpu_slices, other_events;
-    uint32_t kernel; /* one that a graph without devices leaves out, or NONE */
+    uint32_t kernel; /* one that a graph as declared leaves out, or NONE */
     bool is_parent, has_run;
     int64_t start, end; /* of its bodies */
     /* Transfers wait at a gate of their own, since they may start before all its predecessors have ended. */
@@ -78,7 +79,7 @@ static void note_event(Planner *planner, uint32_t index) {
     if (!is_part || event->task == NONE)
         return;
     History *history = &planner->histories[event->task];
-    if (planner->builder.extent == WITHOUT_DEVICES && !is_cpu_lane(&trace->lanes.at[event->lane])) {
+    if (planner->builder.extent == AS_DECLARED && !is_cpu_lane(&trace->lanes.at[event->lane])) {
         history->kernel = event->category == EVENT_TASK ? index : history->kernel;
         return;
     }
@@ -201,13 +202,37 @@ static uint32_t plan_staged_task(Planner *planner, uint32_t task) {
     return stages.ready;
 }
 
+static int compare_turns(const void *first, const void *second) {
+    const Commuter *a = first, *b = second;
+    return a->group != b->group ? ORDER(a->group, b->group)
+           : a->key != b->key   ? ORDER(a->key, b->key)
+                                : ORDER(a->task, b->task);
+}
+
+/* Each follows the one that ran before it. `targets` has the node at which a task's edges arrive. */
+static void chain_commuters(Planner *planner, const uint32_t *targets) {
+    Commuters commuters = find_commuters(planner->builder.trace);
+    FOR_EACH (commuter, commuters.all)
+        commuter->key = planner->histories[commuter->task].start;
+    SORT(commuters.all, compare_turns);
+    const Commuter *previous = NULL;
+    FOR_EACH (commuter, commuters.all) {
+        if (!planner->histories[commuter->task].has_run)
+            continue;
+        if (previous && previous->group == commuter->group && previous->task != commuter->task)
+            add_link(&planner->builder, planner->builder.ends[previous->task].exit, targets[commuter->task]);
+        previous = commuter;
+    }
+    free(commuters.all.at);
+}
+
 static void plan_tasks(Planner *planner) {
     Builder *builder = &planner->builder;
     const Trace *trace = builder->trace;
     uint32_t *targets = allocate(trace->tasks.count, sizeof *targets);
     for (uint32_t i = 0; i < trace->tasks.count; i++) {
         const History *history = &planner->histories[i];
-        if ((history->other_events == 0 || builder->extent == WITHOUT_DEVICES) && merges_slices(history))
+        if ((history->other_events == 0 || builder->extent == AS_DECLARED) && merges_slices(history))
             targets[i] = (builder->ends[i] = plan_plain_task(planner, i)).entry;
         else
             targets[i] = plan_staged_task(planner, i);
@@ -219,6 +244,8 @@ static void plan_tasks(Planner *planner) {
         if (after->gate != NONE && (!before->has_run || before->end <= after->gate_ns))
             add_link(builder, builder->ends[pair->before].exit, after->gate);
     }
+    if (builder->extent == AS_RUN && trace->declares)
+        chain_commuters(planner, targets);
     free(targets);
 }
 

@@ -50,9 +50,9 @@ typedef struct Graph {
     uint32_t *successors;
 } Graph;
 
-/* Without devices, it has no transfers, and no kernels but as one node, with no work, for a task that no CPU
- * ran. */
-typedef enum Extent { WITH_DEVICES, WITHOUT_DEVICES } Extent;
+/* As it ran, a graph has kernels and transfers, and commuting tasks in the order that they took. As declared
+ * it has none of those, and a task that no CPU ran is one node with no work. */
+typedef enum Extent { AS_RUN, AS_DECLARED } Extent;
 
 /* The graph needs graph_free whether or not this succeeds. It may have a cycle. */
 bool graph_build(Graph *graph, const Trace *trace, Extent extent, Problem *problem);

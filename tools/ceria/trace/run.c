@@ -9,8 +9,7 @@
 
 bool run_read(Run *run, FILE *file, Problem *problem) {
     *run = (Run){0};
-    return trace_read(&run->trace, file, problem) &&
-           graph_build(&run->graph, &run->trace, WITH_DEVICES, problem) &&
+    return trace_read(&run->trace, file, problem) && graph_build(&run->graph, &run->trace, AS_RUN, problem) &&
            path_find(&run->path, &run->graph, problem);
 }
 

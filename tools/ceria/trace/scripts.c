@@ -197,7 +197,7 @@ static void skip_own_transfer(Sweep *sweep, const Event *event) {
 
 static void visit_device(Sweep *sweep, uint32_t index) {
     const Event *event = &sweep->builder->trace->events.at[index];
-    if (sweep->builder->extent == WITHOUT_DEVICES) {
+    if (sweep->builder->extent == AS_DECLARED) {
         if (event->task == NONE)
             skip_own_transfer(sweep, event);
         return;
