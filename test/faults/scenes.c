@@ -8,6 +8,7 @@
 CE_EXTERN_TASK(affine_element);
 CE_EXTERN_TASK(double_through_alias);
 CE_EXTERN_TASK(summarise);
+CE_EXTERN_TASK(histogram);
 CE_EXTERN_TASK(add_by_dma);
 
 enum { ROWS = 40, LARGE = 2 << 20 };
@@ -110,6 +111,28 @@ ce_status reductions(TaskManager *tm, uint32_t salt) {
         EXPECT_EQUAL(maximum, salt + WORDS - 1);
     }
     return expect_after(status, rows[1], WORDS, salt, 1);
+}
+
+/* Updates that commute, after more writers than a cohort has gates; and tasks that reduce together. */
+ce_status cohorts(TaskManager *tm, uint32_t salt) {
+    enum { WRITERS = 8, MEMBERS = 4 };
+    start_rows(salt);
+    write_ramp(rows[2], WORDS, 0, 1);
+    for (size_t i = 0; i < WRITERS; i++)
+        ce_spawn(add_task(tm, rows[0] + i * (WORDS / WRITERS), WORDS / WRITERS, 1));
+    for (int i = 0; i < MEMBERS; i++) {
+        int where = i % 2 ? CE_GPU_ANY : CE_ANY;
+        HTask update = add_task(tm, rows[0], WORDS, 1),
+              count = task_writing(tm, CE_TASK(histogram), rows[1], sizeof *rows);
+        ce_commute(update, 0);
+        ce_spawn(placed(update, where));
+        ce_set_input(count, 0, rows[2], sizeof *rows);
+        ce_slice_input(count, 0, ce_elements(WORD));
+        ce_reduce(count, 0, CE_SUM, CE_UINT32);
+        ce_iterate(placed(count, where), WORDS, 1, 1);
+    }
+    ce_status status = expect_after(ce_wait_all(tm), rows[0], WORDS, salt + 1 + MEMBERS, 1);
+    return expect_after(status, rows[1], WORDS, salt + 1 + MEMBERS, 1);
 }
 
 /* Adds parameter 0 to its words: one by a child, and the rest by a child like itself. */
