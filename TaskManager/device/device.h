@@ -7,7 +7,7 @@
 
 enum { MAX_DEVICES = 8, MAX_MARKS = 32 };
 
-enum device_lane { KERNEL_LANE, UPLOAD_LANE, DOWNLOAD_LANE, DEVICE_LANES };
+enum device_lane { KERNEL_LANE, UPLOAD_LANE, DOWNLOAD_LANE, BUILD_LANE, FIRST_LAUNCH_LANE, DEVICE_LANES };
 
 /* How far a device's `run` got, which matters if it fails. */
 struct attempt {

@@ -342,6 +342,8 @@ static bool add_lanes(struct driver *driver, struct trace *trace) {
     lanes[KERNEL_LANE] = trace_add_lane(trace, "gpu", "GPU %d: %s", number, driver->device->name);
     lanes[UPLOAD_LANE] = trace_add_lane(trace, "link", "To GPU %d", number);
     lanes[DOWNLOAD_LANE] = trace_add_lane(trace, "link", "From GPU %d", number);
+    lanes[BUILD_LANE] = trace_add_lane(trace, "build", "Builds for GPU %d", number);
+    lanes[FIRST_LAUNCH_LANE] = trace_add_lane(trace, "build", "First launches on GPU %d", number);
     for (int i = 0; i < DEVICE_LANES; i++) {
         if (!lanes[i])
             return false;

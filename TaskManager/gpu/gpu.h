@@ -23,6 +23,7 @@ struct command_note {
     const char *name;
     uint64_t amount; /* groups, or bytes */
     HTask subject;
+    bool may_compile; /* it is a kernel's first launch in its shape */
 };
 
 struct gpu {
@@ -136,7 +137,7 @@ bool gpu_is_pinned(struct gpu *gpu, const void *address, size_t bytes);
 
 static inline struct command_note transfer_note(bool is_upload, size_t bytes) {
     return (struct command_note){is_upload ? UPLOAD_LANE : DOWNLOAD_LANE, EVENT_TRANSFER,
-                                 is_upload ? "upload" : "download", bytes, trace_subject};
+                                 is_upload ? "upload" : "download", bytes, .subject = trace_subject};
 }
 
 static inline bool gpu_is_traced(const struct gpu *gpu) {

@@ -85,6 +85,7 @@ static ce_status enqueue(const struct launch *launch, struct kernel *kernel, con
         error = clEnqueueNDRangeKernel(gpu->queue, kernel->handle, 3, NULL, total, items, 0, NULL,
                                        gpu_event_if_traced(gpu, &event));
     if (event) {
+        gpu->launch_note.may_compile = !(kernel->shapes & shape);
         gpu_profile_and_release(gpu, event, gpu->launch_note);
         gpu->launch_note.amount = 0;
     }
@@ -219,7 +220,7 @@ static ce_status run(struct device *device, const struct task_call *call) {
     for (int axis = 0; axis < 3; axis++)
         groups *= (uint64_t)(call->until[axis] - call->from[axis]);
     const char *name = gpu_is_traced(gpu) ? identity_name(call->definition) : NULL;
-    gpu->launch_note = (struct command_note){KERNEL_LANE, EVENT_TASK, name, groups, trace_subject};
+    gpu->launch_note = (struct command_note){KERNEL_LANE, EVENT_TASK, name, groups, .subject = trace_subject};
     ce_status status = gpu_check_trust(gpu);
     if (status == CE_OK)
         status = gpu_check(gpu_ready_queue(gpu), "an earlier command");

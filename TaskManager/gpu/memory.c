@@ -92,8 +92,9 @@ static ce_status copy(struct device *device, struct location to, struct location
     if (error == CL_SUCCESS)
         error = clEnqueueCopyBuffer(gpu->queue, buffer_handle(from), buffer_handle(to), from.offset,
                                     to.offset, bytes, 0, NULL, gpu_event_if_traced(gpu, &event));
-    gpu_profile_and_release(gpu, event,
-                            (struct command_note){KERNEL_LANE, EVENT_TRANSFER, "copy", bytes, trace_subject});
+    gpu_profile_and_release(
+        gpu, event,
+        (struct command_note){KERNEL_LANE, EVENT_TRANSFER, "copy", bytes, .subject = trace_subject});
     return gpu_check(error, "clEnqueueCopyBuffer");
 }
 

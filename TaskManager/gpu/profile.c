@@ -47,6 +47,18 @@ static void bound_lead(struct profile *profile, const struct sample *sample, int
     profile->bounded_at_ns = now;
 }
 
+/* A driver may finish compiling a kernel at its first launch. That is the time from when it could have
+ * started. */
+static void record_first_launch(struct gpu *gpu, const struct command_note *note, int64_t queued,
+                                int64_t start) {
+    const int64_t *free_at = gpu->profile.free_at_ns;
+    int64_t from = free_at[KERNEL_LANE] > free_at[UPLOAD_LANE] ? free_at[KERNEL_LANE] : free_at[UPLOAD_LANE];
+    from = queued > from ? queued : from;
+    if (from < start)
+        LANE_RECORD(gpu->device.lanes[FIRST_LAUNCH_LANE], EVENT_BUILD, (uint64_t)from,
+                    HANDLE_FIELDS(note->subject), (uintptr_t)note->name, (uint64_t)(start - from));
+}
+
 static void record(struct gpu *gpu, const struct sample *sample) {
     static const cl_profiling_info questions[] = {CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START,
                                                   CL_PROFILING_COMMAND_END};
@@ -67,6 +79,8 @@ static void record(struct gpu *gpu, const struct sample *sample) {
     int64_t *free_at = &profile->free_at_ns[note->lane], start = times[STARTED] + profile->lead_ns;
     start = start > *free_at ? start : *free_at;
     int64_t duration = times[ENDED] > times[STARTED] ? times[ENDED] - times[STARTED] : 0;
+    if (note->may_compile)
+        record_first_launch(gpu, note, times[QUEUED] + profile->lead_ns, start);
     *free_at = start + duration;
     LANE_RECORD(lane, note->kind, (uint64_t)start, HANDLE_FIELDS(note->subject), (uintptr_t)note->name,
                 (uint64_t)duration, note->amount - (note->kind == EVENT_TASK));

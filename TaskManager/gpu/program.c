@@ -238,6 +238,9 @@ static ce_status add_kernel(struct gpu *gpu, const ce_definition *definition, co
     status = build(gpu, definition, kernel);
     int64_t build_ns = clock_ns() - began_ns;
     process_restore_handlers(&gpu->handlers);
+    if (gpu_is_traced(gpu))
+        LANE_RECORD(gpu->device.lanes[BUILD_LANE], EVENT_BUILD, (uint64_t)began_ns,
+                    HANDLE_FIELDS(trace_subject), (uintptr_t)identity_name(definition), (uint64_t)build_ns);
     gpu->device.build_ns += build_ns;
     gpu->device.lone_build_ns += build_ns - ce_least_(other_threads_ns() - others_ns, build_ns);
     if (status != CE_OK) {

@@ -7,8 +7,8 @@
 
 enum { MAX_PUT_BYTES = 128 };
 
-const char *const category_names[EVENT_KINDS] = {"spawn", "join", "edge",     "steal", "wait",
-                                                 "task",  "post", "dma_wait", "dma",   "transfer"};
+const char *const category_names[EVENT_KINDS] = {"spawn", "join",     "edge", "steal",    "wait", "task",
+                                                 "post",  "dma_wait", "dma",  "transfer", "build"};
 
 const char *const term_names[TERMS] = {"host",    "cpu",  "gpu",     "store",  "once",  "params",    "groups",
                                        "items",   "flip", "in",      "out",    "slice", "overwrite", "reduce",
@@ -90,13 +90,14 @@ static void put_string(struct json *json, const char *before, const char *text) 
 }
 
 void json_begin(struct json *json, const char *backend, const char *policy, const char *simulated,
-                int workers, bool declares) {
+                int workers, int cpus, bool declares) {
     put_number(json, "{\"ceriaTrace\":", TRACE_VERSION);
     put_string(json, ",\"displayTimeUnit\":\"ns\",\n\"otherData\":{\"version\":", CE_VERSION);
     put_string(json, ",\"backend\":", backend);
     put_string(json, ",\"policy\":", policy);
     put_string(json, ",\"simulated\":", simulated);
     put_number(json, ",\"workers\":", (uint64_t)workers);
+    put_number(json, ",\"cpus\":", (uint64_t)cpus);
     put(json, declares ? ",\"declares\":true,\"command\":[" : ",\"command\":[");
 }
 

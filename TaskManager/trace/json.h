@@ -21,6 +21,7 @@ enum event_kind {
     EVENT_DMA_WAIT,
     EVENT_DMA,
     EVENT_TRANSFER,
+    EVENT_BUILD,
     EVENT_KINDS
 };
 
@@ -99,7 +100,7 @@ struct json {
 
 /* In this order. A text that is NULL is left out, and the words are those of the program's command line. */
 void json_begin(struct json *json, const char *backend, const char *policy, const char *simulated,
-                int workers, bool declares);
+                int workers, int cpus, bool declares);
 void json_add_word(struct json *json, const char *word);
 void json_begin_events(struct json *json);
 void json_add_lane(struct json *json, uint32_t rank, uint32_t lane, const char *name, const char *kind);

@@ -22,6 +22,7 @@
  *   EVENT_DMA_WAIT  name, duration, queue, tags
  *   EVENT_DMA       name, duration, bytes, queue, tag, elements of a list, whether it is fenced
  *   EVENT_TRANSFER  name, duration, bytes
+ *   EVENT_BUILD     name, duration
  * A spawn's terms and label come before it, with each 8 bytes of them packed like an event. */
 enum { FIELD_TIME, FIELD_SLOT, FIELD_GENERATION, FIELD_NAME, FIELD_DURATION, FIELD_MORE, MAX_FIELDS = 12 };
 #define PACKED_TERM EVENT_KINDS
@@ -59,7 +60,7 @@ struct lane *trace_add_lane(struct trace *trace, const char *kind, const char *f
 /* What the file says of the run. */
 struct trace_heading {
     const char *backend, *policy;
-    int workers;
+    int workers, cpus;
     uint64_t (*id_of)(HTask task);
 };
 

@@ -170,7 +170,8 @@ static ce_status destroy(TaskManager *tm, bool has_opened) {
     if (reports && crew->trace &&
         observe_write(crew->trace, &tm->records,
                       (struct trace_heading){tm->settings.backend_name, tm->settings.policy->name,
-                                             .workers = tm->policy_machine.workers}) != CE_OK)
+                                             .workers = tm->policy_machine.workers,
+                                             .cpus = tm->settings.cpus}) != CE_OK)
         status = CE_ERR_USAGE;
     if (reports || !has_opened)
         trace_close(crew->trace);

@@ -45,6 +45,7 @@ void log_open(Simulation *simulation) {
     const Trace *source = simulation->graph->trace;
     *log = (Trace){.backend = source->backend,
                    .workers = simulation->machine->workers * simulation->machine->ranks,
+                   .cpus = simulation->machine->workers + simulation->machine->has_spare_core,
                    .command = source->command,
                    .declares = source->declares,
                    .terms = source->terms,

@@ -73,6 +73,7 @@ void trace_free(Trace *trace) {
     free(trace->tasks.at);
     free(trace->edges.at);
     free(trace->events.at);
+    free(trace->builds.at);
     free(trace->terms.at);
     free(trace->index.entries);
     free(trace->index.buckets);

@@ -77,6 +77,7 @@ typedef struct Trace {
     const Name *backend, *policy;
     const Name *simulated; /* the machine, in words, if this is a replay */
     int workers;
+    int cpus;      /* those that rank 0 may use, or 0 if it does not say */
     bool declares; /* so a task without terms is a portable one without entries */
     ARRAY(const Name *) command;
 
@@ -84,6 +85,7 @@ typedef struct Trace {
     ARRAY(Task) tasks;   /* in the order of their spawns */
     ARRAY(Edge) edges;   /* by `after`, without repeats */
     ARRAY(Event) events; /* by start, outer slices first; no edges */
+    ARRAY(Event) builds; /* of kernels: apart from the events, in no order, and with tids for lanes */
     ARRAY(int64_t) terms;
     int64_t start, end; /* of the first and the last event */
 

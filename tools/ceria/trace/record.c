@@ -52,6 +52,7 @@ static const struct rule {
     [KEY_BACKEND] = {"backend", IN_HEADER, TEXT, 0, 0},
     [KEY_POLICY] = {"policy", IN_HEADER, TEXT, 0, 0},
     [KEY_WORKERS] = {"workers", IN_HEADER, WHOLE, 0, MAX_LANES},
+    [KEY_CPUS] = {"cpus", IN_HEADER, WHOLE, 0, INT_MAX},
     [KEY_SIMULATED] = {"simulated", IN_HEADER, TEXT, 0, 0},
     [KEY_DECLARES] = {"declares", IN_HEADER, WHOLE, 0, 1},
     [KEY_COMMAND] = {"command", IN_HEADER, TEXTS, 0, 0},
@@ -209,6 +210,7 @@ bool store_header(const Record *record, Trace *trace, Problem *problem) {
     trace->policy = name_of(record, KEY_POLICY);
     trace->simulated = name_of(record, KEY_SIMULATED);
     trace->workers = (int)number_or(record, KEY_WORKERS, 0);
+    trace->cpus = (int)number_or(record, KEY_CPUS, 0);
     trace->declares = number_or(record, KEY_DECLARES, 0);
     return check(record, 0, problem);
 }
@@ -282,7 +284,9 @@ bool store_event(const Record *record, Trace *trace, Problem *problem) {
             APPEND(trace->edges, (Edge){*before, event.id});
     if (category < EVENT_EDGE)
         APPEND(trace->tasks, task_of(record, trace, &event));
-    if (category != EVENT_EDGE)
+    if (category == EVENT_BUILD)
+        APPEND(trace->builds, event);
+    else if (category != EVENT_EDGE)
         APPEND(trace->events, event);
     return true;
 }

@@ -42,6 +42,7 @@ typedef enum Key {
     KEY_BACKEND,
     KEY_POLICY,
     KEY_WORKERS,
+    KEY_CPUS,
     KEY_SIMULATED,
     KEY_DECLARES,
     KEY_COMMAND,

@@ -65,7 +65,7 @@ static void write_events(struct json *json, const Trace *trace) {
 void trace_print(FILE *out, const Trace *trace) {
     struct json json = {.out = out};
     json_begin(&json, text_of(trace->backend), text_of(trace->policy), text_of(trace->simulated),
-               trace->workers, trace->declares);
+               trace->workers, trace->cpus, trace->declares);
     FOR_EACH (word, trace->command)
         json_add_word(&json, (*word)->text);
     json_begin_events(&json);
