@@ -84,7 +84,7 @@ static bool read_text(Run *run, Text *text, bool is_sound) {
 
 static void check_report(const Run *run, bool draws) {
     FILE *sink = allocated(fopen("/dev/null", "w"));
-    Report report = report_make(run);
+    Report report = report_make(run, 0, INT64_MAX);
     assert(run->path.length_ns <= report.work_ns);
     int64_t on_path = 0;
     FOR_EACH (kind, report.kinds)

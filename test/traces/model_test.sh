@@ -16,7 +16,7 @@ expect_us 500 --workers 4096
 expect_us 250 --workers 2 --speed 2
 expect_us 530 --workers 2 --overhead 10000
 expect_status 0 "$ceria" report --csv t.csv t.json
-expect_line t.csv '^3,"t3","task","SPE 0",400000,300000,300000$'
+expect_line t.csv '^3,"t3","task","SPE 0",400000,300000,300000,$'
 
 echo '  policies that go wrong'
 "${CC:-cc}" -shared -fPIC -I"$top/include" -o loses.so "$here/faulty_policy.c"

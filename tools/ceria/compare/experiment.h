@@ -50,7 +50,8 @@ typedef struct Request {
     const char *result_path; /* NULL for standard output */
     const char *ignored;     /* a pattern, or NULL */
     Tolerance tolerance;
-    const char *csv_path, *json_path, *html_path;
+    const char *csv_path, *json_path, *html_path, *svg_path;
+    const char *plot; /* the name of the one for svg_path */
 } Request;
 
 /* The pieces of a text, ending in NULL. */

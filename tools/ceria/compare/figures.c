@@ -2,6 +2,7 @@
 
 #include "allocate.h"
 #include "common/timing.h"
+#include "trace/array.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -62,4 +63,26 @@ Figures figures_of(const Experiment *experiment, const Setting *setting) {
     figures.threads = setting->workers ? setting->workers * fmax(setting->ranks, 1) : NAN;
     figures.efficiency = has_devices ? NAN : figures.speed_up / figures.threads;
     return figures;
+}
+
+bool is_timed(const Setting *setting) {
+    return setting->differing == 0 && own_figures(setting).least_ns > 0;
+}
+
+static int compare_places(const void *first, const void *second) {
+    const Place *a = first, *b = second;
+    return a->ns != b->ns ? ORDER(a->ns, b->ns) : ORDER(a->setting, b->setting);
+}
+
+Ranking rank_settings(const Experiment *experiment, enum Measure time) {
+    Ranking ranking = {allocate(experiment->setting_count, sizeof(Place)), 0};
+    for (size_t i = 0; i < experiment->setting_count; i++) {
+        const Setting *setting = &experiment->settings[i];
+        Figures figures = own_figures(setting);
+        if (is_timed(setting))
+            ranking.at[ranking.count++] =
+                (Place){setting, figures.median.of[time], figures.least_ns, figures.most_ns};
+    }
+    SORT(ranking, compare_places);
+    return ranking;
 }

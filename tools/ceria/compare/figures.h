@@ -18,4 +18,20 @@ typedef struct Figures {
 } Figures;
 Figures figures_of(const Experiment *experiment, const Setting *setting);
 
+/* Whether it has times that count: its work took some, and its result does not differ. */
+bool is_timed(const Setting *setting);
+
+typedef struct Place {
+    const Setting *setting;
+    double ns;                /* the median that it is ranked by */
+    double least_ns, most_ns; /* of the work */
+} Place;
+
+/* The timed settings, the fastest first. The caller frees the array. */
+typedef struct Ranking {
+    Place *at;
+    size_t count;
+} Ranking;
+Ranking rank_settings(const Experiment *experiment, enum Measure time);
+
 #endif

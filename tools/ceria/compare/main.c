@@ -1,7 +1,9 @@
 /* ceria compare: runs a program under many settings, and compares its times and results. */
 #include "commands.h"
 
+#include "allocate.h"
 #include "common/options.h"
+#include "drawings.h"
 #include "figures.h"
 #include "output/document.h"
 #include "output/text.h"
@@ -18,7 +20,8 @@
 enum { MOST_ROUNDS = 10000, SIGNAL_STATUS = 128 };
 
 static Request parse_request(int argc, char **argv) {
-    Request request = {.repeats = 5, .warm_ups = 1, .launcher = "mpirun --bind-to none"};
+    Request request = {
+        .repeats = 5, .warm_ups = 1, .launcher = "mpirun --bind-to none", .plot = drawing_names[RANKING]};
     const char *type = value_type_names[0];
     const example_option options[] = {
         {"backends", "LIST", "beside ppe, with commas (default: all but mpi)", .text = &request.backends},
@@ -45,6 +48,9 @@ static Request parse_request(int argc, char **argv) {
         {"csv", "FILE", "write a row for each setting", .text = &request.csv_path},
         {"json", "FILE", "write the same, with every run", .text = &request.json_path},
         {"html", "FILE", "write a page with plots", .text = &request.html_path},
+        {"svg", "FILE", "write one plot; into a folder, all of them", .text = &request.svg_path},
+        {"plot", "NAME", "the plot for that file, by default the first of", .choices = drawing_names,
+         .text = &request.plot},
         {0},
     };
     const example_command command = {
@@ -65,8 +71,44 @@ static void require_separator(int argc, char **argv) {
     usage_error("expected -- PROGRAM [ARGUMENT...]");
 }
 
+/* Where --svg puts the plot, for free(); or NULL. */
+static char *path_of(const Request *request, Drawing drawing) {
+    struct stat status;
+    if (!request->svg_path)
+        return NULL;
+    if (stat(request->svg_path, &status) == 0 && S_ISDIR(status.st_mode))
+        return new_text("%s/%s.svg", request->svg_path, drawing_names[drawing]);
+    return strcmp(request->plot, drawing_names[drawing]) == 0 ? new_text("%s", request->svg_path) : NULL;
+}
+
+static bool can_save_drawings(const Request *request) {
+    bool can_save = true;
+    for (Drawing drawing = 0; drawing < DRAWINGS && can_save; drawing++) {
+        char *path = path_of(request, drawing);
+        can_save = can_save_document(path);
+        free(path);
+    }
+    return can_save;
+}
+
+/* A folder gets those that there are, but a file must get its own. */
+static bool save_drawings(const Experiment *experiment) {
+    bool is_saved = true;
+    for (Drawing drawing = 0; drawing < DRAWINGS; drawing++) {
+        char *path = path_of(&experiment->request, drawing);
+        if (path && can_draw(experiment, drawing)) {
+            is_saved &= save_document(path, drawing_writers[drawing], experiment);
+        } else if (path) {
+            warnx("%s is not written: no setting has the figures for it", path);
+            is_saved &= strcmp(path, experiment->request.svg_path) != 0;
+        }
+        free(path);
+    }
+    return is_saved;
+}
+
 static void check_paths(const Request *request) {
-    const char *const paths[] = {request->csv_path, request->json_path, request->html_path,
+    const char *const paths[] = {request->csv_path, request->json_path, request->html_path, request->svg_path,
                                  request->result_path};
     enum { PATHS = sizeof paths / sizeof *paths };
     for (size_t i = 0; i < PATHS; i++)
@@ -74,7 +116,7 @@ static void check_paths(const Request *request) {
             if (paths[i] && paths[j] && strcmp(paths[i], paths[j]) == 0)
                 usage_error("two options name the file '%s'", paths[i]);
     if (!can_save_document(request->csv_path) || !can_save_document(request->json_path) ||
-        !can_save_document(request->html_path))
+        !can_save_document(request->html_path) || !can_save_drawings(request))
         exit(EXIT_FAILURE);
 }
 
@@ -95,10 +137,14 @@ static bool save_documents(Experiment *experiment) {
         describe_devices(&experiment->machine);
     bool is_saved = save_document(request->csv_path, write_csv, experiment);
     is_saved &= save_document(request->json_path, write_json, experiment);
+    is_saved &= save_drawings(experiment);
     return save_document(request->html_path, write_page, experiment) && is_saved;
 }
 
 static int conclude(Experiment *experiment) {
+    char *conclusion = conclusion_of(experiment);
+    puts(conclusion);
+    free(conclusion);
     show_table(stdout, experiment, table_print);
     show_notes(stdout, experiment, print_note);
     fflush(stdout);

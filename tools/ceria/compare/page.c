@@ -9,13 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char style[] =
-    ".wide{overflow-x:auto}\n.wide table{width:100%;white-space:nowrap;font-size:13px}\n"
-    ".wide th,.wide td{padding:3px 5px}\n.wide .number+.text{padding-left:12px}\n"
-    "p{margin:6px 0;overflow-wrap:anywhere}\n"
-    "dl{display:grid;grid-template-columns:max-content auto;gap:1px 20px;font-size:14px}\n"
-    "p.bad{color:#b3261e}\ndt{color:#555}\ndd{margin:0}\n";
-
 static void write_note(FILE *out, const char *note, bool is_bad) {
     fprintf(out, "<p class=\"note%s\">", is_bad ? " bad" : "");
     put_html(out, note);
@@ -63,23 +56,44 @@ static void write_method(FILE *out, const Experiment *experiment) {
     fputs("</p>\n", out);
 }
 
+/* Those from `first` to `last` that have figures. */
+static void write_drawings(FILE *out, const Experiment *experiment, Drawing first, Drawing last,
+                           const char *title, const char *caption) {
+    if (!can_draw(experiment, first))
+        return;
+    fprintf(out, "<h2>%s</h2>\n<div class=\"columns\">\n", title);
+    for (Drawing drawing = first; drawing <= last; drawing++)
+        if (can_draw(experiment, drawing))
+            page_figure(out, drawing_names[drawing], drawing_writers[drawing], experiment);
+    fputs("</div>\n", out);
+    write_note(out, caption, false);
+}
+
 void write_page(FILE *out, const void *subject) {
     const Experiment *experiment = subject;
     char *title = new_text("Comparison of %s", basename(experiment->request.program[0]));
-    page_begin(out, title, style);
+    page_begin(out, title, "");
     free(title);
+    char *conclusion = conclusion_of(experiment);
+    page_conclude(out, conclusion);
+    free(conclusion);
+    show_notes(out, experiment, write_note);
     write_method(out, experiment);
-    write_scaling(out, experiment);
-    fputs("<h2>Settings</h2>\n<div class=\"wide\">\n", out);
+    write_drawings(
+        out, experiment, RANKING, BREAKDOWN, "From the fastest to the slowest",
+        "Start-up opens the manager and builds kernels. The work runs from the first task to the last wait. "
+        "The rest is loading, the program's own input and output, and closing.");
+    write_drawings(
+        out, experiment, TIME, EFFICIENCY, "Scaling",
+        "Medians, with bars from the fastest run to the slowest. Dashed lines are backends that have no "
+        "workers to count, and a grey ground marks more workers than this machine has usable CPUs.");
+    fputs("<h2>Settings</h2>\n", out);
     show_table(out, experiment, table_write_html);
-    fputs("</div>\n", out);
     write_note(
         out,
         "Times are medians. The spread is the work's range, as a share of its median. Speed-up and "
         "efficiency are those of the work. Moved counts the bytes for devices, local stores and ranks.",
         false);
-    show_notes(out, experiment, write_note);
-    write_breakdown(out, experiment);
     fputs("<h2>Machine</h2>\n<dl>\n", out);
     list_facts(&experiment->machine, write_fact, out);
     fputs("</dl>\n", out);

@@ -5,6 +5,9 @@
 #include "experiment.h"
 #include "output/table.h"
 
+/* A sentence on each line, for free(). */
+char *conclusion_of(const Experiment *experiment);
+
 /* Calls `show` with the table of all settings. */
 void show_table(FILE *out, const Experiment *experiment, void (*show)(FILE *out, const Table *table));
 

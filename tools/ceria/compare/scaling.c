@@ -8,14 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TIME, SPEED_UP, EFFICIENCY, PLOTS };
-
 /* Each array has room for every setting. */
 typedef struct Curves {
     size_t series_count, point_count;
     Label *names;
-    Series *series[PLOTS];
-    Point *points[PLOTS];
+    Series *series;
+    Point *points;
 } Curves;
 
 /* The label without what changes along the curve. */
@@ -32,9 +30,7 @@ static Label curve_name(const Experiment *experiment, const Setting *setting) {
 static void begin_curve(Curves *curves, Label name) {
     size_t curve = curves->series_count++;
     curves->names[curve] = name;
-    for (int plot = 0; plot < PLOTS; plot++)
-        curves->series[plot][curve] =
-            (Series){curves->names[curve].text, curves->points[plot] + curves->point_count, 0};
+    curves->series[curve] = (Series){curves->names[curve].text, curves->points + curves->point_count, 0};
 }
 
 /* `y` varies as the inverse of the time. */
@@ -43,34 +39,28 @@ static Point rate_point(Figures figures, double y) {
     return (Point){figures.threads, y, y * work / figures.most_ns, y * work / figures.least_ns};
 }
 
-static void add_point(Curves *curves, Figures figures) {
-    size_t point = curves->point_count++;
-    curves->points[TIME][point] =
-        (Point){figures.threads, figures.median.of[WORK_NS], figures.least_ns, figures.most_ns};
-    curves->points[SPEED_UP][point] = rate_point(figures, figures.speed_up);
-    curves->points[EFFICIENCY][point] = rate_point(figures, figures.efficiency);
-    for (int plot = 0; plot < PLOTS; plot++)
-        curves->series[plot][curves->series_count - 1].count++;
+static Point point_of(Figures figures, Drawing drawing) {
+    if (drawing == TIME)
+        return (Point){figures.threads, figures.median.of[WORK_NS], figures.least_ns, figures.most_ns};
+    return rate_point(figures, drawing == SPEED_UP ? figures.speed_up : figures.efficiency);
 }
 
 /* The settings of one curve come in a row, by rising workers or ranks. */
-static bool collect_curves(Curves *curves, const Experiment *experiment) {
-    bool has_workers = false;
+static void collect_curves(Curves *curves, const Experiment *experiment, Drawing drawing) {
     double last_threads = NAN;
     for (size_t i = 0; i < experiment->setting_count; i++) {
         const Setting *setting = &experiment->settings[i];
         Figures figures = figures_of(experiment, setting);
-        if (setting->differing > 0 || !(figures.least_ns > 0))
+        if (!is_timed(setting))
             continue;
         Label name = curve_name(experiment, setting);
         if (!(figures.threads > last_threads) ||
             strcmp(name.text, curves->names[curves->series_count - 1].text) != 0)
             begin_curve(curves, name);
-        add_point(curves, figures);
+        curves->points[curves->point_count++] = point_of(figures, drawing);
+        curves->series[curves->series_count - 1].count++;
         last_threads = figures.threads;
-        has_workers |= setting->workers > 0;
     }
-    return has_workers;
 }
 
 static double linear(double workers) {
@@ -81,37 +71,37 @@ static double whole(double workers) {
     return 1;
 }
 
-static void write_curves(FILE *out, const Curves *curves, int cpus) {
-    Plot plots[PLOTS] = {{"Time of the work", "Workers", true, format_time, .ideal = NULL},
-                         {"Speed-up over ppe", "Workers", true, format_number, .ideal = linear},
-                         {"Efficiency", "Workers", false, format_percent, .ideal = whole}};
-    for (int plot = 0; plot < PLOTS; plot++) {
-        plots[plot].series = curves->series[plot];
-        plots[plot].series_count = curves->series_count;
-        plots[plot].shaded_from = cpus;
-    }
-    fputs("<h2>Scaling</h2>\n<figure id=\"scaling\">\n", out);
-    write_plots(out, plots, PLOTS);
-    fprintf(
-        out,
-        "<figcaption>Medians, with bars from the fastest run to the slowest. Dashed lines are backends that "
-        "have no workers to count, and a grey ground marks more workers than this machine's %d usable CPU%s. "
-        "Settings that failed or differ are left out.</figcaption>\n</figure>\n",
-        cpus, cpus == 1 ? "" : "s");
+static Short format_efficiency(double share) {
+    Short result;
+    snprintf(result.text, sizeof result.text, "%.16s%%", format_number(100 * share).text);
+    return result;
 }
 
-void write_scaling(FILE *out, const Experiment *experiment) {
+static void draw_curves(FILE *out, const Experiment *experiment, Drawing drawing, Plot plot) {
     size_t room = experiment->setting_count;
-    Curves curves = {.names = allocated(calloc(room, sizeof(Label)))};
-    for (int plot = 0; plot < PLOTS; plot++) {
-        curves.series[plot] = allocated(calloc(room, sizeof(Series)));
-        curves.points[plot] = allocated(calloc(room, sizeof(Point)));
-    }
-    if (collect_curves(&curves, experiment))
-        write_curves(out, &curves, experiment->machine.usable_cpus);
-    for (int plot = 0; plot < PLOTS; plot++) {
-        free(curves.series[plot]);
-        free(curves.points[plot]);
-    }
+    Curves curves = {.names = allocated(calloc(room, sizeof(Label))),
+                     .series = allocated(calloc(room, sizeof(Series))),
+                     .points = allocated(calloc(room, sizeof(Point)))};
+    collect_curves(&curves, experiment, drawing);
+    plot.series = curves.series;
+    plot.series_count = curves.series_count;
+    plot.shaded_from = experiment->machine.usable_cpus;
+    write_plot(out, &plot);
     free(curves.names);
+    free(curves.series);
+    free(curves.points);
+}
+
+void draw_time(FILE *out, const void *subject) {
+    draw_curves(out, subject, TIME, (Plot){"Time of the work", "Workers", true, format_time, .ideal = NULL});
+}
+
+void draw_speed_up(FILE *out, const void *subject) {
+    draw_curves(out, subject, SPEED_UP,
+                (Plot){"Speed-up over ppe", "Workers", true, format_number, .ideal = linear});
+}
+
+void draw_efficiency(FILE *out, const void *subject) {
+    draw_curves(out, subject, EFFICIENCY,
+                (Plot){"Efficiency", "Workers", false, format_efficiency, .ideal = whole});
 }

@@ -16,19 +16,27 @@ static int first_round_from(double value) {
     return n;
 }
 
-Axis linear_axis(double most, double from, double to) {
+/* No step is too small for labels of three digits. */
+Axis linear_axis(double least, double most, double from, double to) {
     enum { MOST_STEPS = 7 };
     most = most > 0 ? most : 1;
-    double step = round_number(first_round_from(most / MOST_STEPS));
-    Axis axis = {.from = from, .to = to, .tick_count = 1 + (int)ceil(most / step - 1e-9)};
+    double finest = pow(10, floor(log10(most)) - 2);
+    double step = round_number(first_round_from(fmax((most - least) / MOST_STEPS, finest)));
+    double first = floor(least / step + 1e-9), last = fmax(ceil(most / step - 1e-9), first + 1);
+    Axis axis = {.low = first * step, .from = from, .to = to, .tick_count = 1 + (int)(last - first)};
     for (int i = 0; i < axis.tick_count; i++)
-        axis.high = axis.ticks[i] = i * step;
+        axis.high = axis.ticks[i] = (first + i) * step;
     return axis;
 }
 
 /* A long axis has ticks only at powers of ten. */
 Axis logarithmic_axis(double least, double most, double from, double to) {
-    enum { MOST_FINE_STEPS = 9 };
+    enum { MOST_FINE_STEPS = 9, LEAST_RATIO = 3 };
+    if (most < LEAST_RATIO * least) {
+        Axis axis = linear_axis(least, most, from, to);
+        axis.is_logarithmic = true;
+        return axis;
+    }
     int first = first_round_from(least * (1 + 1e-6)) - 1, last = first_round_from(most);
     last += last == first;
     Axis axis = {true, round_number(first), round_number(last), from, to, .tick_count = 0};
@@ -39,7 +47,7 @@ Axis logarithmic_axis(double least, double most, double from, double to) {
 }
 
 double place_on(const Axis *axis, double value) {
-    double share =
-        axis->is_logarithmic ? log(value / axis->low) / log(axis->high / axis->low) : value / axis->high;
+    double share = axis->is_logarithmic ? log(value / axis->low) / log(axis->high / axis->low)
+                                        : (value - axis->low) / (axis->high - axis->low);
     return axis->from + share * (axis->to - axis->from);
 }

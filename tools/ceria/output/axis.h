@@ -14,10 +14,10 @@ typedef struct Axis {
     double ticks[MOST_TICKS];
 } Axis;
 
-/* From 0 to at least `most`. */
-Axis linear_axis(double most, double from, double to);
+/* Its ends are the ticks next to the values, so that small differences show. 0 <= least <= most. */
+Axis linear_axis(double least, double most, double from, double to);
 
-/* 0 < least <= most. */
+/* 0 < least <= most. A short one has the ticks of a linear one. */
 Axis logarithmic_axis(double least, double most, double from, double to);
 
 double place_on(const Axis *axis, double value);

@@ -1,5 +1,6 @@
 #include "document.h"
 
+#include "allocate.h"
 #include "common/replace.h"
 
 #include <errno.h>
@@ -22,6 +23,12 @@ static bool compose(char **contents, size_t *size, DocumentWriter *write, const 
     write(out, subject);
     bool is_whole = !ferror(out);
     return fclose(out) == 0 && is_whole;
+}
+
+char *written_text(DocumentWriter *write, const void *subject) {
+    char *text = NULL;
+    size_t size = 0;
+    return allocated(compose(&text, &size, write, subject) ? text : NULL);
 }
 
 bool save_document(const char *path, DocumentWriter *write, const void *subject) {

@@ -13,4 +13,7 @@ bool can_save_document(const char *path);
 typedef void DocumentWriter(FILE *out, const void *subject);
 bool save_document(const char *path, DocumentWriter *write, const void *subject);
 
+/* What the writer writes, for free(). */
+char *written_text(DocumentWriter *write, const void *subject) __attribute__((returns_nonnull));
+
 #endif

@@ -44,6 +44,12 @@ Short format_percent(double share) {
     return result;
 }
 
+Short format_fine_percent(double share) {
+    Short result;
+    snprintf(result.text, sizeof result.text, "%.*f%%", fabs(share) < 0.0995, 100 * share);
+    return result;
+}
+
 Short without_zeros(Short quantity) {
     char *point = strchr(quantity.text, '.');
     if (!point)

@@ -16,18 +16,18 @@ enum {
     TICK = 4,
     LEGEND_TOP = BOTTOM + 66,
     LEGEND_ROW = 20,
-    LEGEND_KEY = 30,
+    LEGEND_KEY = 26,
+    LEGEND_GAP = 6,
 };
 
-#define INK "#1a1a1a"
-#define GUIDE_STYLE "stroke=\"#777\" stroke-dasharray=\"1.5 3.5\" stroke-width=\"1.3\""
+#define GUIDE_STYLE "stroke=\"#888\" stroke-dasharray=\"1.5 3.5\" stroke-width=\"1.3\""
 
-void begin_drawing(FILE *out, double height, const char *description) {
+void begin_drawing(FILE *out, int width, double height, const char *description) {
     fprintf(out,
             "<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\" width=\"%d\" height=\"%.0f\" "
             "viewBox=\"0 0 %d %.0f\" font-family=\"Helvetica,Arial,sans-serif\" font-size=\"13\" fill=\"" INK
             "\" aria-label=\"",
-            DRAWING_WIDTH, height, DRAWING_WIDTH, height);
+            width, height, width, height);
     put_html(out, description);
     fputs("\">\n", out);
 }
@@ -36,6 +36,21 @@ void draw_text(FILE *out, double x, double y, const char *anchor, const char *te
     fprintf(out, "<text x=\"%.1f\" y=\"%.1f\" dy=\".35em\" text-anchor=\"%s\">", x, y, anchor);
     put_html(out, text);
     fputs("</text>\n", out);
+}
+
+void draw_fitted_text(FILE *out, double x, double y, double room, const char *text) {
+    fprintf(out, "<text x=\"%.1f\" y=\"%.1f\" dy=\".35em\"", x, y);
+    if (room_for_text(text) > room)
+        fprintf(out, " textLength=\"%.0f\" lengthAdjust=\"spacingAndGlyphs\"", room);
+    putc('>', out);
+    put_html(out, text);
+    fputs("</text>\n", out);
+}
+
+void draw_title(FILE *out, const char *title) {
+    fputs("<g font-weight=\"bold\" font-size=\"14\">", out);
+    draw_text(out, PLOT_WIDTH / 2.0, TOP - 20, "middle", title);
+    fputs("</g>\n", out);
 }
 
 double room_for_text(const char *text) {
@@ -50,9 +65,8 @@ void draw_line(FILE *out, double x1, double y1, double x2, double y2, const char
 static void draw_marker(FILE *out, double x, double y, size_t series) {
     static const char *const shapes[] = {"m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0", "m-3.6-3.6h7.2v7.2h-7.2z",
                                          "m0-5l4.8 8.4h-9.6z", "m0-5l5 5l-5 5l-5-5z", "m0 5l4.8-8.4h-9.6z"};
-    fprintf(out,
-            "<path class=\"marker\" d=\"M%.1f %.1f%s\" fill=\"%s\" stroke=\"#fff\" stroke-width=\".6\"/>\n",
-            x, y, shapes[series % (sizeof shapes / sizeof *shapes)], page_colour(series));
+    fprintf(out, "<path class=\"marker\" d=\"M%.1f %.1f%s\" fill=\"%s\"/>\n", x, y,
+            shapes[series % (sizeof shapes / sizeof *shapes)], page_colour(series));
 }
 
 static bool is_level(const Series *series) {
@@ -127,14 +141,14 @@ static Frame frame_for(const Plot *plot, double left, double right) {
     if (!(least_y > 0))
         least_y = fmin(most_y, 1);
     frame.y = plot->is_logarithmic ? logarithmic_axis(least_y, fmax(most_y, least_y), BOTTOM, TOP)
-                                   : linear_axis(most_y, BOTTOM, TOP);
+                                   : linear_axis(least_y, most_y, BOTTOM, TOP);
     return frame;
 }
 
 static void draw_frame(FILE *out, const Frame *frame, const Plot *plot) {
     for (int i = 0; i < frame->y.tick_count; i++) {
         double y = place_on(&frame->y, frame->y.ticks[i]);
-        draw_line(out, frame->left, y, frame->right, y, "#e6e6e6");
+        draw_line(out, frame->left, y, frame->right, y, GRID_INK);
         draw_line(out, frame->left - TICK, y, frame->left, y, INK);
         draw_text(out, frame->left - 2 * TICK, y, "end", without_zeros(plot->format(frame->y.ticks[i])).text);
     }
@@ -146,16 +160,14 @@ static void draw_frame(FILE *out, const Frame *frame, const Plot *plot) {
     fprintf(out, "<path d=\"M%.1f %dV%dH%.1f\" fill=\"none\" stroke=\"" INK "\"/>\n", frame->left, TOP,
             BOTTOM, frame->right);
     draw_text(out, (frame->left + frame->right) / 2, BOTTOM + 35, "middle", plot->x_title);
-    fputs("<g font-weight=\"bold\" font-size=\"14\">", out);
-    draw_text(out, (frame->left + frame->right) / 2, TOP - 20, "middle", plot->title);
-    fputs("</g>\n", out);
+    draw_title(out, plot->title);
 }
 
-static void draw_plot(FILE *out, const Plot *plot, double left, double right) {
-    Frame frame = frame_for(plot, left + LEFT_MARGIN, right - RIGHT_MARGIN);
+static void draw_plot(FILE *out, const Plot *plot) {
+    Frame frame = frame_for(plot, LEFT_MARGIN, PLOT_WIDTH - RIGHT_MARGIN);
     if (plot->shaded_from > 0 && plot->shaded_from < frame.x.ticks[frame.x.tick_count - 1]) {
         double from = fmax(place_on(&frame.x, plot->shaded_from), frame.left);
-        fprintf(out, "<path d=\"M%.1f %dH%.1fV%dH%.1fz\" fill=\"#f4f4f4\"/>\n", from, TOP, frame.right,
+        fprintf(out, "<path d=\"M%.1f %dH%.1fV%dH%.1fz\" fill=\"#88888818\"/>\n", from, TOP, frame.right,
                 BOTTOM, from);
     }
     draw_frame(out, &frame, plot);
@@ -168,22 +180,23 @@ static void draw_plot(FILE *out, const Plot *plot, double left, double right) {
 }
 
 static size_t legend_columns(const Plot *plot) {
-    enum { GAP = 36 };
     double widest = room_for_text("ideal");
     for (size_t i = 0; i < plot->series_count; i++)
         widest = fmax(widest, room_for_text(plot->series[i].name));
-    size_t columns = (size_t)((DRAWING_WIDTH - LEFT_MARGIN) / (LEGEND_KEY + GAP + widest));
-    return columns ? columns : 1;
+    return (size_t)fmax(1, (PLOT_WIDTH - RIGHT_MARGIN) / (LEGEND_KEY + 2 * LEGEND_GAP + widest));
 }
 
-/* The last entry is the guide's. */
-static void draw_legend(FILE *out, const Plot *plot, size_t entries) {
+/* The last is the guide's. */
+static size_t legend_entries(const Plot *plot) {
+    return plot->series_count + (plot->ideal != NULL);
+}
+
+static void draw_legend(FILE *out, const Plot *plot) {
     size_t columns = legend_columns(plot);
-    double width = (double)(DRAWING_WIDTH - LEFT_MARGIN) / (double)columns;
-    double left = LEFT_MARGIN + (entries < columns ? (double)(columns - entries) * width / 2 : 0);
-    for (size_t i = 0; i < entries; i++) {
+    double width = (double)(PLOT_WIDTH - RIGHT_MARGIN) / (double)columns;
+    for (size_t i = 0; i < legend_entries(plot); i++) {
         size_t row = i / columns;
-        double x = left + (double)(i % columns) * width, y = LEGEND_TOP + (double)row * LEGEND_ROW;
+        double x = RIGHT_MARGIN + (double)(i % columns) * width, y = LEGEND_TOP + (double)row * LEGEND_ROW;
         const Series *series = i < plot->series_count ? &plot->series[i] : NULL;
         if (series)
             draw_stroke(out, x, x + LEGEND_KEY, y, i, is_level(series));
@@ -191,19 +204,30 @@ static void draw_legend(FILE *out, const Plot *plot, size_t entries) {
             fprintf(out, "<path d=\"M%.1f %.1fh%d\" " GUIDE_STYLE "/>\n", x, y, LEGEND_KEY);
         if (series && !is_level(series))
             draw_marker(out, x + LEGEND_KEY / 2.0, y, i);
-        draw_text(out, x + LEGEND_KEY + 7, y, "start", series ? series->name : "ideal");
+        draw_fitted_text(out, x + LEGEND_KEY + LEGEND_GAP, y, width - LEGEND_KEY - LEGEND_GAP,
+                         series ? series->name : "ideal");
     }
 }
 
+static double height_of(const Plot *plot) {
+    return LEGEND_TOP +
+           (ceil((double)legend_entries(plot) / (double)legend_columns(plot)) - 0.4) * LEGEND_ROW;
+}
+
 void write_plots(FILE *out, const Plot *plots, size_t count) {
-    bool has_guide = false;
+    double height = 0;
     for (size_t i = 0; i < count; i++)
-        has_guide |= plots[i].ideal != NULL;
-    size_t entries = plots->series_count + has_guide, rows = 1 + (entries - 1) / legend_columns(plots);
-    begin_drawing(out, LEGEND_TOP + ((double)rows - 0.4) * LEGEND_ROW, plots->title);
-    double width = DRAWING_WIDTH / (double)count;
-    for (size_t i = 0; i < count; i++)
-        draw_plot(out, &plots[i], (double)i * width, (double)(i + 1) * width);
-    draw_legend(out, plots, entries);
+        height = fmax(height, height_of(&plots[i]));
+    begin_drawing(out, (int)count * PLOT_WIDTH, height, plots->title);
+    for (size_t i = 0; i < count; i++) {
+        fprintf(out, "<g transform=\"translate(%zu)\">\n", i * PLOT_WIDTH);
+        draw_plot(out, &plots[i]);
+        draw_legend(out, &plots[i]);
+        fputs("</g>\n", out);
+    }
     fputs("</svg>\n", out);
+}
+
+void write_plot(FILE *out, const void *subject) {
+    write_plots(out, subject, 1);
 }

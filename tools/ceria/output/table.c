@@ -96,11 +96,12 @@ static void write_html_row(FILE *out, const Table *table, size_t row) {
     fputs("</tr>\n", out);
 }
 
+/* A narrow screen scrolls it, which keys can do once it has the focus. */
 void table_write_html(FILE *out, const Table *table) {
-    fputs("<table>\n<thead>", out);
+    fputs("<div class=\"table\" tabindex=\"0\">\n<table>\n<thead>", out);
     write_html_row(out, table, 0);
     fputs("</thead>\n<tbody>\n", out);
     for (size_t row = 1; row < row_count(table); row++)
         write_html_row(out, table, row);
-    fputs("</tbody>\n</table>\n", out);
+    fputs("</tbody>\n</table>\n</div>\n", out);
 }

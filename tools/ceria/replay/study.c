@@ -128,8 +128,7 @@ static char *name_series(const Study *study, const Outcome *outcome, Dimension a
     return name;
 }
 
-void study_write_plots(FILE *out, const void *subject) {
-    const Study *study = subject;
+static void put_plots(FILE *out, const Study *study, void (*put)(FILE *, const Plot *, size_t)) {
     Dimension axis = study->counts[WORKERS].count > 1 ? WORKERS
                      : study->counts[RANKS].count > 1 ? RANKS
                      : study->counts[GPUS].count > 1  ? GPUS
@@ -155,11 +154,20 @@ void study_write_plots(FILE *out, const void *subject) {
     const Plot plots[PLOTS] = {{"Predicted time", titles[axis], true, format_time, NULL, series, lines, 0},
                                {"Predicted speed-up", titles[axis], true, format_number,
                                 axis == WORKERS ? as_many : NULL, series + count, lines, 0}};
-    write_plots(out, plots, PLOTS);
+    put(out, plots, PLOTS);
     for (uint32_t i = 0; i < lines; i++)
         free((char *)series[i].name);
     free(points);
     free(series);
+}
+
+void study_write_plots(FILE *out, const void *subject) {
+    put_plots(out, subject, write_plots);
+}
+
+static void write_figures(FILE *out, const Plot *plots, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        page_figure(out, i == 0 ? "time" : "speed-up", write_plot, &plots[i]);
 }
 
 void study_write_page(FILE *out, const void *subject) {
@@ -169,11 +177,10 @@ void study_write_page(FILE *out, const void *subject) {
     free(title);
     fputs("<p>", out);
     put_setting(out, study);
-    fputs("</p>\n<figure>\n", out);
-    study_write_plots(out, study);
-    fputs(
-        "<figcaption>A simulation of the recorded graph. Speed-up is work / time.</figcaption>\n</figure>\n",
-        out);
+    fputs("</p>\n<div class=\"columns\">\n", out);
+    put_plots(out, study, write_figures);
+    fputs("</div>\n<p class=\"note\">A simulation of the recorded graph. Speed-up is work / time.</p>\n",
+          out);
     put_table(out, study, table_write_html);
     page_end(out);
 }

@@ -85,7 +85,7 @@ static void put_node(const Drawing *drawing, uint32_t index) {
     if (task && task->is_join)
         fputs("shape=point", drawing->out);
     else if (task || node->kind == NODE_TRANSFER)
-        put_label(drawing, task ? task->name->text : trace->events.at[node->event].name->text, index);
+        put_label(drawing, task ? task_title(task) : trace->events.at[node->event].name->text, index);
     else
         fputs("label=\"wait\", shape=ellipse, fillcolor=white", drawing->out);
     if (task)

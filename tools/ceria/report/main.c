@@ -27,32 +27,27 @@ static Request parse_request(int argc, char **argv) {
         {"svg", "FILE", "write the timeline alone", .text = &request.outputs[TIMELINE]},
         {"dot", "FILE", "write the graph, for Graphviz", .text = &request.outputs[DOT]},
         {"csv", "FILE", "write a row for each task", .text = &request.outputs[CSV]},
-        {"from", "MS", "start the timeline and the graph here", 0, latest, .real = &request.from_ms},
-        {"to", "MS", "end them here", 0, latest, .real = &request.to_ms},
+        {"from", "MS", "report only on the part from here", 0, latest, .real = &request.from_ms},
+        {"to", "MS", "and up to here", 0, latest, .real = &request.to_ms},
         {0}};
-    const example_command command = {"TRACE", "Shows a trace's work, critical path and idle time.", 1, 1,
-                                     options};
+    const example_command command = {
+        "TRACE", "Says what limits a traced run, and shows its work and idle time.", 1, 1, options};
     request.trace = *parse_command_line(argc, argv, &command, NULL);
     if (request.from_ms >= request.to_ms)
         usage_error("--from must be less than --to");
     return request;
 }
 
-static bool choose_view(Report *report, const Request *request) {
-    Problem problem;
-    report->from = llround(request->from_ms * NS_PER_MS);
-    if (report->from > 0 && report->from >= report->to)
-        return fail(&problem, "--from is past the run's end, at %s", format_time((double)report->to).text) ||
-               complain_of(request->trace, &problem);
-    report->to = llround(fmin(request->to_ms * NS_PER_MS, (double)report->to));
-    return true;
-}
-
 static bool report_on(const Run *run, const Request *request) {
-    Report report = report_make(run);
-    bool is_done = choose_view(&report, request);
-    if (is_done)
-        report_print(stdout, &report);
+    int64_t from = llround(request->from_ms * NS_PER_MS), elapsed = run->trace.end - run->trace.start;
+    if (from > 0 && from >= elapsed) {
+        Problem problem;
+        fail(&problem, "--from is past the run's end, at %s", format_time((double)elapsed).text);
+        return complain_of(request->trace, &problem);
+    }
+    Report report = report_make(run, from, llround(request->to_ms * NS_PER_MS));
+    report_print(stdout, &report);
+    bool is_done = true;
     fflush(stdout); /* an output may be the same pipe */
     for (int i = 0; i < OUTPUTS && is_done; i++)
         is_done = save_document(request->outputs[i], writers[i], &report);

@@ -1,8 +1,6 @@
 /* Adds up the run by kind and by lane. */
 #include "report.h"
 
-#include "output/page.h"
-
 #include <string.h>
 
 /* More lanes of one kind than the first are shown as at most the second number of bands. */
@@ -10,9 +8,21 @@ enum { MOST_SINGLE_LANES = 64, MOST_BANDS = 32 };
 
 typedef enum Sort { ON_CPU, ON_GPU, POST, TRANSFER, SORTS } Sort;
 
-const char *colour_text(int colour) {
-    static const char *const others[] = {"#7a7a7a", "#c4c4c4", "#332288", "#882255"};
-    return colour < NAME_COLOURS ? page_colour((size_t)colour) : others[colour - NAME_COLOURS];
+void add_bar(const Report *report, Bars *bars, Bar bar) {
+    Bar *last = bars->count ? &bars->at[bars->count - 1] : NULL;
+    bar.start = later(bar.start, last ? last->end : report->from);
+    bar.end = earlier(bar.end, report->to);
+    if (bar.start >= bar.end)
+        return;
+    if (last && last->end == bar.start && last->value == bar.value)
+        last->end = bar.end;
+    else
+        APPEND(*bars, bar);
+}
+
+static bool is_in_view(const Report *report, const Event *event) {
+    int64_t start = event->start - report->run->trace.start, end = event->end - report->run->trace.start;
+    return start < end ? time_in_view(report, start, end) > 0 : start >= report->from && start <= report->to;
 }
 
 static Kind new_kind(const char *name, Sort sort, NodeKind node_kind) {
@@ -38,15 +48,67 @@ static uint32_t find_kind(Report *report, const Node *node, uint32_t *known) {
     return *kind;
 }
 
+/* A node's time in view. */
+typedef struct Seen {
+    int64_t work_ns, path_ns;
+} Seen;
+
+static int compare_bars(const void *first, const void *second) {
+    const Bar *a = first, *b = second;
+    return a->start != b->start ? ORDER(a->start, b->start) : ORDER(a->value, b->value);
+}
+
+static int compare_ends(const void *first, const void *second) {
+    const Bar *a = first, *b = second;
+    return a->end != b->end ? ORDER(b->end, a->end) : ORDER(a->value, b->value);
+}
+
+/* The path has only a mean index of an index space, so each node gives it no more than its share, from the
+ * node's last spans. */
+static void find_path(Report *report, Seen *seen) {
+    const Run *run = report->run;
+    Bars bars = {0};
+    FOR_EACH (span, report->spans)
+        if (span->is_on_path)
+            APPEND(bars, (Bar){span->start, span->end, (uint32_t)(span - report->spans.at)});
+    SORT(bars, compare_ends);
+    int64_t *given_ns = allocate(run->graph.nodes.count, sizeof *given_ns);
+    FOR_EACH (bar, bars) {
+        uint32_t node = report->spans.at[bar->value].node;
+        bar->start = later(bar->start, bar->end - (run->path.share_ns[node] - given_ns[node]));
+        given_ns[node] += bar->end - bar->start;
+        seen[node].path_ns += time_in_view(report, bar->start, bar->end);
+    }
+    free(given_ns);
+    SORT(bars, compare_bars);
+    FOR_EACH (bar, bars)
+        add_bar(report, &report->path, *bar);
+    free(bars.at);
+}
+
+/* The caller frees it. */
+static Seen *see_nodes(Report *report) {
+    const Graph *graph = &report->run->graph;
+    Seen *seen = allocate(graph->nodes.count, sizeof *seen);
+    FOR_EACH (span, report->spans)
+        if (span->activity == DOES_WORK)
+            seen[span->node].work_ns += time_in_view(report, span->start, span->end);
+    find_path(report, seen);
+    /* Where a device's slices overlap, the spans have less than all the work. */
+    for (uint32_t i = 0; i < graph->nodes.count && !is_narrowed(report); i++)
+        seen[i] = (Seen){graph->nodes.at[i].work_ns, report->run->path.share_ns[i]};
+    return seen;
+}
+
 /* A task's nodes are neighbours. */
-static void count_node(Kind *kind, const Node *node, int64_t path_ns) {
+static void count_node(Kind *kind, const Node *node, Seen seen) {
     bool is_new = node->task == NONE || node->task != kind->latest_task || node->kind == NODE_TRANSFER;
     kind->count += is_new;
     kind->latest_task = node->task;
-    kind->latest_ns = (is_new ? 0 : kind->latest_ns) + node->work_ns;
-    kind->longest_ns = kind->latest_ns > kind->longest_ns ? kind->latest_ns : kind->longest_ns;
-    kind->work_ns += node->work_ns;
-    kind->path_ns += path_ns;
+    kind->latest_ns = (is_new ? 0 : kind->latest_ns) + seen.work_ns;
+    kind->longest_ns = later(kind->latest_ns, kind->longest_ns);
+    kind->work_ns += seen.work_ns;
+    kind->path_ns += seen.path_ns;
 }
 
 static int compare_work(const void *first, const void *second) {
@@ -71,15 +133,18 @@ static void colour_kinds(Report *report) {
 static void count_kinds(Report *report) {
     const Graph *graph = &report->run->graph;
     uint32_t *known = allocate(graph->trace->name_count, SORTS * sizeof *known);
+    Seen *seen = see_nodes(report);
     report->kind_of_node = allocate(graph->nodes.count, sizeof *report->kind_of_node);
     APPEND(report->kinds, (Kind){"the program", "", NODE_THREAD, COLOUR_PROGRAM, .latest_task = NONE});
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         const Node *node = &graph->nodes.at[i];
         uint32_t kind = report->kind_of_node[i] = find_kind(report, node, known);
-        if (node->kind != NODE_JOIN)
-            count_node(&report->kinds.at[kind], node, report->run->path.share_ns[i]);
-        report->work_ns += node->work_ns;
+        if (node->kind != NODE_JOIN && (seen[i].work_ns > 0 || !is_narrowed(report)))
+            count_node(&report->kinds.at[kind], node, seen[i]);
+        report->work_ns += seen[i].work_ns;
+        report->path_ns += seen[i].path_ns;
     }
+    free(seen);
     free(known);
     report->by_work = allocate(report->kinds.count, sizeof *report->by_work);
     for (uint32_t i = 0; i < report->kinds.count; i++)
@@ -103,8 +168,8 @@ static void add_rows(Report *report, uint32_t first, uint32_t end) {
         band *= 2;
     for (uint32_t lane = first; lane < end; lane += band) {
         uint32_t count = end - lane < band ? end - lane : band;
-        uint32_t row =
-            APPEND(report->rows, (Row){label_of(&lanes[lane], &lanes[lane + count - 1]), count, .slices = 0});
+        uint32_t row = APPEND(
+            report->rows, (Row){label_of(&lanes[lane], &lanes[lane + count - 1]), lane, count, .slices = 0});
         for (uint32_t i = 0; i < count; i++)
             report->row_of_lane[lane + i] = row;
     }
@@ -114,9 +179,7 @@ static void count_event(Report *report, const Event *event) {
     Row *row = &report->rows.at[report->row_of_lane[event->lane]];
     row->slices += event->category == EVENT_TASK || event->category == EVENT_TRANSFER;
     row->steals += event->category == EVENT_STEAL;
-    row->has_dma |= event->category == EVENT_DMA;
-    if (event->category == EVENT_DMA || event->category == EVENT_DMA_WAIT)
-        row->dma_ns += event->end - event->start;
+    row->has_dma |= event->category == EVENT_DMA || event->category == EVENT_DMA_WAIT;
     if (event->category == EVENT_DMA)
         report->dma_bytes += (double)event->amount;
     if (event->category == EVENT_TRANSFER)
@@ -125,19 +188,29 @@ static void count_event(Report *report, const Event *event) {
 
 static void count_rows(Report *report) {
     const Trace *trace = &report->run->trace;
-    report->row_of_lane = allocate(trace->lanes.count, sizeof *report->row_of_lane);
+    report->row_of_lane = allocate(report->spans.lanes, sizeof *report->row_of_lane);
     for (uint32_t first = 0, end = 1; first < trace->lanes.count; end++) {
         if (end == trace->lanes.count || trace->lanes.at[end].kind != trace->lanes.at[first].kind) {
             add_rows(report, first, end);
             first = end;
         }
     }
+    uint32_t builds = trace->lanes.count;
+    if (report->spans.first[builds] < report->spans.count)
+        report->row_of_lane[builds] =
+            APPEND(report->rows, (Row){new_text("Kernel builds"), builds, .lanes = 1});
     FOR_EACH (event, trace->events)
-        count_event(report, event);
-    FOR_EACH (stretch, report->run->graph.stretches)
-        report->rows.at[report->row_of_lane[stretch->lane]].busy_ns += stretch->end - stretch->start;
+        if (is_in_view(report, event))
+            count_event(report, event);
+    FOR_EACH (span, report->spans) {
+        Row *row = &report->rows.at[report->row_of_lane[span->lane]];
+        int64_t ns = time_in_view(report, span->start, span->end);
+        *(span->activity == CALLS_DMA ? &row->dma_ns : &row->busy_ns) += ns;
+        row->slices += span->activity == BUILDS_KERNEL && ns > 0;
+    }
     for (uint32_t lane = 0; lane < trace->lanes.count; lane++) {
         Row *row = &report->rows.at[report->row_of_lane[lane]];
+        report->has_gpus |= trace->lanes.at[lane].kind == LANE_GPU;
         row->is_hidden = trace->lanes.at[lane].kind == LANE_THREAD && row->busy_ns == 0 && !row->has_dma;
     }
 }
@@ -155,15 +228,29 @@ static void count_tasks(Report *report) {
     }
 }
 
-Report report_make(const Run *run) {
-    Report report = {.run = run, .to = run->trace.end - run->trace.start};
+Report report_make(const Run *run, int64_t from, int64_t to) {
+    Report report = {run, from, earlier(to, run->trace.end - run->trace.start), .spans = spans_find(run)};
     count_kinds(&report);
     count_rows(&report);
     count_tasks(&report);
+    find_seats(&report);
+    find_flights(&report);
+    find_limits(&report);
     return report;
 }
 
 void report_free(Report *report) {
+    for (uint32_t lane = 0; lane < report->run->trace.lanes.count; lane++) {
+        free(report->standing_by[lane].at);
+        free(report->flights[lane].at);
+    }
+    free(report->standing_by);
+    free(report->flights);
+    free(report->path.at);
+    free(report->limits.at);
+    free(report->ready.at);
+    free(report->busy.at);
+    spans_free(&report->spans);
     FOR_EACH (row, report->rows)
         free(row->label);
     free(report->rows.at);

@@ -1,23 +1,17 @@
-/* The report's three tables, in the terminal and on the page. */
+/* The report's tables of figures, kinds and lanes, and the report in a terminal. */
 #include "report.h"
 
 #include "output/format.h"
-#include "output/page.h"
-#include "output/table.h"
 #include "output/text.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 enum { MOST_KINDS = 40, LONGEST_NAME = 48 };
-enum { LANE_COLUMNS = 7, DMA_COLUMN = 3, KIND_COLUMNS = 7 };
+enum { LANE_COLUMNS = 8, DMA_COLUMN = 3, STANDING_BY_COLUMN = 4, KIND_COLUMNS = 7 };
 
 static double elapsed_of(const Report *report) {
-    return (double)(report->run->trace.end - report->run->trace.start);
-}
-
-static double ratio(double part, double whole) {
-    return whole > 0 ? part / whole : 0;
+    return (double)(report->to - report->from);
 }
 
 static void add_time(Table *table, double ns) {
@@ -36,39 +30,62 @@ static void add_figure(Table *table, const char *name, Short value, const char *
     table_add(table, "%s", meaning);
 }
 
-static Table figure_table(const Report *report) {
+static void add_path_figures(Table *table, const Report *report) {
+    double work = (double)report->work_ns, path = (double)report->path_ns;
+    if (is_narrowed(report)) {
+        add_figure(table, "Critical path", format_time(path), "as much of it as lies in this part");
+        return;
+    }
+    add_figure(table, "Critical path", format_time(path), "the time on any number of workers, at best");
+    add_figure(table, "Bound", format_number(ratio(work, path)),
+               "work / critical path: no speed-up is higher");
+}
+
+Table figure_table(const Report *report) {
     static const Column columns[] = {
         {"Figure", false, false}, {"Value", true, false}, {"Meaning", false, false}};
     Table table = {columns, 3, NULL, 0};
-    double work = (double)report->work_ns, path = (double)report->run->path.length_ns;
-    add_figure(&table, "Elapsed", format_time(elapsed_of(report)), "from the first spawn to the last end");
+    double work = (double)report->work_ns;
+    add_figure(&table, "Elapsed", format_time(elapsed_of(report)),
+               is_narrowed(report) ? "the length of this part" : "from the first spawn to the last end");
     add_figure(&table, "Work", format_time(work), "the own time of tasks, transfers and the program");
-    add_figure(&table, "Critical path", format_time(path), "the time on any number of workers, at best");
     add_figure(&table, "Speed-up", format_number(ratio(work, elapsed_of(report))), "work / elapsed");
-    add_figure(&table, "Bound", format_number(ratio(work, path)),
-               "work / critical path: no speed-up is higher");
+    add_path_figures(&table, report);
     if (report->dma_bytes > 0)
         add_figure(&table, "DMA", format_bytes(report->dma_bytes), "to and from local stores");
+    if (report->flight_ns > 0)
+        add_figure(&table, "DMA overlap",
+                   format_percent(ratio((double)report->overlapped_flight_ns, (double)report->flight_ns)),
+                   "of its time in flight, its SPE was at work");
     if (report->transfer_bytes > 0)
         add_figure(&table, "Transfers", format_bytes(report->transfer_bytes), "between memories");
+    if (report->transfer_ns > 0)
+        add_figure(&table, "Transfer overlap",
+                   format_percent(ratio((double)report->overlapped_transfer_ns, (double)report->transfer_ns)),
+                   report->has_gpus ? "of their time, a kernel was running"
+                                    : "of their time, a task was running");
     return table;
 }
 
-static Table lane_table(const Report *report) {
-    static Column columns[LANE_COLUMNS] = {
-        {"Lane", false, false}, {"Slices", true, false},     {"Busy", true, false},  {"DMA", true, false},
-        {"Idle", true, false},  {"Idle share", true, false}, {"Steals", true, false}};
-    columns[DMA_COLUMN].is_hidden = report->dma_bytes == 0;
+Table lane_table(const Report *report) {
+    static Column columns[LANE_COLUMNS] = {{"Lane", false, false},       {"Slices", true, false},
+                                           {"Busy", true, false},        {"DMA", true, false},
+                                           {"Standing by", true, false}, {"Idle", true, false},
+                                           {"Idle share", true, false},  {"Steals", true, false}};
+    columns[DMA_COLUMN].is_hidden = !colour_meaning(report, COLOUR_DMA);
+    columns[STANDING_BY_COLUMN].is_hidden = !colour_meaning(report, COLOUR_STANDING_BY);
     Table table = {columns, LANE_COLUMNS, NULL, 0};
     FOR_EACH (row, report->rows) {
         if (row->is_hidden)
             continue;
         double busy = (double)row->busy_ns / row->lanes, dma = (double)row->dma_ns / row->lanes;
-        double idle = fmax(0, elapsed_of(report) - busy - dma);
+        double standing_by = (double)row->standing_by_ns / row->lanes;
+        double idle = fmax(0, elapsed_of(report) - busy - dma - standing_by);
         add_name(&table, row->label, row->lanes > 1 ? " (mean)" : "");
         table_add(&table, "%.0f", (double)row->slices / row->lanes);
         add_time(&table, busy);
         add_time(&table, dma);
+        add_time(&table, standing_by);
         add_time(&table, idle);
         table_add(&table, "%s", format_percent(ratio(idle, elapsed_of(report))).text);
         table_add(&table, "%.0f", (double)row->steals / row->lanes);
@@ -86,7 +103,7 @@ static void add_kind(Table *table, const Report *report, const Kind *kind) {
     add_time(table, (double)kind->path_ns);
 }
 
-static Table kind_table(const Report *report) {
+Table kind_table(const Report *report) {
     static const Column columns[KIND_COLUMNS] = {
         {"Kind", false, false}, {"Count", true, false},   {"Work", true, false},       {"Share", true, false},
         {"Mean", true, false},  {"Longest", true, false}, {"On the path", true, false}};
@@ -94,6 +111,8 @@ static Table kind_table(const Report *report) {
     Kind rest = {.name = "all other kinds", .suffix = ""};
     for (uint32_t i = 0; i < report->kinds.count; i++) {
         const Kind *kind = report->by_work[i];
+        if (kind->count == 0 && is_narrowed(report))
+            continue;
         if (i < MOST_KINDS) {
             add_kind(&table, report, kind);
             continue;
@@ -108,59 +127,27 @@ static Table kind_table(const Report *report) {
     return table;
 }
 
-static void put_setting(FILE *out, const Report *report, void (*put)(FILE *, const char *)) {
-    const Trace *trace = &report->run->trace;
-    fprintf(out, "%" PRIu32 " task%s", report->tasks, report->tasks == 1 ? "" : "s");
-    if (report->tasks_not_run > 0)
-        fprintf(out, " (%" PRIu32 " skipped or empty)", report->tasks_not_run);
-    fputs(" on ", out);
-    put(out, trace->backend ? trace->backend->text : "an unnamed backend");
-    if (trace->workers > 0)
-        fprintf(out, " with %d worker%s", trace->workers, trace->workers == 1 ? "" : "s");
-    fputs(trace->policy ? ", policy " : "", out);
-    put(out, trace->policy ? trace->policy->text : "");
-    fputs(trace->simulated ? ". Simulated: " : "", out);
-    put(out, trace->simulated ? trace->simulated->text : "");
-    fputs(".\n", out);
+static void print_line(FILE *out, char *text) {
+    put_plain(out, text);
+    putc('\n', out);
+    free(text);
 }
 
-static void put_table(FILE *out, const char *before, Table table, void (*put)(FILE *, const Table *)) {
-    fputs(before, out);
-    put(out, &table);
+static void print_table(FILE *out, Table table) {
+    putc('\n', out);
+    table_print(out, &table);
     table_free(&table);
 }
 
 void report_print(FILE *out, const void *subject) {
     const Report *report = subject;
-    char *title = run_title(report->run);
-    put_plain(out, title);
-    free(title);
-    putc('\n', out);
-    put_setting(out, report, put_plain);
-    put_table(out, "\n", figure_table(report), table_print);
-    put_table(out, "\n", kind_table(report), table_print);
-    put_table(out, "\n", lane_table(report), table_print);
-}
-
-void report_write_page(FILE *out, const void *subject) {
-    const Report *report = subject;
-    char *title = run_title(report->run);
-    page_begin(out, title,
-               "p{margin:0;overflow-wrap:anywhere}\n.tables{display:flex;flex-wrap:wrap;gap:0 28px}\n"
-               ".tables h2{margin-top:16px}\n");
-    free(title);
-    fputs("<p>", out);
-    put_setting(out, report, put_html);
-    fputs("</p>\n<figure>\n", out);
-    report_write_timeline(out, report);
-    fputs("<figcaption>What each lane ran. The top row repeats the work on the critical path. Work too short "
-          "to "
-          "draw becomes a bar, as high as its share of the time.</figcaption>\n"
-          "</figure>\n<div class=\"tables\">\n",
-          out);
-    put_table(out, "<section>\n<h2>Work and critical path</h2>\n", figure_table(report), table_write_html);
-    put_table(out, "<h2>Time by kind</h2>\n", kind_table(report), table_write_html);
-    put_table(out, "</section>\n<section>\n<h2>Time by lane</h2>\n", lane_table(report), table_write_html);
-    fputs("</section>\n</div>\n", out);
-    page_end(out);
+    print_line(out, run_title(report->run));
+    print_line(out, report_setting(report));
+    char *conclusion = report_conclusion(report);
+    fprintf(out, "\n%s", conclusion);
+    free(conclusion);
+    print_table(out, limit_table(report));
+    print_table(out, figure_table(report));
+    print_table(out, kind_table(report));
+    print_table(out, lane_table(report));
 }

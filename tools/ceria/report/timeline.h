@@ -1,28 +1,22 @@
-/* The timeline's parts: timeline.c draws the work, and frame.c what is around it. */
+/* The SVG drawing's parts: timeline.c draws the work, and frame.c what is around it. */
 #ifndef CERIA_REPORT_TIMELINE_H
 #define CERIA_REPORT_TIMELINE_H
 
-#include "track.h"
+#include "strips.h"
 
-#define PATH_INK "#111"
-
-/* A row's work, and under it the DMA commands that are in flight. */
-typedef struct Strips {
-    Track work, gets, puts;
-} Strips;
+enum { LABEL_GAP = 8 };
 
 typedef struct Timeline {
     FILE *out;
     const Report *report;
-    Track path;
-    Strips *rows;
-    int bottom; /* of the last row */
+    Strips strips;
+    int left, width, bottom; /* of the strips */
 } Timeline;
 
-/* Places the tracks, begins the drawing, and draws the labels, the axis and the legend. */
+/* Places the strips, begins the drawing, and draws the labels, the axis and the legend. */
 void draw_frame(Timeline *timeline);
 
-/* Pixels from the tracks' left end, for a time from the start of the run. It stops at their ends. */
+/* Pixels from the strips' left end. It stops at their ends. */
 double pixel_of(const Timeline *timeline, int64_t ns);
 
 #endif
