@@ -26,6 +26,7 @@ lint-layers:
 
 lint-scripts:
 	@shellcheck -x $(SCRIPTS)
+	@tsc --allowJs --checkJs --noEmit --noImplicitAny --noUnusedLocals --target es2021 $(PAGE_SCRIPTS)
 
 $(TIDY_TARGETS): tidy/%:
 	@clang-tidy --quiet $* -- $(TIDY_FLAGS) -fno-caret-diagnostics
