@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs a model's cases: each must pass, and must fail with each bug that is planted in it.
-# Usage: check.sh FOLDER deque|progress|sleep quick|all, where FOLDER holds that model's verifier.
+# Usage: check.sh FOLDER alarm|deque|progress|sleep quick|all, where FOLDER holds that model's verifier.
 set -euo pipefail
 
 model=$2
@@ -44,6 +44,18 @@ catches() {
             fail "$bug went unnoticed with ${*:2}"
         bugs+=1
     done
+}
+
+alarm_quick() {
+    catches 'NO_WAKE_AFTER_LOWERING LOWERING_WITHOUT_FENCE ASKS_BEFORE_PREPARING PREPARE_WITHOUT_FENCE' forks=2 idles=1
+    catches 'NO_SECOND_LOOK_FOR_CANCELLATION RAISES_BEFORE_THE_CAUSE' forks=2 cancels=1
+    catches 'RAISES_WITHOUT_LOCK LEAVES_WITHOUT_RAISING' forks=2 idles=1 cancels=1 leaves=1
+    holds forks=3 idles=1 cancels=1
+}
+
+alarm_all() {
+    holds forks=6 idles=1 cancels=1
+    holds forks=6 idles=1 cancels=1 leaves=1
 }
 
 deque_quick() {
