@@ -171,7 +171,8 @@ static void lose_forks(TaskManager *tm, void *unused) {
 static void meet_a_fork_at_once(TaskManager *tm, void *has_met) {
     atomic_int arrivals = 0;
     ce_fork_of(meet_others) other = ce_fork(meet_others, &arrivals, 2);
-    *(bool *)has_met = meet_others(&arrivals, 2) & ce_join(meet_others, other);
+    bool has_other_come = meet_others(&arrivals, 2);
+    *(bool *)has_met = ce_join(meet_others, other) && has_other_come;
 }
 
 TEST(an_idle_worker_takes_a_fork_under_every_policy) {

@@ -134,7 +134,7 @@ APART ce_status await_within(struct worker *self, HTask t, double seconds, const
     if (is_in_time)
         return CE_OK;
     if (t.slot)
-        return error_set(CE_ERR_TIMEOUT, "task '%s' has not ended within %g seconds", task_name(t.slot),
+        return error_set(CE_ERR_TIMEOUT, "task '%s' has not ended within %g seconds", task_caption(t.slot),
                          seconds);
     return error_set(CE_ERR_TIMEOUT, "the tasks have not all ended within %g seconds", seconds);
 }

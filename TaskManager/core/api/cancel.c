@@ -64,7 +64,7 @@ static void cancel_task(struct crew *crew, struct ce_task *task) {
     char sentence[ERROR_BYTES];
     if (task_state(task) & TASK_ENDED)
         return;
-    snprintf(sentence, sizeof sentence, "task '%s' was cancelled", task_name(task));
+    snprintf(sentence, sizeof sentence, "task '%s' was cancelled", task_caption(task));
     failure_cancel(&crew->records->failures, &task, 1, sentence);
     cancel_announce(crew);
 }
@@ -79,7 +79,7 @@ ce_status ce_cancel(HTask t) {
     if (recording_of(t))
         return error_set(CE_ERR_USAGE,
                          "ce_cancel: task '%s' is recorded; ce_cancel_all cancels a graph's runs",
-                         task_name(t.slot));
+                         task_caption(t.slot));
     struct scope *root = &self->graph->root, *scope = task_scope(t.slot) == root ? root : self->spawner.scope;
     if (scope == root && self->role == ROLE_SPE)
         biased_lock_share(&root->lock);

@@ -60,8 +60,8 @@ RARE void nesting_fail_parent(struct ce_task *parent, ce_status status) {
     const char *link = links[rest != sentence];
     error_format("%s", rest);
     if (status == CE_ERR_CANCELLED)
-        failure_raise(parent,
-                      error_set(status, "task '%s' ended with work that was cancelled", task_name(parent)));
+        failure_raise(
+            parent, error_set(status, "task '%s' ended with work that was cancelled", task_caption(parent)));
     else
         failure_raise_because(parent, status, link);
 }
