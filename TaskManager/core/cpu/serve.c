@@ -439,5 +439,6 @@ HOT APART bool serve(struct worker *self, struct goal *goal) {
 
 void serve_as_spe(struct worker *self) {
     run_confined(self);
-    serve(self, &(struct goal){.runs_unrelated = true, .is_retry = true});
+    self->crew->placed_spes++;
+    serve(self, &(struct goal){.runs_unrelated = true});
 }

@@ -238,6 +238,9 @@ ce_status crew_start(struct crew *crew) {
             return error_set(CE_ERR_BACKEND, "cannot start a worker thread: %s", strerror(error));
         worker->has_thread = worker->serve;
     }
+    /* A new thread may be queued behind this one, and would lose a whole time slice of the first tasks. */
+    for (unsigned attempt = 0; crew->placed_spes < crew->spes; attempt++)
+        back_off(attempt);
     return CE_OK;
 }
 

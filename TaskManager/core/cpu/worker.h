@@ -162,6 +162,7 @@ struct crew {
     struct worker *workers;
     struct lock guest_seat;
     atomic_int held_spawners; /* by a full window, which they will outgrow if nothing moves */
+    atomic_int placed_spes;   /* those that have started, on their own CPUs */
     atomic_int timed_spes;    /* those in a wait with a time limit */
 };
 
