@@ -198,3 +198,39 @@ TEST(a_task_cancels_its_pending_children_wherever_they_run) {
                  NULL, NULL);
     EXPECT_EQUAL(words[0], 0);
 }
+
+static void wander_on_request(TaskManager *tm, void *argument) {
+    Search *search = argument;
+    search->late_runs += !ce_is_cancelled();
+    if (search->started == 0)
+        wander_for_ever(tm, search);
+}
+
+TEST(cancelling_all_reaches_the_runs_of_a_recorded_graph) {
+    enum { LINKS = 100 };
+    if (skip_without_spes(tm, 1))
+        return;
+    Search search = {0};
+    ce_graph *graph = NULL;
+    HTask last = {0};
+    EXPECT_OK(ce_begin_graph(tm));
+    for (int i = 0; i < LINKS; i++) {
+        last = calling_task(tm, wander_on_request, &search);
+        ce_set_output(last, 0, &search.root, sizeof search.root);
+        ce_spawn(last);
+    }
+    EXPECT_OK(ce_end_graph(tm, &graph));
+    EXPECT_OK(ce_spawn_graph(graph));
+    EXPECT_OK(ce_spawn_graph(graph));
+    EXPECT(await_count(&search.started, 1));
+    EXPECT_ERROR(ce_cancel(last), CE_ERR_USAGE, "call_function", "recorded");
+    EXPECT_OK(ce_cancel_all(tm));
+    EXPECT_ERROR(ce_wait(last), CE_ERR_CANCELLED, NULL, "cancelled");
+    EXPECT_EQUAL(search.late_runs, 1);
+    EXPECT_OK(ce_spawn_graph(graph));
+    ce_status status =
+        ce_wait_all(tm); /* the first wait may not have covered every part of the cancellation */
+    EXPECT(status == CE_OK || status == CE_ERR_CANCELLED);
+    EXPECT_EQUAL(search.late_runs, 1 + LINKS);
+    ce_free_graph(graph);
+}

@@ -21,6 +21,7 @@ RARE void cancel_announce(struct crew *crew) {
 RARE void cancel_forget(struct crew *crew) {
     lock_take(&crew->workers_lock);
     crew->is_cancelling = false;
+    crew->graph->cancelled_until = 0;
     for (struct worker *worker = crew->workers; worker; worker = worker->next)
         worker_update_watch(worker);
     lock_give(&crew->workers_lock);
@@ -108,6 +109,7 @@ ce_status ce_cancel_all(TaskManager *tm) {
     }
     scope_lock(scope);
     failure_cancel(&tm->records.failures, scope->tasks, scope->count, ALL_CANCELLED);
+    tm->graph.cancelled_until = (int64_t)scope_sequence(scope) + 1;
     cancel_announce(self->crew);
     scope_unlock(scope);
     return CE_OK;

@@ -135,9 +135,14 @@ bool worker_is_cancelled(const struct worker *self) {
     struct ce_task *task = worker_running_task(self);
     if (!task || task_failure(task))
         return task;
-    return UNLIKELY(self->crew->is_cancelling) &&
-           (crew_cancel_if_due(self->crew, task) ||
-            (worker_is_in_host_body(self) && level_is_stopped(level_of(self->spawner.scope))));
+    if (LIKELY(!self->crew->is_cancelling))
+        return false;
+    if (task_is_called_off(task)) {
+        failure_cancel(&self->crew->records->failures, &task, 1, "its run of a graph was cancelled");
+        return true;
+    }
+    return crew_cancel_if_due(self->crew, task) ||
+           (worker_is_in_host_body(self) && level_is_stopped(level_of(self->spawner.scope)));
 }
 
 void worker_pause(const struct worker *self, int64_t idle_ns) {

@@ -47,6 +47,8 @@ struct graph {
     spawn_log_entry *log;
     void (*wake_watchers)(struct graph *graph, const struct ce_task *task); /* for TASK_WATCHED */
 
+    _Atomic int64_t cancelled_until; /* see nest/level.h */
+
     /* Spawners write these. */
     _Alignas(FALSE_SHARING_BYTES) struct scope root;
 };

@@ -27,6 +27,11 @@ static inline bool level_is_stopped(const struct level *level) {
     return atomic_load_explicit(&level->is_stopped, memory_order_relaxed);
 }
 
+/* For a task whose body runs. One of a recorded run is in no list, but has its run's sequence number; and the
+ * graph's `cancelled_until` is 0, or one more than that of the last task before a ce_cancel_all at the top
+ * level. */
+bool task_is_called_off(const struct ce_task *task);
+
 /* Whether the scope or one above it is stopped, or has a task that is cancelled or has failed. The caller has
  * one of its tasks in hand. `epoch` is not 0, and changes after the answer for any scope does. */
 bool level_is_cancelled(const struct scope *scope, uint64_t epoch);

@@ -296,6 +296,8 @@ static inline bool walk(struct worker *self, struct strand *strand, struct job *
         if (UNLIKELY(run_has_troubles(run) || task_failure(run->task)) &&
             !run_admits(run, &self->spawner.stock, step->node))
             continue;
+        if (UNLIKELY(atomic_load_explicit(&self->is_watched, memory_order_relaxed)) && step->task)
+            step->task->job.sequence = run->task->job.sequence; /* for task_is_called_off */
         if (UNLIKELY(step->is_handed_out))
             return *job = hand_out(self, strand, step->task), false;
         if (UNLIKELY(!step->task))
