@@ -2,6 +2,7 @@
 
 #include "conformance/support.h"
 
+#include <ceria/fork.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -306,4 +307,38 @@ ce_status large_buffers(TaskManager *tm, uint32_t salt) {
 /* For a device of 1 MiB. */
 ce_status pieces(TaskManager *tm, uint32_t salt) {
     return add_to_large(tm, (3 << 19) / WORD, salt);
+}
+
+CE_FORKABLE(void, add_by_forks, uint32_t *, size_t);
+
+static void add_by_forks(uint32_t *words, size_t count) {
+    if (count == 1) {
+        ++*words;
+        return;
+    }
+    ce_fork_of(add_by_forks) lower = ce_fork(add_by_forks, words, count / 2);
+    add_by_forks(words + count / 2, count - count / 2);
+    ce_join(add_by_forks, lower);
+}
+
+static void add_to_row(TaskManager *tm, void *row) {
+    add_by_forks(row, WORDS);
+}
+
+ce_status forks(TaskManager *tm, uint32_t salt) {
+    start_rows(salt);
+    ce_spawn(calling_task(tm, add_to_row, rows[0]));
+    return expect_after(ce_wait_all(tm), rows[0], WORDS, salt + 1, 1);
+}
+
+ce_status cancelling(TaskManager *tm, uint32_t salt) {
+    start_rows(salt);
+    HTask t = add_task(tm, rows[0], WORDS, 1);
+    ce_cancel(t);
+    ce_spawn(t);
+    ce_spawn(copy_task(tm, rows[0], rows[1], WORDS));
+    ce_status status = ce_wait_all_within(tm, 1000);
+    EXPECT(status != CE_OK);
+    EXPECT_RAMP(rows[1], WORDS, salt + 1, 1);
+    return status == CE_ERR_CANCELLED ? CE_OK : status;
 }

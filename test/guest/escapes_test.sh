@@ -14,8 +14,11 @@ expect_escape() {
     [[ $status == "$2" && $output == *$3* ]] || fail "$1 on $CERIA_BACKEND ended with status $status and: $output"
 }
 
+COMPILER=${CXX:-c++} link_program -O1 -Wall -Werror "$here/forks.cpp" -o forks
+
 for CERIA_BACKEND in "${cpu_backends[@]}"; do
     export CERIA_BACKEND
+    timeout 60 ./forks || fail "an exception in a fork on $CERIA_BACKEND"
     clean='1 destroyed, 0 uncaught, closed with 0'
     expect_escape throw 0 "'leave' failed: its body threw an exception; $clean"
     expect_escape throw-in-post 0 "its post threw an exception; $clean"

@@ -151,11 +151,12 @@ RARE static const ce_definition *define(const char *name) {
     for (const struct fork_definition *known = definitions; known; known = known->next)
         if (strcmp(known->name, name) == 0)
             return &known->definition;
-    struct fork_definition *fresh = calloc(1, sizeof *fresh + strlen(name) + 1);
+    struct fork_definition *fresh = malloc(sizeof *fresh + strlen(name) + 1);
     if (!fresh)
         return NULL;
-    fresh->definition = (ce_definition){
-        .name = memcpy(fresh->name, name, strlen(name) + 1), .identity = &fresh->identity, .is_host = true};
+    *fresh = (struct fork_definition){
+        .definition = {.name = fresh->name, .identity = &fresh->identity, .is_host = true}};
+    memcpy(fresh->name, name, strlen(name) + 1);
     for (int level = 0; level < CE_SIMD_LEVELS_; level++)
         fresh->definition.loops[level] = run_fork;
     while (!atomic_compare_exchange_weak(&definitions, &fresh->next, fresh)) {
