@@ -176,6 +176,33 @@
 #define MIN_BLOCK_TERMS 8192
 #define BLOCK_TERMS_PER_SUM 1
 #define MAX_BLOCK_TERMS (1 << 22)
+/* A scalar that is spread for a vector loop fills up to this many bytes. Fewer restart the loop more often,
+ * and more take longer to fill; so a row has at least this many strips, and a short one spreads nothing. */
+#define MAX_SPREAD_BYTES 4096
+#define STRIPS_PER_ROW 32
+#define MIN_SPREAD_ROW 128
+/* Nor does a float sum with fewer units in a block, since a few of its lanes might get them all. */
+#define MIN_SPREAD_BLOCK 256
+/* How fast a reduction's copy is filled and merged, roughly. Only one that takes this long limits the
+ * threads. */
+#define COPY_BYTES_PER_NS 8
+#define MIN_COSTLY_COPY_NS 2000
+/* A thread's first claim on a costly reduction is this fraction of a part, so that helpers come early. */
+#define COSTLY_FIRST_CLAIM_DIVISOR 256
+/* Each thread that merges copies has about this many of their bytes. It takes an output in steps that stay in
+ * its cache. */
+#define BYTES_PER_MERGER ((size_t)256 << 10)
+#define MERGED_BYTES_AT_ONCE 8192
+/* The sets of copies that a manager keeps. Launches that reduce at once beyond that allocate their own. */
+#define SPARE_COPIES 4
+/* The shares of a repeatable reduction bound its threads, and each costs a copy. Large copies leave fewer:
+ * those that the work pays for, and that this time does, and the least. */
+#define SHARES 64
+#define SHARES_OF_LONG_LAUNCH 256
+#define LONG_LAUNCH_NS (1 << 22)
+#define CHEAP_SHARES_NS 100000
+#define MIN_SHARES 4
+#define MAX_BYTES_OF_SHARES (INT64_C(256) << 20)
 /* A worker keeps a workspace up to this size for its next task. */
 #define MAX_KEPT_WORKSPACE_BYTES ((size_t)16 << 20)
 

@@ -3,7 +3,7 @@
 
 UNIT_PARTS = $(wildcard TaskManager/containers/*.c TaskManager/core/schedule/*.c) $(addprefix TaskManager/, \
     $(addprefix os/,error.c forks.c lock.c memory.c) policy/deque.c $(addprefix core/memory/,buffers.c directory.c) \
-    $(addprefix core/task/,access.c failure.c history.c identity.c records.c reduce.c slicing.c task.c walk.c))
+    $(addprefix core/task/,access.c combine.c failure.c history.c identity.c records.c reduce.c slicing.c task.c walk.c))
 UNIT_OBJECTS := $(patsubst %.c,$(OBJ)/unit/%.o,$(wildcard test/*.c test/unit/*.c) $(UNIT_PARTS))
 
 $(UNIT_OBJECTS): private OWN_FLAGS = -ITaskManager $(TEST_FLAGS) -DCERIA_ASSERTS -ffunction-sections -fdata-sections

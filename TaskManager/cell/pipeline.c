@@ -157,20 +157,23 @@ static void write_strip(struct pipeline *pipeline, struct strip next, int tag) {
 }
 
 static ce_call_ call_for(const struct store_call *call, const struct plan *plan) {
-    int inputs = call->task.counts[INPUTS], stride = call->stride;
+    int inputs = call->task.counts[INPUTS];
+    ce_call_ in_store = {.slices = {plan->slices, plan->slices + inputs},
+                         .layouts = {plan->layouts, plan->layouts + inputs},
+                         .param_count = call->task.param_count,
+                         .form = call->form,
+                         .reals = call->task.reals,
+                         .local_memory = call->task.local_bytes ? plan->local_memory : NULL,
+                         .refuse = body_refuse,
+                         .geometry = &call->task.geometry,
+                         .worker = call->task.worker,
+                         .gather = plan->gathers ? cache_gather : NULL};
     for (int i = 0; i < plan->count; i++)
-        if (plan->layouts[i].stride_x != stride || plan->gathers)
-            stride = CE_MIXED_STRIDES_;
-    return (ce_call_){.slices = {plan->slices, plan->slices + inputs},
-                      .layouts = {plan->layouts, plan->layouts + inputs},
-                      .param_count = call->task.param_count,
-                      .stride = stride,
-                      .reals = call->task.reals,
-                      .local_memory = call->task.local_bytes ? plan->local_memory : NULL,
-                      .refuse = body_refuse,
-                      .geometry = &call->task.geometry,
-                      .worker = call->task.worker,
-                      .gather = plan->gathers ? cache_gather : NULL};
+        if (plan->layouts[i].stride_x != call->form.strides[i >= inputs] &&
+            !(i < 32 && call->form.scalars >> i & 1))
+            in_store.form = ce_no_form_();
+    in_store.form.is_unusual = call->form.is_unusual || plan->gathers;
+    return in_store;
 }
 
 /* A claim that starts or ends in mid-row has strips that partly overlap along x. The rows of a reduction may

@@ -144,6 +144,7 @@ static int place_for(const TaskManager *tm, struct ce_task *task, const struct r
         return CE_ANY;
     bool suits_gpu =
         task->definition->gpu.function && record->options.place != CE_SPE_ANY &&
+        (!record->options.is_repeatable || record->options.place == CE_GPU_ANY) &&
         executor_has_room_for_groups(placer_strictest(&tm->placer, UINT16_MAX), &record->options) &&
         (record->piece.end == 0 || task_splits_on_devices(task));
     return suits_gpu || !task->definition->loops[0] ? CE_GPU(0) : CE_SPE_ANY;

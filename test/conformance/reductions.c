@@ -128,3 +128,32 @@ TEST(list_data_declares_two_reductions_beside_a_plain_output) {
     EXPECT_EQUAL(maximum, count);
     EXPECT_RAMP(copy, count, 1, 1);
 }
+
+/* So many that several threads merge the copies, of which the second launch finds those of the first. */
+TEST(histogram_with_a_quarter_of_a_million_bins) {
+    enum { BIN_COUNT = 1 << 18, ROUNDS = 4 };
+    uint32_t *bins = new_ramp(BIN_COUNT, 0, 1);
+    for (int launch = 0; launch < 2; launch++)
+        ce_iterate(histogram_task(tm, BIN_COUNT, ROUNDS, bins, BIN_COUNT), BIN_COUNT, ROUNDS, 1);
+    EXPECT_OK(ce_wait_all(tm));
+    EXPECT_RAMP(bins, BIN_COUNT, 2 * ROUNDS, 1);
+}
+
+/* It keeps the sum across a wait, in which its thread may run other indices. */
+static int count_after_a_child(SchedTask *s, void *rbuf, void *wbuf) {
+    uint32_t *count = ce_get_output(s, wbuf, 0), before = *count, one = 0;
+    ce_spawn(fill_task(ce_manager(s), &one, 1, 1));
+    ce_status status = ce_wait_all(ce_manager(s));
+    *count = before + one;
+    return status != CE_OK;
+}
+CE_DEFINE_HOST_TASK(count_after_a_child);
+
+TEST(host_task_may_wait_in_the_midst_of_updating_a_reduction) {
+    uint32_t count = 3;
+    HTask t = task_writing(tm, CE_TASK(count_after_a_child), &count, WORD);
+    ce_reduce(t, 0, CE_SUM, CE_UINT32);
+    EXPECT_OK(ce_iterate(t, 100, 1, 1));
+    EXPECT_OK(ce_wait(t));
+    EXPECT_EQUAL(count, 103);
+}

@@ -2,6 +2,7 @@
 
 #include "core/api/summary.h"
 #include "core/api/wait.h"
+#include "core/cpu/copies.h"
 #include "core/cpu/guard.h"
 #include "core/cpu/serve.h"
 #include "core/graph/cover.h"
@@ -178,6 +179,7 @@ static ce_status destroy(TaskManager *tm, bool has_opened) {
     if (tm->policy_state)
         tm->settings.policy->close(tm->policy_state);
     guard_close(crew->guard);
+    copies_close(crew);
     crew_close(crew);
     directory_close(&tm->directory);
     records_close(&tm->records);

@@ -306,8 +306,7 @@ static void merge_held(ce_items_ *items) {
 static int run_groups(ce_call_ *call, const ce_buffer_ *inputs, const ce_buffer_ *outputs,
                       const int64_t *params, const uint32_t *counts) {
     ce_items_ *items = (ce_items_ *)call;
-    items->task = ce_enter_(call, inputs, outputs, params, counts, CE_MIXED_STRIDES_);
-    items->task.frame.manager = NULL;
+    items->task = ce_enter_(call, inputs, outputs, params, counts, false);
     items->task.frame.items = items;
     items->task.frame.meet = swap_stacks;
     for (; items->call.x < items->call.end; items->call.x++) {

@@ -1,9 +1,10 @@
 #include "core/cpu/launch.h"
 
+#include "core/cpu/copies.h"
 #include "core/cpu/dispatch.h"
 #include "core/cpu/part.h"
-#include "core/cpu/view.h"
 #include "core/schedule/split.h"
+#include "core/task/reduce.h"
 #include "os/clock.h"
 #include "os/sanitizer.h"
 
@@ -18,10 +19,19 @@ static int most_parts(const struct crew *crew) {
     return (int)ce_least_(crew->spes, crew->cpus);
 }
 
+/* Whether one more thread would have time to make up for its copy of the reductions. */
+static bool pays_for_copy(const struct shift *shift, struct piece claim) {
+    const struct part_plan *plan = &shift->part->plan;
+    if (shift->pace.done == 0)
+        return plan->units.end - plan->units.first < FEW_UNITS && claim.first == plan->units.first;
+    return plan->units.end - claim.end > split_units_in(&shift->pace, 2 * plan->copy_ns);
+}
+
 static void open_if_long(struct worker *self, struct shift *shift, struct piece claim) {
     struct part *part = shift->part;
     const struct part_plan *plan = &part->plan;
-    if (!shift->holds_job || !split_should_open(&shift->pace, plan->units, claim, false))
+    if (!shift->holds_job || !split_should_open(&shift->pace, plan->units, claim, false) ||
+        (UNLIKELY(plan->copy_ns) && !pays_for_copy(shift, claim)))
         return;
     /* Asked second, since it costs a miss. */
     if (plan->part_count == most_parts(self->crew) &&
@@ -33,14 +43,22 @@ static void open_if_long(struct worker *self, struct shift *shift, struct piece 
     dispatch(self, &part->job);
 }
 
-/* The last claim goes untimed, unless the thread `times_all`. The first misses the cache, so it counts only
- * until there is another. */
+static int64_t size_claim(const struct shift *shift, int64_t left) {
+    const struct part_plan *plan = &shift->part->plan;
+    if (UNLIKELY(plan->copy_ns) && shift->pace.done == 0)
+        left = 1 + left / COSTLY_FIRST_CLAIM_DIVISOR;
+    int64_t size = split_claim(&shift->pace, left);
+    return UNLIKELY(plan->share) ? (int64_t)round_up((size_t)size, (size_t)plan->share) : size;
+}
+
+/* Without a view, it runs shares. The last claim goes untimed, unless the thread `times_all`. The first
+ * misses the cache, so it counts only until there is another. */
 static void work(struct worker *self, struct shift *shift, struct view *view, bool times_all) {
     struct part *part = shift->part;
     struct pace *pace = &shift->pace;
     int64_t start_ns = rough_clock_ns(), first_claim = 0, last = part->plan.units.end;
     for (int64_t left; (left = part_unclaimed(part)) > 0;) {
-        int64_t size = split_claim(pace, left), first = last - left;
+        int64_t size = size_claim(shift, left), first = last - left;
         if (pace->is_alone)
             atomic_store_explicit(&part->next, first + size, memory_order_relaxed);
         else
@@ -49,7 +67,9 @@ static void work(struct worker *self, struct shift *shift, struct view *view, bo
         if (first >= end)
             return;
         open_if_long(self, shift, (struct piece){first, end});
-        if (!view_run(view, self, first, end) || (end == last && !times_all))
+        bool has_run = LIKELY(view) ? view_run(view, self, first, end)
+                                    : copies_run_shares(part->plan.copies, self, (struct piece){first, end});
+        if (!has_run || (end == last && !times_all))
             return;
         pace->done += end - first;
         pace->timed = pace->done - first_claim;
@@ -90,11 +110,21 @@ static void prefetch_description(const struct part *part) {
         __builtin_prefetch((const char *)part->plan.task + at);
 }
 
-HOT APART struct job *launch_run_part(struct worker *self, struct job *job) {
-    struct part *part = (struct part *)job;
+/* One thread saves a copy, unless the outputs are so small that others may be reading the same cache line. */
+static bool open_view(struct view *view, struct worker *self, const struct part *part, bool is_first) {
     const struct part_plan *plan = &part->plan;
-    struct ce_task *task = plan->task;
+    if (LIKELY(!plan->copies))
+        return view_open(view, self, plan->task, NULL);
+    bool in_place = is_first && (plan->part_count == 1 || (plan->copy_ns && part == plan->parts->at));
+    return copies_open_view(plan->copies, view, self, in_place);
+}
+
+/* False unless the thread is the last to leave the part. */
+static bool run_units(struct worker *self, struct part *part) {
+    const struct part_plan *plan = &part->plan;
     prefetch_description(part);
+    if (UNLIKELY(plan->copies) && !plan->share)
+        copies_prefetch(plan->copies, self);
     bool is_first = part_unclaimed(part) == plan->units.end - plan->units.first;
     bool is_timed = self->times_next_body && is_first;
     self->times_next_body = false;
@@ -102,22 +132,21 @@ HOT APART struct job *launch_run_part(struct worker *self, struct job *job) {
         worker_count_task(self);
     part->counts_task = false;
     struct shift shift = {.part = part, .holds_job = true, .pace.is_alone = is_first};
-    struct view view;
-    if (part_unclaimed(part) > 0 && !task_failure(task) &&
-        view_open(&view, self, task, &plan->parts->merging)) {
+    struct view room, *view = UNLIKELY(plan->share) ? NULL : &room;
+    if (part_unclaimed(part) > 0 && !task_failure(plan->task) &&
+        (!view || open_view(view, self, part, is_first))) {
         /* A tiny launch that has turned long shows at its first claim. */
         bool learns = is_first && plan->units.first == 0;
-        work(self, &shift, &view, is_timed || (learns && plan->part_count > 1));
+        work(self, &shift, view, is_timed || (learns && plan->part_count > 1));
         if (is_timed)
             worker_rate_steal(self, shift.pace.done >= split_units_in(&shift.pace, WORTHWHILE_PART_NS));
         if (learns)
             remember_cost(self->crew, &shift);
-        view_close(&view, self);
+        if (view)
+            view_close(view, self);
         sanitizer_meet(self->crew->records);
     }
-    bool is_last = (shift.pace.is_alone || is_last_to_leave(&part->users)) &&
-                   (plan->part_count == 1 || is_last_to_leave(&plan->parts->unfinished));
-    return is_last ? dispatch_finish(self, task) : NULL;
+    return shift.pace.is_alone || is_last_to_leave(&part->users);
 }
 
 /* The units that the CPU workers are to run. */
@@ -139,6 +168,28 @@ static bool reserve_parts(struct details *details, int count) {
     return details->parts;
 }
 
+static void make_parts(struct crew *crew, struct part_plan plan, bool merges) {
+    struct parts *parts = plan.parts;
+    struct piece all = plan.units;
+    int count = (int)plan.part_count;
+    for (int i = 0; i < count; i++)
+        cpu_prefetch_for_write(&parts->at[i]);
+    for (int i = 0; i < count; i++) {
+        struct part *part = &parts->at[i];
+        plan.units =
+            UNLIKELY(plan.share) ? split_part_in_steps(all, plan.share, i, count) : split_part(all, i, count);
+        if (memcmp(&part->plan, &plan, sizeof plan) != 0)
+            part->plan = plan;
+        part->job = (struct job){.seat = plan.task->job.seat, .kind = JOB_PART};
+        atomic_init(&part->next, plan.units.first);
+        atomic_init(&part->users, 1);
+        part->counts_task = false;
+        part->merges = merges;
+    }
+    atomic_init(&parts->unfinished, count);
+    sanitizer_meet(crew->records);
+}
+
 /* Cuts the task into parts, and returns their number, or 0 for a task that one thread must run. A launch that
  * is likely to be tiny is one part, which others can still join if it proves long. */
 static int cut(struct crew *crew, struct ce_task *task) {
@@ -148,28 +199,25 @@ static int cut(struct crew *crew, struct ce_task *task) {
     if (total < 2 || crew->spes < 2 || job_is_pinned(&task->job))
         return 0;
     bool is_tiny = total <= atomic_load_explicit(tiny_limit_of(crew, task), memory_order_relaxed);
-    int count = is_tiny ? 1 : (int)ce_least_(total, most_parts(crew));
-    if (!reserve_parts(details, count))
+    bool reduces = details->options.reduces;
+    struct copying copying = UNLIKELY(reduces) ? copies_plan(crew, task, total) : (struct copying){0};
+    int count = is_tiny ? 1 : (int)ce_least_(copies_most_parts(copying, task, total), most_parts(crew));
+    struct copies *copies = NULL;
+    /* There may be more parts to the merging. */
+    if (!reserve_parts(details, copying.cost_ns || copying.share ? most_parts(crew) : count) ||
+        (UNLIKELY(reduces) && !(copies = copies_take(crew, task, copying, all))))
         return 0;
-    for (int i = 0; i < count; i++)
-        cpu_prefetch_for_write(&details->parts->at[i]);
-    for (int i = 0; i < count; i++) {
-        struct part *part = &details->parts->at[i];
-        struct part_plan plan = {task,
-                                 details,
-                                 {details->lists[INPUTS].slices, details->lists[OUTPUTS].slices},
-                                 details->parts,
-                                 split_part(all, i, count),
-                                 count};
-        if (memcmp(&part->plan, &plan, sizeof plan) != 0)
-            part->plan = plan;
-        part->job = (struct job){.seat = task->job.seat, .kind = JOB_PART};
-        atomic_init(&part->next, plan.units.first);
-        atomic_init(&part->users, 1);
-        part->counts_task = false;
-    }
-    atomic_init(&details->parts->unfinished, count);
-    sanitizer_meet(crew->records);
+    make_parts(crew,
+               (struct part_plan){task,
+                                  details,
+                                  {details->lists[INPUTS].slices, details->lists[OUTPUTS].slices},
+                                  details->parts,
+                                  all,
+                                  count,
+                                  copies,
+                                  copying.share,
+                                  copying.cost_ns},
+               false);
     return count;
 }
 
@@ -190,6 +238,51 @@ APART static void hand_out(struct crew *crew, void *queue, struct part *parts, i
         for (int j = 0; j < gathered; j++)
             if (jobs[j])
                 dispatch_from(crew, queue, jobs[j]);
+    }
+}
+
+/* Returns the thread's own. */
+static struct job *share_out(struct worker *self, struct part *parts, int count) {
+    int own = self->role == ROLE_SPE ? (self->seat - SEAT_FIRST_SPE) % count : count - 1;
+    if (count > 1) {
+        hand_out(self->crew, self->queue, parts, count, own);
+        dispatch_announce(self->crew);
+    }
+    return &parts[own].job;
+}
+
+/* Once all the units have run. False if there is too little to merge for more than one thread. */
+APART static bool cut_merging(struct crew *crew, struct part_plan plan) {
+    plan.part_count =
+        ce_least_(copies_count_mergers(plan.copies), ce_least_(plan.parts->capacity, most_parts(crew)));
+    if (plan.part_count < 2)
+        return false;
+    plan.units = (struct piece){0, plan.part_count};
+    plan.share = 0;
+    make_parts(crew, plan, true);
+    return true;
+}
+
+HOT APART struct job *launch_run_part(struct worker *self, struct job *job) {
+    for (struct part *part = (struct part *)job;;) {
+        const struct part_plan *plan = &part->plan;
+        if (UNLIKELY(part->merges))
+            copies_merge(plan->copies, (int)plan->units.first, (int)plan->part_count);
+        else if (!run_units(self, part))
+            return NULL;
+        if (plan->part_count > 1 && !is_last_to_leave(&plan->parts->unfinished))
+            return NULL;
+        if (UNLIKELY(plan->copies) && !part->merges && cut_merging(self->crew, *plan)) {
+            struct part *parts = plan->parts->at;
+            part = (struct part *)share_out(self, parts, (int)parts->plan.part_count);
+            continue;
+        }
+        if (UNLIKELY(plan->copies)) {
+            if (!part->merges)
+                copies_merge(plan->copies, 0, 1);
+            copies_give(self->crew, plan->copies);
+        }
+        return dispatch_finish(self, plan->task);
     }
 }
 
@@ -222,10 +315,26 @@ HOT APART bool launch_from_scope(struct worker *self, const struct scope *scope,
     return true;
 }
 
+/* A repeatable reduction has the same shares on one thread as on many. False for any other task. */
+APART static bool run_in_shares(struct worker *self, struct ce_task *task, struct piece all) {
+    if (!reduction_keeps_order(task) || all.end - all.first < 2)
+        return false;
+    struct copies *copies =
+        copies_take(self->crew, task, copies_plan(self->crew, task, all.end - all.first), all);
+    if (!copies)
+        return !view_refuse_for_memory(task);
+    copies_run_shares(copies, self, all);
+    copies_merge(copies, 0, 1);
+    copies_give(self->crew, copies);
+    return true;
+}
+
 static void run_alone(struct worker *self, struct ce_task *task) {
     struct piece all = units_of(task);
     bool is_timed = self->times_next_body;
     self->times_next_body = false;
+    if (UNLIKELY(task->details->options.reduces) && run_in_shares(self, task, all))
+        return;
     struct view view;
     if (all.end == 0 || !view_open(&view, self, task, NULL))
         return;
@@ -262,11 +371,5 @@ struct job *launch_start(struct worker *self, struct ce_task *task) {
         run_alone(self, task);
         return dispatch_finish(self, task);
     }
-    struct part *parts = task->details->parts->at;
-    int own = self->role == ROLE_SPE ? (self->seat - SEAT_FIRST_SPE) % count : count - 1;
-    if (count > 1) {
-        hand_out(self->crew, self->queue, parts, count, own);
-        dispatch_announce(self->crew);
-    }
-    return launch_run_part(self, &parts[own].job);
+    return launch_run_part(self, share_out(self, task->details->parts->at, count));
 }

@@ -3,7 +3,6 @@
 #define CORE_CPU_PART_H
 
 #include "core/task/task.h"
-#include "os/lock.h"
 #include "tuning.h"
 
 /* What a part is. Launches in a loop tend to repeat it, and then it stays in its worker's cache. */
@@ -15,6 +14,9 @@ struct part_plan {
     struct parts *parts;
     struct piece units;
     int64_t part_count;
+    /* For a task that reduces; see copies.h. */
+    struct copies *copies;
+    int64_t share, copy_ns;
 };
 
 struct part {
@@ -22,13 +24,13 @@ struct part {
     _Atomic int64_t next; /* the first unit that nobody has claimed */
     atomic_int users;     /* the threads at work here, and the job while it is queued */
     bool counts_task;
+    bool merges; /* a stripe of the copies, once all the units have run */
     _Alignas(FALSE_SHARING_BYTES) struct part_plan plan;
 };
 
 /* All of one task's. */
 struct parts {
     int capacity;
-    struct lock merging; /* of private copies into the reductions */
     _Alignas(FALSE_SHARING_BYTES) atomic_int unfinished;
     struct part at[];
 };

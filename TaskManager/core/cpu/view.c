@@ -3,9 +3,8 @@
 #include "core/cpu/items.h"
 #include "core/cpu/run.h"
 #include "core/cpu/stores.h"
+#include "core/task/form.h"
 #include "core/task/reduce.h"
-
-#include <string.h>
 
 static size_t aligned(size_t bytes) {
     return round_up(bytes, MEMORY_ALIGNMENT);
@@ -19,22 +18,6 @@ static bool has_blocks(const struct view *view) {
     return view->block_units != INT64_MAX;
 }
 
-/* The stride that all entries share, if indices are independent and there is a loop for it. */
-static int shared_stride(const struct ce_task *task) {
-    const struct details *details = task->details;
-    const struct task_options *options = &details->options;
-    if (options->is_grouped || options->reduces || options->local_bytes)
-        return CE_MIXED_STRIDES_;
-    if (!options->is_sliced)
-        return 0;
-    int64_t stride = details->lists[task->counts[INPUTS] ? INPUTS : OUTPUTS].slices[0].stride_x;
-    for (int list = 0; list < LISTS; list++)
-        for (uint32_t i = 0; i < task->counts[list]; i++)
-            if (details->lists[list].slices[i].stride_x != stride)
-                return CE_MIXED_STRIDES_;
-    return stride == 0 || stride == 4 || stride == 8 ? (int)stride : CE_MIXED_STRIDES_;
-}
-
 static ce_buffer_ buffer_of(const struct view *view, int list, uint32_t i) {
     if (LIKELY(!view->located))
         return task_buffers(view->task, list)[i];
@@ -42,47 +25,89 @@ static ce_buffer_ buffer_of(const struct view *view, int list, uint32_t i) {
     return (ce_buffer_){(char *)((uintptr_t)entry->at.storage + entry->at.offset), (int64_t)entry->size};
 }
 
-static void find_origins(struct view *view, char *copies) {
+static void find_origins(struct view *view) {
     struct ce_task *task = view->task;
     ce_buffer_ *origin = view->origins;
-    for (int list = 0; list < LISTS; list++) {
-        for (uint32_t i = 0; i < task->counts[list]; i++, origin++) {
-            *origin = buffer_of(view, i < task_flip_count(task) ? OUTPUTS : list, i);
-            if (list == OUTPUTS && view->has_private_copies && is_reduction(task, i)) {
-                origin->base = copies;
-                copies += aligned((size_t)origin->size);
-                reduction_fill(reduction_of(task_mode(task, OUTPUTS, i)), *origin);
-            }
-        }
-    }
+    for (int list = 0; list < LISTS; list++)
+        for (uint32_t i = 0; i < task->counts[list]; i++)
+            *origin++ = buffer_of(view, i < task_flip_count(task) ? OUTPUTS : list, i);
 }
 
-/* The workspace holds the origins, the same moved to the current row, local memory, private copies and their
- * totals. A local store has its own local memory, and that room then holds the entries for it. */
-static bool lay_out(struct view *view, struct worker *self, struct ce_task *task, struct lock *merging) {
+static void end_block(struct view *view, bool is_last) {
+    struct ce_task *task = view->task;
+    double *totals = view->totals;
+    for (uint32_t i = 0; i < task->counts[OUTPUTS];
+         totals += reduction_copy_bytes(task, i++) / sizeof(float)) {
+        if (reduction_sums_floats(task_mode(task, OUTPUTS, i)) && is_last)
+            reduction_end_blocks(view->targets[i], totals);
+        else if (reduction_sums_floats(task_mode(task, OUTPUTS, i)))
+            reduction_end_block(view->targets[i], totals, !view->has_totals);
+    }
+    view->has_totals = true;
+}
+
+/* Without copies, the thread updates the outputs themselves. What they held counts as a block. */
+APART static void find_targets(struct view *view, char *copies, bool are_new) {
+    struct ce_task *task = view->task;
+    ce_buffer_ *outputs = view->origins + task->counts[INPUTS];
+    for (uint32_t i = 0; i < task->counts[OUTPUTS]; i++) {
+        if (copies && is_reduction(task, i)) {
+            outputs[i].base = copies;
+            copies += reduction_copy_bytes(task, i);
+            if (are_new)
+                reduction_fill(reduction_of(task_mode(task, OUTPUTS, i)), outputs[i]);
+        }
+        view->targets[i] = outputs[i];
+    }
+    view->has_totals = false;
+    if (has_blocks(view) && !are_new)
+        end_block(view, false);
+}
+
+static ce_form_ choose_form(struct view *view) {
+    const struct task_options *options = &view->task->details->options;
+    view->block_units = UNLIKELY(options->reduces) ? reduction_block_units(view->task) : INT64_MAX;
+    ce_form_ form = form_of(view->task, view->definition->body && !options->runs_in_store &&
+                                            view->block_units >= MIN_SPREAD_BLOCK);
+    if (form.spread[OUTPUTS] && has_blocks(view)) /* each lane has only its share of the terms */
+        view->block_units *= form.strip / 2;
+    return form;
+}
+
+RARE bool view_refuse_for_memory(struct ce_task *task) {
+    failure_raise(task, error_set(CE_ERR_MEMORY, "task '%s' failed: out of memory", task_caption(task)));
+    return false;
+}
+
+/* The workspace holds the origins, the same moved to the current row, the targets, local memory, spread
+ * entries, any copies of its own, and the totals. A local store has its own local memory, and that room then
+ * holds the entries for it. */
+static bool lay_out(struct view *view, struct worker *self, struct ce_task *task, char *copies,
+                    bool are_new) {
     const struct task_options *options = &task->details->options;
     view->task = task;
-    view->merging = merging;
     view->started = observe_start(self->spawner.lane);
     view->units_run = 0;
-    view->block_units = UNLIKELY(options->reduces) ? reduction_block_units(task) : INT64_MAX;
-    view->has_private_copies = options->reduces && (merging || has_blocks(view));
-    size_t local_at = aligned(2 * task_entry_count(task) * sizeof(ce_buffer_));
+    ce_form_ form = choose_form(view);
+    size_t local_at = aligned(3 * task_entry_count(task) * sizeof(ce_buffer_));
     size_t local_bytes = UNLIKELY(options->runs_in_store) ? task_entry_count(task) * sizeof(struct call_entry)
                                                           : options->local_bytes;
-    size_t copies_at = local_at + aligned(local_bytes);
-    size_t copy_bytes = view->has_private_copies ? reduction_all_copy_bytes(task) : 0;
-    size_t total_bytes = has_blocks(view) ? copy_bytes / sizeof(float) * sizeof(double) : 0;
-    view->workspace = workspace_take(self, copies_at + copy_bytes + total_bytes);
-    if (!view->workspace.memory) {
-        failure_raise(task, error_set(CE_ERR_MEMORY, "task '%s' failed: out of memory", task_caption(task)));
-        return false;
-    }
+    size_t spread_at = local_at + aligned(local_bytes),
+           copies_at = spread_at + aligned(form_spread_bytes(&form));
+    size_t totals_at = copies_at + (view->merging ? reduction_all_copy_bytes(task) : 0);
+    size_t total_bytes =
+        has_blocks(view) ? reduction_all_copy_bytes(task) / sizeof(float) * sizeof(double) : 0;
+    view->workspace = workspace_take(self, totals_at + total_bytes);
+    if (!view->workspace.memory)
+        return view_refuse_for_memory(task);
     view->origins = (void *)view->workspace.memory;
-    find_origins(view, view->workspace.memory + copies_at);
-    view->totals = (void *)(view->workspace.memory + copies_at + copy_bytes);
-    if (UNLIKELY(total_bytes))
-        memset(view->totals, 0, total_bytes);
+    view->targets = view->origins + 2 * task_entry_count(task);
+    view->totals = (void *)(view->workspace.memory + totals_at);
+    find_origins(view);
+    if (UNLIKELY(options->reduces))
+        find_targets(view, view->merging ? view->workspace.memory + copies_at : copies, are_new);
+    if (UNLIKELY(form.strip))
+        form_spread(&form, task, view->origins, view->workspace.memory + spread_at);
     view->buffers = view->origins + (options->is_sliced ? task_entry_count(task) : 0);
 
     ce_call_ *call = &view->call;
@@ -90,24 +115,36 @@ static bool lay_out(struct view *view, struct worker *self, struct ce_task *task
     call->geometry = &options->geometry;
     call->param_count = (int)options->param_count;
     call->reals = task_reals(task);
-    call->stride = shared_stride(task);
+    call->form = form;
     call->local_memory = local_bytes || options->runs_in_store ? view->workspace.memory + local_at : NULL;
     for (int list = 0; list < LISTS && options->is_sliced; list++)
         call->slices[list] = call->layouts[list] = task->details->lists[list].slices;
     return true;
 }
 
-HOT bool view_open(struct view *view, struct worker *self, struct ce_task *task, struct lock *merging) {
+static bool open_on_host(struct view *view, struct worker *self, struct ce_task *task, char *copies,
+                         bool are_new) {
     view->definition = cpu_version_of(task->definition); /* the placer leaves a task its portable one */
     view->located = NULL;
-    return lay_out(view, self, task, merging);
+    return lay_out(view, self, task, copies, are_new);
+}
+
+HOT bool view_open(struct view *view, struct worker *self, struct ce_task *task, struct lock *merging) {
+    view->merging = task->details->options.reduces ? merging : NULL;
+    return open_on_host(view, self, task, NULL, view->merging);
+}
+
+bool view_open_on(struct view *view, struct worker *self, struct ce_task *task, char *copies, bool are_new) {
+    view->merging = NULL;
+    return open_on_host(view, self, task, copies, are_new);
 }
 
 bool view_open_located(struct view *view, struct worker *self, struct ce_task *task,
                        const struct task_call *call) {
     view->definition = call->definition;
     view->located = call->entries;
-    bool has_opened = lay_out(view, self, task, NULL);
+    view->merging = NULL;
+    bool has_opened = lay_out(view, self, task, NULL, false);
     view->call.worker = call->worker;
     return has_opened;
 }
@@ -130,7 +167,7 @@ APART static bool run_in_store(struct view *view, struct worker *self, int64_t f
     struct store_call call = {
         task_describe(task, WHOLE_TASK, entries),
         view->definition->loops[self->simd_level],
-        view->call.stride,
+        view->call.form,
         task->details->options.shared_axes,
         self,
         task->details->options.is_grouped && items_are_needed(task, view->definition) ? task : NULL};
@@ -174,17 +211,9 @@ static bool run_units(struct view *view, struct worker *self, int64_t first, int
     return true;
 }
 
-static void end_block(const struct view *view, bool is_last) {
-    struct ce_task *task = view->task;
-    double *totals = view->totals;
-    for (uint32_t i = 0; i < task->counts[OUTPUTS];
-         totals += reduction_copy_bytes(task, i++) / sizeof(float)) {
-        ce_buffer_ copy = view->origins[task->counts[INPUTS] + i];
-        if (reduction_sums_floats(task_mode(task, OUTPUTS, i)) && is_last)
-            reduction_end_blocks(copy, totals);
-        else if (reduction_sums_floats(task_mode(task, OUTPUTS, i)))
-            reduction_end_block(copy, totals);
-    }
+static void collect(const struct view *view, bool goes_on) {
+    form_collect(&view->call.form, view->task, view->origins + view->task->counts[INPUTS], view->targets,
+                 goes_on);
 }
 
 APART static bool run_in_blocks(struct view *view, struct worker *self, int64_t first, int64_t end) {
@@ -192,8 +221,10 @@ APART static bool run_in_blocks(struct view *view, struct worker *self, int64_t 
         int64_t count = ce_least_(end - first, view->block_units - view->units_run % view->block_units);
         if (!run_units(view, self, first, first + count))
             return false;
-        if (view->units_run % view->block_units == 0)
+        if (view->units_run % view->block_units == 0) {
+            collect(view, true);
             end_block(view, false);
+        }
         first += count;
     }
     return true;
@@ -204,23 +235,24 @@ bool view_run(struct view *view, struct worker *self, int64_t first, int64_t end
                                       : run_units(view, self, first, end);
 }
 
-APART static void merge_copies(const struct view *view) {
+APART static void finish_reductions(struct view *view) {
     struct ce_task *task = view->task;
-    if (has_blocks(view))
+    collect(view, false);
+    if (view->has_totals)
         end_block(view, true);
-    if (view->merging)
-        lock_take(view->merging);
+    if (!view->merging)
+        return;
+    lock_take(view->merging);
     for (uint32_t i = 0; i < task->counts[OUTPUTS]; i++)
         if (is_reduction(task, i))
             reduction_merge(reduction_of(task_mode(task, OUTPUTS, i)), buffer_of(view, OUTPUTS, i),
-                            view->origins[task->counts[INPUTS] + i].base);
-    if (view->merging)
-        lock_give(view->merging);
+                            view->targets[i].base);
+    lock_give(view->merging);
 }
 
 void view_close(struct view *view, struct worker *self) {
-    if (view->has_private_copies)
-        merge_copies(view);
+    if (UNLIKELY(view->task->details->options.reduces))
+        finish_reductions(view);
     workspace_give(self, view->workspace);
     if (UNLIKELY(self->spawner.lane) && view->units_run > 0)
         observe_body(self->spawner.lane, view->task, view->started,

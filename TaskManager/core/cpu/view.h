@@ -12,17 +12,25 @@ struct view {
     struct workspace workspace;
     ce_buffer_ *origins; /* each entry's start for this thread: the inputs, then the outputs */
     ce_buffer_ *buffers; /* the same, moved to the current row if there are slices */
-    bool has_private_copies;
+    ce_buffer_ *targets; /* in a task that reduces: for each output, the copy that this thread updates */
     struct lock *merging;
     int64_t block_units; /* see reduction_block_units */
     double *totals;      /* for each float of those copies, its blocks so far */
-    uint64_t started;    /* for a trace */
+    bool has_totals;
+    uint64_t started; /* for a trace */
     int64_t units_run;
 };
 
-/* False, with the task failed, if memory runs out. A thread that shares the task with others gives the lock
- * for its reductions. */
+/* False, with the task failed, if memory runs out. With a lock, the thread has copies of the reductions,
+ * which view_close merges under it. */
 bool view_open(struct view *view, struct worker *self, struct ce_task *task, struct lock *merging);
+
+/* The same with the caller's copies, laid out by reduction_copy_bytes. It fills them first if they `are_new`.
+ */
+bool view_open_on(struct view *view, struct worker *self, struct ce_task *task, char *copies, bool are_new);
+
+/* Fails the task, and yields false. */
+bool view_refuse_for_memory(struct ce_task *task);
 
 /* For a thread that stands in for a device, whose storage is memory that it can address. */
 bool view_open_located(struct view *view, struct worker *self, struct ce_task *task,
@@ -32,7 +40,6 @@ bool view_open_located(struct view *view, struct worker *self, struct ce_task *t
  * fails. */
 bool view_run(struct view *view, struct worker *self, int64_t first, int64_t end);
 
-/* Merges the private copies into the outputs. */
 void view_close(struct view *view, struct worker *self);
 
 #endif

@@ -101,6 +101,8 @@ HOT APART static ce_status admit_in_general(struct placer *placer, struct spawne
     if (UNLIKELY(!candidates ||
                  (place_is_exact(place) && !place_is_gpu(place) && place_number(place) >= placer->spes)))
         return explain_misfit(placer, task->definition, place);
+    if (UNLIKELY(spawner->stock.records->is_repeatable)) /* executors round differently, and times vary */
+        candidates &= -candidates;
     const ce_definition *on_cpu = cpu_version_of(task->definition);
     bool runs_in_store = candidates & 1 && (on_cpu->needs_store ||
                                             (placer->stores_take_all && !on_cpu->is_host && place != CE_PPE));

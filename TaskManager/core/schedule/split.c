@@ -24,6 +24,11 @@ struct piece split_part(struct piece all, int i, int count) {
     return (struct piece){first, i + 1 < count ? first + (each + (i < larger)) * step : all.end};
 }
 
+struct piece split_part_in_steps(struct piece all, int64_t step, int i, int count) {
+    struct piece steps = split_part((struct piece){0, (all.end - all.first + step - 1) / step}, i, count);
+    return (struct piece){all.first + steps.first * step, ce_least_(all.first + steps.end * step, all.end)};
+}
+
 int64_t split_units_in(const struct pace *pace, int64_t ns) {
     return (int64_t)((double)pace->timed * (double)ns / (double)(pace->timed_ns + 1));
 }

@@ -12,6 +12,9 @@ struct piece split_by_weight(struct piece all, int64_t first, int64_t end, int64
 /* Part `i` of `count`. Long ones are aligned for vectors. */
 struct piece split_part(struct piece all, int i, int count);
 
+/* The same in whole steps, of which there are at least `count`. The last may be short. */
+struct piece split_part_in_steps(struct piece all, int64_t step, int i, int count);
+
 /* The time for which a launch must last to be worth cutting into parts for `workers`. */
 static inline int64_t split_worthwhile_ns(int workers) {
     return (int64_t)WORTHWHILE_PART_NS * (workers + 1);

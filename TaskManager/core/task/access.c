@@ -1,5 +1,7 @@
 #include "core/task/access.h"
 
+#include "core/task/reduce.h"
+
 #include <stdlib.h>
 
 /* More would not fit a kernel's arguments on every device, and packing moves whole entries. */
@@ -87,7 +89,7 @@ bool task_splits_on_devices(struct ce_task *task) {
 
 bool task_splits_on_cpus(struct ce_task *task) {
     return geometry_groups(task_geometry(task)) > 1 && !cpu_version_of(task->definition)->runs_once &&
-           task_entry_count(task) <= MAX_CPU_ENTRIES && splits_outputs(task);
+           task_entry_count(task) <= MAX_CPU_ENTRIES && !reduction_keeps_order(task) && splits_outputs(task);
 }
 
 ce_job task_summary(struct ce_task *task) {
@@ -112,6 +114,7 @@ struct task_call task_describe(struct ce_task *task, struct piece piece, struct 
         .definition = task->definition,
         .geometry = options->geometry,
         .is_grouped = options->is_grouped,
+        .is_repeatable = options->is_repeatable,
         .counts = {(int)task->counts[INPUTS], (int)task->counts[OUTPUTS]},
         .entries = entries,
         .params = task_params(task),

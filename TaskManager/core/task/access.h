@@ -120,7 +120,7 @@ struct call_entry {
 struct task_call {
     const ce_definition *definition;
     ce_geometry_ geometry;
-    bool is_grouped;
+    bool is_grouped, is_repeatable;
     int counts[LISTS];
     const struct call_entry *entries; /* the inputs, then the outputs */
     const int64_t *params;            /* each as an integer */

@@ -25,6 +25,15 @@ struct combining reduction_combining(struct reduction reduction, size_t copies, 
                               {.stride_x = each, .bytes = each}};
 }
 
+bool reduction_keeps_order(const struct ce_task *task) {
+    for (uint32_t i = 0; UNLIKELY(task->details->options.is_repeatable) && i < task->counts[OUTPUTS]; i++) {
+        struct entry_mode mode = task_mode(task, OUTPUTS, i);
+        if (mode.reduction && reduction_depends_on_order(reduction_of(mode)))
+            return true;
+    }
+    return false;
+}
+
 size_t reduction_copy_bytes(struct ce_task *task, uint32_t output) {
     bool is_reduction = task_mode(task, OUTPUTS, output).reduction != CE_NO_REDUCTION;
     return is_reduction ? round_up(range_bytes(task_range(task, OUTPUTS, output)), MEMORY_ALIGNMENT) : 0;
@@ -56,10 +65,10 @@ int64_t reduction_block_units(struct ce_task *task) {
     return block < units ? block : INT64_MAX;
 }
 
-void reduction_end_block(ce_buffer_ copy, double *totals) {
+void reduction_end_block(ce_buffer_ copy, double *totals, bool is_first) {
     float *sums = (float *)(void *)copy.base;
     for (size_t i = 0; i < (size_t)copy.size / sizeof *sums; i++) {
-        totals[i] += sums[i];
+        totals[i] = is_first ? sums[i] : totals[i] + sums[i];
         sums[i] = 0;
     }
 }

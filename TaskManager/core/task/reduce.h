@@ -54,6 +54,9 @@ struct combining {
  * and the input may be empty. */
 struct combining reduction_combining(struct reduction reduction, size_t copies, size_t bytes);
 
+/* For a task with details: whether it has such a reduction, and must be repeatable. */
+bool reduction_keeps_order(const struct ce_task *task);
+
 /* The room for a private copy of an output, which is 0 unless it is a reduction; and for those of all. */
 size_t reduction_copy_bytes(struct ce_task *task, uint32_t output);
 size_t reduction_all_copy_bytes(struct ce_task *task);
@@ -66,8 +69,8 @@ static inline bool reduction_sums_floats(struct entry_mode mode) {
     return mode.reduction == CE_SUM && mode.type == CE_FLOAT;
 }
 
-/* Moves a copy's sums into `totals`; and at the end, back. */
-void reduction_end_block(ce_buffer_ copy, double *totals);
+/* Moves a copy's sums into `totals`, which hold nothing before the first block; and at the end, back. */
+void reduction_end_block(ce_buffer_ copy, double *totals, bool is_first);
 void reduction_end_blocks(ce_buffer_ copy, const double *totals);
 
 #endif

@@ -192,6 +192,7 @@ struct details {
         bool is_annotated, is_grouped, flips, commutes;
         /* Found at the spawn. */
         bool is_sliced, reduces, runs_in_store, has_cohort_state;
+        bool is_repeatable;  /* the setting, which goes with the task to other ranks */
         uint8_t shared_axes; /* in a store: a bit for each axis along which groups must stay in one memory */
     } options;
 

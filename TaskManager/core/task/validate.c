@@ -204,7 +204,8 @@ APART static ce_status check_flips(struct ce_task *task) {
 }
 
 static ce_status check_details(struct stock *stock, struct ce_task *task) {
-    const struct task_options *options = &task->details->options;
+    struct task_options *options = &task->details->options;
+    options->is_repeatable = stock->records->is_repeatable;
     ce_status status =
         options->is_annotated || options->runs_in_store ? check_annotations(stock, task) : CE_OK;
     if (status == CE_OK && options->flips)

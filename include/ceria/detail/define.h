@@ -11,7 +11,8 @@ typedef struct ce_geometry_ {
  * group that failed. */
 typedef struct ce_call_ {
     const ce_slice *slices[2], *layouts[2];
-    int param_count, stride;
+    int param_count;
+    ce_form_ form;
     const double *reals; /* NULL if every parameter is an integer */
     void *local_memory;
     TaskManager *manager;
@@ -57,10 +58,10 @@ struct ce_definition {
     const ce_combiner_ *combiner;                   /* of a task from CE_DEFINE_COMBINER */
 };
 
+/* A `plain` call has no groups, and nothing to gather. */
 static inline __attribute__((always_inline)) SchedTask
 ce_enter_(const ce_call_ *call, const ce_buffer_ *inputs, const ce_buffer_ *outputs, const int64_t *params,
-          const uint32_t *counts, int stride) {
-    bool plain = stride != CE_MIXED_STRIDES_;
+          const uint32_t *counts, bool plain) {
     static const double zeros[CE_STORED_PARAMS_] = {0};
     SchedTask s;
     s.frame.slices[0] = call->slices[0];
@@ -75,9 +76,12 @@ ce_enter_(const ce_call_ *call, const ce_buffer_ *inputs, const ce_buffer_ *outp
     s.frame.buffers[0] = inputs;
     s.frame.buffers[1] = outputs;
     s.frame.params = params;
-    s.frame.reals = call->reals ? call->reals : zeros;
+    s.frame.reals = s.frame.first_reals = call->reals ? call->reals : zeros;
     s.frame.integer_mask = call->reals ? 0 : -1;
-    s.frame.stride = stride;
+    s.frame.form = ce_no_form_();
+    s.frame.scalars = NULL;
+    s.frame.strip_x = 0;
+    s.frame.manager = NULL;
     s.frame.gather = plain ? NULL : call->gather;
     s.frame.meet = NULL;
     s.frame.items = NULL;
@@ -114,18 +118,12 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
 #define CE_INDEPENDENT_ _Pragma("GCC ivdep")
 #endif
 
-#ifdef __x86_64__
-#define CE_SIMD_256_ __attribute__((target("avx2,fma,bmi2")))
-#define CE_SIMD_512_ __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq,fma,bmi2")))
-#else
-#define CE_SIMD_256_
-#define CE_SIMD_512_
-#endif
-
-#define CE_LOOP_HEAD_(name)                                                                                  \
-    static int name(ce_call_ *__restrict ce_call, const ce_buffer_ *__restrict ce_inputs,                    \
-                    const ce_buffer_ *__restrict ce_outputs, const int64_t *__restrict ce_params,            \
-                    const uint32_t *__restrict ce_counts)
+#define CE_LOOP_PARAMETERS_                                                                                  \
+    ce_call_ *__restrict ce_call, const ce_buffer_ *__restrict ce_inputs,                                    \
+        const ce_buffer_ *__restrict ce_outputs, const int64_t *__restrict ce_params,                        \
+        const uint32_t *__restrict ce_counts
+#define CE_LOOP_ARGUMENTS_ ce_call, ce_inputs, ce_outputs, ce_params, ce_counts
+#define CE_LOOP_HEAD_(name) static int name(CE_LOOP_PARAMETERS_)
 
 #define CE_CALL_BODY_(body) body(&ce_s, (void *)(uintptr_t)ce_inputs, (void *)(uintptr_t)ce_outputs)
 
@@ -137,7 +135,7 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
 
 #define CE_LOOP_OVER_X_(body, is_host)                                                                       \
     {                                                                                                        \
-        SchedTask ce_s = ce_enter_(ce_call, ce_inputs, ce_outputs, ce_params, ce_counts, CE_MIXED_STRIDES_); \
+        SchedTask ce_s = ce_enter_(ce_call, ce_inputs, ce_outputs, ce_params, ce_counts, false);             \
         ce_s.frame.manager = (is_host) ? ce_call->manager : NULL;                                            \
         int64_t ce_x = ce_call->x, ce_end = (is_host) ? ce_x + 1 : ce_call->end;                             \
         for (; ce_x < ce_end; ce_x++) {                                                                      \
@@ -146,33 +144,7 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
         return 0;                                                                                            \
     }
 
-/* One index goes ahead. That shows the compiler that the body's entries exist, so that the loop has no checks
- * left and can vectorise. It is the last, so that vectors stay aligned. */
-#define CE_VECTOR_LOOP_(body, stride)                                                                        \
-    {                                                                                                        \
-        SchedTask ce_s = ce_enter_(ce_call, ce_inputs, ce_outputs, ce_params, ce_counts, stride);            \
-        ce_s.frame.manager = NULL;                                                                           \
-        int64_t ce_x = ce_call->x, ce_last = ce_call->end - 1;                                               \
-        ce_enter_group_(&ce_s, ce_last);                                                                     \
-        int ce_last_code = CE_CALL_BODY_(body);                                                              \
-        CE_INDEPENDENT_ for (; ce_x < ce_last; ce_x++) {                                                     \
-            CE_RUN_GROUP_(body);                                                                             \
-        }                                                                                                    \
-        return ce_last_code ? (ce_call->x = ce_last, ce_last_code) : 0;                                      \
-    }
-
-/* Reductions, groups and local memory carry values from one index to the next, so the runtime sends them
- * to the last loop, which promises nothing. */
-#define CE_VECTOR_LOOPS_(name, body, simd)                                                                   \
-    CE_OPTIMISED_ simd CE_LOOP_HEAD_(name) {                                                                 \
-        if (ce_call->stride == 0)                                                                            \
-            CE_VECTOR_LOOP_(body, 0)                                                                         \
-        if (ce_call->stride == 4)                                                                            \
-            CE_VECTOR_LOOP_(body, 4)                                                                         \
-        if (ce_call->stride == 8)                                                                            \
-            CE_VECTOR_LOOP_(body, 8)                                                                         \
-        CE_LOOP_OVER_X_(body, false)                                                                         \
-    }
+#include <ceria/detail/vector_loops.h>
 
 /* A weak reference pulls no version out of a static library, but a common symbol that it defines does. */
 #ifdef __cplusplus
@@ -213,9 +185,7 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
                NULL, original, NULL)
 
 #define CE_DEFINE_TASK(name)                                                                                 \
-    CE_VECTOR_LOOPS_(ce_loop_128_##name, name, )                                                             \
-    CE_VECTOR_LOOPS_(ce_loop_256_##name, name, CE_SIMD_256_)                                                 \
-    CE_VECTOR_LOOPS_(ce_loop_512_##name, name, CE_SIMD_512_)                                                 \
+    CE_DEFINE_LOOPS_(name)                                                                                   \
     static int ce_body_##name(SchedTask *ce_s, void *ce_rbuf, void *ce_wbuf) {                               \
         return name(ce_s, ce_rbuf, ce_wbuf);                                                                 \
     }                                                                                                        \
@@ -224,9 +194,10 @@ static inline __attribute__((always_inline)) void ce_enter_group_(SchedTask *s, 
     CE_SEEK_(ce_gpu_anchor_##name);                                                                          \
     CE_EXTERN_ __attribute__((weak)) const ce_definition CE_SYMBOL_(ce_cpu_version_##name);                  \
     CE_EXTERN_ __attribute__((weak)) const ce_definition CE_SYMBOL_(ce_gpu_version_##name);                  \
-    CE_DEFINE_(ce_task_##name, #name, false, false, ce_loop_128_##name, ce_loop_256_##name,                  \
-               ce_loop_512_##name, ce_body_##name, ce_sources_##name, __FILE__, #name,                       \
-               &CE_SYMBOL_(ce_cpu_version_##name), &CE_SYMBOL_(ce_gpu_version_##name), NULL, NULL)
+    CE_DEFINE_(ce_task_##name, #name, false, false, CE_LOOP_OF_WIDTH_(name, 128),                            \
+               CE_LOOP_OF_WIDTH_(name, 256), CE_LOOP_OF_WIDTH_(name, 512), ce_body_##name,                   \
+               ce_sources_##name, __FILE__, #name, &CE_SYMBOL_(ce_cpu_version_##name),                       \
+               &CE_SYMBOL_(ce_gpu_version_##name), NULL, NULL)
 
 #define CE_DEFINE_HOST_TASK(name) CE_DEFINE_FOR_CPU_(ce_task_##name, #name, name, true, false, NULL)
 #define CE_DEFINE_CPU_TASK(name) CE_DEFINE_FOR_CPU_(ce_task_##name, #name, name, false, false, NULL)

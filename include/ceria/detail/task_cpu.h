@@ -21,6 +21,29 @@ typedef struct ce_buffer_ {
 
 #define CE_MIXED_STRIDES_ (-1)
 
+/* How the entries of a launch move along x, if its indices are independent and that is simple enough for a
+ * vector loop. In the loop these are constants. Masks have a bit for each of a list's first entries. */
+typedef struct ce_form_ {
+    int strides[2];   /* of the inputs and of the outputs; or CE_MIXED_STRIDES_ for both */
+    uint32_t scalars; /* the inputs without a stride; each fits a ce_scalar_, and has no slices */
+    /* Entries without a stride that have been spread into an array with their list's, which a loop goes
+     * through again and again: scalar inputs, and reductions. */
+    uint32_t spread[2];
+    bool has_stragglers; /* scalars that are not spread */
+    bool is_unusual;     /* it has groups, local memory or a software cache */
+    int strip;           /* the length of those arrays, or 0 */
+} ce_form_;
+
+/* A loop's own copy of a small input. */
+typedef struct __attribute__((aligned(16))) ce_scalar_ {
+    char bytes[32];
+} ce_scalar_;
+
+static inline ce_form_ ce_no_form_(void) {
+    ce_form_ none = {{CE_MIXED_STRIDES_, CE_MIXED_STRIDES_}, 0, {0, 0}, false, false, 0};
+    return none;
+}
+
 /* Copies bytes that may be outside the local store, through its software cache. Returns `to`. */
 typedef void *ce_gatherer_(void *to, const void *from, size_t bytes);
 
@@ -36,10 +59,13 @@ typedef struct ce_frame_ {
     const ce_slice *slices[2];    /* NULL if nothing is sliced */
     const ce_slice *layouts[2];   /* the same, with the stride_x and pitches of this memory */
     const int64_t *params;
-    const double *reals;  /* the same as doubles, or zeros if they are those integers */
-    int64_t integer_mask; /* all ones in the second case */
+    const double *reals;       /* the same as doubles, or zeros if they are those integers */
+    const double *first_reals; /* the stored ones again, perhaps as a copy that no store can reach */
+    int64_t integer_mask;      /* all ones in the second case */
     int counts[2], param_count;
-    int stride; /* the stride_x that all entries share: a constant, so that the loop over x vectorises */
+    ce_form_ form;
+    ce_scalar_ *scalars;
+    int64_t strip_x;    /* the index at the start of the spread entries */
     void *local_memory; /* NULL if there is none */
     ce_refuser_ *const *refuse;
     TaskManager *manager;
@@ -91,9 +117,13 @@ static inline void *ce_address_(const ce_frame_ *frame, void *buffers, int list,
                                 int64_t z) {
     (void)y, (void)z;
     ce_require_entry_(frame, list, i);
-    int64_t stride = frame->stride;
+    int64_t stride = frame->form.strides[list];
     if (stride == CE_MIXED_STRIDES_)
         stride = frame->layouts[list] ? frame->layouts[list][i].stride_x : 0;
+    else if (list == 0 && i < 32 && frame->form.scalars >> i & 1)
+        return &frame->scalars[i];
+    else
+        x -= frame->strip_x & -(int64_t)(frame->form.spread[list] >> (i & 31) & 1);
     return ((const ce_buffer_ *)buffers)[i].base + x * stride;
 }
 
@@ -120,7 +150,9 @@ static inline double ce_param_double_(const ce_frame_ *frame, int i) {
     double converted = (double)(ce_param_(frame, i) & frame->integer_mask);
     int64_t bits[2];
     __builtin_memcpy(&bits[0], &converted, sizeof converted);
-    __builtin_memcpy(&bits[1], &frame->reals[i & ce_param_mask_(frame, i)], sizeof converted);
+    const double *reals =
+        __builtin_constant_p(i) && i < CE_STORED_PARAMS_ ? frame->first_reals : frame->reals;
+    __builtin_memcpy(&bits[1], &reals[i & ce_param_mask_(frame, i)], sizeof converted);
     return ce_double_of_bits_(bits[0] | (bits[1] & ce_param_mask_(frame, i)));
 }
 
