@@ -17,15 +17,32 @@ static float *new_terms(void) {
     return terms;
 }
 
-static void sum(TaskManager *tm, const float *terms, float *sums, size_t count) {
-    memset(sums, 0, count * sizeof *sums);
+static void spawn_sum(TaskManager *tm, const float *terms, float *sums, size_t count) {
     HTask t = task_writing(tm, CE_TASK(sum_floats), sums, count * sizeof *sums);
     ce_set_input(t, 0, terms, TERMS * sizeof *terms);
     ce_slice_input(t, 0, ce_elements(sizeof *terms));
     ce_reduce(t, 0, CE_SUM, CE_FLOAT);
     ce_set_param(t, 0, (int64_t)count);
     EXPECT_OK(ce_iterate(t, TERMS, 1, 1));
-    EXPECT_OK(ce_wait(t));
+}
+
+/* A graph is planned anew as it learns its tasks' times, so it runs a few times. */
+static void sum(TaskManager *tm, const float *terms, float *sums, size_t count, bool is_recorded) {
+    ce_graph *graph = NULL;
+    if (is_recorded) {
+        EXPECT_OK(ce_begin_graph(tm));
+        spawn_sum(tm, terms, sums, count);
+        EXPECT_OK(ce_end_graph(tm, &graph));
+    }
+    for (int run = 0; run < RUNS; run++) {
+        memset(sums, 0, count * sizeof *sums);
+        if (is_recorded)
+            EXPECT_OK(ce_spawn_graph(graph));
+        else
+            spawn_sum(tm, terms, sums, count);
+        EXPECT_OK(ce_wait_all(tm));
+    }
+    ce_free_graph(graph);
 }
 
 static void expect_near_exact(const float *terms, const float *sums, size_t count) {
@@ -47,10 +64,10 @@ TEST(repeatable_sums_have_the_same_bits_on_any_workers) {
     size_t managers = ce_get_info(tm).spes ? COUNT_OF(workers) : 1;
     for (size_t manager = 0; manager < managers; manager++) {
         TaskManager *own = open_manager((ce_options){.workers = workers[manager], .repeatable = true});
-        for (size_t run = 0; run < RUNS * COUNT_OF(counts); run++) {
+        for (size_t run = 0; run < 2 * COUNT_OF(counts); run++) {
             size_t kind = run % COUNT_OF(counts), bytes = counts[kind] * sizeof *sums;
             set_context("%d workers, %zu sums", workers[manager], counts[kind]);
-            sum(own, terms, sums, counts[kind]);
+            sum(own, terms, sums, counts[kind], run >= COUNT_OF(counts));
             if (!first[kind]) {
                 expect_near_exact(terms, sums, counts[kind]);
                 first[kind] = memcpy(test_memory(bytes), sums, bytes);
