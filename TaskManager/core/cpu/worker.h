@@ -156,6 +156,7 @@ struct crew {
     _Alignas(FALSE_SHARING_BYTES) atomic_bool has_forks; /* so idle threads should ask for them */
     atomic_bool is_cancelling;                           /* some running task may be cancelled */
     _Atomic uint64_t cancel_epoch;                       /* for level_is_cancelled */
+
     /* What ended launches have left of their reductions' copies, for the next. */
     _Alignas(FALSE_SHARING_BYTES) _Atomic(struct copies *) spare_copies[SPARE_COPIES];
 

@@ -48,6 +48,7 @@ static inline __attribute__((always_inline)) ce_testimony_ ce_testify_(const ce_
 }
 
 #ifdef __OPTIMIZE__
+#define CE_FOR_EACH_CALLER_ __attribute__((always_inline, flatten))
 #define CE_MAY_WRITE_(type) (!__builtin_constant_p(ce_before.type == ce_after.type))
 /* Bytes may be part of any number. So may whatever a call that is not inlined writes. */
 #define CE_WRITES_1_ (CE_MAY_WRITE_(int16) && CE_MAY_WRITE_(real64))
@@ -58,6 +59,7 @@ static inline __attribute__((always_inline)) ce_testimony_ ce_testify_(const ce_
 #define CE_READS_(inputs) __builtin_constant_p(ce_input_count >= (inputs))
 #define CE_READS_JUST_(inputs) (CE_READS_(inputs) && !CE_READS_((inputs) + 1))
 #else
+#define CE_FOR_EACH_CALLER_
 #define CE_WRITES_1_ true
 #define CE_WRITES_2_ true
 #define CE_WRITES_4_ true
@@ -94,8 +96,8 @@ static inline __attribute__((always_inline)) ce_testimony_ ce_testify_(const ce_
 
 /* ---- The loops ---- */
 
-static inline __attribute__((always_inline)) bool ce_has_form_(const ce_form_ *form, int input_stride,
-                                                               int output_stride, uint32_t scalars) {
+static inline CE_FOR_EACH_CALLER_ bool ce_has_form_(const ce_form_ *form, int input_stride, int output_stride,
+                                                    uint32_t scalars) {
     return form->strides[0] == input_stride && form->strides[1] == output_stride &&
            (scalars ? form->scalars == scalars : !form->has_stragglers);
 }
@@ -120,9 +122,9 @@ ce_copy_scalar_(ce_scalar_ *copies, const ce_buffer_ *inputs, uint32_t scalars, 
 /* Runs the indices before `ce_last`, and is inlined once for each form. Its own `restrict` lets Clang keep
  * the entries' addresses in registers while a body writes bytes. */
 #define CE_DEFINE_LOOP_OF_FORM_(body)                                                                        \
-    static inline __attribute__((always_inline, flatten)) int ce_loop_of_form_##body(                        \
-        CE_LOOP_PARAMETERS_, int64_t ce_last, int ce_input_stride, int ce_output_stride,                     \
-        uint32_t ce_scalars) {                                                                               \
+    static inline CE_FOR_EACH_CALLER_ int ce_loop_of_form_##body(CE_LOOP_PARAMETERS_, int64_t ce_last,       \
+                                                                 int ce_input_stride, int ce_output_stride,  \
+                                                                 uint32_t ce_scalars) {                      \
         CE_ENTER_PLAINLY_;                                                                                   \
         ce_scalar_ ce_copies[3];                                                                             \
         ce_copy_scalar_(ce_copies, ce_inputs, ce_scalars, 0);                                                \
