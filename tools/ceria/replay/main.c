@@ -2,13 +2,13 @@
 #include "study.h"
 
 #include "common/options.h"
-#include "common/timing.h"
 #include "output/document.h"
 #include "policy/holders.h"
 
 #include <err.h>
 #include <limits.h>
 #include <string.h>
+#include <time.h>
 
 enum { PAGE, PLOTS, CSV, LOG, OUTPUTS };
 
@@ -57,7 +57,7 @@ static Request parse_request(int argc, char **argv) {
         {"spare-core", NULL, "give the program's thread a core of its own", .flag = &machine->has_spare_core},
         {"window", "N", "pending tasks that hold the program back", 1, INT_MAX, .integer = &machine->window},
         {"seed", "S", "for the policy", 0, INT_MAX, .integer = &machine->seed},
-        {"progress", NULL, "say how long each replay took", .flag = &request.shows_progress},
+        {"progress", NULL, "say how much CPU time each replay took", .flag = &request.shows_progress},
         {"output", "FILE", "write the trace of a single replay", .text = &request.outputs[LOG]},
         {"html", "FILE", "write a page with the plots and the table", .text = &request.outputs[PAGE]},
         {"svg", "FILE", "write the plots alone", .text = &request.outputs[PLOTS]},
@@ -186,13 +186,13 @@ static bool predict(Study *study, const Machine *machine, const Request *request
     Problem problem;
     Prediction prediction;
     Trace log = {0};
-    double start_ms = now_ms();
+    clock_t start = clock();
     bool is_done =
         replay(study->workload, machine, &prediction, request->outputs[LOG] ? &log : NULL, &problem) ||
         complain_of(request->traces[0], &problem);
     if (is_done && request->shows_progress)
-        warnx("%s on %d workers took %.2f s", machine->policy->name, machine->workers,
-              (now_ms() - start_ms) / 1000);
+        warnx("%s on %d workers, %d GPUs and %d ranks took %.2f s", machine->policy->name, machine->workers,
+              machine->gpus, machine->ranks, (double)(clock() - start) / CLOCKS_PER_SEC);
     is_done = is_done && save_document(request->outputs[LOG], write_log, &log);
     replay_free_log(&log);
     APPEND(study->predictions, prediction);
