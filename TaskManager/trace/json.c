@@ -10,9 +10,9 @@ enum { MAX_PUT_BYTES = 128 };
 const char *const category_names[EVENT_KINDS] = {"spawn", "join",     "edge", "steal",    "wait", "task",
                                                  "post",  "dma_wait", "dma",  "transfer", "build"};
 
-const char *const term_names[TERMS] = {"host",    "cpu",  "gpu",     "store",  "once",  "params",    "groups",
-                                       "items",   "flip", "in",      "out",    "slice", "overwrite", "reduce",
-                                       "commute", "keep", "scratch", "unkeep", "read",  "write",     "free"};
+const char *const term_names[TERMS] = {
+    "host", "fork",  "cpu",       "gpu",    "store",   "once", "params",  "groups", "items", "flip",  "in",
+    "out",  "slice", "overwrite", "reduce", "commute", "keep", "scratch", "unkeep", "read",  "write", "free"};
 
 APART static void flush(struct json *json) {
     if (!json->error && fwrite(json->text, 1, json->used, json->out) != json->used)

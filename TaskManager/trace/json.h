@@ -34,6 +34,7 @@ static inline bool is_slice(enum event_kind kind) {
 /* The words of a spawn's `declares`, each of which some numbers follow. docs/traces.md explains them. */
 enum term {
     TERM_HOST,
+    TERM_FORK,
     TERM_CPU,
     TERM_GPU,
     TERM_STORE,

@@ -149,6 +149,17 @@ declaring 'spawn(1; 0; {declares: ["host", "out", 0, 8, "commute"]}), wait(0; 30
 expect_us 210 --gpus 0 --workers 8
 expect_report 'Critical path 210 µs'
 
+echo '  forks'
+# Task 2 joins task 4, which has the other worker. Meanwhile its own runs task 3, if that is a fork of the same task.
+for case in fork:300 host:400; do
+    declaring 'def child($id; $ts; $args): spawn($id; $ts; {parent: 1, declares: ["host", "'"${case%:*}"'"]} + $args);
+        spawn(1; 0; {place: "PPE"}), wait(0; 999), run(1; 0.001; 900; 0; {}),
+        (child(2; 0.002; {}), child(3; 0.003; {after: [5]}), child(5; 0.004; {place: "SPE 1"}), wait(0.005; 900; {parent: 1}) | .tid = 0),
+        run(5; 1; 0.1), run(2; 2; 300.1), child(4; 2.05; {parent: 2, place: "SPE 1"}),
+        wait(2.06; 300; {parent: 2, id: 4}), run(4; 2.061; 299.9), run(3; 400; 100)'
+    expect_us "${case#*:}" --gpus 0 --workers 2 --policies fifo
+done
+
 echo '  mistakes'
 for terms in '"slice", 0, 1' '"in", 0, -1' '"in", 0, 8, "reduce"' '"groups", 2, 2, 2' '"out", 0, 8, "slice", 8, 0, 0, 0, 1'; do
     declaring 'spawn(1; 0; {declares: ['"$terms"']}), run(1; 0; 1)'

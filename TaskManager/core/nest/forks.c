@@ -192,6 +192,8 @@ struct ce_task *forks_share(struct forks *forks) {
     task->params[SLOT_PARAM] = (intptr_t)slot;
     task->params[HOST_PARAM] = (intptr_t)level_host_of(scope);
     atomic_store_explicit(&task->state, TASK_LISTED, memory_order_release); /* or it would be put there */
+    if (UNLIKELY(spawner->lane))
+        lane_put_term(spawner->lane, TERM_FORK, NULL, 0);
     scope_admit(spawner, scope, task);
     if (atomic_load_explicit(&forks->host, memory_order_relaxed) != level_host_of(scope))
         atomic_store_explicit(&forks->host, level_host_of(scope), memory_order_relaxed);

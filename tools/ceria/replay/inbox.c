@@ -1,5 +1,5 @@
 /* The jobs that wait outside the policy, by the rules of core/cpu/inbox.h: the thread of a waiting task runs
- * no host tasks but that task's descendants. */
+ * no host tasks but that task's descendants, and forks of the same task. */
 #include "simulation.h"
 
 static void queue_add(Queue *queue, Job *job) {
@@ -54,10 +54,18 @@ Job *take_pinned(const Simulation *simulation, Runner *runner) {
     return queue_take(&runner->top_level);
 }
 
+/* The task of the program's that a node is, or is a fork of. */
+static uint32_t host_of(const Simulation *simulation, uint32_t node) {
+    while (node != NONE && simulation->workload->work[simulation->graph->nodes.at[node].task].is_fork)
+        node = parent_of(simulation, node);
+    return node;
+}
+
 bool may_run(const Simulation *simulation, const Runner *runner, const Job *job) {
     uint32_t waiting = waiting_task(simulation, runner);
     return waiting == NONE || !is_host(simulation, node_of(simulation, job)) ||
-           descends_from(simulation, job->node, waiting);
+           descends_from(simulation, job->node, waiting) ||
+           host_of(simulation, job->node) == host_of(simulation, waiting);
 }
 
 /* An idle worker that may run the job, or NULL: one without a task, or else one in which an ancestor waits.

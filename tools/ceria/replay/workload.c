@@ -11,6 +11,7 @@ static Work work_of(const Trace *trace, const Task *task) {
                           : term == TERM_STORE ? NEEDS_STORE
                           : term == TERM_ONCE  ? RUNS_ONCE
                                                : 0;
+        work.is_fork |= term == TERM_FORK;
     }
     return work;
 }

@@ -11,9 +11,10 @@
 enum { HAS_CPU = 1, HAS_GPU = 2, IS_HOST = 4, NEEDS_STORE = 8, RUNS_ONCE = 16, ABILITIES = 32 };
 
 typedef struct Work {
-    int64_t gpu_ns;          /* its node has the time on CPUs */
-    uint8_t abilities;       /* none if it never ran */
-    uint8_t untimed;         /* HAS_CPU or HAS_GPU, for a version without a time */
+    int64_t gpu_ns;    /* its node has the time on CPUs */
+    uint8_t abilities; /* none if it never ran */
+    uint8_t untimed;   /* HAS_CPU or HAS_GPU, for a version without a time */
+    bool is_fork;
     uint32_t first_commuter; /* or NONE */
 } Work;
 
