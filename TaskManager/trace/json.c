@@ -89,16 +89,17 @@ static void put_string(struct json *json, const char *before, const char *text) 
     put(json, "\"");
 }
 
-void json_begin(struct json *json, const char *backend, const char *policy, const char *simulated,
-                int workers, int cpus, bool declares) {
+void json_begin(struct json *json, const struct json_heading *heading) {
     put_number(json, "{\"ceriaTrace\":", TRACE_VERSION);
     put_string(json, ",\"displayTimeUnit\":\"ns\",\n\"otherData\":{\"version\":", CE_VERSION);
-    put_string(json, ",\"backend\":", backend);
-    put_string(json, ",\"policy\":", policy);
-    put_string(json, ",\"simulated\":", simulated);
-    put_number(json, ",\"workers\":", (uint64_t)workers);
-    put_number(json, ",\"cpus\":", (uint64_t)cpus);
-    put(json, declares ? ",\"declares\":true,\"command\":[" : ",\"command\":[");
+    put_string(json, ",\"backend\":", heading->backend);
+    put_string(json, ",\"policy\":", heading->policy);
+    put_string(json, ",\"simulated\":", heading->simulated);
+    put_number(json, ",\"workers\":", (uint64_t)heading->workers);
+    put_number(json, ",\"cpus\":", (uint64_t)heading->cpus);
+    put(json, heading->declares ? ",\"declares\":true" : "");
+    put(json, heading->has_forks ? ",\"forks\":true" : "");
+    put(json, ",\"command\":[");
 }
 
 void json_add_word(struct json *json, const char *word) {

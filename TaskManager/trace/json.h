@@ -99,9 +99,15 @@ struct json {
     char text[16 << 10]; /* stdio would cost a call for each few bytes */
 };
 
-/* In this order. A text that is NULL is left out, and the words are those of the program's command line. */
-void json_begin(struct json *json, const char *backend, const char *policy, const char *simulated,
-                int workers, int cpus, bool declares);
+/* What the file says of the run. A text that is NULL is left out. */
+struct json_heading {
+    const char *backend, *policy, *simulated;
+    int workers, cpus;
+    bool declares, has_forks;
+};
+
+/* In this order. The words are those of the program's command line. */
+void json_begin(struct json *json, const struct json_heading *heading);
 void json_add_word(struct json *json, const char *word);
 void json_begin_events(struct json *json);
 void json_add_lane(struct json *json, uint32_t rank, uint32_t lane, const char *name, const char *kind);

@@ -388,7 +388,7 @@ static int export_trace(struct trace *trace, const struct trace_heading *heading
     if (!(export.held = calloc(lanes + 1, sizeof *export.held)))
         return ENOMEM;
     export.edges = (struct json_event){.kind = EVENT_EDGE, .name = "edge", .after = export.after};
-    json_begin(&export.json, heading->backend, heading->policy, NULL, heading->workers, heading->cpus, true);
+    json_begin(&export.json, &heading->run);
     export_command(&export.json);
     json_begin_events(&export.json);
     for (const struct lane *lane = trace->lanes; lane; lane = lane->next)

@@ -57,10 +57,8 @@ ce_status trace_open(struct trace **opened, const char *path);
 struct lane *trace_add_lane(struct trace *trace, const char *kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* What the file says of the run. */
 struct trace_heading {
-    const char *backend, *policy;
-    int workers, cpus;
+    struct json_heading run;
     uint64_t (*id_of)(HTask task);
 };
 

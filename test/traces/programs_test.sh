@@ -66,6 +66,16 @@ if has_backend spe; then
     done
 fi
 
+if has_backend spe; then
+    echo '  forks'
+    CERIA_TRACE=t.json expect_status 0 "$build/bin/queens" --size 10 --backend spe --workers 3
+    check_laws queens
+    CERIA_TRACE=t.json expect_status 0 "$build/bin/queens" --size 6 --backend spe --workers 1
+    expect_report 'A fork that was not shared'
+    expect_status 0 "$ceria" replay --workers 2 t.json
+    expect_line err 'only the forks that its own workers shared'
+fi
+
 if has_backend gpu; then
     echo '  the same bytes move as in the real run'
     CERIA_TRACE=t.json expect_status 0 "$build/bin/twice" --backend gpu

@@ -170,9 +170,9 @@ static ce_status destroy(TaskManager *tm, bool has_opened) {
     scope_close(&tm->graph.root);
     if (reports && crew->trace &&
         observe_write(crew->trace, &tm->records,
-                      (struct trace_heading){tm->settings.backend_name, tm->settings.policy->name,
-                                             .workers = tm->policy_machine.workers,
-                                             .cpus = tm->settings.cpus}) != CE_OK)
+                      (struct json_heading){tm->settings.backend_name, tm->settings.policy->name,
+                                            .workers = tm->policy_machine.workers, .cpus = tm->settings.cpus,
+                                            .has_forks = crew->has_forks}) != CE_OK)
         status = CE_ERR_USAGE;
     if (reports || !has_opened)
         trace_close(crew->trace);

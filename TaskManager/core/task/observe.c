@@ -82,10 +82,10 @@ static uint64_t id_of(HTask task) {
     return (uint64_t)task.slot->params[0] + task.generation / 2;
 }
 
-ce_status observe_write(struct trace *trace, struct records *records, struct trace_heading heading) {
+ce_status observe_write(struct trace *trace, struct records *records, struct json_heading heading) {
     pool_visit(&records->tasks, reserve_ids, &(int64_t){1});
     for (const struct lane *lane = trace_newest_lane(trace); lane; lane = lane->next)
         heading.workers += lane->rank > 0 && strcmp(lane->kind, "spe") == 0;
-    heading.id_of = id_of;
-    return trace_write(trace, &heading);
+    heading.declares = true;
+    return trace_write(trace, &(struct trace_heading){heading, id_of});
 }

@@ -29,6 +29,6 @@ static inline uint64_t observe_start(const struct lane *lane) {
 void observe_subject(const struct lane *lane, struct ce_task *task);
 
 /* Writes the trace, once every thread has stopped. It leaves the records unfit for use. */
-ce_status observe_write(struct trace *trace, struct records *records, struct trace_heading heading);
+ce_status observe_write(struct trace *trace, struct records *records, struct json_heading heading);
 
 #endif

@@ -48,6 +48,7 @@ void log_open(Simulation *simulation) {
                    .cpus = simulation->machine->workers + simulation->machine->has_spare_core,
                    .command = source->command,
                    .declares = source->declares,
+                   .has_forks = source->has_forks,
                    .terms = source->terms,
                    .tasks = source->tasks,
                    .edges = source->edges};

@@ -135,6 +135,8 @@ static void put_setting(FILE *out, const void *subject) {
         fprintf(out, " but only %d CPU%s", trace->cpus, trace->cpus == 1 ? "" : "s");
     if (trace->policy)
         fprintf(out, ", policy %s", trace->policy->text);
+    if (trace->has_forks)
+        fputs(". A fork that was not shared counts as its parent's work", out);
     if (trace->simulated)
         fprintf(out, ". Simulated: %s", trace->simulated->text);
     if (is_narrowed(report))

@@ -77,8 +77,9 @@ typedef struct Trace {
     const Name *backend, *policy;
     const Name *simulated; /* the machine, in words, if this is a replay */
     int workers;
-    int cpus;      /* those that rank 0 may use, or 0 if it does not say */
-    bool declares; /* so a task without terms is a portable one without entries */
+    int cpus;       /* those that rank 0 may use, or 0 if it does not say */
+    bool declares;  /* so a task without terms is a portable one without entries */
+    bool has_forks; /* of which only those that were shared are tasks */
     ARRAY(const Name *) command;
 
     ARRAY(Lane) lanes;   /* by kind, then tid */

@@ -55,6 +55,7 @@ static const struct rule {
     [KEY_CPUS] = {"cpus", IN_HEADER, WHOLE, 0, INT_MAX},
     [KEY_SIMULATED] = {"simulated", IN_HEADER, TEXT, 0, 0},
     [KEY_DECLARES] = {"declares", IN_HEADER, WHOLE, 0, 1},
+    [KEY_FORKS] = {"forks", IN_HEADER, WHOLE, 0, 1},
     [KEY_COMMAND] = {"command", IN_HEADER, TEXTS, 0, 0},
 };
 
@@ -211,6 +212,7 @@ bool store_header(const Record *record, Trace *trace, Problem *problem) {
     trace->simulated = name_of(record, KEY_SIMULATED);
     trace->workers = (int)number_or(record, KEY_WORKERS, 0);
     trace->cpus = (int)number_or(record, KEY_CPUS, 0);
+    trace->has_forks = number_or(record, KEY_FORKS, 0);
     trace->declares = number_or(record, KEY_DECLARES, 0);
     return check(record, 0, problem);
 }

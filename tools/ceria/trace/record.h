@@ -45,6 +45,7 @@ typedef enum Key {
     KEY_CPUS,
     KEY_SIMULATED,
     KEY_DECLARES,
+    KEY_FORKS,
     KEY_COMMAND,
     KEY_UNKNOWN
 } Key;

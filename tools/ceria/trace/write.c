@@ -64,8 +64,9 @@ static void write_events(struct json *json, const Trace *trace) {
 
 void trace_print(FILE *out, const Trace *trace) {
     struct json json = {.out = out};
-    json_begin(&json, text_of(trace->backend), text_of(trace->policy), text_of(trace->simulated),
-               trace->workers, trace->cpus, trace->declares);
+    json_begin(&json, &(struct json_heading){text_of(trace->backend), text_of(trace->policy),
+                                             text_of(trace->simulated), trace->workers, trace->cpus,
+                                             trace->declares, trace->has_forks});
     FOR_EACH (word, trace->command)
         json_add_word(&json, (*word)->text);
     json_begin_events(&json);
