@@ -3,11 +3,12 @@
 #define MPI_JOB_H
 
 #include "mpi/transfers.h"
+#include "tuning.h"
 
 struct mpi_job {
     int size;    /* 1 without a launcher, and then nothing else is set */
     int sharers; /* the ranks that may use this one's CPUs, itself included */
-    struct link link;
+    _Alignas(FALSE_SHARING_BYTES) struct link link;
     struct transfers transfers;
     struct leader *leader; /* on rank 0, while a manager is open */
 };

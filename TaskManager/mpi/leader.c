@@ -141,7 +141,7 @@ static void ask_all(struct leader *leader, int kind, const void *body, size_t by
 
 ce_status leader_open(struct mpi_job *job, const ce_options *options) {
     struct leader *leader = job->leader =
-        calloc(1, sizeof *leader + (size_t)job->size * sizeof(struct rank_offer));
+        memory_allocate_zeroed(sizeof *leader + (size_t)job->size * sizeof(struct rank_offer));
     if (!leader)
         return error_no_memory();
     *leader = (struct leader){.job = job,

@@ -31,7 +31,7 @@ void link_open(struct link *link, MPI_Comm ranks) {
     *link = (struct link){.ranks = ranks, .sends.item_bytes = sizeof(struct send)};
     MPI_Comm_rank(ranks, &link->rank);
     MPI_Comm_size(ranks, &link->size);
-    link->peers = or_fatal(calloc((size_t)link->size, sizeof *link->peers));
+    link->peers = or_fatal(memory_allocate_zeroed((size_t)link->size * sizeof *link->peers));
     for (int rank = 0; rank < link->size; rank++)
         link->peers[rank].in.item_bytes = link->peers[rank].out.item_bytes = 1;
     link->message = or_fatal(malloc(MESSAGE_BYTES));

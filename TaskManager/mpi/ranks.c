@@ -314,7 +314,8 @@ static ce_status start(struct attachment *attachment, TaskManager *tm, struct wo
     struct team *team = &ranks->team;
     ranks->tm = tm;
     ranks->leader->offers[0].workers = (int)ce_least_(tm->crew.spes, tm->crew.cpus);
-    if (!(team->members = calloc((size_t)team->count, sizeof(struct executor *))))
+    /* Each spawn reads this, so it must share no cache line with what the relay writes. */
+    if (!(team->members = memory_allocate((size_t)team->count * sizeof(struct executor *))))
         return error_no_memory();
     for (int i = 0; i < team->count; i++) {
         struct rank *rank = &ranks->at[i];

@@ -312,6 +312,7 @@ static int place(struct placer *placer, struct ce_task *task, const struct execu
 }
 
 HOT APART bool placer_submit(struct placer *placer, struct ce_task *task) {
+    task_prefetch_details(task);
     struct placement *placement = placement_of(placer, task);
     int away_weight = placement->executor ? 0 : place(placer, task, NULL);
     ASSERT(placement->executor);

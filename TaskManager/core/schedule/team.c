@@ -2,6 +2,7 @@
 
 #include "core/schedule/split.h"
 #include "core/task/reduce.h"
+#include "os/memory.h"
 
 #include <stdlib.h>
 
@@ -38,7 +39,7 @@ ce_status team_open(struct team *team, struct placer *placer, struct records *re
     for (int i = 0; i < team->count; i++)
         team->executor.width += team->members[i]->width;
     team->annex = records_add_annex(records, sizeof(struct assignment));
-    team->loads = calloc((size_t)team->count, sizeof *team->loads);
+    team->loads = memory_allocate_zeroed((size_t)team->count * sizeof *team->loads);
     return team->loads ? placer_add(placer, records, &team->executor) : error_no_memory();
 }
 
@@ -160,6 +161,7 @@ static bool has_room(const struct team *team, int i, bool looks_ahead) {
 static void send(struct team *team, int from, size_t at, int to) {
     struct ce_task *task = heap_remove(&team->loads[from].queue, at).value;
     team->queued--;
+    task_prefetch_details(task);
     guess_work(team, task);
     team->members[to]->submit(team->members[to], task, WHOLE_TASK);
 }

@@ -33,6 +33,12 @@ static inline void *task_annex(const struct ce_task *task, size_t annex) {
     return (char *)task->details + annex;
 }
 
+/* For a thread that takes over a task with details: the misses then overlap. */
+static inline void task_prefetch_details(const struct ce_task *task) {
+    for (size_t at = 0; at < records_of(task)->details.block_bytes; at += 64)
+        cpu_prefetch_for_write((const char *)task->details + at);
+}
+
 /* NULL if memory runs out. A join has no definition. */
 struct ce_task *task_create(struct stock *stock, struct scope *scope, const ce_definition *definition);
 
