@@ -2,7 +2,8 @@
 # drops the functions that no test reaches, and so needs nothing that only they call.
 
 UNIT_PARTS = $(wildcard TaskManager/containers/*.c TaskManager/core/schedule/*.c) $(addprefix TaskManager/, \
-    $(addprefix os/,error.c forks.c lock.c memory.c) policy/deque.c $(addprefix core/memory/,buffers.c directory.c) \
+    $(addprefix os/,error.c forks.c lock.c memory.c) policy/deque.c $(addprefix core/memory/,buffers.c directory.c estimates.c repeats.c) \
+    device/packing.c \
     $(addprefix core/task/,access.c combine.c failure.c history.c identity.c records.c reduce.c slicing.c task.c walk.c))
 UNIT_OBJECTS := $(patsubst %.c,$(OBJ)/unit/%.o,$(wildcard test/*.c test/unit/*.c) $(UNIT_PARTS))
 

@@ -97,7 +97,8 @@ static uint32_t fetch(ce_cache *cache, uintptr_t address, size_t bytes, const ch
                        cache->segment_bytes);
 
     uint32_t i = evict_oldest(cache);
-    struct rows row = {{(uintptr_t)copy_of(cache, i, held.start), held.start}, {0, 0}, range_bytes(held), 1};
+    struct rows row = {
+        {(uintptr_t)copy_of(cache, i, held.start), held.start}, .bytes = range_bytes(held), .count = 1};
     if (!dma_move(&spu->pipeline, CE_GET_, CACHE_TAG, row))
         spu_no_memory(spu);
     dma_wait(&spu->pipeline, CE_TAG(CACHE_TAG));

@@ -161,40 +161,48 @@ static size_t longest_legal(uintptr_t address, size_t bytes) {
     return size;
 }
 
-static bool move_run(struct dma *dma, int kind, int tag, struct transfer run) {
-    while (run.bytes > 0) {
-        struct command *command = dma_add(dma, kind, tag, 1);
-        if (!command)
-            return false;
-        size_t bytes = longest_legal(run.at[REMOTE], run.bytes);
-        command->single = (struct transfer){{run.at[LOCAL], run.at[REMOTE]}, bytes};
-        dma_submit(dma);
-        run = (struct transfer){{run.at[LOCAL] + bytes, run.at[REMOTE] + bytes}, run.bytes - bytes};
-    }
-    return true;
-}
-
 struct transfer rows_take(struct rows *rows) {
     struct transfer row = {{rows->at[LOCAL], rows->at[REMOTE]}, rows->bytes};
-    for (int side = 0; side < SIDES; side++)
-        rows->at[side] += (uintptr_t)rows->pitch[side];
     rows->count--;
+    bool ends_plane = rows->plane_rows && rows->count % rows->plane_rows == 0;
+    for (int side = 0; side < SIDES; side++)
+        rows->at[side] +=
+            (uintptr_t)(ends_plane ? rows->plane_pitch[side] - (rows->plane_rows - 1) * rows->pitch[side]
+                                   : rows->pitch[side]);
+    return row;
+}
+
+/* What is still to move. */
+struct remainder {
+    struct transfer row;
+    struct rows rows;
+};
+
+static bool is_left(const struct remainder *rest) {
+    return rest->row.bytes > 0 || (rest->rows.count > 0 && rest->rows.bytes > 0);
+}
+
+static struct transfer take_legal(struct remainder *rest) {
+    struct transfer row = rest->row.bytes ? rest->row : rows_take(&rest->rows);
+    size_t bytes = longest_legal(row.at[REMOTE], row.bytes);
+    rest->row = (struct transfer){{row.at[LOCAL] + bytes, row.at[REMOTE] + bytes}, row.bytes - bytes};
+    row.bytes = bytes;
     return row;
 }
 
 bool dma_move(struct dma *dma, int kind, int tag, struct rows rows) {
-    bool fits_list = dma_is_legal(rows.at[REMOTE], rows.bytes) &&
-                     (size_t)rows.pitch[LOCAL] == round_up(rows.bytes, QUADWORD);
-    while (fits_list && rows.count > 1) {
-        struct command *command = dma_add(dma, kind, tag, (size_t)ce_least_(rows.count, CE_DMA_MAX_LIST));
+    size_t longest_list = rows.count > 1 ? CE_DMA_MAX_LIST : 1;
+    for (struct remainder rest = {.rows = rows}; is_left(&rest);) {
+        size_t count = 0;
+        for (struct remainder ahead = rest; count < longest_list && is_left(&ahead); count++)
+            take_legal(&ahead);
+        struct command *command = dma_add(dma, kind, tag, count);
         if (!command)
             return false;
-        for (size_t i = 0; i < command->count; i++)
-            command->list[i] = rows_take(&rows);
+        struct transfer *transfers = command->list ? command->list : &command->single;
+        for (size_t i = 0; i < count; i++)
+            transfers[i] = take_legal(&rest);
         dma_submit(dma);
     }
-    while (rows.count > 0)
-        if (!move_run(dma, kind, tag, rows_take(&rows)))
-            return false;
     return true;
 }

@@ -95,13 +95,15 @@ struct rows {
     uintptr_t at[SIDES];
     int64_t pitch[SIDES];
     size_t bytes;
-    int64_t count;
+    int64_t count;      /* in all planes */
+    int64_t plane_rows; /* 0 for one plane */
+    int64_t plane_pitch[SIDES];
 };
 
 /* Takes off the first row. */
 struct transfer rows_take(struct rows *rows);
 
-/* Cuts the rows into legal commands: lists where it can. False if memory runs out. */
+/* Cuts the rows into legal transfers, which go in lists unless there is one row. False if memory runs out. */
 bool dma_move(struct dma *dma, int kind, int tag, struct rows rows);
 
 void traffic_count(struct traffic *traffic, bool is_put, size_t bytes);

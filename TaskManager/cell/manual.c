@@ -23,8 +23,13 @@ struct range manual_declared_range(const struct spu *spu, uintptr_t address, siz
     int end = task->counts[INPUTS] + (end_list > OUTPUTS ? task->counts[OUTPUTS] : 0);
     for (int i = first_list == INPUTS ? 0 : task->counts[INPUTS]; i < end; i++) {
         const struct call_entry *entry = &task->entries[i];
-        struct range range = {entry->at.offset, entry->at.offset + entry->size};
-        if ((entry->mode.is_remote || entry->mode.is_gathered) && range_holds(range, address, bytes))
+        if (!entry->mode.is_remote && !entry->mode.is_gathered)
+            continue;
+        struct footprint declared =
+            entry_footprint(range_of((void *)entry->at.offset, entry->size), &entry->slice);
+        struct range range =
+            footprint_is_run(&declared) ? footprint_hull(&declared) : footprint_next_run(&declared, address);
+        if (range_holds(range, address, bytes))
             return range;
     }
     return (struct range){0};

@@ -147,7 +147,10 @@ static void audit_strip(struct pipeline *pipeline, struct strip next) {
 /* A huge output bypasses the host's cache, unless a get has just brought its lines there. */
 static int put_for(const struct stream *stream) {
     enum { UNCACHED_BYTES = 32 << 20 };
-    return stream->is_fresh && stream->entry->size >= UNCACHED_BYTES ? CE_PUT_ | DMA_PAST_CACHE : CE_PUT_;
+    struct footprint declared =
+        entry_footprint((struct range){0, stream->entry->size}, &stream->entry->slice);
+    return stream->is_fresh && footprint_bytes(&declared) >= UNCACHED_BYTES ? CE_PUT_ | DMA_PAST_CACHE
+                                                                            : CE_PUT_;
 }
 
 static void write_strip(struct pipeline *pipeline, struct strip next, int tag) {

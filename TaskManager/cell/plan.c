@@ -18,18 +18,28 @@ static int64_t size_of(const struct stream *stream) {
     return (int64_t)stream->entry->size;
 }
 
+/* Makes a slice's span that of its rows, or then of its planes, and returns their pitch in the store. All of
+ * them take `whole_bytes` on the host. */
+static int64_t stack_layers(struct stream *stream, int64_t alignment, int64_t host_pitch, int64_t count,
+                            int64_t halo, int64_t whole_bytes) {
+    int64_t all = (whole_bytes - 1) / host_pitch + 1, pitch = congruent(stream->span, host_pitch, alignment);
+    halo = ce_least_(halo, all - 1);
+    stream->lead += halo * pitch;
+    stream->span += (ce_least_(count, all) + 2 * halo - 1) * pitch;
+    return pitch;
+}
+
 static void pack_slices(struct stream *stream, int64_t row_span) {
     const ce_slice *slice = &stream->slice;
     int64_t alignment = KEPT_ALIGNMENT;
     while (alignment > QUADWORD && row_span % alignment)
         alignment /= 2;
-    if (slice->pitch) {
-        int64_t all_rows = (size_of(stream) - 1) / slice->pitch + 1;
-        int64_t halo_rows = ce_least_(slice->halo_rows, all_rows - 1);
-        stream->pitch = congruent(row_span, slice->pitch, alignment);
-        stream->lead += halo_rows * stream->pitch;
-        stream->span += (ce_least_(slice->rows, all_rows) + 2 * halo_rows - 1) * stream->pitch;
-    }
+    if (slice->pitch)
+        stream->pitch = stack_layers(stream, alignment, slice->pitch, slice->rows, slice->halo_rows,
+                                     slice->plane_pitch ? ce_plane_span_(*slice) : size_of(stream));
+    if (slice->plane_pitch)
+        stream->plane_pitch = stack_layers(stream, alignment, slice->plane_pitch, slice->planes,
+                                           slice->halo_planes, size_of(stream));
     stream->stride = slice->stride_x ? congruent(stream->span, slice->stride_x, alignment) : 0;
 }
 
@@ -47,7 +57,9 @@ static void stream_init(struct stream *stream, const struct call_entry *entry, c
     }
     if (groups[0] == 1)
         slice->stride_x = 0;
-    int64_t line = slice->pitch ? ce_least_(slice->pitch, size_of(stream)) : size_of(stream);
+    int64_t line = slice_is_in_tile(slice) ? slice->width_
+                   : slice->pitch          ? ce_least_(slice->pitch, size_of(stream))
+                                           : size_of(stream);
     stream->lead = ce_least_(slice->halo, line);
     stream->span = ce_least_(slice->bytes, line) + 2 * stream->lead;
     stream->stride = slice->stride_x;
@@ -93,17 +105,21 @@ struct rows stream_block(const struct stream *stream, const struct excerpt *exce
     if (stream->is_contiguous) {
         struct range hull = hull_of(stream, excerpt->strip);
         return (struct rows){{excerpt->first + hull.start - (uintptr_t)start, host + hull.start},
-                             {0, 0},
-                             range_bytes(hull),
-                             1};
+                             .bytes = range_bytes(hull),
+                             .count = 1};
     }
     ce_shape shape = ce_clip_(stream->slice, size_of(stream), start);
+    int64_t rows = shape.above + shape.rows + shape.below;
     return (struct rows){
-        {excerpt->first + (uintptr_t)(i * stream->stride - shape.above * stream->pitch - shape.before),
-         host + (uintptr_t)(start - shape.above * shape.pitch - shape.before)},
+        {excerpt->first + (uintptr_t)(i * stream->stride - shape.front * stream->plane_pitch -
+                                      shape.above * stream->pitch - shape.before),
+         host +
+             (uintptr_t)(start - shape.front * shape.plane_pitch - shape.above * shape.pitch - shape.before)},
         {stream->pitch, shape.pitch},
         (size_t)(shape.before + shape.bytes + shape.after),
-        shape.above + shape.rows + shape.below};
+        rows * (shape.front + shape.planes + shape.back),
+        shape.plane_pitch ? rows : 0,
+        {stream->plane_pitch, shape.plane_pitch}};
 }
 
 void stream_place(const struct stream *stream, struct excerpt *excerpt, struct strip strip) {
@@ -115,7 +131,10 @@ void stream_place(const struct stream *stream, struct excerpt *excerpt, struct s
                                           (int64_t)stream->entry->at.offset + start, KEPT_ALIGNMENT);
     struct rows last = stream_block(stream, excerpt, stream_block_count(stream, excerpt) - 1);
     excerpt->local.start = stream->is_contiguous ? last.at[LOCAL] : excerpt->first - (uintptr_t)lead;
-    excerpt->local.end = last.at[LOCAL] + (uintptr_t)((last.count - 1) * last.pitch[LOCAL]) + last.bytes;
+    int64_t rows = last.plane_rows ? last.plane_rows : last.count;
+    excerpt->local.end =
+        last.at[LOCAL] + last.bytes +
+        (uintptr_t)((last.count / rows - 1) * last.plane_pitch[LOCAL] + (rows - 1) * last.pitch[LOCAL]);
 }
 
 ce_buffer_ stream_buffer(const struct stream *stream, struct strip strip) {
@@ -179,12 +198,12 @@ static void init_streams(struct plan *plan, const struct task_call *task) {
         stream->list = i < inputs ? INPUTS : OUTPUTS;
         stream->number = i < inputs ? i : i - inputs;
         stream->is_idle = entry->size == 0 || (entry->mode.is_remote && task->definition->needs_store);
-        /* Unlike a device, a store moves only the slices, so they need not cover the entry. */
         stream->is_fresh = entry->mode.overwrite && !entry->mode.is_tangled;
         plan->slices[i] = plan->layouts[i] = entry->slice;
         if (!stream->is_idle) {
             plan->layouts[i].stride_x = stream->stride;
             plan->layouts[i].pitch = stream->pitch;
+            plan->layouts[i].plane_pitch = stream->plane_pitch;
         }
     }
     for (int i = 0; i < inputs; i++)

@@ -28,8 +28,8 @@ struct stream {
 
     ce_slice slice;     /* all zeros for an entry that is held whole */
     bool is_contiguous; /* an excerpt is one run, as on the host; or else each slice is packed on its own */
-    int64_t stride, pitch; /* in the store */
-    int64_t lead, span;    /* of one slice there: its bytes before its start, and all of them */
+    int64_t stride, pitch, plane_pitch; /* in the store */
+    int64_t lead, span;                 /* of one slice there: its bytes before its start, and all of them */
 
     struct excerpt excerpts[2];
     struct excerpt *current, *next;

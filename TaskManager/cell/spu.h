@@ -105,7 +105,8 @@ void store_check_guards(struct spu *spu);
 
 /* ---- What manual.c, cache.c and pipeline.c add ---- */
 
-/* The remote entry that holds these bytes, in the lists from the first up to the end; or an empty range. */
+/* The remote entry, or row of a remote tile, that holds these bytes, in the lists from the first up to the
+ * end; or an empty range. */
 struct range manual_declared_range(const struct spu *spu, uintptr_t address, size_t bytes, int first_list,
                                    int end_list);
 

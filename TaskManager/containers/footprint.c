@@ -61,6 +61,24 @@ struct range footprint_next_run(const struct footprint *footprint, uintptr_t add
     return footprint_next_run(&layer, address);
 }
 
+struct footprint footprint_part(const struct footprint *footprint, struct range range) {
+    struct range hull = footprint_hull(footprint);
+    if (footprint_is_run(footprint) || !ranges_overlap(hull, range))
+        return footprint_of_range(range_intersection(hull, range));
+    if (range_contains(range, hull))
+        return *footprint;
+    size_t pitch = outer_pitch(footprint);
+    struct footprint layer = layer_of(footprint, 0);
+    uintptr_t first_end = footprint_hull(&layer).end;
+    size_t first = first_layer_after(first_end, pitch, range.start);
+    size_t end = first_layer_after(first_end, pitch, range.end < hull.end ? range.end : hull.end);
+    layer = layer_of(footprint, first);
+    if (layer.start < range.start || end == first)
+        return footprint_part(&layer, range);
+    footprint_repeat(&layer, pitch, end - first);
+    return layer;
+}
+
 /* Whether their rows keep to different columns of one matrix. */
 static bool keep_to_columns(const struct footprint *a, const struct footprint *b) {
     size_t period = common_divisor(footprint_period(a), footprint_period(b));

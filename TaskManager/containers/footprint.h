@@ -64,6 +64,15 @@ static inline size_t common_divisor(size_t a, size_t b) {
     return a;
 }
 
+/* As many whole planes, or whole rows, or else as much of a row, as lie in `range` from the footprint's first
+ * byte there. It is empty if there is none. */
+struct footprint footprint_part(const struct footprint *footprint, struct range range);
+
+/* All the bytes of a footprint that lie in a range, in five parts at most. */
+#define FOR_EACH_PART(name, whole, within)                                                                   \
+    for (struct footprint name = footprint_part(whole, within); (name).bytes;                                \
+         (name) = footprint_part(whole, (struct range){footprint_hull(&(name)).end, (within).end}))
+
 /* A distance after which its rows start in the same place again; 0 for a run. */
 static inline size_t footprint_period(const struct footprint *footprint) {
     return common_divisor(footprint->pitch, footprint->plane_pitch);

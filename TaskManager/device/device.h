@@ -3,6 +3,7 @@
 #ifndef DEVICE_DEVICE_H
 #define DEVICE_DEVICE_H
 
+#include "containers/rectangle.h"
 #include "core/api/backend.h"
 
 enum { MAX_DEVICES = 8, MAX_MARKS = 32 };
@@ -31,11 +32,14 @@ struct device {
     const ce_definition *(*version_of)(const ce_definition *definition);
     ce_status (*allocate)(struct device *device, size_t bytes, void **storage);
     void (*release)(struct device *device, void *storage);
-    /* It may pass queued tasks, which must not use those bytes. `from` must stay until a later mark ends. */
-    ce_status (*upload)(struct device *device, struct location to, const void *from, size_t bytes);
+    /* These three touch nothing between the rows. The first may pass queued tasks, which must not use those
+     * bytes. `from` must stay until a later mark ends. */
+    ce_status (*upload)(struct device *device, struct location to, const void *from,
+                        struct rectangle rectangle);
     /* Any one thread at a time, for bytes that no queued task writes. It has ended when it returns. */
-    ce_status (*download)(struct device *device, void *to, struct location from, size_t bytes);
-    ce_status (*copy)(struct device *device, struct location to, struct location from, size_t bytes);
+    ce_status (*download)(struct device *device, void *to, struct location from, struct rectangle rectangle);
+    ce_status (*copy)(struct device *device, struct location to, struct location from,
+                      struct rectangle rectangle);
     /* After a body has failed, those of other tickets do nothing until `restart`. */
     ce_status (*run)(struct device *device, const struct task_call *call);
     /* Queues mark number `mark`, below MAX_MARKS. If that fails, `poll` says so. */

@@ -104,12 +104,21 @@ static void close_batch(void *context) {
     if (driver->marked == driver->newest)
         return;
     driver->marked = driver->newest;
+    results_save(&driver->offloader.storage.results, driver->device);
     int mark = flight_at(driver, driver->newest - 1)->mark = driver->marks_made++ % MAX_MARKS;
     driver->device->mark(driver->device, mark);
     if (driver->marks_seen >= MAX_MARKS) {
         driver->marks_seen -= MAX_MARKS;
         driver->marks_made -= MAX_MARKS;
     }
+}
+
+/* Whether it may well take longer than a mark. */
+static bool is_large(struct ce_task *task) {
+    enum { LARGE_BYTES = 16 << 10, MANY_INDICES = 1024 };
+    const ce_geometry_ *geometry = task_geometry(task);
+    return geometry_groups(geometry) * geometry_items(geometry) >= MANY_INDICES ||
+           task_bytes(task, WHOLE_TASK) >= LARGE_BYTES;
 }
 
 /* False if the task can only go when it is ready and has the device to itself. */
@@ -119,9 +128,15 @@ static bool enqueue(struct driver *driver, struct ce_task *task, bool is_early) 
                                       .is_early = is_early,
                                       .before_upload = close_batch,
                                       .context = driver};
+    struct storage *storage = &driver->offloader.storage;
+    if (storage->results.noted_count > 0 &&
+        is_large(task)) /* a wait for one of those must not last through it */
+        close_batch(driver);
     if (placement->is_timed || placement->is_split ||
         !offload_enqueue(&driver->offloader, task, &preparation, ticket_of(driver->newest)))
         return false;
+    if (directory_awaits_small_results(storage->directory) && !task_failure(task))
+        storage_note_results(storage, task);
     visit_of(driver, task)->is_early = is_early;
     *flight_at(driver, driver->newest++) =
         (struct flight){task, successors_of(task, 0), 0, preparation.replaced, NO_MARK};
@@ -187,6 +202,7 @@ static void land_oldest(struct driver *driver) {
 
 static void forget_marks(struct driver *driver) {
     driver->device->restart(driver->device);
+    results_clear(&driver->offloader.storage.results, driver->device);
     driver->marks_seen = driver->marks_made;
 }
 
@@ -363,8 +379,7 @@ static ce_status start(struct attachment *attachment, TaskManager *tm, struct wo
         placer_add(&tm->placer, &tm->records, &driver->executor) != CE_OK ||
         (tm->crew.trace && !add_lanes(driver, tm->crew.trace)))
         return error_no_memory();
-    storage->directory = &tm->directory;
-    storage->costs = tm->placer.costs;
+    storage_start(storage, &tm->directory, tm->placer.costs);
     snprintf(helper->name, sizeof helper->name, "gpu%d", driver->offloader.number);
     helper->serve = serve;
     helper->duty = driver;

@@ -43,7 +43,23 @@ struct submission {
     struct task_call call;
     struct worker *helper;
     struct ce_task *task;
+    ce_slice *slices; /* room for one of each entry */
 };
+
+/* A tile has the pitches of the device's memory. */
+static void take_slices(struct view *view, const struct submission *submission) {
+    const struct task_call *call = &submission->call;
+    ce_slice *slices = submission->slices;
+    for (int list = 0, at = 0; list < LISTS && submission->task->details->options.is_sliced;
+         at += call->counts[list++]) {
+        for (int i = 0; i < call->counts[list]; i++) {
+            slices[at + i] = call->entries[at + i].slice;
+            if (slices[at + i].stride_x != view->call.slices[list][i].stride_x)
+                view->call.stride = CE_MIXED_STRIDES_;
+        }
+        view->call.slices[list] = view->call.layouts[list] = slices + at;
+    }
+}
 
 void device_run_c_body(const struct task_call *call) {
     const struct submission *submission = (const struct submission *)call;
@@ -52,6 +68,7 @@ void device_run_c_body(const struct task_call *call) {
     struct view view;
     if (!view_open_located(&view, submission->helper, submission->task, call))
         return;
+    take_slices(&view, submission);
     view_run(&view, submission->helper, call->from[axis] * step, call->until[axis] * step);
     view_close(&view, submission->helper);
 }
@@ -60,7 +77,9 @@ static ce_status submit(struct offloader *offloader, struct ce_task *task, struc
                         int ticket) {
     struct worker *helper = offloader->helper;
     struct device *device = offloader->storage.device;
-    struct workspace workspace = workspace_take(helper, task_entry_count(task) * sizeof(struct call_entry));
+    size_t entry_bytes = task_entry_count(task) * sizeof(struct call_entry);
+    struct workspace workspace =
+        workspace_take(helper, entry_bytes + task_entry_count(task) * sizeof(ce_slice));
     if (!workspace.memory)
         return error_no_memory();
     struct task_call call = task_describe(task, preparation->piece, (void *)workspace.memory);
@@ -73,7 +92,8 @@ static ce_status submit(struct offloader *offloader, struct ce_task *task, struc
     if (status == CE_OK && placement_of(offloader->placer, task)->is_timed && preparation->piece.end == 0)
         status = time_uploads(offloader, task, preparation);
     if (status == CE_OK && !preparation->must_wait && geometry_groups(&call.geometry) > 0)
-        status = device->run(device, &(struct submission){call, helper, task}.call);
+        status = device->run(
+            device, &(struct submission){call, helper, task, (void *)(workspace.memory + entry_bytes)}.call);
     if (!preparation->must_wait && (status == CE_OK || preparation->attempt.has_begun)) {
         ce_status committed = storage_commit(&offloader->storage, task, preparation->piece);
         status = committed != CE_OK ? committed : status;

@@ -1,9 +1,10 @@
-/* A device's memory. Its storage mirrors ranges of host addresses, so that entries which overlap on the host
- * do so there. Only the device's own thread changes the layout, and only between two tasks. */
+/* A device's memory, as the directory and a task see it. Only the device's own thread changes its mappings,
+ * and only between two tasks. */
 #ifndef DEVICE_STORAGE_H
 #define DEVICE_STORAGE_H
 
-#include "device/device.h"
+#include "device/mappings.h"
+#include "device/results.h"
 
 struct storage {
     struct carrier carrier;
@@ -14,14 +15,12 @@ struct storage {
     /* The carrier's lock. It is also held to move or evict what a download might read. */
     pthread_mutex_t downloading;
     _Atomic uint64_t copies[2], copied_bytes[2]; /* to the device, and to the host */
+    struct results results;
 
     /* The directory's lock guards the rest. */
-    struct range_map mappings;
-    size_t mapped_bytes;
-    size_t collect_at_bytes, collect_at_count;
-    uint64_t uses; /* the number of the task being prepared */
+    struct mappings mappings;
     bool is_evicting;
-    struct preparation *preparation; /* of that task */
+    struct preparation *preparation; /* of the task being prepared */
 };
 
 struct preparation {
@@ -41,8 +40,9 @@ struct preparation {
     int64_t first_upload_ns;
 };
 
-/* For a zeroed struct. The caller then gives it the directory and the costs. */
+/* The first is for a zeroed struct. */
 void storage_open(struct storage *storage, struct device *device);
+void storage_start(struct storage *storage, struct directory *directory, struct costs *costs);
 void storage_close(struct storage *storage);
 
 /* These set ce_error if they fail. */
@@ -53,6 +53,9 @@ ce_status storage_prepare(struct storage *storage, struct ce_task *task, struct 
 
 /* Follows that once the body is in the queue: the device's copies of the outputs are the only valid ones. */
 ce_status storage_commit(struct storage *storage, struct ce_task *task, struct piece piece);
+
+/* For a committed task whose batch is still open: keeps its small outputs within reach of a wait. */
+void storage_note_results(struct storage *storage, struct ce_task *task);
 
 /* For a task that was committed but has not run: the host's copies of the `replaced` outputs count again. */
 ce_status storage_take_back(struct storage *storage, struct ce_task *task, uint64_t replaced);

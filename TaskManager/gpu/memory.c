@@ -1,6 +1,7 @@
 /* Transfers. Each direction has a queue of its own, for the buffers that the kernels' queue leaves alone. */
 #include "device/kernels/stage.h"
 #include "gpu/buffer.h"
+#include "gpu/rectangles.h"
 
 /* A shorter upload gains less by overlapping than it costs to join two queues. An idle device has nothing to
  * overlap, but the next upload must not be kept waiting for long. */
@@ -13,6 +14,10 @@ static bool is_idle(const struct gpu *gpu) {
     return true;
 }
 
+static struct end end_at(struct location location) {
+    return (struct end){buffer_handle(location), location.offset};
+}
+
 struct queued_transfer {
     struct transfer transfer;
     struct gpu *gpu;
@@ -20,20 +25,20 @@ struct queued_transfer {
     struct location there;
 };
 
-static int start_transfer(const struct transfer *transfer, size_t offset, size_t bytes, char *here,
-                          void **started) {
+static int start_transfer(const struct transfer *transfer, size_t offset, const struct rectangle *rectangle,
+                          char *here, void **started) {
     const struct queued_transfer *queued = (const struct queued_transfer *)transfer;
-    cl_mem buffer = buffer_handle(queued->there);
+    struct end device = {buffer_handle(queued->there), queued->there.offset + offset},
+               host = {NULL, (uintptr_t)here};
+    size_t bytes = rectangle_bytes(rectangle);
     cl_event event = NULL;
-    offset += queued->there.offset;
-    cl_int error =
-        transfer->is_upload
-            ? clEnqueueWriteBuffer(queued->queue, buffer, CL_FALSE, offset, bytes, here, 0, NULL, &event)
-            : clEnqueueReadBuffer(queued->queue, buffer, CL_FALSE, offset, bytes, here, 0, NULL, &event);
+    cl_int error = gpu_enqueue_copy(queued->queue, transfer->is_upload ? device : host,
+                                    transfer->is_upload ? host : device, rectangle, &event);
     gpu_profile(queued->gpu, event, transfer_note(transfer->is_upload, bytes));
     *started = event;
     /* Another queue may wait for an upload's event, and a staged chunk must move while the host copies. */
-    bool needs_flush = error == CL_SUCCESS && (transfer->is_upload || bytes < transfer->bytes);
+    bool needs_flush =
+        error == CL_SUCCESS && (transfer->is_upload || bytes < rectangle_bytes(&transfer->rectangle));
     return needs_flush && clFlush(queued->queue) != CL_SUCCESS ? gpu_finish(queued->queue) : error;
 }
 
@@ -47,8 +52,8 @@ static int finish_transfer(const struct transfer *transfer, void *event) {
 
 /* Pinned memory for staging, or NULL if that would not pay or there is none. */
 static char *staging_for(struct gpu *gpu, const struct transfer *transfer) {
-    if (transfer->bytes < MIN_STAGED_BYTES || gpu->shares_host_memory || CPU_COUNT(&gpu->cpus) < 2 ||
-        gpu_is_pinned(gpu, transfer->here, transfer->bytes))
+    if (rectangle_bytes(&transfer->rectangle) < MIN_STAGED_BYTES || gpu->shares_host_memory ||
+        CPU_COUNT(&gpu->cpus) < 2 || gpu_is_pinned(gpu, transfer->here, transfer->rectangle.bytes))
         return NULL;
     if (!gpu->staging[transfer->is_upload])
         gpu->staging[transfer->is_upload] = gpu_pin(gpu, STAGE_PINNED_BYTES);
@@ -57,14 +62,15 @@ static char *staging_for(struct gpu *gpu, const struct transfer *transfer) {
 
 /* It uploads in the uploads' queue, and downloads in any other. Only an upload may still be under way
  * afterwards: it is then the `latest_upload`. */
-static cl_int move(struct gpu *gpu, cl_command_queue queue, struct location there, void *here, size_t bytes) {
+static cl_int move(struct gpu *gpu, cl_command_queue queue, struct location there, void *here,
+                   struct rectangle rectangle) {
     struct queued_transfer queued = {
-        {queue == gpu->uploads, here, bytes, start_transfer, finish_transfer}, gpu, queue, there};
+        {queue == gpu->uploads, here, rectangle, start_transfer, finish_transfer}, gpu, queue, there};
     char *pinned = staging_for(gpu, &queued.transfer);
     if (pinned)
         return stage(&queued.transfer, pinned, &gpu->cpus);
     void *event = NULL;
-    cl_int error = start_transfer(&queued.transfer, 0, bytes, here, &event);
+    cl_int error = start_transfer(&queued.transfer, 0, &rectangle, here, &event);
     if (!event)
         return error;
     if (!queued.transfer.is_upload)
@@ -83,64 +89,72 @@ static ce_status fill(struct device *device, const struct binding *to, const voi
                      "clEnqueueFillBuffer");
 }
 
-static ce_status copy(struct device *device, struct location to, struct location from, size_t bytes) {
+static ce_status copy(struct device *device, struct location to, struct location from,
+                      struct rectangle rectangle) {
     struct gpu *gpu = gpu_of(device);
     buffer_use(gpu, from, false);
     buffer_use(gpu, to, true);
     cl_int error = gpu_join_uploads(gpu);
     cl_event event = NULL;
     if (error == CL_SUCCESS)
-        error = clEnqueueCopyBuffer(gpu->queue, buffer_handle(from), buffer_handle(to), from.offset,
-                                    to.offset, bytes, 0, NULL, gpu_event_if_traced(gpu, &event));
-    gpu_profile_and_release(
-        gpu, event,
-        (struct command_note){KERNEL_LANE, EVENT_TRANSFER, "copy", bytes, .subject = trace_subject});
+        error = gpu_enqueue_copy(gpu->queue, end_at(to), end_at(from), &rectangle,
+                                 gpu_event_if_traced(gpu, &event));
+    gpu_profile_and_release(gpu, event,
+                            (struct command_note){KERNEL_LANE, EVENT_TRANSFER, "copy",
+                                                  rectangle_bytes(&rectangle), .subject = trace_subject});
     return gpu_check(error, "clEnqueueCopyBuffer");
 }
 
-static ce_status upload_among_kernels(struct gpu *gpu, struct location to, const void *from, size_t bytes) {
+static ce_status upload_among_kernels(struct gpu *gpu, struct location to, const void *from,
+                                      struct rectangle rectangle) {
     const struct gpu_buffer *buffer = to.storage;
     buffer_use(gpu, to, true);
     cl_int error = gpu_has_ended(gpu, buffer->uploaded_in) ? CL_SUCCESS : gpu_join_uploads(gpu);
     cl_event event = NULL;
     if (error == CL_SUCCESS)
-        error = clEnqueueWriteBuffer(gpu->queue, buffer->handle, CL_FALSE, to.offset, bytes, from, 0, NULL,
-                                     gpu_event_if_traced(gpu, &event));
-    gpu_profile_and_release(gpu, event, transfer_note(true, bytes));
+        error = gpu_enqueue_copy(gpu->queue, end_at(to), (struct end){NULL, (uintptr_t)from}, &rectangle,
+                                 gpu_event_if_traced(gpu, &event));
+    gpu_profile_and_release(gpu, event, transfer_note(true, rectangle_bytes(&rectangle)));
     return gpu_check(error, "clEnqueueWriteBuffer");
 }
 
 /* For a buffer that nothing in the kernels' queue uses. */
-static ce_status upload_beside_kernels(struct gpu *gpu, struct location to, const void *from, size_t bytes) {
+static ce_status upload_beside_kernels(struct gpu *gpu, struct location to, const void *from,
+                                       struct rectangle rectangle) {
     struct gpu_buffer *buffer = to.storage;
     pthread_mutex_lock(&buffer->mutex);
     buffer->uploaded_in = gpu->batch;
-    cl_int error = move(gpu, gpu->uploads, to, (void *)(uintptr_t)from, bytes);
+    cl_int error = move(gpu, gpu->uploads, to, (void *)(uintptr_t)from, rectangle);
     pthread_mutex_unlock(&buffer->mutex);
     return gpu_check(error, "clEnqueueWriteBuffer");
 }
 
 /* The slow part, across the link, still overlaps the kernels. */
 static ce_status upload_through_temporary(struct gpu *gpu, struct location to, const void *from,
-                                          size_t bytes) {
+                                          struct rectangle rectangle) {
     struct location temporary = {0};
+    size_t bytes = rectangle_bytes(&rectangle);
     if (bytes > gpu->launcher.room(&gpu->device) ||
         buffer_take_temporary(gpu, bytes, true, &temporary.storage) != CE_OK)
-        return upload_among_kernels(gpu, to, from, bytes);
-    ce_status status = upload_beside_kernels(gpu, temporary, from, bytes);
+        return upload_among_kernels(gpu, to, from, rectangle);
+    struct rectangle crossing = rectangle;
+    crossing.to = rectangle.from = rectangle_dense_pitches(&rectangle);
+    ce_status status = upload_beside_kernels(gpu, temporary, from, crossing);
     if (status == CE_OK)
-        status = copy(&gpu->device, to, temporary, bytes);
+        status = copy(&gpu->device, to, temporary, rectangle);
     gpu->launcher.give_temporary(&gpu->device, temporary.storage);
     return status;
 }
 
-static ce_status upload(struct device *device, struct location to, const void *from, size_t bytes) {
+static ce_status upload(struct device *device, struct location to, const void *from,
+                        struct rectangle rectangle) {
     struct gpu *gpu = gpu_of(device);
     const struct gpu_buffer *buffer = to.storage;
+    size_t bytes = rectangle_bytes(&rectangle);
     if (bytes < MIN_OVERLAPPED_BYTES || (bytes < MIN_OVERLAPPED_BYTES_WHEN_IDLE && is_idle(gpu)))
-        return upload_among_kernels(gpu, to, from, bytes);
-    return gpu_has_ended(gpu, buffer->used_in) ? upload_beside_kernels(gpu, to, from, bytes)
-                                               : upload_through_temporary(gpu, to, from, bytes);
+        return upload_among_kernels(gpu, to, from, rectangle);
+    return gpu_has_ended(gpu, buffer->used_in) ? upload_beside_kernels(gpu, to, from, rectangle)
+                                               : upload_through_temporary(gpu, to, from, rectangle);
 }
 
 cl_int gpu_join_uploads(struct gpu *gpu) {
@@ -155,7 +169,7 @@ cl_int gpu_join_uploads(struct gpu *gpu) {
 }
 
 /* It goes behind any commands that write other bytes of the buffer. */
-static ce_status download(struct device *device, void *to, struct location from, size_t bytes) {
+static ce_status download(struct device *device, void *to, struct location from, struct rectangle rectangle) {
     struct gpu *gpu = gpu_of(device);
     struct gpu_buffer *buffer = from.storage;
     ce_status status = gpu_check_trust(gpu);
@@ -164,8 +178,8 @@ static ce_status download(struct device *device, void *to, struct location from,
     pthread_mutex_lock(&buffer->mutex);
     cl_int error = gpu_has_ended(gpu, buffer->uploaded_in) ? CL_SUCCESS : gpu_finish(gpu->uploads);
     if (error == CL_SUCCESS)
-        error =
-            move(gpu, gpu_has_ended(gpu, buffer->written_in) ? gpu->downloads : gpu->queue, from, to, bytes);
+        error = move(gpu, gpu_has_ended(gpu, buffer->written_in) ? gpu->downloads : gpu->queue, from, to,
+                     rectangle);
     pthread_mutex_unlock(&buffer->mutex);
     gpu_collect_profile(gpu);
     return gpu_check(error, "clEnqueueReadBuffer");

@@ -64,18 +64,18 @@ static void write_move(struct link *link, int rank, int kind, struct move_record
     *(struct move_record *)link_write(link, rank, kind, sizeof move) = move;
 }
 
-void leader_move(struct leader *leader, int to, int from, struct range range) {
+void leader_move(struct leader *leader, int to, int from, const struct footprint *footprint) {
     struct link *link = link_of(leader);
     if (to == 0 && leader->trace && !leader->transfers->lane)
         transfers_trace(leader->transfers, leader->trace);
     if (to == 0)
-        transfers_expect(leader->transfers, from, range, trace_subject);
+        transfers_expect(leader->transfers, from, footprint, trace_subject);
     else
-        write_move(link, to, RECORD_EXPECT, (struct move_record){range, from, trace_subject});
+        write_move(link, to, RECORD_EXPECT, (struct move_record){*footprint, from, trace_subject});
     if (from == 0)
-        transfers_send(leader->transfers, to, range);
+        transfers_send(leader->transfers, to, footprint);
     else
-        write_move(link, from, RECORD_SEND, (struct move_record){.range = range, .peer = to});
+        write_move(link, from, RECORD_SEND, (struct move_record){.footprint = *footprint, .peer = to});
 }
 
 void leader_run(struct leader *leader, int rank, struct ce_task *task, struct piece piece) {

@@ -39,7 +39,7 @@ void leader_abandon(struct leader *leader, bool is_exiting);
 /* Whether other ranks can find the task. Sets ce_error if not. */
 ce_status leader_introduce(struct leader *leader, const ce_definition *definition);
 /* Copies bytes straight from one rank to another. No running task may write them. */
-void leader_move(struct leader *leader, int to, int from, struct range range);
+void leader_move(struct leader *leader, int to, int from, const struct footprint *footprint);
 /* Runs a task that was introduced, once the bytes on their way to it have arrived. */
 void leader_run(struct leader *leader, int rank, struct ce_task *task, struct piece piece);
 /* Lets every other rank free its copy. */

@@ -86,10 +86,11 @@ void *link_write(struct link *link, int to, int kind, size_t bytes) {
     return head + 1;
 }
 
-void link_send(struct link *link, int to, int tag, const void *bytes, int count, void *owned) {
+void link_send(struct link *link, int to, int tag, const void *bytes, int count, MPI_Datatype type,
+               void *owned) {
     struct send *send = fifo_add(&link->sends, 1);
     send->owned = owned;
-    MPI_Isend(bytes, count, MPI_BYTE, to, tag, link->ranks, &send->request);
+    MPI_Isend(bytes, count, type, to, tag, link->ranks, &send->request);
 }
 
 void link_flush(struct link *link) {
@@ -97,7 +98,7 @@ void link_flush(struct link *link) {
         for (struct fifo *out = &peer->out; !fifo_is_empty(out);) {
             size_t bytes = (size_t)ce_least_((int64_t)(out->end - out->first), MESSAGE_BYTES);
             char *copy = memcpy(or_fatal(malloc(bytes)), fifo_at(out, out->first), bytes);
-            link_send(link, (int)(peer - link->peers), STREAM_TAG, copy, (int)bytes, copy);
+            link_send(link, (int)(peer - link->peers), STREAM_TAG, copy, (int)bytes, MPI_BYTE, copy);
             out->first += bytes;
         }
     }

@@ -39,7 +39,8 @@ void link_flush(struct link *link);
 void link_drain(struct link *link);
 
 /* Sends bytes apart from the stream, without a copy. `owned` is freed afterwards. */
-void link_send(struct link *link, int to, int tag, const void *bytes, int count, void *owned);
+void link_send(struct link *link, int to, int tag, const void *bytes, int count, MPI_Datatype type,
+               void *owned);
 
 /* False if nothing has been read. */
 bool link_poll(struct link *link, record_reader *read, void *context);

@@ -15,7 +15,8 @@ struct window {
 };
 
 void mirror_open(struct mirror *mirror) {
-    *mirror = (struct mirror){.windows.item_bytes = sizeof(struct window)};
+    *mirror = (struct mirror){.windows.item_bytes = sizeof(struct window),
+                              .small_paged.item_bytes = sizeof(struct range)};
 }
 
 static bool unmap(void *item, void *context) {
@@ -28,6 +29,7 @@ static bool unmap(void *item, void *context) {
 void mirror_close(struct mirror *mirror) {
     range_map_filter(&mirror->windows, unmap, NULL);
     range_map_close(&mirror->windows);
+    range_map_close(&mirror->small_paged);
 }
 
 static void *mapped(void *address) {
@@ -48,6 +50,10 @@ static char *reserve(size_t bytes) {
     return raw + slack;
 }
 
+static struct range blocks_around(struct range range) {
+    return (struct range){range.start / BLOCK_BYTES * BLOCK_BYTES, round_up(range.end, BLOCK_BYTES)};
+}
+
 static char *address_in(const struct window *window, uintptr_t address) {
     return window->base + (address - window->range.start);
 }
@@ -66,7 +72,7 @@ bool mirror_cover(struct mirror *mirror, struct range range, bool may_move) {
         return true;
     if (old && !may_move)
         return false;
-    struct window fresh = {{range.start / BLOCK_BYTES * BLOCK_BYTES, round_up(range.end, BLOCK_BYTES)}, NULL};
+    struct window fresh = {blocks_around(range), NULL};
     for (struct range rest = range; (old = range_map_first(windows, rest)); rest.start = old->range.end)
         fresh.range = range_hull(fresh.range, old->range);
     fresh.base = reserve(range_bytes(fresh.range));
@@ -81,6 +87,21 @@ bool mirror_cover(struct mirror *mirror, struct range range, bool may_move) {
 struct range mirror_locate(struct mirror *mirror, struct range range) {
     const struct window *window = range_map_first(&mirror->windows, range);
     return window ? range_of(address_in(window, range.start), range_bytes(range)) : (struct range){0, 0};
+}
+
+/* By whole blocks, since mremap also takes no range that advice has divided. */
+void mirror_expect(struct mirror *mirror, const struct footprint *footprint) {
+    /* Smaller gaps are likely to be filled by other tiles, and huge pages make those faster. */
+    enum { SPARSENESS = 16, MIN_SPARSE_BYTES = 8 << 20 };
+    struct range hull = footprint_hull(footprint);
+    if (range_bytes(hull) < MIN_SPARSE_BYTES || range_bytes(hull) / SPARSENESS < footprint_bytes(footprint))
+        return;
+    struct range blocks = blocks_around(hull);
+    const struct range *known = range_map_first(&mirror->small_paged, blocks);
+    if (known && range_contains(*known, blocks))
+        return;
+    madvise((void *)mirror_locate(mirror, blocks).start, range_bytes(blocks), MADV_NOHUGEPAGE);
+    range_set_add(&mirror->small_paged, blocks);
 }
 
 void mirror_forget(struct mirror *mirror, struct range range) {

@@ -3,10 +3,11 @@
 #ifndef MPI_MIRROR_H
 #define MPI_MIRROR_H
 
-#include "containers/range_map.h"
+#include "containers/footprint.h"
 
 struct mirror {
     struct range_map windows;
+    struct range_map small_paged; /* a set of whole blocks, in rank 0's addresses */
 };
 
 void mirror_open(struct mirror *mirror);
@@ -17,6 +18,9 @@ bool mirror_cover(struct mirror *mirror, struct range range, bool may_move);
 
 /* Where a range that is covered, or empty, lies on this rank. */
 struct range mirror_locate(struct mirror *mirror, struct range range);
+
+/* For a footprint that is covered, before its first use: huge pages would fill the gaps between its rows. */
+void mirror_expect(struct mirror *mirror, const struct footprint *footprint);
 
 /* Frees the pages within `range`. */
 void mirror_forget(struct mirror *mirror, struct range range);

@@ -48,12 +48,13 @@ static struct ranks *ranks_of(struct carrier *carrier) {
     return CONTAINER_OF(carrier, struct ranks, carrier);
 }
 
-static ce_status copy(struct carrier *carrier, struct memory *to, struct memory *from, struct range range) {
+static ce_status copy(struct carrier *carrier, struct memory *to, struct memory *from,
+                      const struct footprint *footprint) {
     struct ranks *ranks = ranks_of(carrier);
     *(to->index == 0     ? &ranks->gathered_bytes
       : from->index == 0 ? &ranks->scattered_bytes
-                         : &ranks->direct_bytes) += range_bytes(range);
-    leader_move(ranks->leader, to->index, from->index, range);
+                         : &ranks->direct_bytes) += footprint_bytes(footprint);
+    leader_move(ranks->leader, to->index, from->index, footprint);
     return CE_OK;
 }
 
@@ -97,9 +98,9 @@ static void forget(struct carrier *carrier, struct range range) {
  * ---- */
 
 /* If memory runs out, the bytes only come once more. */
-static void return_early(struct ranks *ranks, struct range range) {
+static void return_early(struct ranks *ranks, struct footprint footprint) {
     directory_lock(&ranks->tm->directory);
-    directory_write_back(&ranks->tm->directory, &ranks->carrier, range, NULL);
+    directory_write_back(&ranks->tm->directory, &ranks->carrier, footprint);
     directory_unlock(&ranks->tm->directory);
     ranks->early_fence = transfers_fence(ranks->leader->transfers, NULL, INPUTS);
 }
@@ -114,7 +115,7 @@ static void expect_wait(struct executor *team, struct scope *scope) {
             continue;
         relay_lock(&ranks->relay);
         if (!handle_is_live(writer) || handle_has_ended(writer))
-            return_early(ranks, range);
+            return_early(ranks, footprint_of_range(range));
         else
             FOR_EACH_OUTPUT (output, writer.slot, WHOLE_TASK)
                 if (output.i < MOST_EARLY_OUTPUTS && range_contains(range, output.range) &&
@@ -216,7 +217,8 @@ static void land_piece(struct ranks *ranks, struct ce_task *task, int rank, int6
         merge_copies(task, NULL, errand->copies);
     free(errand->copies);
     for (uint32_t left = errand->final_outputs; left; left &= left - 1)
-        return_early(ranks, task_range(task, OUTPUTS, (uint32_t)__builtin_ctz(left)));
+        FOR_EACH_FOOTPRINT (walk, task, task_access(task, OUTPUTS, (uint32_t)__builtin_ctz(left), WHOLE_TASK))
+            return_early(ranks, walk.footprint);
     finish(ranks, task);
 }
 

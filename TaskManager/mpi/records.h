@@ -2,6 +2,7 @@
 #ifndef MPI_RECORDS_H
 #define MPI_RECORDS_H
 
+#include "containers/footprint.h"
 #include "core/task/task.h"
 
 enum record_kind {
@@ -52,9 +53,9 @@ struct name_record {
     char name[];
 };
 
-/* Ranges are in rank 0's addresses. */
+/* Addresses are rank 0's. */
 struct move_record {
-    struct range range;
+    struct footprint footprint;
     int64_t peer;
     HTask subject; /* for the trace */
 };

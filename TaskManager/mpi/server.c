@@ -35,10 +35,11 @@ struct name {
 /* ---- Memory ---- */
 
 /* With a GPU, this rank's manager has a memory of its own to take the bytes from. */
-static void take_from_gpu(struct server *server, struct range range, ce_access access, bool needs_bytes) {
+static void take_from_gpu(struct server *server, struct footprint footprint, ce_access access,
+                          bool needs_bytes) {
     struct directory *directory = server->tm->crew.directory;
-    if (directory && ((!needs_bytes && directory_discard(directory, range) != CE_OK) ||
-                      directory_send_home(directory, range, access) != CE_OK))
+    if (directory && ((!needs_bytes && directory_discard(directory, footprint) != CE_OK) ||
+                      directory_send_home(directory, footprint, access) != CE_OK))
         fatal(ce_error(NULL));
 }
 
@@ -53,19 +54,21 @@ static bool cover(struct server *server, struct range range) {
         return true;
     if (!is_quiet(server))
         return false;
-    take_from_gpu(server, ALL_BYTES, CE_READ_WRITE, true);
+    take_from_gpu(server, footprint_of_range(ALL_BYTES), CE_READ_WRITE, true);
     return mirror_cover(&server->mirror, range, true);
 }
 
 static bool move(struct server *server, const struct move_record *record, bool sends) {
-    if (!cover(server, record->range))
+    struct footprint here = record->footprint;
+    if (!cover(server, footprint_hull(&here)))
         return false;
-    struct range range = mirror_locate(&server->mirror, record->range);
-    take_from_gpu(server, range, sends ? CE_READ : CE_READ_WRITE, sends);
+    mirror_expect(&server->mirror, &here);
+    here.start = mirror_locate(&server->mirror, footprint_hull(&here)).start;
+    take_from_gpu(server, here, sends ? CE_READ : CE_READ_WRITE, sends);
     if (sends)
-        transfers_send(server->transfers, (int)record->peer, range);
+        transfers_send(server->transfers, (int)record->peer, &here);
     else
-        transfers_expect(server->transfers, (int)record->peer, range, record->subject);
+        transfers_expect(server->transfers, (int)record->peer, &here, record->subject);
     return true;
 }
 
@@ -106,9 +109,13 @@ static void report(struct server *server, struct ce_task *task) {
 }
 
 static void locate_entries(struct server *server, struct ce_task *task) {
-    FOR_EACH_ACCESS (access, task, WHOLE_TASK)
+    FOR_EACH_ACCESS (access, task, WHOLE_TASK) {
+        if (!access.needs_old_bytes && task->details->options.is_sliced)
+            FOR_EACH_FOOTPRINT (walk, task, access)
+                mirror_expect(&server->mirror, &walk.footprint);
         task_buffers(task, access.list)[access.i].base =
             (char *)mirror_locate(&server->mirror, access.entry).start;
+    }
 }
 
 /* Returns the fault of a combiner that this rank lacks, or NULL. The latest name counts, since a plug-in may

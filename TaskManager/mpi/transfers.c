@@ -1,5 +1,6 @@
 #include "mpi/transfers.h"
 
+#include "containers/rectangle.h"
 #include "mpi/records.h"
 
 #include <stdlib.h>
@@ -10,7 +11,7 @@ enum { MAX_STREAMED_BYTES = 8 << 10, MAX_MESSAGE_BYTES = 1 << 30 };
 enum { MAX_COMPARISONS = 1024 };
 
 struct expected {
-    struct range range;
+    struct footprint footprint;
     MPI_Request request; /* MPI_REQUEST_NULL if it comes in the stream */
     int has_arrived, from;
     int64_t since_ns;
@@ -45,38 +46,77 @@ static void record_arrival(struct transfers *transfers, const struct expected *e
     transfers->lane_is_free_ns = clock_ns();
     LANE_RECORD(transfers->lane, EVENT_TRANSFER, (uint64_t)start, HANDLE_FIELDS(expected->subject),
                 (uintptr_t)name, (uint64_t)(transfers->lane_is_free_ns - start),
-                range_bytes(expected->range));
+                footprint_bytes(&expected->footprint));
 }
 
-/* Takes one message's worth off the front of *rest. */
-static struct range next_message(struct range *rest) {
-    struct range range =
-        range_intersection(*rest, (struct range){rest->start, rest->start + MAX_MESSAGE_BYTES});
-    rest->start = range.end;
-    return range;
+/* Message number `i` of a transfer. False if it has fewer. */
+static bool find_message(const struct footprint *whole, size_t i, struct footprint *message) {
+    if (footprint_bytes(whole) <= MAX_MESSAGE_BYTES)
+        return *message = *whole, i == 0;
+    struct rectangle rectangle = rectangle_of(whole);
+    struct chunk chunk;
+    bool exists = rectangle_chunk(&rectangle, MAX_MESSAGE_BYTES, i, &chunk);
+    *message = footprint_of_box(whole->start + chunk.from, chunk.rectangle.bytes, chunk.rectangle.rows,
+                                whole->pitch, chunk.rectangle.planes, whole->plane_pitch);
+    return exists;
 }
 
-void transfers_send(struct transfers *transfers, int to, struct range rest) {
-    while (!range_is_empty(rest)) {
-        struct range range = next_message(&rest);
-        size_t bytes = range_bytes(range);
-        if (bytes <= MAX_STREAMED_BYTES)
-            memcpy(link_write(transfers->link, to, RECORD_BYTES, bytes), (const void *)range.start, bytes);
-        else
-            link_send(transfers->link, to, BULK_TAG, (const void *)range.start, (int)bytes, NULL);
+/* A message as MPI takes it. */
+struct elements {
+    int count;
+    MPI_Datatype type;
+};
+
+static struct elements describe(const struct footprint *message) {
+    if (footprint_is_run(message))
+        return (struct elements){(int)message->bytes, MPI_BYTE};
+    MPI_Datatype plane, box;
+    MPI_Type_create_hvector((int)message->rows, (int)message->bytes, (MPI_Aint)message->pitch, MPI_BYTE,
+                            &plane);
+    MPI_Type_create_hvector((int)message->planes, 1, (MPI_Aint)message->plane_pitch, plane, &box);
+    MPI_Type_free(&plane);
+    MPI_Type_commit(&box);
+    return (struct elements){1, box};
+}
+
+/* MPI keeps a type for as long as a message uses it. */
+static void release(struct elements elements) {
+    if (elements.type != MPI_BYTE)
+        MPI_Type_free(&elements.type);
+}
+
+void transfers_send(struct transfers *transfers, int to, const struct footprint *footprint) {
+    struct footprint message;
+    for (size_t i = 0; find_message(footprint, i, &message); i++) {
+        const void *first = (const void *)message.start;
+        if (footprint_bytes(&message) <= MAX_STREAMED_BYTES) {
+            struct rectangle rectangle = rectangle_of(&message);
+            rectangle.to = rectangle_dense_pitches(&rectangle);
+            rectangle_copy(link_write(transfers->link, to, RECORD_BYTES, footprint_bytes(&message)), first,
+                           &rectangle);
+            continue;
+        }
+        struct elements elements = describe(&message);
+        link_send(transfers->link, to, BULK_TAG, first, elements.count, elements.type, NULL);
+        release(elements);
     }
 }
 
-void transfers_expect(struct transfers *transfers, int from, struct range rest, HTask subject) {
-    while (!range_is_empty(rest)) {
+void transfers_expect(struct transfers *transfers, int from, const struct footprint *footprint,
+                      HTask subject) {
+    struct footprint message;
+    for (size_t i = 0; find_message(footprint, i, &message); i++) {
         struct expected *expected = fifo_add(&transfers->expected, 1);
         *expected = (struct expected){
-            next_message(&rest), MPI_REQUEST_NULL, false, from, transfers->lane ? clock_ns() : 0, subject};
-        if (range_bytes(expected->range) <= MAX_STREAMED_BYTES)
+            message, MPI_REQUEST_NULL, false, from, transfers->lane ? clock_ns() : 0, subject};
+        if (footprint_bytes(&message) <= MAX_STREAMED_BYTES) {
             *(uint64_t *)fifo_add(&transfers->streamed[from], 1) = transfers->expected.end - 1;
-        else
-            MPI_Irecv((void *)expected->range.start, (int)range_bytes(expected->range), MPI_BYTE, from,
-                      BULK_TAG, transfers->link->ranks, &expected->request);
+            continue;
+        }
+        struct elements elements = describe(&message);
+        MPI_Irecv((void *)message.start, elements.count, elements.type, from, BULK_TAG,
+                  transfers->link->ranks, &expected->request);
+        release(elements);
     }
 }
 
@@ -86,7 +126,9 @@ bool transfers_read(struct transfers *transfers, const struct record *record) {
         return false;
     struct expected *expected =
         fifo_at(&transfers->expected, *(uint64_t *)fifo_at(streamed, streamed->first++));
-    memcpy((void *)expected->range.start, record->body, record->bytes);
+    struct rectangle rectangle = rectangle_of(&expected->footprint);
+    rectangle.from = rectangle_dense_pitches(&rectangle);
+    rectangle_copy((void *)expected->footprint.start, record->body, &rectangle);
     expected->has_arrived = true;
     return true;
 }
@@ -111,7 +153,7 @@ uint64_t transfers_fence(const struct transfers *transfers, struct ce_task *task
     uint64_t fence = fifo->end;
     for (size_t work = 0; task && fence > fifo->first && work < MAX_COMPARISONS; fence--) {
         const struct expected *expected = fifo_at(fifo, fence - 1);
-        if (!expected->has_arrived && task_declares(task, first_list, expected->range))
+        if (!expected->has_arrived && task_declares(task, first_list, footprint_hull(&expected->footprint)))
             break;
         work += 1 + task_entry_count(task);
     }

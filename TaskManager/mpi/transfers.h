@@ -1,5 +1,5 @@
 /* Moves bytes between two ranks, which rank 0 tells of each move in the same order. Few bytes travel in the
- * stream, and many in messages of their own, straight from and into place. */
+ * stream, and many in messages of their own, straight from and into place. A tile is one message. */
 #ifndef MPI_TRANSFERS_H
 #define MPI_TRANSFERS_H
 
@@ -22,8 +22,9 @@ void transfers_close(struct transfers *transfers);
 void transfers_trace(struct transfers *transfers, struct trace *trace);
 
 /* Both take addresses of this rank. */
-void transfers_send(struct transfers *transfers, int to, struct range rest);
-void transfers_expect(struct transfers *transfers, int from, struct range rest, HTask subject);
+void transfers_send(struct transfers *transfers, int to, const struct footprint *footprint);
+void transfers_expect(struct transfers *transfers, int from, const struct footprint *footprint,
+                      HTask subject);
 
 /* A reader for RECORD_BYTES, which may come before they are expected. */
 bool transfers_read(struct transfers *transfers, const struct record *record);

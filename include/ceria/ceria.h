@@ -90,6 +90,9 @@ typedef struct ce_stats {
     uint64_t dma_puts, dma_put_bytes;   /* and out of them */
     uint64_t remote_tasks;              /* on ranks other than 0; the counts above leave them out */
     uint64_t scattered_bytes, gathered_bytes, direct_bytes; /* from rank 0, to it, and between two others */
+    /* Of the uploaded and scattered bytes, those that ce_keep could save: */
+    uint64_t repeated_bytes;   /* sent to the same place before, and unchanged by a sample of them */
+    uint64_t round_trip_bytes; /* sent back to where a wait had fetched them from */
 } ce_stats;
 
 /* Totals since ce_open; exact after ce_wait_all. */

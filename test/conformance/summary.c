@@ -62,6 +62,22 @@ static int64_t idle_before_and_after(TaskManager *tm) {
     return longest_ns;
 }
 
+static int64_t wait_for_each_copy(TaskManager *tm) {
+    enum { COUNT = 20000 };
+    uint32_t *in = new_words(COUNT), *out = new_words(COUNT);
+    for (int i = 0; i < 3; i++)
+        EXPECT_OK(ce_wait(spawned(on_gpu(overwriting(copy_task(tm, in, out, COUNT))))));
+    return EXPECT_OK(ce_close(tm));
+}
+
+TEST(summary_names_an_entry_that_is_uploaded_again_and_the_remedy) {
+    if (skip_without_gpu(tm))
+        return;
+    const char *line = summary_of(tm, wait_for_each_copy, &(int64_t){0});
+    EXPECT_EQUAL(3 * number_in(line, "repeated_bytes"), 2 * number_in(line, "upload_bytes"));
+    EXPECT_CONTAINS(line, "input 0 of task 'affine'; ce_keep");
+}
+
 TEST(summary_times_the_work_from_the_first_task_to_the_last_wait) {
     int64_t longest_ns = 0;
     ce_info info = ce_get_info(tm);

@@ -100,6 +100,32 @@ TEST(terminated_command_puts_the_device_out_of_use) {
     ce_close(opened);
 }
 
+/* The large task cannot end until the wait has returned, and it writes a neighbour of the result. */
+TEST(wait_for_a_small_result_does_not_last_through_the_tasks_behind_it) {
+    enum { LARGE = 8000, ROUNDS = 4 };
+    if (skip_without_gpu(tm))
+        return;
+    static _Alignas(64) uint32_t results[2];
+    uint32_t *words = new_words(LARGE);
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        int holds = holds_begun;
+        HTask gate = counting_task(tm, &(atomic_int){0});
+        HTask small = spawned(after(placed(fill_task(tm, results, 1, round), CE_GPU(0)), gate));
+        HTask large = after(placed(add_task(tm, words, LARGE, 1), CE_GPU(0)), small);
+        ce_set_output(large, 1, results + 1, WORD);
+        ce_spawn(large);
+        disguise.held_launch = round > 0 ? 2 : 0; /* the first wait shows that the program does this */
+        ce_spawn(gate);
+        bool is_held = round > 0 && EXPECT_OK(ce_wait(gate)) && EXPECT(await_count(&holds_begun, holds + 1));
+        EXPECT_OK(ce_wait(small));
+        EXPECT_EQUAL(results[0], round);
+        if (is_held)
+            end_hold();
+        EXPECT_OK(ce_wait_all(tm));
+    }
+    EXPECT_RAMP(words, LARGE, ROUNDS, 0);
+}
+
 TEST(device_before_opencl_1_2_is_refused) {
     if (skip_without_gpu(tm))
         return;

@@ -99,6 +99,7 @@ SCENE_TEST(kept_buffers)
 SCENE_TEST(failing_body)
 SCENE_TEST(local_store)
 SCENE_TEST(many_tasks)
+SCENE_TEST(tiles)
 
 TEST(failures_in_recorded_graphs) {
     if (!skip_if(has_gpu(tm), "a device gets ordinary tasks from a graph"))
@@ -112,6 +113,7 @@ TEST(failures_in_large_transfers) {
         return;
     for (size_t i = 0; i < COUNT_OF(calls); i++)
         fail_each_call(tm, (Trial){.scene = large_buffers, .only = calls[i]});
+    fail_each_call(tm, (Trial){.scene = large_tile, .only = "clEnqueueReadBufferRect"});
 }
 
 TEST(failures_in_a_task_larger_than_the_device) {

@@ -304,6 +304,50 @@ ce_status large_buffers(TaskManager *tm, uint32_t salt) {
     return add_to_large(tm, LARGE, salt);
 }
 
+/* Adds 1 to each word of a tile of a matrix whose rows have `pitch` words. */
+static HTask add_to_tile(TaskManager *tm, uint32_t *first, size_t width, size_t height, size_t pitch) {
+    HTask t = ce_create_task(tm, CE_TASK(affine_element));
+    ce_set_input_tile(t, 0, first, width * WORD, height, pitch * WORD);
+    ce_set_output_tile(t, 0, first, width * WORD, height, pitch * WORD);
+    ce_slice_input(t, 0, ce_tiles(WORD, 1, pitch * WORD));
+    ce_slice_output(t, 0, ce_tiles(WORD, 1, pitch * WORD));
+    ce_set_param(t, 0, 1);
+    ce_set_param(t, 1, 1);
+    ce_iterate(on_gpu(t), width, height, 1);
+    return t;
+}
+
+/* Three side by side, a wait that leaves two of them pending, and then one across those two. */
+ce_status tiles(TaskManager *tm, uint32_t salt) {
+    enum { WIDTH = 10, HEIGHT = 6 };
+    start_rows(salt);
+    HTask first = add_to_tile(tm, rows[0], WIDTH, HEIGHT, WORDS);
+    for (size_t i = 1; i <= 2; i++)
+        add_to_tile(tm, rows[0] + i * WIDTH, WIDTH, HEIGHT, WORDS);
+    ce_status status = expect_after(ce_wait(first), rows[1], WIDTH, salt + 2, 1);
+    add_to_tile(tm, rows[0] + WIDTH, 2 * WIDTH, HEIGHT, WORDS);
+    status = first_error(status, ce_wait_all(tm));
+    for (uint32_t row = 0; row < HEIGHT; row++) {
+        expect_after(status, rows[row] + WIDTH, 2 * WIDTH, salt + row + WIDTH + 2, 1);
+        EXPECT_RAMP(rows[row] + 3 * WIDTH, WIDTH, salt + row + 3 * WIDTH, 1);
+    }
+    return status;
+}
+
+ce_status large_tile(TaskManager *tm, uint32_t salt) {
+    enum { WIDTH = 1100, PITCH = 1500, HEIGHT = 2000 };
+    static uint32_t matrix[HEIGHT][PITCH];
+    for (uint32_t row = 0; row < HEIGHT; row++)
+        write_ramp(matrix[row], PITCH, salt + row, 1);
+    add_to_tile(tm, matrix[0], WIDTH, HEIGHT, PITCH);
+    ce_status status = ce_wait_all(tm);
+    for (uint32_t row = 0; row < HEIGHT; row++) {
+        expect_after(status, matrix[row], WIDTH, salt + row + 1, 1);
+        EXPECT_RAMP(matrix[row] + WIDTH, PITCH - WIDTH, salt + row + WIDTH, 1);
+    }
+    return status;
+}
+
 /* For a device of 1 MiB. */
 ce_status pieces(TaskManager *tm, uint32_t salt) {
     return add_to_large(tm, (3 << 19) / WORD, salt);

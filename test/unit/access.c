@@ -85,7 +85,7 @@ TEST(launch_splits_only_if_its_pieces_write_ranges_that_are_apart) {
     rig_close(&rig);
 }
 
-TEST(reductions_flips_and_interleaved_entries_limit_splitting) {
+TEST(reductions_flips_and_unsliced_outputs_limit_splitting) {
     struct rig rig;
     rig_open(&rig, 0);
     struct ce_task *reducing = rig_launch(&rig, 100), *flipping = rig_launch(&rig, 100),
@@ -97,7 +97,8 @@ TEST(reductions_flips_and_interleaved_entries_limit_splitting) {
     flipping->details->options.flips = true;
     rig_declare(&rig, interleaved, INPUTS, (struct range){1, 101}, ce_elements(1));
     rig_declare(&rig, unsliced, OUTPUTS, there, (ce_slice){0});
-    struct ce_task *whole[] = {flipping, interleaved, unsliced, rig_launch(&rig, 1)};
+    EXPECT(task_splits_on_cpus(interleaved)); /* it is for the checks to refuse bytes that entries share */
+    struct ce_task *whole[] = {flipping, unsliced, rig_launch(&rig, 1)};
     for (size_t i = 0; i < COUNT_OF(whole); i++)
         EXPECT(!task_splits_on_cpus(whole[i]) && !task_splits_on_devices(whole[i]));
     rig_close(&rig);

@@ -38,7 +38,7 @@ static bool submit_to_team(struct executor *team, struct ce_task *task, struct p
 }
 
 static ce_status copy_nothing(struct carrier *carrier, struct memory *to, struct memory *from,
-                              struct range range) {
+                              const struct footprint *footprint) {
     return CE_OK;
 }
 
@@ -130,6 +130,6 @@ ce_status rig_admit(struct rig *rig, struct ce_task *task) {
 
 void rig_put(struct rig *rig, int fake, struct range range) {
     directory_lock(&rig->directory);
-    EXPECT_OK(directory_assign(&rig->directory, &rig->fakes[fake].memory, range));
+    EXPECT_OK(directory_assign(&rig->directory, &rig->fakes[fake].memory, footprint_of_range(range)));
     directory_unlock(&rig->directory);
 }

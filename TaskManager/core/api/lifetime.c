@@ -129,6 +129,7 @@ static ce_status start_crew(TaskManager *tm, const ce_options *options) {
             return status;
     if (tm->directory.carriers) {
         crew->directory = &tm->directory;
+        tm->directory.notes_repeats = true;
         cover_enable(&tm->graph, &tm->records, &tm->directory.is_in_use);
     }
     tm->reads_priorities = crew->guard || crew->trace || tm->placer.count > 1;

@@ -28,10 +28,13 @@ ce_info ce_get_info(const TaskManager *tm) {
 
 struct totals manager_totals(TaskManager *tm) {
     const struct crew *crew = &tm->crew;
+    struct repeats repeats = directory_repeats(&tm->directory);
     struct totals totals = {
         .stats = {.ppe_tasks = crew_tasks_run(crew, SEAT_PPE, SEAT_FIRST_SPE),
                   .spe_tasks = crew_tasks_run(crew, SEAT_FIRST_SPE, crew_first_helper(crew)),
-                  .split_tasks = tm->placer.split_tasks}};
+                  .split_tasks = tm->placer.split_tasks,
+                  .repeated_bytes = repeats.unchanged_bytes,
+                  .round_trip_bytes = repeats.round_trip_bytes}};
     for (struct attachment *attachment = tm->machine.attachments; attachment; attachment = attachment->next)
         if (attachment->add_totals)
             attachment->add_totals(attachment, &totals);
@@ -40,6 +43,12 @@ struct totals manager_totals(TaskManager *tm) {
 
 ce_stats ce_get_stats(TaskManager *tm) {
     return tm && manager_check_process(tm) == CE_OK ? manager_totals(tm).stats : (ce_stats){0};
+}
+
+bool manager_advise(TaskManager *tm, char sentence[ADVICE_BYTES]) {
+    ce_stats stats = manager_totals(tm).stats;
+    struct repeats repeats = directory_repeats(&tm->directory);
+    return repeats_advise(&repeats, stats.upload_bytes + stats.scattered_bytes, sentence);
 }
 
 void manager_print_stats(TaskManager *tm) {
@@ -61,4 +70,7 @@ void manager_print_stats(TaskManager *tm) {
     for (struct attachment *attachment = tm->machine.attachments; attachment; attachment = attachment->next)
         if (attachment->print_stats)
             attachment->print_stats(attachment, &stats);
+    char advice[ADVICE_BYTES];
+    if (manager_advise(tm, advice))
+        fprintf(stderr, "ceria: %s\n", advice);
 }

@@ -41,6 +41,8 @@ static inline ce_status manager_check_process(const TaskManager *tm) {
 }
 
 struct totals manager_totals(TaskManager *tm);
+/* False unless ce_keep would save much of what the host has sent away. */
+bool manager_advise(TaskManager *tm, char sentence[ADVICE_BYTES]);
 void manager_print_stats(TaskManager *tm);
 
 #endif

@@ -83,9 +83,9 @@ ce_status ce_acquire(TaskManager *tm, const void *address, ce_access access) {
     terms_record_buffer(self->spawner.lane, access == CE_READ ? TERM_READ : TERM_WRITE, kept.range);
     status = wait_for_range(self, kept.range, REPORT_FAILURE);
     if (status == CE_OK) /* after a failure, the other copies must still count */
-        status = directory_send_home(&tm->directory, kept.range, CE_READ);
+        status = directory_send_home(&tm->directory, footprint_of_range(kept.range), CE_READ);
     if (status == CE_OK)
-        status = directory_send_home(&tm->directory, kept.range, access);
+        status = directory_send_home(&tm->directory, footprint_of_range(kept.range), access);
     directory_await(&tm->directory);
     if (status == CE_OK)
         buffers_set_acquired(&tm->buffers, address, true);
@@ -114,7 +114,7 @@ ce_status ce_unkeep(TaskManager *tm, const void *address) {
     terms_record_buffer(self->spawner.lane, TERM_UNKEEP, kept.range);
     status = wait_for_range(self, kept.range, DESCRIBE_FAILURE);
     if (status == CE_ERR_MEMORY) { /* the wait may have had no record of the range */
-        buffers_send_home(&tm->buffers, kept.range, CE_READ_WRITE);
+        buffers_send_home(&tm->buffers, footprint_of_range(kept.range), CE_READ_WRITE);
         directory_await(&tm->directory);
     }
     return status;

@@ -76,6 +76,8 @@ static void write_numbers(TaskManager *tm, const struct summary *summary) {
         {"rank_bytes", stats.scattered_bytes + stats.gathered_bytes + stats.direct_bytes},
         {"upload_bytes", stats.upload_bytes},
         {"download_bytes", stats.download_bytes},
+        {"repeated_bytes", stats.repeated_bytes},
+        {"round_trip_bytes", stats.round_trip_bytes},
         {"dma_get_bytes", stats.dma_get_bytes},
         {"dma_put_bytes", stats.dma_put_bytes},
     };
@@ -92,6 +94,9 @@ ce_status summary_close(TaskManager *tm) {
     write_name(summary->file, "policy", tm->settings.policy->name);
     write_name(summary->file, "device", ce_get_info(tm).device);
     write_numbers(tm, summary);
+    char advice[ADVICE_BYTES];
+    if (manager_advise(tm, advice))
+        write_name(summary->file, "advice", advice);
     fputs("}\n", summary->file);
     ce_status status = CE_OK;
     if (fclose(summary->file) != 0)

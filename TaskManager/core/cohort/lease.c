@@ -166,9 +166,11 @@ static bool claim_merge(struct membership *membership) {
 /* Makes the host's the only valid copy of the output and of the private ones. Sets ce_error if it fails. */
 static ce_status bring_home(struct directory *directory, const struct cohort *cohort,
                             const struct copy *copies) {
-    ce_status status = directory_send_home(directory, buffer_range(reduced_bytes(cohort)), CE_READ_WRITE);
+    ce_status status = directory_send_home(directory, footprint_of_range(buffer_range(reduced_bytes(cohort))),
+                                           CE_READ_WRITE);
     for (const struct copy *copy = copies; copy; copy = copy->next) {
-        ce_status sent = directory_send_home(directory, buffer_range(bytes_of(cohort, copy)), CE_READ_WRITE);
+        ce_status sent = directory_send_home(
+            directory, footprint_of_range(buffer_range(bytes_of(cohort, copy))), CE_READ_WRITE);
         status = status == CE_OK ? sent : status;
     }
     directory_await(directory);

@@ -5,6 +5,7 @@
 #ifndef CORE_GRAPH_COVER_H
 #define CORE_GRAPH_COVER_H
 
+#include "containers/footprint.h"
 #include "core/graph/scope.h"
 
 void cover_enable(struct graph *graph, struct records *records, const atomic_bool *are_bytes_away);
@@ -22,8 +23,11 @@ void cover_task(struct scope *scope, struct ce_task *task);
 
 /* Calls `give` for the bytes of the tasks covered since its last call, with what the host may now do with
  * them. Sets ce_error if it fails. */
-typedef void byte_giver(void *context, struct range range, ce_access access);
+typedef void byte_giver(void *context, const struct footprint *footprint, ce_access access);
 ce_status cover_give_back(struct scope *scope, byte_giver *give, void *context);
+
+/* During that call: whether tasks with entries are left uncovered. */
+bool cover_is_partial(const struct scope *scope);
 
 /* Whether a wait is still to give back `range`, which `writer` wrote last. */
 bool cover_is_outstanding(struct scope *scope, HTask writer, struct range range);

@@ -51,16 +51,9 @@ static bool declare(struct spawner *spawner, struct regions *regions, HTask t,
                           : patches_write(spawner, &regions->patches, &regions->runs, footprint, t);
 }
 
-static bool declare_exactly(struct spawner *spawner, struct scope *scope, HTask t,
-                            const struct footprint *footprint, int list) {
-    /* UNTIL_MEMORIES_ARE_EXACT: they move hulls. */
-    struct footprint hull = footprint_of_range(footprint_hull(footprint));
-    return declare(spawner, scope->regions, t, scope->graph->cover_annex ? &hull : footprint, list);
-}
-
 bool regions_declare(struct spawner *spawner, struct scope *scope, struct ce_task *task,
                      const struct footprint *footprint, int list) {
-    return prepare(scope) && declare_exactly(spawner, scope, task_handle(task), footprint, list);
+    return prepare(scope) && declare(spawner, scope->regions, task_handle(task), footprint, list);
 }
 
 /* Outputs go first in these two, so that an input in place finds the task as its writer and adds nothing. */
@@ -91,10 +84,8 @@ HOT APART void regions_infer(struct spawner *spawner, struct scope *scope, struc
     if (UNLIKELY(!spawner->spawns_plainly) && scope->graph->cover_annex)
         fits &= cover_note_entries(scope, task);
     struct regions *regions = scope->regions;
-    /* UNTIL_MEMORIES_ARE_EXACT: they move whole entries. */
     if (LIKELY(fits))
-        fits = UNLIKELY(regions->patches.count ||
-                        (task->details && task->details->options.is_annotated && !scope->graph->cover_annex))
+        fits = UNLIKELY(regions->patches.count || (task->details && task->details->options.is_annotated))
                    ? infer_footprints(spawner, regions, task)
                    : infer_runs(spawner, &regions->runs, task);
     if (UNLIKELY(!fits))
@@ -126,9 +117,6 @@ void regions_each_user(struct scope *scope, const struct footprint *footprint, u
     struct inquiry inquiry = {visit, context};
     if (!scope->regions)
         return;
-    /* UNTIL_MEMORIES_ARE_EXACT */
-    struct footprint hull = footprint_of_range(footprint_hull(footprint));
-    footprint = scope->graph->cover_annex ? &hull : footprint;
     runs_visit_regions(&scope->regions->runs, footprint, visit_latest, &inquiry);
     runs_visit_blocks(&scope->regions->runs, footprint, visit_readers, &inquiry);
     patches_visit(&scope->regions->patches, footprint, visit_latest, &inquiry);

@@ -88,11 +88,19 @@ void buffers_set_acquired(struct buffers *buffers, const void *address, bool is_
     pthread_mutex_unlock(&buffers->mutex);
 }
 
+static bool meets_acquired(struct buffers *buffers, const struct footprint *footprint) {
+    struct range rest = footprint_hull(footprint);
+    for (struct kept kept; !range_is_empty((kept = first_kept(buffers, rest)).range);
+         rest.start = kept.range.end)
+        if (kept.is_acquired && footprint_part(footprint, kept.range).bytes)
+            return true;
+    return false;
+}
+
 RARE ce_status buffers_check_released(struct buffers *buffers, struct ce_task *task) {
     FOR_EACH_ACCESS (access, task, WHOLE_TASK)
-        for (struct kept kept; !range_is_empty((kept = first_kept(buffers, access.range)).range);
-             access.range.start = kept.range.end)
-            if (kept.is_acquired)
+        FOR_EACH_FOOTPRINT (walk, task, access)
+            if (meets_acquired(buffers, &walk.footprint))
                 return error_set(CE_ERR_USAGE, "%s %" PRIu32 " is acquired by the host: ce_release it first",
                                  list_name(access.list), access.i);
     return CE_OK;
@@ -134,7 +142,7 @@ void *buffers_allocate(struct buffers *buffers, size_t bytes, bool is_scratch, b
     bool fits = range_map_piece(&buffers->allocations, range) &&
                 (!is_scratch || add_kept(buffers, range, true) == CE_OK);
     pthread_mutex_unlock(&buffers->mutex);
-    if (fits && (!is_scratch || directory_discard(buffers->directory, range) == CE_OK))
+    if (fits && (!is_scratch || directory_discard(buffers->directory, footprint_of_range(range)) == CE_OK))
         return memory;
     forget_and_free(buffers, range);
     return NULL;
@@ -153,9 +161,9 @@ ce_status buffers_condemn(struct buffers *buffers, void *address, struct range *
 }
 
 ce_status buffers_free(struct buffers *buffers, struct range range) {
-    ce_status status = directory_discard(buffers->directory, range);
+    ce_status status = directory_discard(buffers->directory, footprint_of_range(range));
     if (status == CE_OK)
-        status = directory_send_home(buffers->directory, range, CE_READ_WRITE);
+        status = directory_send_home(buffers->directory, footprint_of_range(range), CE_READ_WRITE);
     directory_await(buffers->directory);
     if (status == CE_OK) {
         directory_forget(buffers->directory, range);
@@ -170,7 +178,8 @@ ce_status buffers_close(struct buffers *buffers) {
     for (const struct kept *kept; (kept = range_map_first(&buffers->kept, rest));
          rest.start = kept->range.end)
         if (!range_map_first(&buffers->allocations, kept->range))
-            status = worse(status, directory_send_home(buffers->directory, kept->range, CE_READ));
+            status = worse(status,
+                           directory_send_home(buffers->directory, footprint_of_range(kept->range), CE_READ));
     if (!directory_is_all_home(buffers->directory))
         directory_await(buffers->directory);
     range_map_filter(&buffers->allocations, free_memory, buffers);
@@ -182,35 +191,40 @@ ce_status buffers_close(struct buffers *buffers) {
 
 /* ---- Bytes that go back to the host ---- */
 
-ce_status buffers_send_home(struct buffers *buffers, struct range range, ce_access access) {
+ce_status buffers_send_home(struct buffers *buffers, struct footprint footprint, ce_access access) {
     ce_status status = CE_OK;
-    while (!range_is_empty(range) && !directory_is_all_home(buffers->directory)) {
-        struct range spared = first_kept(buffers, range).range;
-        status = worse(status, directory_send_home(buffers->directory,
-                                                   (struct range){range.start, spared.start}, access));
-        range.start = spared.end;
+    for (struct range rest = footprint_hull(&footprint);
+         !range_is_empty(rest) && !directory_is_all_home(buffers->directory);) {
+        struct range spared = first_kept(buffers, rest).range;
+        FOR_EACH_PART (part, &footprint, ((struct range){rest.start, spared.start}))
+            status = worse(status, directory_give_back(buffers->directory, part, access));
+        rest.start = spared.end;
     }
     return status;
 }
 
 struct homecoming {
     struct buffers *buffers;
-    struct ce_task *parent;
+    struct scope *scope;
     ce_status status;
 };
 
-static void give_to_host(void *context, struct range range, ce_access access) {
+static void give_to_host(void *context, const struct footprint *footprint, ce_access access) {
     struct homecoming *homecoming = context;
-    ce_status status = buffers_send_home(homecoming->buffers, range, access);
-    if (homecoming->parent) /* a host task has its own outputs in host memory, kept or not */
-        FOR_EACH_OUTPUT (output, homecoming->parent, WHOLE_TASK)
-            status = worse(status, directory_send_home(homecoming->buffers->directory,
-                                                       range_intersection(range, output.range), access));
+    struct directory *directory = homecoming->buffers->directory;
+    if (footprint_bytes(footprint) <= MAX_SMALL_RESULT_BYTES && cover_is_partial(homecoming->scope) &&
+        !directory_awaits_small_results(directory))
+        atomic_store_explicit(&directory->awaits_small_results, true, memory_order_relaxed);
+    ce_status status = buffers_send_home(homecoming->buffers, *footprint, access);
+    if (homecoming->scope->parent) /* a host task has its own outputs in host memory, kept or not */
+        FOR_EACH_OUTPUT (output, homecoming->scope->parent, WHOLE_TASK)
+            FOR_EACH_PART (part, footprint, output.range)
+                status = worse(status, directory_send_home(directory, part, access));
     homecoming->status = worse(homecoming->status, status);
 }
 
 APART ce_status buffers_return_covered(struct buffers *buffers, struct scope *scope) {
-    struct homecoming homecoming = {buffers, scope->parent, CE_OK};
+    struct homecoming homecoming = {buffers, scope, CE_OK};
     bool were_all_home = directory_is_all_home(buffers->directory);
     ce_status status = cover_give_back(scope, give_to_host, &homecoming);
     if (!were_all_home)
@@ -219,19 +233,22 @@ APART ce_status buffers_return_covered(struct buffers *buffers, struct scope *sc
 }
 
 /* Another task may read some of it, and would not wait for bytes that the directory no longer lists. */
-static ce_status return_input(struct buffers *buffers, struct range range) {
-    ce_status status = buffers_send_home(buffers, range, CE_READ);
+static ce_status return_input(struct buffers *buffers, struct footprint footprint) {
+    ce_status status = buffers_send_home(buffers, footprint, CE_READ);
     directory_await(buffers->directory);
-    return worse(status, buffers_send_home(buffers, range, CE_READ_WRITE));
+    return worse(status, buffers_send_home(buffers, footprint, CE_READ_WRITE));
 }
 
 APART ce_status buffers_return_to_post(struct buffers *buffers, struct scope *scope, struct ce_task *task) {
     ce_status status = CE_OK;
     FOR_EACH_ACCESS (access, task, WHOLE_TASK) {
-        if (access.list == OUTPUTS)
-            status = worse(status, directory_send_home(buffers->directory, access.range, CE_READ_WRITE));
-        else if (!scope || !regions_are_in_use(scope, access.range, task))
-            status = worse(status, return_input(buffers, access.range));
+        FOR_EACH_FOOTPRINT (walk, task, access) {
+            if (access.list == OUTPUTS)
+                status =
+                    worse(status, directory_send_home(buffers->directory, walk.footprint, CE_READ_WRITE));
+            else if (!scope || !regions_are_in_use(scope, footprint_hull(&walk.footprint), task))
+                status = worse(status, return_input(buffers, walk.footprint));
+        }
     }
     return status;
 }

@@ -50,8 +50,8 @@ ce_status buffers_check_released(struct buffers *buffers, struct ce_task *task);
 /* Whether any of `range` is kept. */
 bool buffers_is_kept(struct buffers *buffers, struct range range);
 
-/* directory_send_home for the bytes that are not kept. */
-ce_status buffers_send_home(struct buffers *buffers, struct range range, ce_access access);
+/* directory_give_back for the bytes that are not kept. */
+ce_status buffers_send_home(struct buffers *buffers, struct footprint footprint, ce_access access);
 
 /* Gives the host what the scope's waits have covered. Needs the scope's lock. */
 ce_status buffers_return_covered(struct buffers *buffers, struct scope *scope);

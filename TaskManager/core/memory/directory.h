@@ -6,26 +6,22 @@
 #ifndef CORE_MEMORY_DIRECTORY_H
 #define CORE_MEMORY_DIRECTORY_H
 
+#include "core/memory/copies.h"
+#include "core/memory/repeats.h"
 #include "core/task/access.h"
 #include "tuning.h"
 
 #include <pthread.h>
 
-enum { NO_MEMORY = -1, HOST_MEMORY = 0 };
-
-/* The host's is HOST_MEMORY, and has no carrier. A thread that holds a carrier's lock names the host by a
- * struct of its own, with that carrier. */
-struct memory {
-    int number;
-    struct carrier *carrier;
-    int index; /* among its carrier's */
-};
+/* A few scalars: a residual, a flag or a count. */
+enum { MAX_SMALL_RESULT_BYTES = 1024 };
 
 /* Moves bytes between the host and some memories, and among those. Only `copy` is required. */
 struct carrier {
     /* Starts a copy, and sets ce_error if it fails. It has the directory's lock, which it may drop meanwhile.
      * A copy into one of its memories is asked for only by that memory's executor. */
-    ce_status (*copy)(struct carrier *carrier, struct memory *to, struct memory *from, struct range range);
+    ce_status (*copy)(struct carrier *carrier, struct memory *to, struct memory *from,
+                      const struct footprint *footprint);
     /* Held for a copy to the host, and taken before the directory's lock. */
     void (*lock)(struct carrier *carrier);
     void (*unlock)(struct carrier *carrier);
@@ -45,19 +41,25 @@ struct carrier {
 
 struct directory {
     atomic_bool is_in_use; /* it lists something */
+    /* A wait has returned a small result while later tasks were pending, as a test of convergence does. */
+    atomic_bool awaits_small_results;
+    bool notes_repeats; /* only where the addresses are real */
     struct memory host;
     /* By number, once there is a second. */
     struct listing {
         struct memory *memory;
-        struct range_map complete; /* ranges of many segments that are known to be all valid there */
+        struct range_map complete;    /* ranges of many segments that are known to be all valid there */
+        struct footprint_map history; /* for the repeats */
     } * memories;
     size_t memory_count, memory_capacity;
     struct carrier *carriers;
 
     _Alignas(FALSE_SHARING_BYTES) pthread_mutex_t mutex;
-    struct range_map segments;
+    struct footprint_map segments; /* of struct copies */
+    struct copies *draft;
     size_t complete_count; /* of all the memories' `complete` ranges */
     uint64_t losses;       /* how often a copy has stopped being valid */
+    struct repeats repeats;
 };
 
 /* For a zeroed struct. */
@@ -72,20 +74,28 @@ static inline bool directory_is_all_home(const struct directory *directory) {
     return !atomic_load_explicit(&directory->is_in_use, memory_order_acquire);
 }
 
+static inline bool directory_awaits_small_results(const struct directory *directory) {
+    return atomic_load_explicit(&directory->awaits_small_results, memory_order_relaxed);
+}
+
 /* Any thread may call these, without the lock. Those that can fail set ce_error. */
 
 /* Starts to make the host's copy valid and, for CE_READ_WRITE, the only one. The host may then change or free
  * the bytes whatever the result, so even after a failure no other copy is used again. */
-ce_status directory_send_home(struct directory *directory, struct range range, ce_access access);
+ce_status directory_send_home(struct directory *directory, struct footprint footprint, ce_access access);
+/* The same for bytes that ce_keep would have left where they are. */
+ce_status directory_give_back(struct directory *directory, struct footprint footprint, ce_access access);
 
 /* Waits for all that is on its way to the host. */
 void directory_await(struct directory *directory);
 
 /* Declares that no copy is valid, so that nothing is moved until a task has written. */
-ce_status directory_discard(struct directory *directory, struct range range);
+ce_status directory_discard(struct directory *directory, struct footprint footprint);
 
 /* For bytes that are the host's alone, and that it frees. */
 void directory_forget(struct directory *directory, struct range range);
+
+struct repeats directory_repeats(struct directory *directory);
 
 /* directory_fetch_task and directory_assign_task in one. */
 ce_status directory_prepare(struct directory *directory, struct memory *memory, struct ce_task *task,
@@ -93,7 +103,8 @@ ce_status directory_prepare(struct directory *directory, struct memory *memory, 
 
 /* These two are estimates, which look at few segments. The second gives the memory of `carrier`, or else the
  * host's, that has most of what the task needs. */
-size_t directory_missing_bytes(struct directory *directory, struct memory *memory, struct range range);
+size_t directory_missing_bytes(struct directory *directory, struct memory *memory, struct ce_task *task,
+                               struct access access);
 struct memory *directory_nearest(struct directory *directory, const struct carrier *carrier,
                                  struct ce_task *task);
 
@@ -111,22 +122,39 @@ void directory_unlock(struct directory *directory);
 ce_status directory_fetch_task(struct directory *directory, struct memory *memory, struct ce_task *task,
                                struct piece piece);
 
-/* Make the copy in `memory` the only valid one: of a range, and of a piece's outputs. */
-ce_status directory_assign(struct directory *directory, struct memory *memory, struct range range);
+/* Make the copy in `memory` the only valid one: of a footprint, of an access, and of a piece's outputs. With
+ * no memory, none is valid. */
+ce_status directory_assign(struct directory *directory, struct memory *memory, struct footprint footprint);
+ce_status directory_assign_access(struct directory *directory, struct memory *memory, struct ce_task *task,
+                                  struct access access);
 ce_status directory_assign_task(struct directory *directory, struct memory *memory, struct ce_task *task,
                                 struct piece piece);
 
-/* Copies home what has been written in the memories of `carrier`, whose lock the caller has. With `evicted`,
- * one of them, it leaves nothing valid there. */
-ce_status directory_write_back(struct directory *directory, struct carrier *carrier, struct range range,
-                               struct memory *evicted);
+/* Both need the carrier's lock too. The first copies home what has been written in its memories. The second
+ * does so for all bytes, and leaves none valid in `memory`. */
+ce_status directory_write_back(struct directory *directory, struct carrier *carrier,
+                               struct footprint footprint);
+ce_status directory_evict(struct directory *directory, struct memory *memory);
 
-/* The first run within `range` that is valid in `memory`, which is not the host's; empty if there is none. */
-struct range directory_next_valid(struct directory *directory, const struct memory *memory,
-                                  struct range range);
+/* Calls `take`, until that fails, for the parts of a footprint that are valid in `memory`. */
+typedef ce_status footprint_taker(void *context, const struct footprint *part);
+ce_status directory_each_held(struct directory *directory, struct memory *memory, struct footprint footprint,
+                              footprint_taker *take, void *context);
 
-/* Whether `memory` would have to fetch any of `range`; and whether the directory lists any of it. */
-bool directory_lacks(struct directory *directory, struct memory *memory, struct range range);
-bool directory_lists(struct directory *directory, struct range range);
+/* Whether any of the footprint is valid in `memory`; would have to be fetched there; and is listed. */
+bool directory_holds_any(struct directory *directory, struct memory *memory, struct footprint footprint);
+bool directory_lacks(struct directory *directory, struct memory *memory, struct footprint footprint);
+bool directory_lists(struct directory *directory, struct footprint footprint);
+
+/* These two are for the directory's own files. */
+
+static inline struct memory *directory_memory(const struct directory *directory, int number) {
+    return directory->memories[number].memory;
+}
+
+/* Takes off *rest, which starts as the footprint's hull, the next of it that is not known to be complete in
+ * `memory`. It has no bytes if there is none. */
+struct footprint directory_next_uncertain(struct directory *directory, const struct memory *memory,
+                                          const struct footprint *footprint, struct range *rest);
 
 #endif

@@ -77,7 +77,7 @@ int64_t placer_fetch_ns(struct placer *placer, struct memory *memory, struct ce_
     size_t missing = 0;
     FOR_EACH_ACCESS (access, task, piece)
         if (access.needs_old_bytes && directory_moves(memory, access, piece))
-            missing += directory_missing_bytes(placer->buffers->directory, memory, access.range);
+            missing += directory_missing_bytes(placer->buffers->directory, memory, task, access);
     return costs_of_transfer(placer->costs, memory->carrier, memory->number == HOST_MEMORY, missing);
 }
 
@@ -123,9 +123,9 @@ static void price_transfers(struct auction *auction, int number) {
         bool is_kept = buffers_is_kept(placer->buffers, access.range);
         auction->has_kept |= is_kept;
         if (access.needs_old_bytes)
-            fetched[is_kept] += directory_missing_bytes(placer->buffers->directory,
-                                                        placer->executors[number]->memory, access.range);
-        returned += access.list == OUTPUTS && !is_kept && !is_home ? range_bytes(access.range) : 0;
+            fetched[is_kept] += directory_missing_bytes(
+                placer->buffers->directory, placer->executors[number]->memory, auction->task, access);
+        returned += access.list == OUTPUTS && !is_kept && !is_home ? access_bytes(auction->task, access) : 0;
     }
     const struct carrier *carrier =
         placer->executors[is_home ? auction->first_away : number]->memory->carrier;

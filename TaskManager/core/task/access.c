@@ -34,10 +34,17 @@ void access_walk_slices(struct walk *walk, struct ce_task *task, int list, uint3
         walk_slices(walk, &slicing, geometry_axis(geometry), piece);
 }
 
+size_t access_bytes(struct ce_task *task, struct access access) {
+    size_t bytes = 0;
+    FOR_EACH_FOOTPRINT (walk, task, access)
+        bytes += footprint_bytes(&walk.footprint);
+    return bytes;
+}
+
 size_t task_bytes(struct ce_task *task, struct piece piece) {
     size_t bytes = 0;
     FOR_EACH_ACCESS (access, task, piece)
-        bytes += range_bytes(access.range);
+        bytes += access_bytes(task, access);
     return bytes;
 }
 
@@ -53,12 +60,6 @@ static bool splits_output(struct ce_task *task, struct access output) {
     const ce_slice *slice = &slicing.slice;
     if (range_is_empty(output.entry) || !slice->bytes)
         return range_is_empty(output.entry);
-    /* An entry that interleaves with the output could have bytes in another piece's range. */
-    FOR_EACH_ACCESS (other, task, WHOLE_TASK)
-        if (ranges_overlap(output.entry, other.entry) &&
-            (other.entry.start != output.entry.start ||
-             task_slice(task, other.list, other.i).offset != slice->offset))
-            return false;
     int axis = geometry_axis(task_geometry(task));
     int64_t stride = llabs(slice_stride(slice, axis));
     struct reach one = slicing_reach(&slicing, axis, (struct piece){0, 1});

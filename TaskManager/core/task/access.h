@@ -89,6 +89,8 @@ static inline struct walk *access_walk(struct walk *walk, struct ce_task *task, 
     for (struct walk name, *name##_ = access_walk(&(name), task, (access).list, (access).i, (access).piece); \
          walk_next(name##_);)
 
+size_t access_bytes(struct ce_task *task, struct access access);
+
 /* Bytes that entries share count more than once. */
 size_t task_bytes(struct ce_task *task, struct piece piece);
 
@@ -112,6 +114,7 @@ struct location {
 struct call_entry {
     struct location at;
     size_t size;
+    struct range placed; /* the offsets in it that have a place in that memory; empty for all */
     ce_slice slice;
     struct entry_mode mode;
 };

@@ -143,7 +143,7 @@ struct entry_mode {
     bool is_gathered; /* an input that a local store may read through its cache */
     /* The rest is for outputs. */
     bool overwrite, commutes;
-    bool replaces_all; /* it has that promise, and its slices cover it */
+    bool replaces_all; /* it promises an overwrite, and has an index to keep that */
     bool is_tangled; /* slices may coincide, or overlap, in other ways than along an axis without a stride */
     uint8_t reduction, type;       /* a ce_reduction or USER_REDUCTION, and a ce_type */
     const ce_definition *combiner; /* of a USER_REDUCTION */

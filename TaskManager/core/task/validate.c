@@ -133,8 +133,7 @@ static ce_status check_output(struct ce_task *task, struct access output) {
         layout = slicing.slice.bytes ? slicing_layout(&slicing) : LAYOUT_DENSE;
     if (layout == LAYOUT_NO_MEMORY)
         return error_no_memory();
-    /* UNTIL_MEMORIES_ARE_EXACT: they would take the bytes between the slices to be replaced too. */
-    mode->replaces_all = mode->overwrite && layout == LAYOUT_DENSE;
+    mode->replaces_all = mode->overwrite && geometry_groups(&options->geometry) > 0;
     mode->is_tangled = layout == LAYOUT_TANGLED || layout == LAYOUT_OVERLAP;
     options->reduces |= is_reduction;
     if (is_reduction)
@@ -155,9 +154,6 @@ static ce_status check_annotated_entry(struct ce_task *task, struct access acces
                        access.i);
     if (slice_is_in_tile(&slicing.slice) && access_is_copied(task, access))
         return mistake("ce_flip cannot copy %s %" PRIu32 ", which is a tile or a box", list_name(access.list),
-                       access.i);
-    if (slicing.slice.planes && task->details->options.runs_in_store) /* UNTIL_MEMORIES_ARE_EXACT */
-        return mistake("%s %" PRIu32 " has planes, which a local store cannot hold", list_name(access.list),
                        access.i);
     if (has_slice && !slice_is_whole(slicing.range, &slicing.slice)) {
         if (cpu_version_of(task->definition)->runs_once)

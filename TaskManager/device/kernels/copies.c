@@ -142,6 +142,12 @@ static ce_status enqueue_blocks(struct launch *launch) {
     return status;
 }
 
+static struct binding binding_of(const struct call_entry *entry) {
+    struct range placed = range_is_empty(entry->placed) ? (struct range){0, entry->size} : entry->placed;
+    return (struct binding){
+        {entry->at.storage, entry->at.offset + placed.start}, range_bytes(placed), .lead = placed.start};
+}
+
 ce_status launch_enqueue(const struct launcher *launcher, struct device *device,
                          const struct task_call *call) {
     struct launch launch = {.launcher = launcher,
@@ -157,7 +163,7 @@ ce_status launch_enqueue(const struct launcher *launcher, struct device *device,
     if (!launch.bindings)
         return error_no_memory();
     for (int i = 0; i < launch.entry_count; i++)
-        launch.bindings[i] = (struct binding){.at = call->entries[i].at, .bytes = call->entries[i].size};
+        launch.bindings[i] = binding_of(&call->entries[i]);
     launch.copies = count_copies(&launch);
     ce_status status = launch.copies ? enqueue_blocks(&launch) : launch_enqueue_bound(&launch);
     free(launch.bindings);

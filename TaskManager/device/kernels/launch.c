@@ -77,7 +77,7 @@ static ce_status enqueue_with_words(const struct launch *launch, const struct bi
         write_param(&words[CE_WORD_OF_PARAM_(i)], call, i);
     for (int i = 0; i < launch->entry_count; i++) {
         int64_t *entry = &words[CE_WORD_OF_ENTRY_(call->param_count, slice_words, i)];
-        entry[CE_ENTRY_OFFSET_] = (int64_t)bindings[i].at.offset;
+        entry[CE_ENTRY_OFFSET_] = (int64_t)(bindings[i].at.offset - bindings[i].lead);
         entry[CE_ENTRY_SIZE_] = (int64_t)call->entries[i].size;
         entry[CE_ENTRY_COPY_BYTES_] = (int64_t)bindings[i].copy_bytes;
         memcpy(entry + CE_ENTRY_SLICE_, &call->entries[i].slice, (size_t)slice_words * sizeof *entry);
@@ -158,7 +158,7 @@ static ce_status gather(const struct launch *launch, struct binding *packed, voi
                                        "gathering its many entries", storage);
     for (int i = 0; i < count && status == CE_OK; i++)
         status = device->copy(device, (struct location){*storage, clusters[i].to}, clusters[i].from.at,
-                              clusters[i].from.bytes);
+                              rectangle_of_run(clusters[i].from.bytes));
     for (int i = 0; i < launch->entry_count; i++)
         packed[i].at.storage = *storage;
     free(clusters);
@@ -173,8 +173,8 @@ static ce_status enqueue_packed(const struct launch *launch, struct variant vari
             launch, packed, (struct arguments){.variant = variant, .storages = &all, .storage_count = 1});
     for (int i = launch->call->counts[INPUTS]; i < launch->entry_count && status == CE_OK; i++)
         if (packed[i].bytes > 0)
-            status =
-                launch->device->copy(launch->device, launch->bindings[i].at, packed[i].at, packed[i].bytes);
+            status = launch->device->copy(launch->device, launch->bindings[i].at, packed[i].at,
+                                          rectangle_of_run(packed[i].bytes));
     if (all.at.storage)
         launch->launcher->give_temporary(launch->device, all.at.storage);
     free(packed);

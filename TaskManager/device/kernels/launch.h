@@ -22,6 +22,7 @@ _Static_assert(sizeof(struct variant) == sizeof(uint64_t) + 14 * sizeof(int), "n
 struct binding {
     struct location at;
     size_t bytes;
+    size_t lead;       /* of the entry before `at`, which the kernel does not use */
     size_t copy_bytes; /* for a reduction: from one item's copy to the next */
 };
 

@@ -3,6 +3,8 @@
 #ifndef DEVICE_KERNELS_STAGE_H
 #define DEVICE_KERNELS_STAGE_H
 
+#include "containers/rectangle.h"
+
 #include <sched.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -17,10 +19,11 @@ enum {
 struct transfer {
     bool is_upload;
     char *here; /* in the host's memory */
-    size_t bytes;
-    /* Any thread. Both return 0 or the driver's error. The first starts to move the `bytes` at `offset` to or
-     * from `slot`; if it sets *event, the second waits for that and frees it. */
-    int (*start)(const struct transfer *transfer, size_t offset, size_t bytes, char *slot, void **event);
+    struct rectangle rectangle;
+    /* Any thread. Both return 0 or the driver's error. The first starts to move a rectangle between `offset`
+     * on the device and `slot`; if it sets *event, the second waits for that and frees it. */
+    int (*start)(const struct transfer *transfer, size_t offset, const struct rectangle *rectangle,
+                 char *slot, void **event);
     int (*finish)(const struct transfer *transfer, void *event);
 };
 

@@ -102,8 +102,6 @@ static HTask describe(Graph *graph, const BoxStep *step, size_t number) {
     ce_set_outputs(t, &(ListData){2, outputs});
     ce_set_param(t, BOXES_SALT, (int64_t)number);
     ce_set_param(t, BOXES_OVERWRITE, step->overwrite);
-    if (has_stores(graph->tm)) /* UNTIL_MEMORIES_ARE_EXACT */
-        return placed(t, CE_PPE);
     return is_host ? t : placed(t, place_by_choice(graph->tm, draw(&graph->random, 1000)));
 }
 
@@ -160,7 +158,5 @@ TEST(random_graphs_of_runs_tiles_and_boxes) {
 }
 
 TEST(random_graphs_of_tiles_skip_just_the_dependants_of_a_failure) {
-    if (skip_if(has_gpu(tm) || ce_get_info(tm).ranks > 1, "needs one memory")) /* UNTIL_MEMORIES_ARE_EXACT */
-        return;
     check_graphs(tm, 40, 40, true);
 }

@@ -33,9 +33,13 @@ typedef struct Disguise {
     /* Each is 0 for its own. A launch or a buffer beyond these counts among the broken rules. */
     size_t most_storage_bytes;
     atomic_size_t most_kernel_items;
+    atomic_int held_launch; /* that many launches from now, one lasts until end_hold */
 } Disguise;
 
 extern Disguise disguise;
+
+extern atomic_int holds_begun;
+void end_hold(void);
 
 /* Reads into host memory that were queued, and that nothing has waited for. */
 extern atomic_int unawaited_reads;

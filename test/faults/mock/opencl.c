@@ -12,6 +12,8 @@ enum { MOST_PROGRAMS = 256, MOST_READS = 256, OUTCOME_BYTES = 64 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
+atomic_int holds_begun;
+
 #define ORDERING cl_uint waits, const cl_event *awaited, cl_event *event
 #define ORDER waits, awaited, event
 #define QUESTION cl_uint name, size_t size, void *value, size_t *used
@@ -78,6 +80,11 @@ COMMAND(clEnqueueFillBuffer, (cl_command_queue q, cl_mem a, const void *b, size_
         (q, a, b, c, d, e), queues_note_use(q, a, true))
 COMMAND(clEnqueueWriteBuffer, (cl_command_queue q, cl_mem a, cl_bool b, size_t c, size_t d, const void *e),
         (q, a, b, c, d, e), queues_note_use(q, a, true))
+#define RECTANGLE const size_t *c, const size_t *d, const size_t *e, size_t f, size_t g, size_t h, size_t j
+COMMAND(clEnqueueCopyBufferRect, (cl_command_queue q, cl_mem a, cl_mem b, RECTANGLE),
+        (q, a, b, c, d, e, f, g, h, j), (queues_note_use(q, a, false), queues_note_use(q, b, true)))
+COMMAND(clEnqueueWriteBufferRect, (cl_command_queue q, cl_mem a, cl_bool b, RECTANGLE, const void *k),
+        (q, a, b, c, d, e, f, g, h, j, k), queues_note_use(q, a, true))
 
 CREATE(cl_command_queue, clCreateCommandQueue, (cl_context a, cl_device_id b, cl_command_queue_properties c),
        (a, b, c))
@@ -198,6 +205,16 @@ static struct read {
     cl_event event;
 } reads[MOST_READS];
 
+static void note_unawaited(cl_command_queue queue, const cl_event *event) {
+    pthread_mutex_lock(&mutex);
+    if (unawaited_reads < MOST_READS)
+        reads[unawaited_reads++] = (struct read){queue, event ? *event : NULL};
+    pthread_mutex_unlock(&mutex);
+}
+
+COMMAND(clEnqueueReadBufferRect, (cl_command_queue q, cl_mem a, cl_bool b, RECTANGLE, void *k),
+        (q, a, b, c, d, e, f, g, h, j, k), (queues_note_use(q, a, false), note_unawaited(q, event)))
+
 MOCK(cl_int, clEnqueueReadBuffer, cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset,
      size_t bytes, void *to, ORDERING) {
     if (call_fails(bytes <= OUTCOME_BYTES ? "a short clEnqueueReadBuffer" : "clEnqueueReadBuffer"))
@@ -207,10 +224,8 @@ MOCK(cl_int, clEnqueueReadBuffer, cl_command_queue queue, cl_mem buffer, cl_bool
         queues_note_use(queue, buffer, false);
         queues_note_event(queue, event);
     }
-    pthread_mutex_lock(&mutex);
-    if (error == CL_SUCCESS && !blocks && bytes > OUTCOME_BYTES && unawaited_reads < MOST_READS)
-        reads[unawaited_reads++] = (struct read){queue, event ? *event : NULL};
-    pthread_mutex_unlock(&mutex);
+    if (error == CL_SUCCESS && !blocks && bytes > OUTCOME_BYTES)
+        note_unawaited(queue, event);
     return note_event(error, event, "clEnqueueReadBuffer");
 }
 
@@ -335,6 +350,23 @@ static long count_inputs(cl_kernel kernel) {
     return strtol(strstr(program->source, constant) + strlen(constant), NULL, 10); /* 0 if it is packed */
 }
 
+static _Atomic(cl_event) hold;
+
+static void hold_queue(cl_command_queue queue) {
+    cl_context context = NULL;
+    clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+    cl_event event = clCreateUserEvent(context, NULL);
+    REAL(clEnqueueBarrierWithWaitList)(queue, 1, &event, NULL);
+    hold = event;
+    holds_begun++;
+}
+
+void end_hold(void) {
+    cl_event event = atomic_exchange(&hold, NULL);
+    clSetUserEventStatus(event, CL_COMPLETE);
+    REAL(clReleaseEvent)(event);
+}
+
 static void note_launch(cl_command_queue queue, cl_kernel kernel, const size_t items[3]) {
     long inputs = count_inputs(kernel);
     pthread_mutex_lock(&mutex);
@@ -346,6 +378,8 @@ static void note_launch(cl_command_queue queue, cl_kernel kernel, const size_t i
             queues_note_use(queue, set.storages[i], inputs-- <= 0);
     }
     broken_rules += disguise.most_kernel_items && items[0] * items[1] * items[2] > disguise.most_kernel_items;
+    if (disguise.held_launch > 0 && --disguise.held_launch == 0)
+        hold_queue(queue);
 }
 
 COMMAND(clEnqueueNDRangeKernel,

@@ -34,24 +34,25 @@ int64_t host_arrival_ns(const Platform *platform) {
     return last_arrival_ns(&platform->sites[HOST_MEMORY]);
 }
 
-static int64_t departure_ns(const Platform *platform, const struct memory *from, struct range range) {
-    return arrival_ns(&platform->sites[from->number], range, platform->simulation->now);
+static int64_t departure_ns(const Platform *platform, const struct memory *from,
+                            const struct footprint *bytes) {
+    return arrival_ns(&platform->sites[from->number], footprint_hull(bytes), platform->simulation->now);
 }
 
 static void note_copy(Platform *platform, const struct memory *to, const struct memory *from,
-                      struct range range, Event copy) {
+                      const struct footprint *bytes, Event copy) {
     Simulation *simulation = platform->simulation;
     Site *site = &platform->sites[to->number];
     int64_t latest_ns = last_arrival_ns(site);
     if (latest_ns <= simulation->now)
         site->arrivals.count = 0;
-    APPEND(site->arrivals, (Arrival){range, copy.end, later_of(latest_ns, copy.end)});
+    APPEND(site->arrivals, (Arrival){footprint_hull(bytes), copy.end, later_of(latest_ns, copy.end)});
     copy.category = EVENT_TRANSFER;
     copy.name = simulation->transfer_names[from->number == HOST_MEMORY ? UPLOAD
                                            : to->number == HOST_MEMORY ? DOWNLOAD
                                                                        : DIRECT_COPY];
     copy.id = platform->subject;
-    copy.amount = (int64_t)range_bytes(range);
+    copy.amount = (int64_t)footprint_bytes(bytes);
     simulation->prediction.moved_bytes += (double)copy.amount;
     simulation->prediction.work_ns += (double)(copy.end - copy.start);
     log_slice(simulation, copy);
@@ -59,36 +60,37 @@ static void note_copy(Platform *platform, const struct memory *to, const struct 
 
 /* Each direction has a link of its own. The runtime times every download. */
 ce_status copy_by_device(struct carrier *carrier, struct memory *to, struct memory *from,
-                         struct range range) {
+                         const struct footprint *bytes) {
     const Device *device = CONTAINER_OF(carrier, Device, carrier);
     Platform *platform = device->platform;
     Site *site = &platform->sites[device->memory.number];
     Rate rate = rate_of(platform->simulation, DEVICE_LINK);
     bool is_download = to->number == HOST_MEMORY;
     int64_t *free_ns = is_download ? &site->out_free_ns : &site->in_free_ns;
-    int64_t start = later_of(departure_ns(platform, from, range), *free_ns);
-    *free_ns = after(start, transfer_ns(rate, (int64_t)range_bytes(range)));
+    int64_t start = later_of(departure_ns(platform, from, bytes), *free_ns);
+    *free_ns = after(start, transfer_ns(rate, (int64_t)footprint_bytes(bytes)));
     if (is_download)
-        costs_record_transfer(platform->placer.costs, carrier, true, range_bytes(range), *free_ns - start);
+        costs_record_transfer(platform->placer.costs, carrier, true, footprint_bytes(bytes),
+                              *free_ns - start);
     else
-        platform->uploaded += range_bytes(range);
-    note_copy(platform, to, from, range,
+        platform->uploaded += footprint_bytes(bytes);
+    note_copy(platform, to, from, bytes,
               (Event){.start = start, .end = *free_ns, .lane = is_download ? site->out_lane : site->in_lane});
     return CE_OK;
 }
 
 /* A rank sends one message at a time, and receives one at a time, but their latencies overlap. */
 ce_status copy_by_network(struct carrier *carrier, struct memory *to, struct memory *from,
-                          struct range range) {
+                          const struct footprint *bytes) {
     Platform *platform = CONTAINER_OF(carrier, Platform, network);
     Site *sender = &platform->sites[from->number], *receiver = &platform->sites[to->number];
     Rate rate = rate_of(platform->simulation, RANK_LINK);
-    double streaming_ns = (double)range_bytes(range) / rate.bytes_per_ns;
-    int64_t sent = later_of(departure_ns(platform, from, range), sender->out_free_ns);
+    double streaming_ns = (double)footprint_bytes(bytes) / rate.bytes_per_ns;
+    int64_t sent = later_of(departure_ns(platform, from, bytes), sender->out_free_ns);
     int64_t start = later_of(sent, receiver->in_free_ns);
     sender->out_free_ns = after(sent, streaming_ns);
     receiver->in_free_ns = after(later_of(after(sent, rate.latency_ns), start), streaming_ns);
-    note_copy(platform, to, from, range,
+    note_copy(platform, to, from, bytes,
               (Event){.start = start, .end = receiver->in_free_ns, .lane = receiver->in_lane});
     return CE_OK;
 }

@@ -76,7 +76,7 @@ void platform_close(Simulation *simulation) {
     const Machine *machine = simulation->machine;
     take_later_terms(platform);
     FOR_EACH (range, platform->scratch)
-        succeeds(platform, directory_discard(&platform->directory, *range));
+        succeeds(platform, directory_discard(&platform->directory, footprint_of_range(*range)));
     succeeds(platform, buffers_close(&platform->buffers));
     for (uint32_t node = 0; platform->scopes && node < simulation->graph->nodes.count; node++)
         close_children(platform, node);
@@ -121,9 +121,9 @@ static void take_buffer_term(Platform *platform, const int64_t *head) {
     if (term == TERM_SCRATCH)
         APPEND(platform->scratch, range);
     if (term == TERM_SCRATCH || term == TERM_FREE)
-        succeeds(platform, directory_discard(&platform->directory, range));
+        succeeds(platform, directory_discard(&platform->directory, footprint_of_range(range)));
     if (term >= TERM_READ)
-        succeeds(platform, directory_send_home(&platform->directory, range,
+        succeeds(platform, directory_send_home(&platform->directory, footprint_of_range(range),
                                                term == TERM_READ ? CE_READ : CE_READ_WRITE));
 }
 

@@ -96,9 +96,10 @@ void ranks_report(Platform *platform, Share *share);
 /* links.c */
 Rate rate_of(const Simulation *simulation, LinkKind kind);
 /* These two are carriers' `copy`. */
-ce_status copy_by_device(struct carrier *carrier, struct memory *to, struct memory *from, struct range range);
+ce_status copy_by_device(struct carrier *carrier, struct memory *to, struct memory *from,
+                         const struct footprint *bytes);
 ce_status copy_by_network(struct carrier *carrier, struct memory *to, struct memory *from,
-                          struct range range);
+                          const struct footprint *bytes);
 /* Sends for the bytes that a share lacks in `memory`, and returns when they will all be there. */
 int64_t fetch_share(Platform *platform, struct memory *memory, const Share *share);
 /* When all that is on its way to the host will be there. */

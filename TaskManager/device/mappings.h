@@ -1,0 +1,56 @@
+/* The layout of a device's memory. A mapping gives some of the host's bytes a place in one storage, so each
+ * byte has one place, and entries that overlap on the host do so there. Each call needs the directory's lock,
+ * and those that can fail set ce_error. */
+#ifndef DEVICE_MAPPINGS_H
+#define DEVICE_MAPPINGS_H
+
+#include "device/device.h"
+#include "device/packing.h"
+
+struct mapping {
+    struct packing packing;
+    void *storage;
+    uint64_t last_use;
+    bool joins_parts;      /* it has grown for entries that overlap */
+    bool was_needed_whole; /* or most of it, since it was last found empty */
+    struct mapping *next, **link;
+    struct mapping *next_replaced;
+};
+
+struct mappings {
+    struct device *device;
+    struct directory *directory;
+    struct memory *memory;
+    struct mapping *first;
+    struct footprint_map index; /* of pointers to them */
+    bool needs_indexing;        /* again, since memory ran out */
+    size_t count, bytes;
+    size_t collect_at_count, collect_at_bytes;
+    uint64_t uses; /* the number of the task being prepared */
+};
+
+/* For a zeroed struct. The caller then gives it the directory. */
+void mappings_open(struct mappings *mappings, struct device *device, struct memory *memory);
+void mappings_close(struct mappings *mappings);
+
+/* Gives the span one mapping, which is then in use. It may move other bytes only if the device's queue
+ * `is_empty`. A mapping that grows gets room to grow further if it `leaves_room`. */
+ce_status mappings_add(struct mappings *mappings, const struct footprint *span, bool is_empty,
+                       bool leaves_room);
+
+/* Unmaps all; or what holds no valid bytes and is not in use, at once or if there is much of it. */
+void mappings_clear(struct mappings *mappings);
+void mappings_collect(struct mappings *mappings);
+ce_status mappings_collect_now_and_then(struct mappings *mappings);
+
+/* The mapping of a byte of a span that has just been added. */
+const struct mapping *mappings_at(struct mappings *mappings, uintptr_t address);
+
+/* Calls `take`, until that fails, for each mapped part of a footprint, with its place and pitches there.
+ * `take` may drop the lock, if no other thread then unmaps any of the footprint. */
+typedef ce_status place_taker(void *context, const struct footprint *part, struct location at,
+                              struct pitches pitches);
+ce_status mappings_each_place(struct mappings *mappings, const struct footprint *footprint, place_taker *take,
+                              void *context);
+
+#endif
