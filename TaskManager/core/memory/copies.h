@@ -16,7 +16,7 @@ struct memory {
 };
 
 /* Where bytes are valid. NULL, like zeros, stands for the host alone. */
-struct copies {
+struct validity {
     int32_t source; /* the memory that they were written in, which still has them; or NO_MEMORY */
     int32_t host_is_stale;
     uint64_t holders[]; /* a bit for each memory but the host's */
@@ -26,18 +26,18 @@ static inline uint64_t holder_bit(const struct memory *memory) {
     return UINT64_C(1) << memory->number % 64;
 }
 
-static inline bool copies_include(const struct copies *copies, const struct memory *memory) {
+static inline bool copies_include(const struct validity *copies, const struct memory *memory) {
     return memory->number == HOST_MEMORY
                ? !copies || !copies->host_is_stale
                : copies && copies->holders[memory->number / 64] & holder_bit(memory);
 }
 
-static inline int copies_source(const struct copies *copies) {
+static inline int copies_source(const struct validity *copies) {
     return copies ? copies->source : HOST_MEMORY;
 }
 
 /* Where `to` would get them; NO_MEMORY if it does not lack them. */
-static inline int copies_source_for(const struct copies *copies, const struct memory *to) {
+static inline int copies_source_for(const struct validity *copies, const struct memory *to) {
     return copies_include(copies, to) ? NO_MEMORY : copies_source(copies);
 }
 

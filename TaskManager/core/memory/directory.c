@@ -34,8 +34,8 @@ bool directory_add(struct directory *directory, struct memory *memory) {
     if (!memories)
         return false;
     directory->memories = memories;
-    size_t record_bytes = sizeof(struct copies) + (directory->memory_count / 64 + 1) * sizeof(uint64_t);
-    struct copies *draft = memory_allocate(record_bytes);
+    size_t record_bytes = sizeof(struct validity) + (directory->memory_count / 64 + 1) * sizeof(uint64_t);
+    struct validity *draft = memory_allocate(record_bytes);
     if (!draft)
         return false;
     free(directory->draft);
@@ -150,12 +150,12 @@ static void note_loss(struct directory *directory, const struct footprint *footp
 }
 
 /* The record to be set next, as a copy of another. */
-static struct copies *draft_from(struct directory *directory, const struct copies *copies) {
+static struct validity *draft_from(struct directory *directory, const struct validity *copies) {
     size_t bytes = footprint_map_value_bytes(&directory->segments);
     return copies ? memcpy(directory->draft, copies, bytes) : memset(directory->draft, 0, bytes);
 }
 
-static void add_holder(struct copies *copies, const struct memory *memory) {
+static void add_holder(struct validity *copies, const struct memory *memory) {
     if (memory->number == HOST_MEMORY)
         copies->host_is_stale = false;
     else
@@ -163,10 +163,10 @@ static void add_holder(struct copies *copies, const struct memory *memory) {
 }
 
 ce_status directory_assign(struct directory *directory, struct memory *memory, struct footprint footprint) {
-    struct copies *copies = NULL;
+    struct validity *copies = NULL;
     if (!memory || memory->number != HOST_MEMORY) {
         copies = draft_from(directory, NULL);
-        *copies = (struct copies){memory ? memory->number : NO_MEMORY, true};
+        *copies = (struct validity){memory ? memory->number : NO_MEMORY, true};
         if (memory)
             add_holder(copies, memory);
     }
@@ -206,7 +206,7 @@ struct change {
 
 static bool gain_copy(void *context, const struct footprint *part, const void *old) {
     const struct change *change = context;
-    struct copies *copies = draft_from(change->directory, old);
+    struct validity *copies = draft_from(change->directory, old);
     add_holder(copies, change->memory);
     return footprint_map_set(&change->directory->segments, part, copies);
 }
@@ -216,7 +216,7 @@ static bool lose_copy(void *context, const struct footprint *part, const void *o
     const struct change *change = context;
     if (!copies_include(old, change->memory))
         return true;
-    struct copies *copies = draft_from(change->directory, old);
+    struct validity *copies = draft_from(change->directory, old);
     copies->holders[change->memory->number / 64] &= ~holder_bit(change->memory);
     copies->source = copies->source == change->memory->number ? HOST_MEMORY : copies->source;
     return footprint_map_set(&change->directory->segments, part, copies);
@@ -341,7 +341,7 @@ ce_status directory_fetch_task(struct directory *directory, struct memory *memor
         if (!access.needs_old_bytes || !directory_moves(memory, access, piece))
             continue;
         FOR_EACH_FOOTPRINT (walk, task, access) {
-            const struct copies *only = footprint_map_recall(&directory->segments, &walk.footprint);
+            const struct validity *only = footprint_map_recall(&directory->segments, &walk.footprint);
             ce_status status =
                 only && copies_include(only, memory)
                     ? CE_OK

@@ -55,8 +55,8 @@ struct directory {
     struct carrier *carriers;
 
     _Alignas(FALSE_SHARING_BYTES) pthread_mutex_t mutex;
-    struct footprint_map segments; /* of struct copies */
-    struct copies *draft;
+    struct footprint_map segments; /* of struct validity */
+    struct validity *draft;
     size_t complete_count; /* of all the memories' `complete` ranges */
     uint64_t losses;       /* how often a copy has stopped being valid */
     struct repeats repeats;

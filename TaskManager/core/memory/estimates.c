@@ -17,7 +17,7 @@ static bool count_missing(void *context, const struct footprint *part, const voi
 /* The segments that it has no time for count as those before them did. */
 static size_t estimate_in(struct directory *directory, const struct memory *memory,
                           const struct footprint *footprint) {
-    const struct copies *copies = footprint_map_recall(&directory->segments, footprint);
+    const struct validity *copies = footprint_map_recall(&directory->segments, footprint);
     if (copies)
         return copies_source_for(copies, memory) == NO_MEMORY ? 0 : footprint->bytes;
     struct estimate_walk walk = {.memory = memory};
@@ -86,7 +86,7 @@ static inline void nominate_sources(struct candidates *candidates, struct ce_tas
     candidates->list = access.list;
     candidates->steps = 0;
     FOR_EACH_FOOTPRINT (walk, task, access) {
-        const struct copies *copies = footprint_map_recall(segments, &walk.footprint);
+        const struct validity *copies = footprint_map_recall(segments, &walk.footprint);
         if (!(copies ? nominate_source(candidates, &walk.footprint, copies)
                      : footprint_map_visit(segments, &walk.footprint, nominate_source, candidates)))
             break;
