@@ -235,6 +235,8 @@ static bool list_uses(struct outline *outline, struct uses *uses, struct ce_task
     outline->has_cohorts |= task->details && task->details->options.commutes;
     FOR_EACH_ACCESS (access, task, WHOLE_TASK) {
         FOR_EACH_FOOTPRINT (walk, task, access) {
+            if (walk.footprint.bytes == 0)
+                continue;
             struct use *at = array_reserve(uses->at, &uses->capacity, uses->count + 1, sizeof *at);
             if (!at)
                 return false;
