@@ -146,6 +146,26 @@ static bool may_play(const struct worker *self, const struct scope *scope, const
     return true;
 }
 
+/* Needs both locks, and drops them. After half a window of hidden records, it waits for those before. */
+static ce_status play(struct worker *self, struct scope *scope, struct ce_graph *graph) {
+    ce_status status = boundary_spawn_run(self, scope, graph);
+    bool is_sweep_due = scope->count >= scope->sweep_at;
+    scope_unlock(scope);
+    HTask milestone = {0};
+    if (graph->hidden_records > self->graph->window / 2) {
+        milestone = graph->milestone;
+        graph->milestone = graph->run_task;
+        graph->hidden_records = 0;
+    }
+    lock_give(&graph->lock);
+    if (milestone.slot && status == CE_OK)
+        graph->stalls =
+            window_await(self, milestone, WINDOW_PATIENCE_NS * (1 + graph->stalls)) ? 0 : graph->stalls + 1;
+    if (is_sweep_due)
+        window_relieve(self);
+    return status;
+}
+
 /* A run that is refused counts as one failed task, so that checking the waits is enough. */
 RARE static ce_status refuse_run(struct worker *self, ce_status status) {
     struct ce_task *task = task_create(&self->spawner.stock, self->spawner.scope, &recorded_definition);
@@ -178,14 +198,10 @@ ce_status ce_spawn_graph(ce_graph *graph) {
         return refuse_run(self, status);
     }
     scope_lock(scope);
-    bool plays = may_play(self, scope, graph);
-    if (plays)
-        status = boundary_spawn_run(self, scope, graph);
-    bool is_sweep_due = plays && scope->count >= scope->sweep_at;
+    if (may_play(self, scope, graph))
+        return play(self, scope, graph);
     scope_unlock(scope);
-    HTask *copies = plays ? NULL : copy_tasks(self, graph);
+    HTask *copies = copy_tasks(self, graph);
     lock_give(&graph->lock);
-    if (is_sweep_due)
-        window_relieve(self);
-    return plays ? status : copies ? repeat(self, graph, copies) : scope_break_at(scope, NULL);
+    return copies ? repeat(self, graph, copies) : scope_break_at(scope, NULL);
 }

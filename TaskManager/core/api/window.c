@@ -28,7 +28,6 @@ static HTask pick_milestone(const struct scope *scope, size_t pending) {
     return (HTask){0};
 }
 
-/* Helps until the milestone ends. False if nothing can run, or nothing has started for `patience_ns`. */
 static bool help_until(struct worker *self, struct scope *scope, HTask milestone, int64_t patience_ns) {
     struct goal goal = {
         .task = milestone, .scope = scope, .runs_unrelated = true, .patience_ns = FIRST_NAP_NS};
@@ -43,6 +42,17 @@ static bool help_until(struct worker *self, struct scope *scope, HTask milestone
         goal.patience_ns = ce_least_(2 * goal.patience_ns, LONGEST_NAP_NS);
     }
     return true;
+}
+
+bool window_await(struct worker *self, HTask milestone, int64_t patience_ns) {
+    struct scope *scope = self->spawner.scope;
+    self->crew->held_spawners++;
+    uint64_t started = observe_start(self->spawner.lane);
+    bool has_moved = milestone.slot && help_until(self, scope, milestone, patience_ns);
+    if (self->spawner.lane)
+        observe_wait(self->spawner.lane, self->spawner.scope->parent, "window", (HTask){0}, started);
+    self->crew->held_spawners--;
+    return has_moved;
 }
 
 /* Needs the lock. Exact if the window is full. */
@@ -64,12 +74,7 @@ APART void window_relieve(struct worker *self) {
         HTask milestone = pick_milestone(scope, pending);
         int64_t patience_ns = WINDOW_PATIENCE_NS * (int64_t)(scope->window / usual);
         scope_unlock(scope);
-        self->crew->held_spawners++;
-        uint64_t started = observe_start(self->spawner.lane);
-        bool has_moved = milestone.slot && help_until(self, scope, milestone, patience_ns);
-        if (self->spawner.lane)
-            observe_wait(self->spawner.lane, self->spawner.scope->parent, "window", (HTask){0}, started);
-        self->crew->held_spawners--;
+        bool has_moved = window_await(self, milestone, patience_ns);
         bool is_stuck = !has_moved && idle_all_others(&self->sleeper);
         scope_lock(scope);
         if (!has_moved)

@@ -144,7 +144,9 @@ ce_status boundary_spawn_run(struct worker *self, struct scope *scope, struct ce
         graph->tasks[graph->changed[--graph->changed_count]].is_changed = false;
     if (!scope->player)
         player_hold(scope->player = player);
-    player_add(player, self->crew, run);
+    graph->hidden_records += run->change_count + gates;
+    graph->run_task = task_handle(run->task);
+    player_add(player, self, run);
     graph->runs++;
     return scope_is_broken(scope) ? error_no_memory() : CE_OK;
 }

@@ -114,18 +114,25 @@ static struct job *run_opening(struct heir *errand, struct worker *self, struct 
     return job;
 }
 
-void player_add(struct player *player, struct crew *crew, struct run *run) {
+static void free_runs_before(struct player *player, struct stock *stock, const struct run *end) {
+    for (struct run *run; (run = player->oldest) != end; run_destroy(run, stock))
+        player->oldest = run->next;
+}
+
+void player_add(struct player *player, struct worker *self, struct run *run) {
     player_hold(player);
     lock_take(&player->lock);
     run->previous = player->latest;
     player->latest = player->latest->next = run;
     bool opens = !player->is_opening && may_open(player);
     player->is_opening |= opens;
+    const struct run *last_ended = player->last_ended;
     lock_give(&player->lock);
     if (opens) {
         player_hold(player);
-        dispatch_from_scope(crew, player->scope, &player->opening->job);
+        dispatch_from_scope(self->crew, player->scope, &player->opening->job);
     }
+    free_runs_before(player, &self->spawner.stock, last_ended);
 }
 
 /* ---- Ending them ---- */
@@ -156,7 +163,7 @@ static void end_run(struct run *run, struct worker *self) {
         note_time(player, run);
         if (run_has_troubles(run))
             run_gather_failures(run);
-        run_destroy(player->last_ended, stock);
+        run_forget_failures(player->last_ended, stock);
         player->last_ended = run;
         player->open_count--;
         dispatch_end(self, run->task); /* it has no successors */
@@ -211,8 +218,7 @@ void player_drop(struct player *player, struct stock *stock) {
         return;
     if (player->plan)
         plan_destroy(player->plan, stock);
-    if (player->latest)
-        run_destroy(player->latest, stock);
+    free_runs_before(player, stock, NULL);
     if (player->opening)
         task_retire(stock, player->opening);
     if (player->series.wreck)
@@ -231,7 +237,7 @@ struct player *player_create(struct worker *self, const struct ce_graph *graph) 
     player->scope = &self->graph->root;
     player->series.end_run = end_run;
     player->opening_errand.finish = run_opening;
-    player->last_ended = player->last_opened = player->latest = run_create(&player->series);
+    player->oldest = player->last_ended = player->last_opened = player->latest = run_create(&player->series);
     player->opening = task_create(stock, player->scope, NULL);
     player->series.wreck = task_create(stock, player->scope, &recorded_definition);
     if (player->latest && player->opening && player->series.wreck &&

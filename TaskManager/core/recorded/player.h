@@ -10,6 +10,7 @@ struct player {
     struct scope *scope;
     struct ce_task *opening; /* an errand that opens runs */
     struct heir opening_errand;
+    struct run *oldest; /* spawners free the runs, or their records would pile up in the workers' stocks */
 
     /* The lock guards the rest, but for the count. */
     _Alignas(FALSE_SHARING_BYTES) struct lock lock;
@@ -38,7 +39,7 @@ void player_drop(struct player *player, struct stock *stock);
 /* These two need the scope's lock. */
 
 /* Takes a run whose task has been spawned, with an edge that holds it back. */
-void player_add(struct player *player, struct crew *crew, struct run *run);
+void player_add(struct player *player, struct worker *self, struct run *run);
 
 /* Makes an unspawned task wait for a node of the latest run. False if memory runs out. */
 bool player_add_lookout(struct player *player, uint32_t node, struct ce_task *task);

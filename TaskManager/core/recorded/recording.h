@@ -43,6 +43,10 @@ struct ce_graph {
     uint64_t runs;
     uint32_t *changed; /* the tasks whose parameters the player has yet to hear of */
     size_t changed_count;
+    /* Played runs hold records that their scope's window does not count: so many since the milestone. */
+    size_t hidden_records;
+    HTask run_task, milestone; /* stand for the latest played run, and an earlier one */
+    _Atomic int64_t stalls;    /* waits for milestones that gave up, in a row */
 
     /* The manager's list guards these. */
     struct ce_graph *next, **link_to_it;

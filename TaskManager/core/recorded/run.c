@@ -9,15 +9,20 @@ struct run *run_create(struct series *series) {
     return run;
 }
 
-void run_destroy(struct run *run, struct stock *stock) {
-    for (size_t i = 0; i < run->change_count; i++)
-        task_retire(stock, run->changes[i].description);
+void run_forget_failures(struct run *run, struct stock *stock) {
     for (uint32_t i = 0; run->casualties && i < run->series->outline.node_count; i++)
         if (run->casualties[i])
             task_retire(stock, run->casualties[i]);
     if (run->casualties)
         run->series->troubles--;
     free(run->casualties);
+    run->casualties = NULL;
+}
+
+void run_destroy(struct run *run, struct stock *stock) {
+    run_forget_failures(run, stock);
+    for (size_t i = 0; i < run->change_count; i++)
+        task_retire(stock, run->changes[i].description);
     free(run->changes);
     free(run->gates);
     free(run);

@@ -63,6 +63,7 @@ struct run {
 
 /* NULL if memory runs out. */
 struct run *run_create(struct series *series);
+void run_forget_failures(struct run *run, struct stock *stock);
 void run_destroy(struct run *run, struct stock *stock);
 
 /* After this the caller must touch neither the run, nor its plan. */
