@@ -4,12 +4,9 @@
 TASKFLOW ?= /usr/local
 BENCH_FLAGS =
 
-# Keeps the jobs of its peer in MPI on this machine's loopback interface.
-run_bench_tasks = bash -c '. test/mpi/loopback.sh && exec "$$@"' - $(BUILD)/bin/bench_tasks
-
 .PHONY: bench bench-programs bench-check
 bench: bench-programs
-	$(run_bench_tasks) $(BENCH_FLAGS)
+	$(BUILD)/bin/bench_tasks $(BENCH_FLAGS)
 	$(BUILD)/bin/bench_fft
 	$(BUILD)/bin/bench_cell
 	$(BUILD)/bin/bench_word_count
@@ -21,7 +18,7 @@ bench: bench-programs
 
 # Shows that every case still runs and gives the right result. Its figures mean nothing.
 bench-check: bench-programs
-	$(run_bench_tasks) --shrink 100 --rounds 1 --seconds 0
+	$(BUILD)/bin/bench_tasks --shrink 100 --rounds 1 --seconds 0
 
 bench-programs: bench-tasks-programs
 

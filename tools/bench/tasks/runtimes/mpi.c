@@ -1,5 +1,5 @@
-/* The shapes in MPI alone, with a process for each column. The program starts its own job, in which rank 0 runs the
- * harness, and the others repeat what it tells them. */
+/* The shapes in MPI alone, with a process for each column. The program starts its own job, in which rank 0
+ * runs the harness, and the others repeat what it tells them. */
 #include "harness/harness.h"
 
 #include <err.h>
@@ -47,8 +47,8 @@ static void run_column(void) {
             MPI_Irecv(cell_of((node){row - 1, with->sources[i]}), sizeof(cell), MPI_BYTE, with->sources[i], 0,
                       MPI_COMM_WORLD, &requests[count++]);
         for (int i = 0; i < with->target_count; i++)
-            MPI_Isend(cell_of((node){row - 1, rank}), sizeof(cell), MPI_BYTE, with->targets[i], 0, MPI_COMM_WORLD,
-                      &requests[count++]);
+            MPI_Isend(cell_of((node){row - 1, rank}), sizeof(cell), MPI_BYTE, with->targets[i], 0,
+                      MPI_COMM_WORLD, &requests[count++]);
         MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
         run_node((node){row, rank});
     }
@@ -68,14 +68,31 @@ static void run_graph(void) {
     run_column();
 }
 
+/* The job keeps to shared memory and the loopback interface, as under test/mpi/loopback.sh. */
+static void keep_job_local(void) {
+    static const char *const settings[][2] = {{"OMPI_MCA_plm", "isolated"},
+                                              {"OMPI_MCA_pml", "ob1"},
+                                              {"OMPI_MCA_osc", "sm"},
+                                              {"OMPI_MCA_btl", "self,vader"},
+                                              {"OMPI_MCA_oob_tcp_if_include", "lo"},
+                                              {"PMIX_MCA_ptl_base_if_include", "lo"},
+                                              {"HWLOC_COMPONENTS", "-gl,-opencl"},
+                                              {"OMPI_ALLOW_RUN_AS_ROOT", "1"},
+                                              {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"}};
+    for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
+        setenv(settings[i][0], settings[i][1], true);
+}
+
 static _Noreturn void start_job(int ranks) {
     enum { OWN_WORDS = 8, MOST_WORDS = 32 };
     char hosts[32], count[16];
     snprintf(hosts, sizeof hosts, "localhost:%d", ranks);
     snprintf(count, sizeof count, "%d", ranks);
-    const char *words[MOST_WORDS] = {"mpirun", "--host", hosts, "-np", count, "--use-hwthread-cpus", "--bind-to", "hwthread"};
+    const char *words[MOST_WORDS] = {"mpirun",    "--host",  hosts, "-np", count, "--use-hwthread-cpus",
+                                     "--bind-to", "hwthread"};
     for (int i = 0; command_line[i]; i++)
         words[OWN_WORDS + i] = command_line[i];
+    keep_job_local();
     execvp(words[0], (char *const *)(void *)words);
     err(UNSUPPORTED_STATUS, "mpirun");
 }
