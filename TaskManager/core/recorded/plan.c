@@ -35,8 +35,8 @@ static bool is_self_contained(struct ce_task *task) {
     return task->job.seat == ANY_SEAT && !task_has_post(task) && task_flip_count(task) == 0;
 }
 
-int plan_most_parts(const struct ce_task *task, int workers) {
-    return job_is_pinned(&task->job) || units_of(task) < 2 ? 1 : (int)ce_least_(units_of(task), workers);
+static uint32_t most_parts(const struct ce_task *task, int workers) {
+    return job_is_pinned(&task->job) || units_of(task) < 2 ? 1 : (uint32_t)ce_least_(units_of(task), workers);
 }
 
 /* ---- Which strand ---- */
@@ -45,7 +45,7 @@ static uint32_t count_parts(const struct plan_order *order, uint32_t node) {
     if (order->layout != SIDE_BY_SIDE || node >= order->outline->task_count ||
         !is_self_contained(order->descriptions[node]))
         return 1;
-    return (uint32_t)ce_least_(plan_most_parts(order->descriptions[node], order->workers),
+    return (uint32_t)ce_least_(most_parts(order->descriptions[node], order->workers),
                                1 + order->costs[node] / WORTHWHILE_PART_NS);
 }
 
@@ -193,6 +193,7 @@ static bool make_steps(struct planner *planner, struct stock *stock) {
                 continue;
             step->is_handed_out =
                 !is_self_contained(task) || (order->layout == EACH_ALONE && units_of(task) > 1);
+            node->most_parts = most_parts(task, order->workers);
             step->units = (struct piece){0, units_of(task)};
             if (node->part_count > 1) {
                 step->units = split_part(step->units, (int)i, (int)node->part_count);

@@ -58,7 +58,7 @@ struct part_of_node {
 
 struct placed_node {
     struct part_of_node *parts;
-    uint32_t part_count;
+    uint32_t part_count, most_parts; /* the second: how many of the workers could share it */
     struct lock merging;
 };
 
@@ -89,9 +89,6 @@ void plan_destroy(struct plan *plan, struct stock *stock);
 
 /* A copy for a step, or NULL if memory runs out. */
 struct ce_task *plan_copy_task(struct stock *stock, struct scope *scope, const struct ce_task *description);
-
-/* How many of the workers could share the task. */
-int plan_most_parts(const struct ce_task *task, int workers);
 
 static inline struct step *plan_step(const struct plan *plan, struct part_of_node part) {
     return plan->strands[part.strand].first + part.position;

@@ -241,7 +241,7 @@ APART static void take_back(struct worker *self, struct strand *strand) {
     task->job = strand->away_job;
     if (strand->run->is_timed)
         strand->next->ns =
-            (rough_clock_ns() - strand->left_ns) * plan_most_parts(task, crew_width(self->crew));
+            (rough_clock_ns() - strand->left_ns) * strand->plan->nodes[strand->next->node].most_parts;
     if (task_failure(task)) {
         take_failure(self, strand, task);
         failure_detach(strand->task);

@@ -37,7 +37,7 @@ static struct load gather_costs(struct tempo *tempo, const struct plan *plan, ui
         for (uint32_t part = 0; part < node->part_count; part++)
             ns += plan_step(plan, node->parts[part])->ns;
         load.ns += tempo->costs[i] = tempo->samples[i] ? ce_least_(tempo->samples[i], ns) : ns;
-        load.steps += plan_most_parts(plan_first_step(plan, i)->task, tempo->workers);
+        load.steps += node->most_parts;
         tempo->samples[i] = ns;
     }
     return load;
