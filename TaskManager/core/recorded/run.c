@@ -83,7 +83,7 @@ RARE bool run_admits(struct run *run, struct stock *stock, uint32_t node) {
         if (from)
             hand_to_node(run, stock, node, from);
     }
-    if (task_failure(run->task) && !casualty_of(run, node))
+    if (task_failure(run->task))
         hand_to_node(run, stock, node, run->task);
     bool admits = !is_skipped(run, node) && !series_is_wrecked(series);
     lock_give(&series->trouble_lock);
