@@ -48,6 +48,15 @@ jq -c '.more = [{traceEvents: 1}] | .traceEvents[].args.more = {id: [0]} |
     .traceEvents += [{cat: "more", ts: "?", args: {id: -1}}, {ph: "M", name: "process_name", args: {name: "a"}}]' \
     "$stored" | expect_same 'with unknown keys and categories'
 
+echo '  a stored trace that declares its entries'
+moved() {
+    "$ceria" replay --gpus 2 --ranks 3 --output /dev/stdout "$1"
+}
+moved "$here/declared.json" | cat >expected
+expect_line expected '"name":"upload"'
+jq --sort-keys '.traceEvents |= reverse | (.traceEvents[].args.declares // empty) += ["more", 7]' "$here/declared.json" >t.json
+moved t.json | cmp -s - expected || fail 'it replays differently backwards, with a newer term'
+
 echo '  truncated, foreign, empty and newer'
 echo old >old.html
 for bytes in 1 14 300 2000 $(($(wc -c <"$stored") - 2)); do

@@ -115,13 +115,16 @@ static ce_status set_groups(ce_geometry_ *geometry, const int64_t *head) {
     return product == indices ? CE_OK : damaged(head);
 }
 
+static int64_t number_of_length(int64_t bits) {
+    return bits < 1 ? 0 : bits < 64 ? INT64_C(1) << (bits - 1) : -1;
+}
+
 static ce_status apply_term(struct stock *stock, struct ce_task *record, int *list, const int64_t *head) {
     struct task_options *options = &record->details->options;
     switch (term_of(head)) {
     case TERM_PARAMS:
         for (size_t i = 0; i < CE_STORED_PARAMS_; i++)
-            record->params[i] =
-                term_number(head, i) > 0 ? (int64_t)(UINT64_C(1) << (term_number(head, i) - 1) % 64) : 0;
+            record->params[i] = number_of_length(term_number(head, i));
         return CE_OK;
     case TERM_GROUPS:
         return set_groups(&options->geometry, head);

@@ -82,7 +82,7 @@ bool succeeds(Platform *platform, ce_status status);
 
 /* describe.c. The first gives a record with a definition and a place, or NULL; the second adds the rest. Both
  * set ce_error if they fail. */
-struct ce_task *describe_briefly(Platform *platform, uint32_t task);
+struct ce_task *describe_briefly(Platform *platform, uint32_t index);
 ce_status describe_fully(Platform *platform, struct ce_task *record, const Task *task);
 struct range range_of_term(const int64_t *head);
 void free_definitions(Platform *platform);
