@@ -81,17 +81,27 @@ static int strip_for(const ce_form_ *form, int64_t row) {
     return strip;
 }
 
+/* A scalar loop still gains if no output moves, as in a histogram. */
+static ce_form_ scalar_form(const struct ce_task *task) {
+    ce_form_ form = ce_no_form_();
+    uint32_t still = 0;
+    while (still < task->counts[OUTPUTS] && stride_of(task, OUTPUTS, still) == 0)
+        still++;
+    form.strides[OUTPUTS] = still == task->counts[OUTPUTS] ? 0 : CE_MIXED_STRIDES_;
+    return form;
+}
+
 APART static ce_form_ form_of_entries(struct ce_task *task, bool may_spread) {
     ce_form_ form = {0};
     int64_t row = task->details->options.geometry.groups[0];
     may_spread &= row >= MIN_SPREAD_ROW;
     if (!fit_outputs(&form, task, may_spread) || !fit_inputs(&form, task, may_spread))
-        return ce_no_form_();
+        return scalar_form(task);
     for (int list = 0; list < LISTS; list++)
         if (task->counts[list] == 0)
             form.strides[list] = form.strides[!list];
     if (!form.strides[OUTPUTS] && form.strides[INPUTS])
-        return ce_no_form_();
+        return scalar_form(task);
     if (form.spread[INPUTS] | form.spread[OUTPUTS])
         form.strip = strip_for(&form, row);
     return form;

@@ -24,7 +24,7 @@ typedef struct ce_buffer_ {
 /* How the entries of a launch move along x, if its indices are independent and that is simple enough for a
  * vector loop. In the loop these are constants. Masks have a bit for each of a list's first entries. */
 typedef struct ce_form_ {
-    int strides[2];   /* of the inputs and of the outputs; or CE_MIXED_STRIDES_ for both */
+    int strides[2];   /* of the inputs and of the outputs; CE_MIXED_STRIDES_ rules out vectors */
     uint32_t scalars; /* the inputs without a stride; each fits a ce_scalar_, and has no slices */
     /* Entries without a stride that have been spread into an array with their list's, which a loop goes
      * through again and again: scalar inputs, and reductions. */

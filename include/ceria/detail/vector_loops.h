@@ -155,6 +155,11 @@ ce_copy_scalar_(ce_scalar_ *copies, const ce_buffer_ *inputs, uint32_t scalars, 
             ce_loop_of_form_##body(CE_LOOP_ARGUMENTS_, ce_last, input_stride, output_stride, scalars);       \
     else
 
+#define CE_SCALAR_LOOP_(body)                                                                                \
+    for (int64_t ce_x = ce_call->x; ce_x < ce_last; ce_x++) {                                                \
+        CE_RUN_GROUP_(body);                                                                                 \
+    }
+
 /* The index that goes ahead also shows that the body's entries exist, so that the loops have no checks left.
  * It is the last, so that vectors stay aligned. The loop after the forms takes any strides, and lets an index
  * depend on the one before, as in a reduction. */
@@ -174,10 +179,12 @@ ce_copy_scalar_(ce_scalar_ *copies, const ce_buffer_ *inputs, uint32_t scalars, 
         const ce_testimony_ ce_after = ce_testify_(ce_at);                                                   \
         (void)ce_before, (void)ce_after, (void)ce_input_count;                                               \
         if (ce_call->x < ce_last) {                                                                          \
-            FORMS(body) {                                                                                    \
-                for (int64_t ce_x = ce_call->x; ce_x < ce_last; ce_x++) {                                    \
-                    CE_RUN_GROUP_(body);                                                                     \
-                }                                                                                            \
+            FORMS(body) if (!CE_WRITES_1_ && ce_call->form.strides[1] == 0) {                                \
+                ce_s.frame.form.strides[1] = 0;                                                              \
+                CE_SCALAR_LOOP_(body)                                                                        \
+            }                                                                                                \
+            else {                                                                                           \
+                CE_SCALAR_LOOP_(body)                                                                        \
             }                                                                                                \
         }                                                                                                    \
         return ce_result || !ce_last_code ? ce_result : (ce_call->x = ce_last, ce_last_code);                \
