@@ -5,7 +5,8 @@ FAULTS_PARTS := $(call objects,test/faults/mock/calls.c test/faults/mock/libc.c 
     $(if $(filter spe,$(BACKENDS)),$(wildcard test/faults/numa/*.c)))
 $(FAULTS_PARTS): private OWN_FLAGS = $(LIBRARY_FLAGS) $(TEST_FLAGS)
 $(FAULTS_PARTS): | $(call packages,$(call from_backends,PACKAGES))
-faults_OBJECTS = $(FAULTS_PARTS) $(call objects,$(addprefix test/conformance/,support.c tasks/words.c tasks/reductions.c))
+faults_OBJECTS = $(FAULTS_PARTS) $(call objects,$(addprefix test/conformance/,support.c tallying.c \
+    tasks/words.c tasks/reductions.c tasks/tallies.c))
 
 # Every OpenCL call of the library is diverted, so one that has no mock does not link.
 faults_LIBS = `(nm --defined-only $(FAULTS_PARTS); nm $(STATIC_LIBRARY)) | \

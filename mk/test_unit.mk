@@ -1,7 +1,7 @@
 # build/test/unit. The library hides its parts, so this compiles those that it tests, with their asserts. The linker
 # drops the functions that no test reaches, and so needs nothing that only they call.
 
-UNIT_PARTS = $(wildcard TaskManager/containers/*.c TaskManager/core/schedule/*.c) $(addprefix TaskManager/, \
+UNIT_PARTS = $(wildcard $(patsubst %,TaskManager/%/*.c,containers text phases core/schedule)) $(addprefix TaskManager/, \
     $(addprefix os/,error.c forks.c lock.c memory.c) policy/deque.c $(addprefix core/memory/,buffers.c directory.c estimates.c repeats.c) \
     device/packing.c \
     $(addprefix core/task/,access.c combine.c failure.c history.c identity.c records.c reduce.c slicing.c task.c walk.c))

@@ -104,8 +104,9 @@ static inline bool gpu_version_is_enough(const char *version) {
 /* Finds the devices that `wanted` lists, or else the best one. */
 ce_status gpu_choose(const char *wanted, cl_device_id ids[MAX_DEVICES], int *chosen);
 
-/* Writes <ceria/task.h>, the body's file with what it includes, and the kernel around it. */
-void gpu_write_source(FILE *text, const ce_gpu_body_ *body);
+/* Writes <ceria/task.h>, the body's file with what it includes, and the kernel around it. The outputs in
+ * `tallied` get atomic additions. False if memory runs out. */
+bool gpu_write_source(FILE *text, const ce_gpu_body_ *body, unsigned tallied);
 
 /* These fill in the device's functions, each its own. */
 void gpu_offer_buffers(struct device *device);

@@ -46,6 +46,14 @@ static inline __attribute__((always_inline)) void ce_run_group_(SchedTask *s, in
 #endif
 }
 
+/* Runs group `i`, counted through the whole space. */
+static inline __attribute__((always_inline)) void ce_run_nth_group_(SchedTask *s, int64_t i, int ticket,
+                                                                    __global int64_t *outcome,
+                                                                    __local volatile int *note) {
+    int64_t row = CE_AXES_ > 1 ? i / s->groups_x : 0;
+    ce_run_group_(s, i - row * s->groups_x, row % s->groups_y, row / s->groups_y, ticket, outcome, note);
+}
+
 #if CE_GROUPED_
 /* A group is launched as one row of items, so that only their number is limited. */
 __attribute__((reqd_work_group_size(CE_ITEMS_X_ * CE_ITEMS_Y_ * CE_ITEMS_Z_, 1, 1)))
@@ -80,7 +88,7 @@ ce_kernel_(long8 ce_range, __global int64_t *ce_outcome,
     ce_s.frame.words = ce_words.words;
 #endif
     CE_TAKE_ARGUMENTS_(ce_s.frame);
-    ce_s.frame.copy = CE_HAS_COPIES_ ? get_global_id(0) : 0;
+    ce_s.frame.copy = CE_SWEEP_ && !CE_TALLIES_ ? get_global_id(0) : 0;
     ce_s.frame.lack = ce_s.frame.lacked_entry = ce_s.frame.lacks_local = 0;
     ce_s.worker = (int)ce_s.frame.words[CE_WORD_WORKER_];
     ce_s.groups_x = ce_s.frame.words[CE_WORD_GROUPS_];
@@ -97,13 +105,32 @@ ce_kernel_(long8 ce_range, __global int64_t *ce_outcome,
     ce_s.item_y = ce_item / CE_ITEMS_X_ % CE_ITEMS_Y_;
     ce_s.item_z = ce_item / (CE_ITEMS_X_ * CE_ITEMS_Y_) % CE_ITEMS_Z_;
 
-#if CE_HAS_COPIES_
-    /* Each item has a copy of the reductions, so a few of them stride over a range of the whole space. */
-    for (int64_t ce_i = ce_range.s0 + CE_ID_(0); ce_i < ce_range.s4; ce_i += CE_ID_COUNT_) {
-        int64_t ce_row = CE_AXES_ > 1 ? ce_i / ce_s.groups_x : 0;
-        ce_run_group_(&ce_s, ce_i - ce_row * ce_s.groups_x, ce_row % ce_s.groups_y, ce_row / ce_s.groups_y,
-                      ce_ticket, ce_outcome, ce_note);
+#if CE_SWEEP_
+    int64_t ce_i = ce_range.s0 + CE_ID_(0), ce_end = ce_range.s4, ce_step = CE_ID_COUNT_;
+    if (CE_SWEEP_ == CE_SWEEP_IN_RUNS_) {
+        int64_t ce_run = (ce_end - ce_range.s0 + ce_step - 1) / ce_step;
+        ce_i = ce_range.s0 + CE_ID_(0) * ce_run;
+        ce_end = ce_least_(ce_end, ce_i + ce_run);
+        ce_step = 1;
     }
+#if CE_TALLIES_
+    ce_pass_over_tallies_(&ce_s.frame, true);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    /* With no test between them, several groups' loads can be on their way at once. */
+    enum { CE_GROUPS_AT_ONCE_ = 8 };
+    while (ce_i + (CE_GROUPS_AT_ONCE_ - 1) * ce_step < ce_end) {
+#pragma unroll
+        for (int ce_turn = 0; ce_turn < CE_GROUPS_AT_ONCE_; ce_turn++, ce_i += ce_step)
+            ce_run_nth_group_(&ce_s, ce_i, ce_ticket, ce_outcome, ce_note);
+    }
+#endif
+    for (; ce_i < ce_end; ce_i += ce_step)
+        ce_run_nth_group_(&ce_s, ce_i, ce_ticket, ce_outcome, ce_note);
+#if CE_TALLIES_
+    barrier(CLK_LOCAL_MEM_FENCE);
+    ce_pass_over_tallies_(&ce_s.frame, false);
+    barrier(CLK_LOCAL_MEM_FENCE); /* for PoCL, as above */
+#endif
 #else
     int64_t ce_x = ce_range.s0 + CE_ID_(0);
     int64_t ce_y = CE_AXES_ > 1 ? ce_range.s1 + CE_ID_(1) : 0;

@@ -138,6 +138,14 @@ static ce_status check_group(const struct launch *launch, const struct kernel *k
     return CE_OK;
 }
 
+/* A CPU's threads take whole work-groups, so there each item is one. */
+static size_t count_sweepers_in_work_group(const struct launch *launch, size_t room) {
+    if (launch->tallies)
+        return (size_t)1 << (63 - __builtin_clzll(room < TALLYING_ITEMS ? room : TALLYING_ITEMS));
+    bool are_whole = launch->sweepers % COPIES_PER_WORK_GROUP == 0 && room >= COPIES_PER_WORK_GROUP;
+    return are_whole && !launch->launcher->runs_items_in_turn ? COPIES_PER_WORK_GROUP : 1;
+}
+
 static ce_status enqueue_grid(const struct launch *launch, struct kernel *kernel) {
     ce_status status = check_group(launch, kernel);
     if (status != CE_OK)
@@ -145,14 +153,14 @@ static ce_status enqueue_grid(const struct launch *launch, struct kernel *kernel
     struct tiling tiling = {{call_group_items(launch->call), 1, 1}, {1, 1, 1}};
     if (!call_has_groups(launch->call)) {
         size_t room = room_for_indices(gpu_of(launch->device), kernel);
-        if (!launch->copies)
+        if (!launch->sweepers)
             tiling = tile_indices(launch, room);
-        else if (launch->copies % COPIES_PER_WORK_GROUP == 0 && room >= COPIES_PER_WORK_GROUP)
-            tiling.items[0] = COPIES_PER_WORK_GROUP;
+        else
+            tiling.items[0] = count_sweepers_in_work_group(launch, room);
     }
-    if (launch->copies)
+    if (launch->sweepers)
         return enqueue(launch, kernel, (size_t[3]){launch->first_group},
-                       (int64_t[3]){(int64_t)launch->end_group}, (size_t[3]){launch->copies, 1, 1},
+                       (int64_t[3]){(int64_t)launch->end_group}, (size_t[3]){launch->sweepers, 1, 1},
                        tiling.items);
     return enqueue_in_steps(launch, kernel, tiling);
 }
@@ -182,6 +190,8 @@ static ce_status enqueue_kernel(const struct launch *launch, const struct argume
     if (error == CL_SUCCESS)
         error = kernel_set_argument(gpu, kernel, WORDS_ARGUMENT, bytes, words);
     size_t local_bytes = launch->call->local_bytes ? launch->call->local_bytes : gpu->device.max_local_bytes;
+    if (launch->tallies && kernel->guards != CE_GUARD_LOCAL_)
+        local_bytes = launch->tally_bytes;
     if (error == CL_SUCCESS && kernel_takes_local(kernel))
         error = kernel_set_argument(gpu, kernel, next++, local_bytes, NULL);
     for (int i = 0; i < arguments->storage_count && error == CL_SUCCESS; i++) {

@@ -42,7 +42,7 @@ static ce_status read_limits(struct gpu *gpu) {
     cl_device_fp_config doubles = 0;
     cl_bool shares_memory = CL_FALSE;
     cl_device_type type = 0;
-    cl_uint vendor = 0;
+    cl_uint vendor = 0, units = 0;
     size_t items[MAX_AXES] = {0};
     const struct {
         cl_device_info what;
@@ -56,6 +56,7 @@ static ce_status read_limits(struct gpu *gpu) {
         {CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof(size_t), &gpu->device.max_group_items},
         {CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof items, items},
         {CL_DEVICE_TYPE, sizeof type, &type},
+        {CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units},
         {CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor},
         {CL_DEVICE_DOUBLE_FP_CONFIG, sizeof doubles, &doubles},
         {CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof shares_memory, &shares_memory},
@@ -68,6 +69,8 @@ static ce_status read_limits(struct gpu *gpu) {
     gpu->device.is_cpu = type & CL_DEVICE_TYPE_CPU;
     gpu->max_private_bytes = gpu->device.is_cpu ? process_stack_bytes() / 2 : SIZE_MAX;
     gpu->launcher.has_fp64 = doubles != 0;
+    gpu->launcher.runs_items_in_turn = gpu->device.is_cpu && !(type & CL_DEVICE_TYPE_GPU);
+    gpu->launcher.compute_units = units ? units : 1;
     gpu->understates_groups = vendor == NVIDIA_VENDOR_ID;
     gpu->shares_host_memory = shares_memory;
     /* The driver needs some, and may tell of a shortage only when a command uses the storage. */
@@ -79,6 +82,19 @@ static ce_status read_limits(struct gpu *gpu) {
         gpu->device.max_group_items = items[0];
     for (int axis = 0; axis < 3; axis++)
         gpu->max_items_by_axis[axis] = items[axis];
+    return gpu_check(error, "clGetDeviceInfo");
+}
+
+static ce_status read_extensions(struct gpu *gpu) {
+    size_t bytes = 0;
+    cl_int error = clGetDeviceInfo(gpu->id, CL_DEVICE_EXTENSIONS, 0, NULL, &bytes);
+    char *names = calloc(bytes + 1, 1);
+    if (!names)
+        return error_no_memory();
+    if (error == CL_SUCCESS)
+        error = clGetDeviceInfo(gpu->id, CL_DEVICE_EXTENSIONS, bytes, names, NULL);
+    gpu->launcher.has_wide_atomics = strstr(names, "cl_khr_int64_base_atomics");
+    free(names);
     return gpu_check(error, "clGetDeviceInfo");
 }
 
@@ -143,6 +159,8 @@ static ce_status add_device(struct machine *machine, cl_device_id id, const ce_o
         status = avoid_driver_faults(gpu);
     if (status == CE_OK)
         status = read_limits(gpu);
+    if (status == CE_OK)
+        status = read_extensions(gpu);
     if (status == CE_OK)
         status = connect_to_device(gpu, options->trace ? CL_QUEUE_PROFILING_ENABLE : 0);
     if (status != CE_OK)

@@ -41,7 +41,9 @@ static void write_constants(FILE *text, const struct gpu *gpu, const struct kern
         {"GROUPED_", variant->is_grouped},
         {"SLICE_WORDS_", variant->slice_words},
         {"PACKED_", variant->is_packed},
-        {"HAS_COPIES_", variant->has_copies},
+        {"SWEEP_", variant->sweep},
+        {"TALLIES_", variant->tallies},
+        {"WIDE_TALLIES_", variant->wide_tallies},
         {"HAS_LOCAL_", variant->has_local},
         {"GUARDS_", kernel->guards},
         {"STRIDE_", variant->stride},
@@ -78,8 +80,10 @@ static char *source_of(const struct gpu *gpu, const ce_definition *definition, c
     write_arguments(text, kernel);
     fprintf(text, "#define CE_BODY_ %s\n", definition->gpu.function);
     source_write_barrier_check(text, &definition->gpu, kernel->variant.items);
-    gpu_write_source(text, &definition->gpu);
+    bool is_whole = gpu_write_source(text, &definition->gpu, kernel->variant.tallies);
     finish_text(text, &source);
+    if (!is_whole)
+        return free(source), NULL;
     return source;
 }
 

@@ -28,7 +28,8 @@ struct kernel {
 };
 
 static inline bool kernel_takes_local(const struct kernel *kernel) {
-    return kernel->variant.has_local || kernel->guards == CE_GUARD_LOCAL_;
+    return kernel->variant.has_local || kernel->guards == CE_GUARD_LOCAL_ ||
+           (kernel->variant.tallies && kernel->variant.sweep);
 }
 
 /* The kernel lasts until the next call. */

@@ -3,6 +3,7 @@
  * it. */
 #include "gpu/gpu.h"
 #include "gpu/names.h"
+#include "phases/tallies.h"
 
 #include <string.h>
 
@@ -17,6 +18,7 @@ CE_EMBED("include/ceria/detail/combiner.h");
 CE_EMBED("include/ceria/detail/embed.h");
 CE_EMBED("include/ceria/detail/phases.h");
 CE_EMBED("include/ceria/detail/shared.h");
+CE_EMBED("include/ceria/detail/tally_gpu.h");
 CE_EMBED("include/ceria/detail/task_gpu.h");
 CE_EMBED("include/ceria/detail/gpu_words.h");
 CE_EMBED(C_LIBRARY_FILE);
@@ -33,6 +35,8 @@ struct opencl {
     struct dialect dialect;
     struct names names;
     struct spelling spelling;
+    struct tallies tallies;
+    unsigned tallied; /* a bit for each of those outputs that this kernel treats as one */
 };
 
 #define TYPE_WORDS "char short int long double signed unsigned const volatile static extern register typedef"
@@ -118,12 +122,34 @@ static bool is_byte_by_number(struct token token) {
     return token_starts_with(token, "'\\x '\\2 '\\3");
 }
 
+/* Writes a token that marks an addition to a tally, with what <ceria/detail/tally_gpu.h> needs around it.
+ * False for any other. */
+static bool write_tallying(FILE *text, const struct opencl *opencl, struct token token) {
+    const struct tallies *tallies = &opencl->tallies;
+    if (token.start == tallies->opening)
+        return fprintf(text, "{ CE_BEGIN_TALLYING_(%.*s)", SPELLED(tallies->task)), true;
+    for (const struct addition *at = tallies->additions; at < tallies->additions + tallies->count; at++) {
+        if (!(opencl->tallied >> at->output & 1))
+            continue;
+        if (token.start == at->start)
+            fprintf(text, "CE_TALLY_(%s, %d, ", at->type, at->output);
+        if (token.start == at->start || token.start == at->element || token.start == at->closing) {
+            fprintf(text, "%s%.*s%s", token.start == at->element ? ", (" : "", SPELLED(token),
+                    token.start == at->closing ? "))" : "");
+            return true;
+        }
+    }
+    return false;
+}
+
 static void write_line(struct dialect *dialect, FILE *text, const char *start, bool has_unsigned_char) {
     struct spelling *spelling = &((struct opencl *)dialect)->spelling;
     bool is_directive = line_directive(start).length > 0;
     struct token before = token_at("");
     for (struct token at = token_at(start); !token_ends_line(at); at = token_at(at.start + at.length)) {
-        if (at.kind == TOKEN_NUMBER) {
+        if (write_tallying(text, (struct opencl *)dialect, at)) {
+            /* It needs no respelling. */
+        } else if (at.kind == TOKEN_NUMBER) {
             write_number(text, at);
         } else if (suffix_bit(at) && (token_is(before, "##") || !(spelling->names & suffix_bit(at)))) {
             write_with_one_l(text, at);
@@ -151,9 +177,12 @@ static void survey_name(struct dialect *dialect, struct token name, enum side si
     names_survey_definition(&((struct opencl *)dialect)->names, name, side);
 }
 
-void gpu_write_source(FILE *text, const ce_gpu_body_ *body) {
+bool gpu_write_source(FILE *text, const ce_gpu_body_ *body, unsigned tallied) {
     struct opencl opencl = {.dialect = {library_sources, survey_line, survey_name, write_line},
-                            .names.is_portable = source_is_portable(body)};
+                            .names.is_portable = source_is_portable(body),
+                            .tallied = tallied};
+    if (tallied)
+        tallies_read(&opencl.tallies, body->sources, body->function);
     source_survey(text, &opencl.dialect, body);
     source_write_library(text, &opencl.dialect, TASK_HEADER);
     source_write_library(text, &opencl.dialect, C_LIBRARY_FILE);
@@ -161,4 +190,5 @@ void gpu_write_source(FILE *text, const ce_gpu_body_ *body) {
     source_write_body(text, &opencl.dialect, body);
     names_write_end(text, &opencl.names, body->function);
     source_write_library(text, &opencl.dialect, KERNEL_FILE);
+    return !(tallied & ~(unsigned)(opencl.tallies.narrow | opencl.tallies.wide));
 }

@@ -136,6 +136,8 @@ static inline TaskManager *ce_manager(const SchedTask *s) {
 }
 
 #include <ceria/detail/define.h>
+#else
+#include <ceria/detail/tally_gpu.h>
 #endif
 
 #include <ceria/detail/combiner.h>

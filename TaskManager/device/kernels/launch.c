@@ -27,8 +27,11 @@ static struct variant variant_of(const struct launch *launch) {
     struct variant variant = {.serial = identity_serial(call->definition),
                               .axes = 1,
                               .is_grouped = call_has_groups(call),
-                              .has_copies = launch->copies > 0,
+                              .tallies = launch->tallies,
+                              .wide_tallies = launch->wide_tallies,
                               .has_local = call->local_bytes > 0};
+    if (launch->sweepers)
+        variant.sweep = launch->launcher->runs_items_in_turn ? CE_SWEEP_IN_RUNS_ : CE_STRIDED_SWEEP_;
     for (int axis = 0; axis < 3; axis++) {
         variant.items[axis] = (int)call->geometry.items[axis];
         variant.axes = call->geometry.groups[axis] > 1 ? axis + 1 : variant.axes;

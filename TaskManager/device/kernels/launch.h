@@ -10,10 +10,11 @@ struct variant {
     uint64_t serial;           /* of the definition, whose address another may get */
     int counts[LISTS], params; /* 0 if it is packed */
     int items[3];
-    int axes;   /* those up to the last with more than one group */
-    int stride; /* the stride_x of every entry, if that is 0 or 4; or else -1 */
-    int unused; /* fills the last eight bytes */
-    int is_grouped, slice_words, is_packed, has_copies, has_local;
+    int axes;                       /* those up to the last with more than one group */
+    int stride;                     /* the stride_x of every entry, if that is 0 or 4; or else -1 */
+    int sweep;                      /* from CE_NO_SWEEP_ on */
+    uint16_t tallies, wide_tallies; /* as in the launch */
+    int is_grouped, slice_words, is_packed, has_local;
 };
 
 _Static_assert(sizeof(struct variant) == sizeof(uint64_t) + 14 * sizeof(int), "no padding");
@@ -32,8 +33,12 @@ struct launch {
     const struct task_call *call;
     int entry_count;
     struct binding *bindings;
-    size_t copies;                 /* of each reduction, and so how many items are launched; or 0 */
-    size_t first_group, end_group; /* with copies: the groups to run now, counted through the whole space */
+    size_t sweepers; /* the items to launch for a sweep, each with a copy of the reductions; or 0 */
+    size_t first_group, end_group; /* of a sweep: the groups to run now, counted through the whole space */
+    /* A bit for each reduction if all are tallies, and for those of 64 bits. They have no such copies, but in
+     * a sweep they have one for each work-group, in so much local memory. */
+    uint16_t tallies, wide_tallies;
+    size_t tally_bytes;
 };
 
 struct arguments {
@@ -44,9 +49,14 @@ struct arguments {
     int storage_count;
 };
 
+/* The work-groups of a sweep with tallies have this many items, or a smaller power of two. */
+enum { TALLYING_ITEMS = 256 };
+
 /* What the backend supplies. */
 struct launcher {
-    bool has_fp64;
+    bool has_fp64, has_wide_atomics;
+    bool runs_items_in_turn; /* as a CPU does, with one thread for a work-group */
+    size_t compute_units;
     size_t max_argument_bytes;
     /* How much of the device's memory is left for temporary storages. */
     size_t (*room)(struct device *device);
@@ -78,7 +88,8 @@ static inline ce_status launch_refuse(const struct launch *launch, ce_status sta
     return status;
 }
 
-/* For the device's `run`. Any reductions get a copy for each item, and those are merged afterwards. */
+/* For the device's `run`. Any reductions get a copy for each item, and those are merged afterwards, unless
+ * they are tallies. */
 ce_status launch_enqueue(const struct launcher *launcher, struct device *device,
                          const struct task_call *call);
 

@@ -39,7 +39,8 @@ typedef int ce_body_(SchedTask *s, void *rbuf, void *wbuf);
 typedef struct ce_identity_ {
     const char *name;
     uint64_t serial;
-    uint64_t phases; /* what its text says of them */
+    uint64_t phases;  /* what its text says of them */
+    uint64_t tallies; /* and of the outputs that it only adds to */
 } ce_identity_;
 
 typedef struct ce_combiner_ ce_combiner_;

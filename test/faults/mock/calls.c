@@ -8,7 +8,7 @@
 enum { MOST_HELD = 1 << 16 };
 
 Disguise disguise;
-atomic_int unawaited_reads, broken_rules, live_kernels;
+atomic_int unawaited_reads, broken_rules, live_kernels, buffers_filled;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static Plan plan;

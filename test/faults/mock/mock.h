@@ -25,7 +25,7 @@ const char *end_ledger(void);
 
 /* What the device pretends. */
 typedef struct Disguise {
-    bool lacks_fp64, has_own_memory;
+    bool lacks_fp64, has_own_memory, is_gpu;
     atomic_bool terminates_commands;
     const char *version;     /* CL_DEVICE_VERSION, or NULL for its own */
     bool follows_old_device; /* a GPU with OpenCL 1.1 is listed first */
@@ -47,7 +47,7 @@ extern atomic_int unawaited_reads;
 /* How often the library has broken a rule of OpenCL, such as that on a buffer in two queues. */
 extern atomic_int broken_rules;
 
-extern atomic_int live_kernels;
+extern atomic_int live_kernels, buffers_filled;
 
 /* ---- For the mocks ---- */
 

@@ -77,7 +77,8 @@ COMMAND(clEnqueueMarkerWithWaitList, (cl_command_queue q), (q), )
 COMMAND(clEnqueueCopyBuffer, (cl_command_queue q, cl_mem a, cl_mem b, size_t c, size_t d, size_t e),
         (q, a, b, c, d, e), (queues_note_use(q, a, false), queues_note_use(q, b, true)))
 COMMAND(clEnqueueFillBuffer, (cl_command_queue q, cl_mem a, const void *b, size_t c, size_t d, size_t e),
-        (q, a, b, c, d, e), queues_note_use(q, a, true))
+        (q, a, b, c, d, e), buffers_filled += 1;
+        queues_note_use(q, a, true))
 COMMAND(clEnqueueWriteBuffer, (cl_command_queue q, cl_mem a, cl_bool b, size_t c, size_t d, const void *e),
         (q, a, b, c, d, e), queues_note_use(q, a, true))
 #define RECTANGLE const size_t *c, const size_t *d, const size_t *e, size_t f, size_t g, size_t h, size_t j
@@ -189,6 +190,8 @@ MOCK(cl_int, clGetDeviceInfo, cl_device_id device, QUESTION) {
     if ((name == CL_DEVICE_DOUBLE_FP_CONFIG && disguise.lacks_fp64) ||
         (name == CL_DEVICE_HOST_UNIFIED_MEMORY && disguise.has_own_memory))
         memset(value, 0, size);
+    if (name == CL_DEVICE_TYPE && disguise.is_gpu)
+        *(cl_device_type *)value |= CL_DEVICE_TYPE_GPU;
     if (name == CL_DEVICE_VERSION && disguise.version)
         snprintf(value, size, "%s", disguise.version);
     if (name == CL_DEVICE_MAX_MEM_ALLOC_SIZE && disguise.most_storage_bytes)
