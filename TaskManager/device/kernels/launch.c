@@ -22,10 +22,29 @@ static size_t word_bytes(const struct launch *launch, int slice_words) {
                                                (size_t)launch->entry_count);
 }
 
+/* -1 if the entries differ in it. */
+static int64_t shared_stride(const struct call_entry *entries, int count) {
+    for (int i = 1; i < count; i++)
+        if (entries[i].slice.stride_x != entries->slice.stride_x)
+            return -1;
+    return count > 0 ? entries->slice.stride_x : 0;
+}
+
+/* Each further constant is a further kernel to compile, which pays only in the tight loop of a sweep. */
+static int16_t constant_stride(const struct launch *launch, int list) {
+    const struct task_call *call = launch->call;
+    int64_t stride = shared_stride(call->entries, launch->entry_count);
+    if (!launch->sweepers)
+        return stride == 0 || stride == sizeof(float) ? (int16_t)stride : -1;
+    stride = shared_stride(call->entries + list * call->counts[INPUTS], call->counts[list]);
+    return stride >= 0 && stride <= (int64_t)sizeof(double) ? (int16_t)stride : -1;
+}
+
 static struct variant variant_of(const struct launch *launch) {
     const struct task_call *call = launch->call;
     struct variant variant = {.serial = identity_serial(call->definition),
                               .axes = 1,
+                              .strides = {constant_stride(launch, INPUTS), constant_stride(launch, OUTPUTS)},
                               .is_grouped = call_has_groups(call),
                               .tallies = launch->tallies,
                               .wide_tallies = launch->wide_tallies,
@@ -36,12 +55,9 @@ static struct variant variant_of(const struct launch *launch) {
         variant.items[axis] = (int)call->geometry.items[axis];
         variant.axes = call->geometry.groups[axis] > 1 ? axis + 1 : variant.axes;
     }
-    variant.stride = launch->entry_count > 0 && call->entries[0].slice.stride_x ? sizeof(float) : 0;
-    for (int i = 0; i < launch->entry_count; i++) {
+    for (int i = 0; i < launch->entry_count; i++)
         if (variant.slice_words < words_in(&call->entries[i].slice))
             variant.slice_words = words_in(&call->entries[i].slice);
-        variant.stride = call->entries[i].slice.stride_x == variant.stride ? variant.stride : -1;
-    }
     size_t argument_bytes = FIXED_ARGUMENT_BYTES + word_bytes(launch, variant.slice_words) +
                             (size_t)launch->entry_count * sizeof(void *);
     variant.is_packed =

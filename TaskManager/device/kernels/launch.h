@@ -11,7 +11,7 @@ struct variant {
     int counts[LISTS], params; /* 0 if it is packed */
     int items[3];
     int axes;                       /* those up to the last with more than one group */
-    int stride;                     /* the stride_x of every entry, if that is 0 or 4; or else -1 */
+    int16_t strides[LISTS];         /* the stride_x of every entry in the list; or -1 */
     int sweep;                      /* from CE_NO_SWEEP_ on */
     uint16_t tallies, wide_tallies; /* as in the launch */
     int is_grouped, slice_words, is_packed, has_local;

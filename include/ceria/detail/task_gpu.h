@@ -75,8 +75,8 @@ static inline __attribute__((always_inline)) ce_slice ce_slice_(const ce_frame_ 
 #if CE_SLICE_WORDS_
     if (!ce_lacks_(frame, list, i)) {
         CE_WORDS_SPACE_ const int64_t *w = ce_entry_(frame, list, i) + CE_ENTRY_SLICE_;
-        ce_slice slice = {w[0], CE_STRIDE_ >= 0 ? CE_STRIDE_ : w[1], w[2], w[3], w[4], w[5], w[6], w[7],
-                          w[8]};
+        int stride = list ? CE_OUTPUT_STRIDE_ : CE_INPUT_STRIDE_;
+        ce_slice slice = {w[0], stride >= 0 ? stride : w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8]};
         if (CE_SLICE_WORDS_ == CE_LONG_SLICE_WORDS_) {
             slice.planes = w[9], slice.plane_pitch = w[10], slice.halo_planes = w[11];
             slice.width_ = w[12], slice.height_ = w[13];
