@@ -75,7 +75,7 @@ expect_seen '[isTidy(), getComputedStyle(document.body).backgroundColor, surface
 press Tab Tab Tab Tab + ArrowRight
 expect_range '50.0 µs in view* --from 0.035 --to 0.085'
 press ArrowDown ArrowDown
-expect_pick 't3 (task 3): 13.0 µs on SPE 0*'
+expect_pick 't3 (task 3): 13.0 µs on SPE 0*It goes on from DMA get *. Earlier, t3 (task 3) waited to be spawned by the program.'
 press ArrowRight
 expect_pick 'DMA wait for t3 (task 3): 1.00 µs on SPE 0*'
 press c c

@@ -70,6 +70,13 @@ static void draw_runs(FILE *out, const Axis *axis, const Place *place, size_t ro
                 page_colour(0));
 }
 
+/* "+3.2%", or "12.6×". */
+static Short format_lag(double ratio) {
+    Short lag;
+    snprintf(lag.text, sizeof lag.text, ratio < 2 ? "+%.16s" : "%.16s×", (ratio < 2 ? format_fine_percent(ratio - 1) : format_number(ratio)).text);
+    return lag;
+}
+
 /* Its axis spans only the settings near the best, so that a few percent show. */
 void draw_ranking(FILE *out, const void *subject) {
     Ranking ranking = rank_settings(subject, WORK_NS);
@@ -82,13 +89,9 @@ void draw_ranking(FILE *out, const void *subject) {
     }
     Axis axis = linear_axis(least, most, LEFT, RIGHT);
     begin_rows(out, "Time of the work, in each run", &axis, ranking.count, format_time);
-    draw_text(out, PLOT_WIDTH / 2.0, TOP - 16, "middle", "| median    ▸ off the scale");
+    draw_text(out, PLOT_WIDTH / 2.0, TOP - 16, "middle", "● a run, | the median, ▸ off the scale");
     for (size_t i = 0; i < ranking.count; i++) {
-        Short figure = format_time(best);
-        if (i > 0)
-            snprintf(figure.text, sizeof figure.text, "+%.16s",
-                     format_fine_percent(ranking.at[i].ns / best - 1).text);
-        draw_label(out, subject, ranking.at[i].setting, i, figure);
+        draw_label(out, subject, ranking.at[i].setting, i, i == 0 ? format_time(best) : format_lag(ranking.at[i].ns / best));
         draw_runs(out, &axis, &ranking.at[i], i);
     }
     fputs("</svg>\n", out);

@@ -1,7 +1,7 @@
 // Draws the part of the timeline that is in view.
 
 const canvas = document.querySelector('canvas'), pen = canvas.getContext('2d');
-const NARROWEST_BOX = 3, NARROWEST_NAMED = 28, LABEL_GAP = 6, AXIS_HEIGHT = 26, TICK_ROOM = 90;
+const NARROWEST_NAMED = 28, LABEL_GAP = 6, AXIS_HEIGHT = 26, TICK_ROOM = 90;
 const FONT = '12px Helvetica, Arial, sans-serif';
 const bottom = (strip => strip.top + strip.height)(run.strips[run.strips.length - 1]);
 
@@ -52,21 +52,27 @@ function drawBox(strip, span, left, right, ink) {
 /** Stacks each column's colours. `full` is the cover of a full column.
  * @param {Strip} strip @param {Float32Array} cover @param {number} full */
 function drawColumns(strip, cover, full) {
-    const scales = new Float32Array(view.width), tops = new Float32Array(view.width), isUsed = new Uint8Array(COLOURS);
-    for (let column = 0; column < view.width; column++) {
+    const {left, width} = view, base = strip.top + strip.height;
+    const scales = new Float32Array(width), tops = new Float32Array(width);
+    for (let column = 0; column < width; column++) {
         let all = 0;
-        for (let c = 0; c < COLOURS; c++) {
+        for (const c of strip.palette)
             all += cover[column * COLOURS + c];
-            isUsed[c] |= +(cover[column * COLOURS + c] > 0);
-        }
         scales[column] = all && Math.max(strip.least, Math.min(all / full, 1) * strip.height) / all;
     }
-    for (let c = 0; c < COLOURS; c++) {
+    for (const c of strip.palette) {
         pen.fillStyle = run.colours[c].fill;
-        for (let column = 0; isUsed[c] && column < view.width; column++) {
-            const low = Math.round(tops[column]), high = Math.round(tops[column] += cover[column * COLOURS + c] * scales[column]);
+        // Equal neighbours become one rectangle, which a column past the last one ends.
+        for (let column = 0, first = 0, low = 0, high = 0; column <= width; column++) {
+            const below = column < width ? Math.round(tops[column]) : -1;
+            const above = column < width ? Math.round(tops[column] += cover[column * COLOURS + c] * scales[column]) : -1;
+            if (below === low && above === high)
+                continue;
             if (high > low)
-                pen.fillRect(view.left + column, strip.top + strip.height - high, 1, high - low);
+                pen.fillRect(left + first, base - high, column - first, high - low);
+            first = column;
+            low = below;
+            high = above;
         }
     }
 }
@@ -78,7 +84,7 @@ function drawStrip(strip, ink) {
     /** @type {[number, number, number][]} */
     const boxes = [];
     /** @param {number} span @param {number} left @param {number} right */
-    const takes = (span, left, right) => strip.lanes === 1 && right - left >= NARROWEST_BOX && boxes.push([span, left, right]) > 0;
+    const takes = (span, left, right) => strip.lanes === 1 && boxes.push([span, left, right]) > 0;
     strip.tracks.forEach((track, i) => {
         addCover(cover, track, view.from, view.to,
             strip.shape === 'path' ? (bar, left, right) => takes(track.value[bar], left, right) : undefined);
@@ -112,13 +118,17 @@ function drawAxis(ink) {
     }
 }
 
-/** Sizes the canvas for the page and the screen, which clears it. */
+/** Sizes the canvas for the page and the screen, and clears it. */
 function prepareCanvas() {
     const height = bottom + AXIS_HEIGHT, width = canvas.clientWidth;
-    canvas.style.height = `${height}px`;
-    canvas.width = Math.round(width * devicePixelRatio);
-    canvas.height = Math.round(height * devicePixelRatio);
-    pen.scale(devicePixelRatio, devicePixelRatio);
+    const [across, down] = [width, height].map(length => Math.round(length * devicePixelRatio));
+    if (canvas.width !== across || canvas.height !== down) {
+        canvas.style.height = `${height}px`;
+        canvas.width = across;
+        canvas.height = down;
+    }
+    pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    pen.clearRect(0, 0, width, height);
     pen.font = FONT;
     pen.textBaseline = 'middle';
     const widest = run.strips.reduce((most, strip) => Math.max(most, pen.measureText(strip.label).width), 0);

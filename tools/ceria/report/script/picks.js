@@ -102,6 +102,8 @@ const reasons = [
     cause => ['waited for the ', cause],
 ];
 
+const AFTER_NOTHING = 0, AFTER_ITSELF = 3;
+
 /** @param {number} span */
 const reasonOf = span => reasons[spans.reason[span]](spans.cause[span] < 0 ? 'something that is not shown' : spans.cause[span]);
 
@@ -115,6 +117,11 @@ function meanwhile(from, to) {
 function explainSpan({lane, span}) {
     const ready = spans.ready[span], start = spans.start[span], before = span - 1;
     const first = ['It ', ...reasonOf(span), spans.isCritical[span] ? ', and is on the critical path.' : '.'];
+    let origin = span;
+    while (spans.reason[origin] === AFTER_ITSELF && spans.cause[origin] >= 0)
+        origin = spans.cause[origin];
+    if (spans.reason[origin] !== AFTER_ITSELF && origin !== span && spans.reason[origin] !== AFTER_NOTHING)
+        first.push(' Earlier, ', origin, ' ', ...reasonOf(origin), '.');
     if (start === ready)
         return [first];
     const wasTaken = before >= lanes[lane].first && spans.end[before] > ready && isInRun(before);

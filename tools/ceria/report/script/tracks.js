@@ -1,12 +1,13 @@
 // Reads what data.c wrote. Times are nanoseconds from the start of the run.
 
 /**
- * Bars in time order, of which none overlaps another. `sums` has each colour's time in each block of bars.
+ * Bars in time order, of which none overlaps another. Before each block of bars, `sums` has the time so far in each of
+ * the colours in `palette`.
  * @typedef {{start: Float64Array, end: Float64Array, colour: Uint8Array, value?: Uint32Array, isCurve?: boolean,
- *     sums?: Float64Array}} Track
+ *     palette?: number[], sums?: Float64Array}} Track
  * @typedef {{name: string, first: number, end: number, track: Track, strip?: Strip}} Lane
  * @typedef {{shape: string, label: string, firstLane: number, lanes: number, top: number, height: number,
- *     least: number, tracks: Track[]}} Strip
+ *     least: number, tracks: Track[], palette: number[]}} Strip
  */
 
 const byId = (/** @type {string} */ id) => document.getElementById(id);
@@ -14,22 +15,29 @@ const byId = (/** @type {string} */ id) => document.getElementById(id);
 /** @type {{from: number, to: number, curveColour: number, colours: {fill: string, meaning: string}[],
  *     strips: Strip[], texts: string[]}} */
 const run = JSON.parse(byId('description').textContent);
-const COLOURS = run.colours.length, BLOCK = 32;
+const COLOURS = run.colours.length, BLOCK = 16, NARROWEST_BOX = 3;
 
-const nextNumber = (() => {
-    const bytes = atob(byId('numbers').textContent);
-    byId('numbers').remove();
-    let at = 0;
-    return () => {
-        let number = 0;
-        for (let scale = 1; ; scale *= 128) {
-            const byte = bytes.charCodeAt(at++);
-            number += (byte & 127) * scale;
-            if (!(byte & 128))
-                return number;
-        }
-    };
-})();
+/** @param {string} text @returns {Uint8Array} */
+function fromBase64(text) {
+    if ('fromBase64' in Uint8Array)
+        return /** @type {any} */ (Uint8Array).fromBase64(text);
+    const characters = atob(text), bytes = new Uint8Array(characters.length);
+    for (let i = 0; i < bytes.length; i++)
+        bytes[i] = characters.charCodeAt(i);
+    return bytes;
+}
+
+const input = {bytes: fromBase64(byId('numbers').textContent), at: 0};
+byId('numbers').remove();
+
+function nextNumber() {
+    let byte = input.bytes[input.at++], number = byte & 127;
+    for (let scale = 128; byte & 128; scale *= 128) {
+        byte = input.bytes[input.at++];
+        number += (byte & 127) * scale;
+    }
+    return number;
+}
 
 /** Every lane's spans, one lane after another. A cause is a span's index, or -1. */
 const spans = (count => ({
@@ -40,15 +48,20 @@ const spans = (count => ({
     lane: new Uint32Array(count),
 }))(nextNumber());
 
-/** @param {Track} track @param {number} i */
-const weightOf = (track, i) => track.isCurve ? track.value[i] : 1;
-
 /** @param {Track} track */
 function withSums(track) {
-    const blocks = Math.floor(track.start.length / BLOCK);
-    track.sums = new Float64Array(blocks * COLOURS);
-    for (let i = 0; i < blocks * BLOCK; i++)
-        track.sums[Math.floor(i / BLOCK) * COLOURS + track.colour[i]] += (track.end[i] - track.start[i]) * weightOf(track, i);
+    const {start, end, colour, value, isCurve} = track, totals = new Float64Array(COLOURS);
+    for (let i = 0; i < colour.length; i++)
+        totals[colour[i]] = 1;
+    const palette = track.palette = [...totals.keys()].filter(c => totals[c]);
+    const blocks = Math.floor(start.length / BLOCK), sums = track.sums = new Float64Array((blocks + 1) * palette.length);
+    totals.fill(0);
+    for (let block = 1, i = 0; block <= blocks; block++) {
+        for (; i < block * BLOCK; i++)
+            totals[colour[i]] += (end[i] - start[i]) * (isCurve ? value[i] : 1);
+        for (let p = 0; p < palette.length; p++)
+            sums[block * palette.length + p] = totals[palette[p]];
+    }
     return track;
 }
 
@@ -97,9 +110,12 @@ for (let count = nextNumber(), lane = 0; lane < count; lane++)
     lanes.push(readLane(lane, lane ? lanes[lane - 1].end : 0));
 for (const strip of run.strips) {
     strip.tracks = Array.from({length: strip.lanes}, () => readTrack(strip.shape));
-    for (let i = 0; i < strip.lanes && strip.shape === 'lanes'; i++)
-        lanes[strip.firstLane + i].strip = strip;
+    const own = strip.shape === 'lanes' ? lanes.slice(strip.firstLane, strip.firstLane + strip.lanes) : [];
+    for (const lane of own)
+        lane.strip = strip;
+    strip.palette = [...new Set([...strip.tracks, ...own.map(lane => lane.track)].flatMap(track => track.palette))].sort((a, b) => a - b);
 }
+input.bytes = undefined;
 
 /** The first bar that ends after the time, or else their count.
  * @param {Track} track @param {number} time */
@@ -117,21 +133,24 @@ function barAfter(track, time) {
 
 /**
  * Divides the time from `from` to `to` into as many columns as `cover` has, and adds each colour's share of
- * each. A block that lies in one column costs one step, so the cost follows the columns, not the bars.
+ * each. The blocks in one column cost one step, so the cost follows the columns, not the bars.
  * @param {Float32Array} cover @param {Track} track @param {number} from @param {number} to
- * @param {(bar: number, left: number, right: number) => boolean} [takes] may take a bar, to draw it itself
+ * @param {(bar: number, left: number, right: number) => boolean} [takes] may take a wide bar, to draw it itself
  */
 function addCover(cover, track, from, to, takes) {
-    const columns = cover.length / COLOURS, scale = columns / (to - from), {start, end, colour, sums} = track;
+    const columns = cover.length / COLOURS, scale = columns / (to - from);
+    const {start, end, colour, value, isCurve, palette, sums} = track;
     for (let i = barAfter(track, from); i < start.length && start[i] < to; i++) {
         const left = Math.max((start[i] - from) * scale, 0), right = Math.min((end[i] - from) * scale, columns);
         let column = Math.floor(left);
-        if (i % BLOCK === 0 && i + BLOCK <= end.length && start[i] >= from && (end[i + BLOCK - 1] - from) * scale <= column + 1) {
-            for (let c = 0; c < COLOURS; c++)
-                cover[column * COLOURS + c] += sums[i / BLOCK * COLOURS + c] * scale;
-            i += BLOCK - 1;
-        } else if (!takes?.(i, left, right)) {
-            for (const weight = weightOf(track, i); column < right; column++)
+        const edge = from + (column + 1) / scale;
+        if (i % BLOCK === 0 && i + BLOCK <= end.length && start[i] >= from && end[i + BLOCK - 1] <= edge) {
+            const first = i / BLOCK, last = Math.floor(barAfter(track, edge) / BLOCK), count = palette.length;
+            for (let p = 0; p < count; p++)
+                cover[column * COLOURS + palette[p]] += (sums[last * count + p] - sums[first * count + p]) * scale;
+            i = last * BLOCK - 1;
+        } else if (right - left < NARROWEST_BOX || !takes?.(i, left, right)) {
+            for (const weight = isCurve ? value[i] : 1; column < right; column++)
                 cover[column * COLOURS + colour[i]] += (Math.min(right, column + 1) - Math.max(left, column)) * weight;
         }
     }
