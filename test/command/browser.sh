@@ -21,7 +21,6 @@ start_browser() {
     call Target.createTarget '"url":"about:blank"'
     call Target.attachToTarget "\"flatten\":true,\"targetId\":$(jq .result.targetId <<<"$reply")"
     browser_session=$(jq .result.sessionId <<<"$reply")
-    call Page.enable
     call Runtime.enable
     set_screen 1200 1400
 }
@@ -55,8 +54,8 @@ set_screen() {
 
 # Usage: open_page PAGE [SCRIPT]. The JavaScript in that file defines what `see` may use.
 open_page() {
-    send Page.navigate "\"url\":\"file://$(realpath "$1")\""
-    await '"method":"Page.loadEventFired"'
+    call Page.navigate "\"url\":\"file://$(realpath "$1")\""
+    see "document.readyState === 'complete' || new Promise(go => addEventListener('load', go))"
     [[ -z ${2:-} ]] || call Runtime.evaluate "\"expression\":$(jq --raw-input --slurp . "$2")"
 }
 

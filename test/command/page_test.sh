@@ -22,8 +22,8 @@ look
 expect_json seen.json --arg markup "$markup" '.foreign == 0 and (.program | contains($markup)) and
     (.notes | length == 4 and (.[1] | endswith($markup))) and any(.labels[]; . == "cell, <b>")'
 expect_json seen.json '(.rows | length == 27 and (.[2] | .[:3] == ["spe", "steal", "2"] and .[6] == "2.00") and
-    [.[15, 16][-1]] == ["DIFFERS", "FAILED"]) and (.conclusion[1] | contains("It takes --repeat 4")) and
-    (.conclusion[2] | startswith("Not all agree: of 27 settings, 2 gave another result and 2 failed"))'
+    [.[15, 16][-1]] == ["DIFFERS", "FAILED"]) and (.conclusion[2] | contains("It takes --repeat 4")) and
+    (.conclusion[3] | startswith("Not all agree: of 27 settings, 2 gave another result and 2 failed"))'
 # Four curves in each of three plots, without the settings that are wrong. Time falls, and speed-up rises.
 expect_json seen.json '(.curves | map(length) == [range(3) | (6, 6, 4, 4)] and (.[0] | . == unique) and
     (.[4] | . == (unique | reverse))) and .bars == 3 * (1 + 23) and .clipped == [] and .crowded == [] and .scrolls == []'
@@ -44,7 +44,8 @@ mkdir plots downloads
 race 1000 --html page.html --svg plots
 [[ $(head -n 1 out) == 'The fastest setting is spe, 2 workers, fifo: its work takes 6.00 ms, 2.00 times as fast as ppe.' ]] ||
     fail "the conclusion is not first: $(<out)"
-expect_line out '^Next is spe, 2 workers, steal, which takes 2.0% longer. That lead is beyond the noise.$'
+expect_line out '^Next is spe, 2 workers, steal, which takes 2.0% longer.$'
+expect_line out '^That lead is beyond the noise.$'
 expect_line out '^All 3 settings agree on the result.$'
 look
 expect_json seen.json '.clipped == [] and .crowded == [] and (.medians | length == 2 and .[1] - .[0] > 200)'

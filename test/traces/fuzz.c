@@ -82,6 +82,18 @@ static bool read_text(Run *run, Text *text, bool is_sound) {
     return is_read;
 }
 
+static void write_report(FILE *sink, const Report *report, bool draws) {
+    double unexplained = (double)(report->to - report->from), slack = 1e-9 * unexplained;
+    for (Limit limit = 0; limit < LIMITS; limit++)
+        unexplained -= report->limit_ns[limit];
+    assert(-slack <= unexplained && unexplained <= slack);
+    report_print(sink, report);
+    if (draws)
+        report_write_page(sink, report);
+    report_write_dot(sink, report);
+    report_write_csv(sink, report);
+}
+
 static void check_report(const Run *run, bool draws) {
     FILE *sink = allocated(fopen("/dev/null", "w"));
     Report report = report_make(run, 0, INT64_MAX);
@@ -90,11 +102,11 @@ static void check_report(const Run *run, bool draws) {
     FOR_EACH (kind, report.kinds)
         on_path += kind->path_ns;
     assert(on_path == run->path.length_ns);
-    report_print(sink, &report);
-    if (draws)
-        report_write_page(sink, &report);
-    report_write_dot(sink, &report);
-    report_write_csv(sink, &report);
+    write_report(sink, &report, draws);
+    Report part = report_make(run, report.to / 3, report.to / 2);
+    assert(part.work_ns <= report.work_ns && part.path_ns <= report.path_ns);
+    write_report(sink, &part, draws);
+    report_free(&part);
     report_free(&report);
     fclose(sink);
 }

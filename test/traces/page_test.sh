@@ -136,6 +136,10 @@ expect_drawing '.isTidy and (.labels | index("SPE 3968–4095") and index("other
 open_page t.html "$here/page.js"
 click "at('SPE 0–127', 50)"
 expect_seen "isTidy() && text('td').includes('all other kinds') && text('#pick strong')" '"* on SPE [0-9]*"'
+set_screen 390 600
+call Runtime.evaluate '"expression":"scrollTo(0, 0)"'
+press ArrowDown
+expect_seen "(y => y > 0 && y < box(all('#pick')[0]).top)(at('SPE 0–127', 50)[1])" true
 
 echo '  scaling plots'
 expect_status 0 "$ceria" replay --workers 64,1,8 --policies steal,fifo --html t.html t.json

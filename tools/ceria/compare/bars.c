@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 enum {
-    LEFT = 22,
+    LEFT = 28,
     RIGHT = PLOT_WIDTH - 30,
     TOP = 52,
     ROW = 34,
@@ -73,7 +73,8 @@ static void draw_runs(FILE *out, const Axis *axis, const Place *place, size_t ro
 /* "+3.2%", or "12.6×". */
 static Short format_lag(double ratio) {
     Short lag;
-    snprintf(lag.text, sizeof lag.text, ratio < 2 ? "+%.16s" : "%.16s×", (ratio < 2 ? format_fine_percent(ratio - 1) : format_number(ratio)).text);
+    snprintf(lag.text, sizeof lag.text, ratio < 2 ? "+%.16s" : "%.16s×",
+             (ratio < 2 ? format_fine_percent(ratio - 1) : format_number(ratio)).text);
     return lag;
 }
 
@@ -91,7 +92,8 @@ void draw_ranking(FILE *out, const void *subject) {
     begin_rows(out, "Time of the work, in each run", &axis, ranking.count, format_time);
     draw_text(out, PLOT_WIDTH / 2.0, TOP - 16, "middle", "● a run, | the median, ▸ off the scale");
     for (size_t i = 0; i < ranking.count; i++) {
-        draw_label(out, subject, ranking.at[i].setting, i, i == 0 ? format_time(best) : format_lag(ranking.at[i].ns / best));
+        draw_label(out, subject, ranking.at[i].setting, i,
+                   i == 0 ? format_time(best) : format_lag(ranking.at[i].ns / best));
         draw_runs(out, &axis, &ranking.at[i], i);
     }
     fputs("</svg>\n", out);

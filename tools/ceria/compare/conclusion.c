@@ -40,7 +40,7 @@ static void put_winner(FILE *out, const Experiment *experiment, Place best) {
 static void put_lead(FILE *out, const Experiment *experiment, Ranking ranking) {
     const Setting *best = ranking.at[0].setting, *next = ranking.at[1].setting;
     put_label(out, experiment, "Next is ", next);
-    fprintf(out, ", which takes %s longer. ",
+    fprintf(out, ", which takes %s longer.\n",
             format_fine_percent(ranking.at[1].ns / ranking.at[0].ns - 1).text);
     size_t rivals = 0;
     for (size_t i = 1; i < ranking.count; i++)

@@ -29,19 +29,21 @@ Axis linear_axis(double least, double most, double from, double to) {
     return axis;
 }
 
-/* A long axis has ticks only at powers of ten. */
+/* A long axis has ticks only at powers of ten, and a short one has those of a linear axis. */
 Axis logarithmic_axis(double least, double most, double from, double to) {
-    enum { MOST_FINE_STEPS = 9, LEAST_RATIO = 3 };
+    enum { MOST_FINE_STEPS = 9, LEAST_RATIO = 7 };
+    const double margin = fmax(pow(most / least, 0.04), 1.02);
+    Axis axis = {true, least / margin, most * margin, from, to, .tick_count = 0};
     if (most < LEAST_RATIO * least) {
-        Axis axis = linear_axis(least, most, from, to);
-        axis.is_logarithmic = true;
+        Axis even = linear_axis(axis.low, axis.high, from, to);
+        for (int i = 0; i < even.tick_count; i++)
+            if (even.ticks[i] >= axis.low && even.ticks[i] <= axis.high)
+                axis.ticks[axis.tick_count++] = even.ticks[i];
         return axis;
     }
-    int first = first_round_from(least * (1 + 1e-6)) - 1, last = first_round_from(most);
-    last += last == first;
-    Axis axis = {true, round_number(first), round_number(last), from, to, .tick_count = 0};
-    for (int n = first; n <= last && axis.tick_count < MOST_TICKS; n++)
-        if (last - first <= MOST_FINE_STEPS || n % 3 == 0)
+    int first = first_round_from(axis.low), end = first_round_from(axis.high);
+    for (int n = first; n < end && axis.tick_count < MOST_TICKS; n++)
+        if (end - first <= MOST_FINE_STEPS || n % 3 == 0)
             axis.ticks[axis.tick_count++] = round_number(n);
     return axis;
 }

@@ -1,4 +1,4 @@
-/* An axis of a drawing: round ends, round ticks, and where a value lies. */
+/* An axis of a drawing: its ends, round ticks, and where a value lies. */
 #ifndef CERIA_OUTPUT_AXIS_H
 #define CERIA_OUTPUT_AXIS_H
 
@@ -17,7 +17,7 @@ typedef struct Axis {
 /* Its ends are the ticks next to the values, so that small differences show. 0 <= least <= most. */
 Axis linear_axis(double least, double most, double from, double to);
 
-/* 0 < least <= most. A short one has the ticks of a linear one. */
+/* Its ends are just beyond the values. 0 < least <= most. */
 Axis logarithmic_axis(double least, double most, double from, double to);
 
 double place_on(const Axis *axis, double value);

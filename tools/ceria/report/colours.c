@@ -47,6 +47,8 @@ const char *colour_meaning(const Report *report, int colour) {
         return report->limit_ns[limit] > 0 ? limit_name(limit) : NULL;
     }
     const char *meaning = meaning_in_rows(report, colour);
+    if (meaning)
+        return meaning;
     FOR_EACH (kind, report->kinds)
         if (kind->colour == colour && kind->work_ns > 0)
             meaning = colour == COLOUR_OTHER           ? "other tasks"

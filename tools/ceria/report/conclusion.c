@@ -83,7 +83,10 @@ static void put_advice(FILE *out, const Report *report, Limit limit) {
         fprintf(out, "The program's threads work for %s, which is %s a task.\n",
                 format_time((double)report->kinds.at[0].work_ns).text,
                 format_time((double)report->kinds.at[0].work_ns / report->tasks).text);
-    else if (limit == LIMIT_TRANSFERS || limit == LIMIT_BUILDS || limit == LIMIT_SCHEDULING)
+    else if (limit == LIMIT_SCHEDULING)
+        fputs("The usual causes are tiny tasks, a poor placement, or other programs on the same CPUs.\n",
+              out);
+    else if (limit == LIMIT_TRANSFERS || limit == LIMIT_BUILDS)
         fprintf(out, "The rest of the run takes %s.\n", format_time(elapsed - report->limit_ns[limit]).text);
 }
 

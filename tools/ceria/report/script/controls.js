@@ -97,8 +97,12 @@ function changeLane(direction) {
     let lane = picked ? picked.lane + direction : 0;
     while (lanes[lane] && !lanes[lane].strip)
         lane += direction;
-    if (lanes[lane])
-        choose(pickInLane(lane, focusTime(), 0));
+    if (!lanes[lane])
+        return;
+    choose(pickInLane(lane, focusTime(), 0));
+    // On a tall timeline the lane may be above the screen, or under the explanation.
+    const {top, height} = lanes[lane].strip, y = canvas.getBoundingClientRect().top + top;
+    scrollBy(0, Math.min(y - height, 0) || Math.max(y + 2 * height + byId('pick').offsetHeight - innerHeight, 0));
 }
 
 function goToCause() {

@@ -1,7 +1,7 @@
 // Draws the part of the timeline that is in view.
 
 const canvas = document.querySelector('canvas'), pen = canvas.getContext('2d');
-const NARROWEST_NAMED = 28, LABEL_GAP = 6, AXIS_HEIGHT = 26, TICK_ROOM = 90;
+const NARROWEST_NAMED = 42, LABEL_GAP = 6, AXIS_HEIGHT = 26, TICK_ROOM = 90;
 const FONT = '12px Helvetica, Arial, sans-serif';
 const bottom = (strip => strip.top + strip.height)(run.strips[run.strips.length - 1]);
 

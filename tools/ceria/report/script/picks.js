@@ -133,7 +133,7 @@ function explainSpan({lane, span}) {
 function explainGap(pick) {
     const {lane, span} = pick, {start, end} = timesOf(pick), {strip} = lanes[lane];
     const standingBy = listShares(strip.tracks[lane - strip.firstLane], start, end);
-    const last = [standingBy && `Another thread had its CPU, so it was ${standingBy}.`, ...meanwhile(start, end)];
+    const last = [standingBy && `While another thread had its CPU, it was ${standingBy}.`, ...meanwhile(start, end)];
     if (span === lanes[lane].end)
         return [[lane === 0 ? 'The program waited for the rest of the run.' : 'Nothing more ran on this lane.'], last];
     const ready = spans.ready[span], delay = formatTime(spans.start[span] - ready);
