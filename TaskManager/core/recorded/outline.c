@@ -215,6 +215,8 @@ struct standing {
 };
 
 static int compare_bytes(const struct use *a, const struct use *b) {
+    if (a->bytes.start != b->bytes.start)
+        return a->bytes.start < b->bytes.start ? -1 : 1;
     return memcmp(&a->bytes, &b->bytes, sizeof a->bytes);
 }
 

@@ -41,12 +41,20 @@ static uint32_t most_parts(const struct ce_task *task, int workers) {
 
 /* ---- Which strand ---- */
 
-static uint32_t count_parts(const struct plan_order *order, uint32_t node) {
-    if (order->layout != SIDE_BY_SIDE || node >= order->outline->task_count ||
-        !is_self_contained(order->descriptions[node]))
-        return 1;
-    return (uint32_t)ce_least_(most_parts(order->descriptions[node], order->workers),
-                               1 + order->costs[node] / WORTHWHILE_PART_NS);
+static void count_parts(const struct plan_order *order, uint32_t number, struct placed_node *node) {
+    node->part_count = 1;
+    if (number >= order->outline->task_count)
+        return;
+    struct ce_task *task = order->descriptions[number];
+    node->most_parts = most_parts(task, order->workers);
+    if (order->layout == SIDE_BY_SIDE && is_self_contained(task))
+        node->part_count =
+            (uint32_t)ce_least_(node->most_parts, 1 + order->costs[number] / WORTHWHILE_PART_NS);
+    node->part_count += node->has_merge = node->part_count > 1 && task->details->options.reduces;
+}
+
+static uint32_t count_shares(const struct placed_node *node) {
+    return node->part_count - node->has_merge;
 }
 
 static bool sort_by_level(struct planner *planner) {
@@ -76,7 +84,7 @@ static bool are_alike(const struct planner *planner, const uint32_t *nodes, uint
         total += cost;
         whole++;
     }
-    return whole <= planner->order->workers || most <= 2 * total / whole + MAX_WORTHWHILE_BODY_NS;
+    return whole <= planner->order->workers || (most - MAX_WORTHWHILE_BODY_NS) * whole <= 2 * total;
 }
 
 static void deal_level(struct planner *planner, const uint32_t *nodes, uint32_t count) {
@@ -94,8 +102,10 @@ static void deal_level(struct planner *planner, const uint32_t *nodes, uint32_t 
                                                          : 0.25 / strands;
     for (uint32_t i = 0; i < count; i++) {
         struct placed_node *node = &planner->plan->nodes[nodes[i]];
-        for (uint32_t part = 0; node->part_count > 1 && part < node->part_count; part++)
-            node->parts[part].strand = node->part_count == strands ? part : next_strand++ % strands;
+        for (uint32_t part = 0; node->part_count > 1 && part < count_shares(node); part++)
+            node->parts[part].strand = count_shares(node) == strands ? part : next_strand++ % strands;
+        if (node->has_merge)
+            node->parts[count_shares(node)].strand = node->parts->strand;
         if (node->part_count > 1)
             continue;
         double weight = is_even ? 1 : 1 + (double)planner->order->costs[nodes[i]];
@@ -172,6 +182,28 @@ static bool arrange(struct planner *planner) {
 
 /* ---- Steps and waits ---- */
 
+static bool make_parts(struct plan *plan, struct stock *stock, struct placed_node *node,
+                       struct ce_task *task) {
+    size_t copy_bytes = reduction_all_copy_bytes(task);
+    if (node->has_merge && !(node->copies = memory_allocate(count_shares(node) * copy_bytes)))
+        return false;
+    const struct step whole = *plan_step(plan, *node->parts);
+    for (uint32_t i = 0; i < node->part_count; i++) {
+        struct step *step = plan_step(plan, node->parts[i]);
+        *step = (struct step){.node = whole.node,
+                              .entrance = whole.entrance,
+                              .is_first_part = i == 0,
+                              .merges = i == count_shares(node)};
+        if (!step->merges) {
+            step->units = split_part(whole.units, (int)i, (int)count_shares(node));
+            step->copy = node->has_merge ? node->copies + i * copy_bytes : NULL;
+        }
+        if (i > 0 && !(step->task = plan_copy_task(stock, task_scope(task), task)))
+            return false;
+    }
+    return true;
+}
+
 static bool make_steps(struct planner *planner, struct stock *stock) {
     const struct plan_order *order = planner->order;
     struct plan *plan = planner->plan;
@@ -182,26 +214,18 @@ static bool make_steps(struct planner *planner, struct stock *stock) {
         plan->busy_count += planner->lengths[i] > 0;
     }
     for (uint32_t number = 0; number < planner->outline->node_count; number++) {
-        struct placed_node *node = &plan->nodes[number];
-        struct ce_task *task = number < planner->outline->task_count ? order->descriptions[number] : NULL;
-        for (uint32_t i = 0; i < node->part_count; i++) {
-            struct step *step = plan_step(plan, node->parts[i]);
-            *step = (struct step){.node = number,
-                                  .entrance = planner->outline->nodes[number].entrance,
-                                  .is_first_part = i == 0};
-            if (!task)
-                continue;
-            step->is_handed_out =
-                !is_self_contained(task) || (order->layout == EACH_ALONE && units_of(task) > 1);
-            node->most_parts = most_parts(task, order->workers);
-            step->units = (struct piece){0, units_of(task)};
-            if (node->part_count > 1) {
-                step->units = split_part(step->units, (int)i, (int)node->part_count);
-                step->merging = &node->merging;
-            }
-            if (i > 0 && !(step->task = plan_copy_task(stock, task_scope(task), task)))
-                return false;
-        }
+        struct step *step = plan_first_step(plan, number);
+        *step = (struct step){.node = number,
+                              .entrance = planner->outline->nodes[number].entrance,
+                              .is_first_part = true,
+                              .is_whole = true};
+        if (number >= planner->outline->task_count)
+            continue;
+        struct ce_task *task = order->descriptions[number];
+        step->is_handed_out = !is_self_contained(task) || (order->layout == EACH_ALONE && units_of(task) > 1);
+        step->units = (struct piece){0, units_of(task)};
+        if (plan->nodes[number].part_count > 1 && !make_parts(plan, stock, &plan->nodes[number], task))
+            return false;
     }
     return true;
 }
@@ -231,18 +255,28 @@ static bool add_wait(struct plan *plan, struct wait_list *list, struct part_of_n
     return true;
 }
 
+static bool await_parts(struct plan *plan, struct wait_list *list, uint32_t strand,
+                        const struct placed_node *node, uint32_t first, bool is_carried) {
+    for (const struct part_of_node *part = node->parts + first; part < node->parts + node->part_count; part++)
+        if (part->strand != strand && !add_wait(plan, list, *part, is_carried))
+            return false;
+    return true;
+}
+
+/* A merge follows the other parts, and so stands for them. */
 static bool add_waits(const struct planner *planner, struct wait_list *list, uint32_t strand,
                       struct step *step) {
+    struct plan *plan = planner->plan;
     list->first_of_step = list->count;
-    for (uint32_t i = 0; i < planner->outline->nodes[step->node].predecessor_count; i++) {
+    bool fits = !step->merges || await_parts(plan, list, strand, &plan->nodes[step->node], 0, false);
+    for (uint32_t i = 0; i < planner->outline->nodes[step->node].predecessor_count && fits; i++) {
         node_edge p = outline_predecessors(planner->outline, step->node)[i];
-        const struct placed_node *node = &planner->plan->nodes[predecessor_node(p)];
-        for (const struct part_of_node *part = node->parts; part < node->parts + node->part_count; part++)
-            if (part->strand != strand && !add_wait(planner->plan, list, *part, predecessor_is_carried(p)))
-                return false;
+        const struct placed_node *node = &plan->nodes[predecessor_node(p)];
+        fits = await_parts(plan, list, strand, node, node->has_merge ? count_shares(node) : 0,
+                           predecessor_is_carried(p));
     }
     step->wait_count = (uint32_t)(list->count - list->first_of_step);
-    return true;
+    return fits;
 }
 
 static bool make_waits(const struct planner *planner) {
@@ -275,8 +309,8 @@ static bool allocate_arrays(struct planner *planner) {
     if (!(plan->nodes = calloc(count, sizeof *plan->nodes)))
         return false;
     size_t steps = 0;
-    for (uint32_t node = 0; node < count; node++)
-        steps += plan->nodes[node].part_count = count_parts(order, node);
+    for (; plan->node_count < count; steps += plan->nodes[plan->node_count++].part_count)
+        count_parts(order, plan->node_count, &plan->nodes[plan->node_count]);
     plan->strands = memory_allocate_zeroed(plan->strand_count * sizeof *plan->strands);
     plan->steps = memory_allocate_zeroed(steps * sizeof *plan->steps);
     plan->parts = calloc(steps, sizeof *plan->parts);
@@ -311,6 +345,8 @@ void plan_destroy(struct plan *plan, struct stock *stock) {
     for (uint32_t i = 0; plan->strands && i < plan->strand_count; i++)
         if (plan->strands[i].task)
             task_retire(stock, plan->strands[i].task);
+    for (uint32_t i = 0; i < plan->node_count; i++)
+        free(plan->nodes[i].copies);
     free(plan->strands);
     free(plan->steps);
     free(plan->waits);

@@ -26,10 +26,10 @@ struct step {
     const struct wait *waits;
     uint32_t wait_count, node, entrance;
     bool is_handed_out; /* as a job of its own, which the strand then waits for */
-    bool is_first_part;
+    bool is_first_part, is_whole, merges;
     struct piece units;
-    struct lock *merging; /* NULL unless there are other parts */
-    int64_t ns;           /* in the latest timed run */
+    char *copy; /* of the reductions, in a part; or NULL */
+    int64_t ns; /* in the latest timed run */
 };
 
 struct strand {
@@ -59,13 +59,16 @@ struct part_of_node {
 struct placed_node {
     struct part_of_node *parts;
     uint32_t part_count, most_parts; /* the second: how many of the workers could share it */
-    struct lock merging;
+    /* An index space that reduces has a copy for each part, and one more part that merges them. */
+    bool has_merge;
+    char *copies;
 };
 
 struct plan {
     struct progress opened; /* how many of its runs are, or have been, open */
     _Alignas(FALSE_SHARING_BYTES) enum plan_layout layout;
     uint32_t strand_count, busy_count; /* all, and those with steps */
+    uint32_t node_count;
     size_t step_count;
     struct strand *strands;
     struct step *steps;

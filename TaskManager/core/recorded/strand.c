@@ -3,6 +3,7 @@
 #include "core/cpu/run.h"
 #include "core/cpu/view.h"
 #include "core/graph/edges.h"
+#include "core/task/reduce.h"
 #include "os/clock.h"
 
 /* ---- Waiting ---- */
@@ -196,11 +197,23 @@ RARE static void take_failure(struct worker *self, struct strand *strand, struct
     failure_detach(task);
 }
 
+APART static void merge_copies(const struct placed_node *node, struct ce_task *task) {
+    size_t bytes = reduction_all_copy_bytes(task);
+    const char *copy = node->copies, *end = copy + (node->part_count - 1) * bytes;
+    for (const char *line = copy; line < end; line += MEMORY_ALIGNMENT)
+        __builtin_prefetch(line);
+    while (copy < end)
+        for (uint32_t i = 0; i < task->counts[OUTPUTS]; copy += reduction_copy_bytes(task, i++))
+            if (reduction_copy_bytes(task, i) > 0)
+                reduction_merge(reduction_of(task_mode(task, OUTPUTS, i)), task_buffers(task, OUTPUTS)[i],
+                                copy);
+}
+
 APART static void run_units(struct worker *self, const struct step *step) {
     struct view view;
     if (step->is_first_part)
         worker_count_task(self);
-    if (step->units.end == 0 || !view_open(&view, self, step->task, step->merging))
+    if (step->units.end == 0 || !view_open_on(&view, self, step->task, step->copy, step->copy))
         return;
     view_run(&view, self, step->units.first, step->units.end);
     view_close(&view, self);
@@ -210,6 +223,8 @@ static inline void run_here(struct worker *self, struct strand *strand, struct s
     int64_t start_ns = UNLIKELY(strand->run->is_timed) ? rough_clock_ns() : 0;
     if (step->task->job.kind == JOB_PLAIN)
         run_plain_body(self, step->task);
+    else if (step->merges)
+        merge_copies(&strand->plan->nodes[step->node], step->task);
     else
         run_units(self, step);
     if (UNLIKELY(start_ns))
@@ -265,9 +280,11 @@ static inline void prefetch_steps(const struct strand *strand) {
     __builtin_prefetch(step + AHEAD);
     for (size_t at = 0; step->task && at < sizeof(struct ce_task); at += 64)
         __builtin_prefetch((const char *)step->task + at);
-    const struct ce_task *next = strand->next[1].task;
-    for (size_t at = 0; next && UNLIKELY(next->details) && at < sizeof(struct details); at += 64)
-        __builtin_prefetch((const char *)next->details + at);
+    const struct ce_task *soon = strand->next[2].task, *next = strand->next[1].task;
+    for (size_t at = 0; soon && UNLIKELY(soon->details) && at < sizeof(struct details); at += 64)
+        __builtin_prefetch((const char *)soon->details + at);
+    if (next && UNLIKELY(next->details))
+        __builtin_prefetch(next->details->lists[INPUTS].buffers);
 }
 
 static inline void pass_step(struct strand *strand) {
@@ -296,13 +313,13 @@ static inline bool walk(struct worker *self, struct strand *strand, struct job *
         if (UNLIKELY(run_has_troubles(run) || task_failure(run->task)) &&
             !run_admits(run, &self->spawner.stock, step->node))
             continue;
-        if (UNLIKELY(atomic_load_explicit(&self->is_watched, memory_order_relaxed)) && step->task)
+        if (UNLIKELY(!step->task))
+            continue;
+        if (UNLIKELY(atomic_load_explicit(&self->is_watched, memory_order_relaxed)))
             step->task->job.sequence = run->task->job.sequence; /* for task_is_called_off */
         if (UNLIKELY(step->is_handed_out))
             return *job = hand_out(self, strand, step->task), false;
-        if (UNLIKELY(!step->task))
-            continue;
-        if (step->wait_count > 0 && !step->merging)
+        if (step->wait_count > 0 && step->is_whole)
             prefetch_entries(step->task);
         run_here(self, strand, step);
     }
