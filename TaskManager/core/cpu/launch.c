@@ -114,7 +114,7 @@ static void prefetch_description(const struct part *part) {
 static bool open_view(struct view *view, struct worker *self, const struct part *part, bool is_first) {
     const struct part_plan *plan = &part->plan;
     if (LIKELY(!plan->copies))
-        return view_open(view, self, plan->task, NULL);
+        return view_open(view, self, plan->task);
     bool in_place = is_first && (plan->part_count == 1 || (plan->copy_ns && part == plan->parts->at));
     return copies_open_view(plan->copies, view, self, in_place);
 }
@@ -336,7 +336,7 @@ static void run_alone(struct worker *self, struct ce_task *task) {
     if (UNLIKELY(task->details->options.reduces) && run_in_shares(self, task, all))
         return;
     struct view view;
-    if (all.end == 0 || !view_open(&view, self, task, NULL))
+    if (all.end == 0 || !view_open(&view, self, task))
         return;
     int64_t start_ns = is_timed ? rough_clock_ns() : 0;
     view_run(&view, self, all.first, all.end);

@@ -80,7 +80,7 @@ RARE bool view_refuse_for_memory(struct ce_task *task) {
 }
 
 /* The workspace holds the origins, the same moved to the current row, the targets, local memory, spread
- * entries, any copies of its own, and the totals. A local store has its own local memory, and that room then
+ * entries, and the totals. A local store has its own local memory, and that room then
  * holds the entries for it. */
 static bool lay_out(struct view *view, struct worker *self, struct ce_task *task, char *copies,
                     bool are_new) {
@@ -93,8 +93,7 @@ static bool lay_out(struct view *view, struct worker *self, struct ce_task *task
     size_t local_bytes = UNLIKELY(options->runs_in_store) ? task_entry_count(task) * sizeof(struct call_entry)
                                                           : options->local_bytes;
     size_t spread_at = local_at + aligned(local_bytes),
-           copies_at = spread_at + aligned(form_spread_bytes(&form));
-    size_t totals_at = copies_at + (view->merging ? reduction_all_copy_bytes(task) : 0);
+           totals_at = spread_at + aligned(form_spread_bytes(&form));
     size_t total_bytes =
         has_blocks(view) ? reduction_all_copy_bytes(task) / sizeof(float) * sizeof(double) : 0;
     view->workspace = workspace_take(self, totals_at + total_bytes);
@@ -105,7 +104,7 @@ static bool lay_out(struct view *view, struct worker *self, struct ce_task *task
     view->totals = (void *)(view->workspace.memory + totals_at);
     find_origins(view);
     if (UNLIKELY(options->reduces))
-        find_targets(view, view->merging ? view->workspace.memory + copies_at : copies, are_new);
+        find_targets(view, copies, are_new);
     if (UNLIKELY(form.strip))
         form_spread(&form, task, view->origins, view->workspace.memory + spread_at);
     view->buffers = view->origins + (options->is_sliced ? task_entry_count(task) : 0);
@@ -122,28 +121,20 @@ static bool lay_out(struct view *view, struct worker *self, struct ce_task *task
     return true;
 }
 
-static bool open_on_host(struct view *view, struct worker *self, struct ce_task *task, char *copies,
-                         bool are_new) {
+bool view_open_on(struct view *view, struct worker *self, struct ce_task *task, char *copies, bool are_new) {
     view->definition = cpu_version_of(task->definition); /* the placer leaves a task its portable one */
     view->located = NULL;
     return lay_out(view, self, task, copies, are_new);
 }
 
-HOT bool view_open(struct view *view, struct worker *self, struct ce_task *task, struct lock *merging) {
-    view->merging = task->details->options.reduces ? merging : NULL;
-    return open_on_host(view, self, task, NULL, view->merging);
-}
-
-bool view_open_on(struct view *view, struct worker *self, struct ce_task *task, char *copies, bool are_new) {
-    view->merging = NULL;
-    return open_on_host(view, self, task, copies, are_new);
+HOT bool view_open(struct view *view, struct worker *self, struct ce_task *task) {
+    return view_open_on(view, self, task, NULL, false);
 }
 
 bool view_open_located(struct view *view, struct worker *self, struct ce_task *task,
                        const struct task_call *call) {
     view->definition = call->definition;
     view->located = call->entries;
-    view->merging = NULL;
     bool has_opened = lay_out(view, self, task, NULL, false);
     view->call.worker = call->worker;
     return has_opened;
@@ -236,18 +227,9 @@ bool view_run(struct view *view, struct worker *self, int64_t first, int64_t end
 }
 
 APART static void finish_reductions(struct view *view) {
-    struct ce_task *task = view->task;
     collect(view, false);
     if (view->has_totals)
         end_block(view, true);
-    if (!view->merging)
-        return;
-    lock_take(view->merging);
-    for (uint32_t i = 0; i < task->counts[OUTPUTS]; i++)
-        if (is_reduction(task, i))
-            reduction_merge(reduction_of(task_mode(task, OUTPUTS, i)), buffer_of(view, OUTPUTS, i),
-                            view->targets[i].base);
-    lock_give(view->merging);
 }
 
 void view_close(struct view *view, struct worker *self) {

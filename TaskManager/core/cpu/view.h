@@ -13,7 +13,6 @@ struct view {
     ce_buffer_ *origins; /* each entry's start for this thread: the inputs, then the outputs */
     ce_buffer_ *buffers; /* the same, moved to the current row if there are slices */
     ce_buffer_ *targets; /* in a task that reduces: for each output, the copy that this thread updates */
-    struct lock *merging;
     int64_t block_units; /* see reduction_block_units */
     double *totals;      /* for each float of those copies, its blocks so far */
     bool has_totals;
@@ -21,9 +20,8 @@ struct view {
     int64_t units_run;
 };
 
-/* False, with the task failed, if memory runs out. With a lock, the thread has copies of the reductions,
- * which view_close merges under it. */
-bool view_open(struct view *view, struct worker *self, struct ce_task *task, struct lock *merging);
+/* False, with the task failed, if memory runs out. */
+bool view_open(struct view *view, struct worker *self, struct ce_task *task);
 
 /* The same with the caller's copies, laid out by reduction_copy_bytes. It fills them first if they `are_new`.
  */

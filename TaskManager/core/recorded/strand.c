@@ -213,7 +213,7 @@ APART static void run_units(struct worker *self, const struct step *step) {
     struct view view;
     if (step->is_first_part)
         worker_count_task(self);
-    if (step->units.end == 0 || !view_open_on(&view, self, step->task, step->copy, step->copy))
+    if (step->units.end == 0 || !view_open_on(&view, self, step->task, step->copy, step->copy != NULL))
         return;
     view_run(&view, self, step->units.first, step->units.end);
     view_close(&view, self);
