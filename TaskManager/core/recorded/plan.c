@@ -73,7 +73,6 @@ static bool sort_by_level(struct planner *planner) {
     return true;
 }
 
-/* Times that differ by noise would move the cuts from level to level, and the data with them. */
 static bool are_alike(const struct planner *planner, const uint32_t *nodes, uint32_t count) {
     int64_t most = 0, total = 0, whole = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -84,7 +83,7 @@ static bool are_alike(const struct planner *planner, const uint32_t *nodes, uint
         total += cost;
         whole++;
     }
-    return whole <= planner->order->workers || (most - MAX_WORTHWHILE_BODY_NS) * whole <= 2 * total;
+    return !planner->order->weighs || whole <= planner->order->workers || costs_are_alike(most, total, whole);
 }
 
 static void deal_level(struct planner *planner, const uint32_t *nodes, uint32_t count) {
@@ -133,7 +132,7 @@ static void deal(struct planner *planner) {
         if (planner->by_level[first] < outline->task_count)
             deal_level(planner, planner->by_level + first, end - first);
     }
-    for (uint32_t node = 0; node < outline->node_count; node++) {
+    for (uint32_t node = 0; node < planner->plan->node_count; node++) {
         for (uint32_t i = 0; i < outline->nodes[node].predecessor_count; i++) {
             uint32_t other = predecessor_node(outline_predecessors(outline, node)[i]);
             planner->is_awaited[other] |= placed[other].parts->strand != placed[node].parts->strand;
@@ -306,7 +305,7 @@ static bool allocate_arrays(struct planner *planner) {
     plan->strand_count = order->layout == EACH_ALONE   ? count
                          : order->layout == ALL_IN_ONE ? 1
                                                        : (uint32_t)order->workers;
-    if (!(plan->nodes = calloc(count, sizeof *plan->nodes)))
+    if (!(plan->nodes = memory_allocate_zeroed(count * sizeof *plan->nodes)))
         return false;
     size_t steps = 0;
     for (; plan->node_count < count; steps += plan->nodes[plan->node_count++].part_count)
@@ -320,7 +319,7 @@ static bool allocate_arrays(struct planner *planner) {
     if (!plan->strands || !plan->steps || !plan->parts || !planner->by_level || !planner->is_awaited ||
         !planner->lengths)
         return false;
-    for (uint32_t node = 0; node < count; plan->step_count += plan->nodes[node++].part_count)
+    for (uint32_t node = 0; node < plan->node_count; plan->step_count += plan->nodes[node++].part_count)
         plan->nodes[node].parts = plan->parts + plan->step_count;
     return true;
 }

@@ -83,12 +83,18 @@ struct plan_order {
     const int64_t *costs;                /* of each, in nanoseconds; only SIDE_BY_SIDE reads them */
     enum plan_layout layout;
     int workers;
+    bool weighs; /* the tasks of a level by their costs; or else it counts them */
 };
 
 /* The strands are left for strands_begin, and the task of each first step for the caller. NULL if memory runs
  * out. */
 struct plan *plan_create(struct stock *stock, const struct plan_order *order);
 void plan_destroy(struct plan *plan, struct stock *stock);
+
+/* Times that differ by noise would move the cuts from level to level, and the data with them. */
+static inline bool costs_are_alike(int64_t most_ns, int64_t total_ns, int64_t count) {
+    return (most_ns - MAX_WORTHWHILE_BODY_NS) * count <= 2 * total_ns;
+}
 
 /* A copy for a step, or NULL if memory runs out. */
 struct ce_task *plan_copy_task(struct stock *stock, struct scope *scope, const struct ce_task *description);

@@ -8,8 +8,12 @@
 /* Takes a task for each node, unless memory runs out and it returns NULL. */
 static struct plan *make_plan(struct player *player, struct stock *stock, struct ce_task *const *tasks) {
     const struct outline *outline = &player->series.outline;
-    struct plan_order order = {outline, tasks, player->tempo.costs, player->next_layout,
-                               player->tempo.workers};
+    struct plan_order order = {outline,
+                               tasks,
+                               player->tempo.costs,
+                               player->next_layout,
+                               player->tempo.workers,
+                               player->tempo.weighs};
     struct plan *plan = plan_create(stock, &order);
     if (plan && !strands_begin(plan, stock, player->scope, player->last_ended))
         return plan_destroy(plan, stock), NULL;

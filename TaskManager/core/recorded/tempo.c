@@ -26,7 +26,8 @@ bool tempo_wants_times(const struct tempo *tempo, const struct plan *plan) {
 }
 
 struct load {
-    int64_t ns, steps; /* the most that it could be cut into */
+    int64_t ns, steps;  /* the most that it could be cut into */
+    int64_t longest_ns; /* of those */
 };
 
 static struct load gather_costs(struct tempo *tempo, const struct plan *plan, uint32_t tasks) {
@@ -38,6 +39,8 @@ static struct load gather_costs(struct tempo *tempo, const struct plan *plan, ui
             ns += plan_step(plan, node->parts[part])->ns;
         load.ns += tempo->costs[i] = tempo->samples[i] ? ce_least_(tempo->samples[i], ns) : ns;
         load.steps += node->most_parts;
+        if (tempo->costs[i] > load.longest_ns * node->most_parts)
+            load.longest_ns = tempo->costs[i] / node->most_parts;
         tempo->samples[i] = ns;
     }
     return load;
@@ -95,14 +98,19 @@ bool tempo_review(struct tempo *tempo, const struct plan *plan, uint32_t tasks, 
         tempo->previous_run_ns = 0;
     }
     own->run_ns = tempo->previous_run_ns ? ce_least_(run_ns, tempo->previous_run_ns) : run_ns;
+    tempo->best_run_ns = tempo->previous_run_ns ? ce_least_(run_ns, tempo->best_run_ns) : run_ns;
     tempo->previous_run_ns = run_ns;
     tempo->busy_ns += 1 + tempo->period_ns;
     own->stands_until =
         is_first ? 0 : tempo->busy_ns + RETRIAL_FACTOR * (tempo->plan_ns + load.steps * LONE_STEP_NS);
     tempo->period_ns = tempo->period_runs = 0;
     *layout = choose(tempo, plan->layout, load);
-    if (*layout == plan->layout && (*layout != SIDE_BY_SIDE || !differs(load, tempo->planned_ns)))
+    bool weighs = !is_first && !costs_are_alike(load.longest_ns, load.ns, load.steps);
+    if (*layout == plan->layout &&
+        (*layout != SIDE_BY_SIDE || (!differs(load, tempo->planned_ns) && (tempo->weighs || !weighs))))
         return false;
+    own->run_ns = tempo->best_run_ns; /* so that a spell of noise does not banish it */
+    tempo->weighs = weighs;
     tempo->planned_ns = load.ns;
     return true;
 }

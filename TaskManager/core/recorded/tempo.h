@@ -15,6 +15,8 @@ struct tempo {
     int64_t period_ns, period_runs, periods; /* the last counts those under this plan */
     int64_t plan_ns;                         /* of the periods of its trial */
     int64_t previous_run_ns;                 /* the mean in the period before */
+    int64_t best_run_ns;                     /* and the least in any under this plan */
+    bool weighs; /* see plan_order; only times that have come twice count for that */
     struct trial {
         int64_t run_ns;       /* 0 if it is not known */
         int64_t stands_until; /* on `busy_ns` */
