@@ -33,6 +33,12 @@ sed -i 's/"overwrite",//' t.json
 expect_us 184
 expect_moved 1 480000
 
+# Of a tile, only its rows move: 100 of 1000 bytes, in a matrix with a pitch of 9000.
+declaring 'spawn(1; 0; {declares: ["gpu", "in", 0, 892000, "slice", 0, 0, 0, 0, 1000, 100, 9000, 0, 0, 0, 0, 0, 1000, 100]}),
+    kernel(1; 0; 100), wait(0; 100)'
+expect_us 216 "${links[@]}"
+expect_moved 1 100000
+
 echo '  more GPUs'
 declaring '(range(4) | spawn(. + 1; 0; {declares: ["gpu"]}), kernel(. + 1; 1000 * .; 1000) | t), wait(0.001; 4000)'
 expect_us 4010
@@ -122,6 +128,11 @@ expect_json replayed.json -c '[.traceEvents[] | select(.cat == "task") | .pid] |
 mv replayed.json t.json
 expect_us 1220 "${links[@]}"
 expect_us 2000 --ranks 1
+# Three arrivals that were noticed together took 30 µs in all.
+declaring 'lane(5; "link"; "Arrivals"), spawn(1; 0), run(1; 30; 1), slice("transfer"; "download"; 5; 0; 29.998; {id: 1, bytes: 50000}),
+    slice("transfer"; "download"; 5; 29.998, 29.999; 0.001; {id: 1, bytes: 50000})'
+expect_status 0 "$ceria" replay --ranks 2 t.json
+expect_line out '^Links between ranks: 0 ns a transfer and 5.00 GB/s, as recorded'
 # An index space is split, and its pieces come home one after another.
 declaring 'spawn(1; 0; {indices: 400, declares: ["out", 0, 400000, "slice", 0, 1000, 0, 0, 1000, "overwrite"]}),
     run(1; 0; 4000; 1; {indices: 400}), wait(0; 4000)'

@@ -15,13 +15,13 @@ static int64_t after(int64_t start, double ns) {
 }
 
 /* A search gives up after so many, and then waits for all the earlier ones too. */
-static int64_t arrival_ns(const Site *site, struct range range, int64_t ns) {
+static int64_t arrival_ns(const Site *site, const struct footprint *bytes, int64_t ns) {
     enum { MOST_COMPARISONS = 256 };
     for (uint32_t i = site->arrivals.count; i > 0 && site->arrivals.at[i - 1].latest_ns > ns; i--) {
         const Arrival *arrival = &site->arrivals.at[i - 1];
         if (site->arrivals.count - i == MOST_COMPARISONS)
             return arrival->latest_ns;
-        ns = ranges_overlap(range, arrival->range) ? later_of(ns, arrival->ns) : ns;
+        ns = arrival->ns > ns && footprints_overlap(bytes, &arrival->bytes) ? arrival->ns : ns;
     }
     return ns;
 }
@@ -36,7 +36,7 @@ int64_t host_arrival_ns(const Platform *platform) {
 
 static int64_t departure_ns(const Platform *platform, const struct memory *from,
                             const struct footprint *bytes) {
-    return arrival_ns(&platform->sites[from->number], footprint_hull(bytes), platform->simulation->now);
+    return arrival_ns(&platform->sites[from->number], bytes, platform->simulation->now);
 }
 
 static void note_copy(Platform *platform, const struct memory *to, const struct memory *from,
@@ -46,7 +46,7 @@ static void note_copy(Platform *platform, const struct memory *to, const struct 
     int64_t latest_ns = last_arrival_ns(site);
     if (latest_ns <= simulation->now)
         site->arrivals.count = 0;
-    APPEND(site->arrivals, (Arrival){footprint_hull(bytes), copy.end, later_of(latest_ns, copy.end)});
+    APPEND(site->arrivals, (Arrival){*bytes, copy.end, later_of(latest_ns, copy.end)});
     copy.category = EVENT_TRANSFER;
     copy.name = simulation->transfer_names[from->number == HOST_MEMORY ? UPLOAD
                                            : to->number == HOST_MEMORY ? DOWNLOAD
@@ -102,7 +102,11 @@ int64_t fetch_share(Platform *platform, struct memory *memory, const Share *shar
     succeeds(platform, directory_prepare(&platform->directory, memory, record, share->piece));
     platform->subject = 0;
     int64_t ns = simulation->now;
+    const Site *site = &platform->sites[memory->number];
+    if (last_arrival_ns(site) <= ns)
+        return ns;
     FOR_EACH_ACCESS (access, record, share->piece)
-        ns = arrival_ns(&platform->sites[memory->number], access.range, ns);
+        FOR_EACH_FOOTPRINT (walk, record, access)
+            ns = arrival_ns(site, &walk.footprint, ns);
     return ns;
 }

@@ -279,7 +279,7 @@ void platform_end_node(Simulation *simulation, uint32_t node) {
     Platform *platform = simulation->platform;
     if (!has_other_memories(platform))
         return;
-    if (platform->scopes[node]) {
+    if (simulation->graph->nodes.at[node].step_count > 0 && platform->scopes[node]) {
         enter_scope(platform, node);
         scope_sweep(&platform->spawner);
         close_children(platform, node);

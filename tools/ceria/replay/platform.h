@@ -13,7 +13,7 @@
 
 /* A memory's links, and the bytes on their way to it. */
 typedef struct Arrival {
-    struct range range;
+    struct footprint bytes;
     int64_t ns, latest_ns; /* the second is of all up to this one */
 } Arrival;
 

@@ -2,6 +2,8 @@
 
 #include "tuning.h"
 
+#include <math.h>
+
 typedef struct Transfer {
     double bytes, ns;
 } Transfer;
@@ -16,24 +18,35 @@ static int by_pace(const void *first, const void *second) {
     return ORDER(a->ns / a->bytes, b->ns / b->bytes);
 }
 
-/* Of those within a factor of two of `bytes`. It reorders them. */
-static Transfer typical(Transfer *transfers, uint32_t count, double bytes) {
+/* Of those within a factor of two of `bytes`, which it reorders: the median or, among ranks, the lower
+ * quartile. There a time includes the delay until a busy rank looked. */
+static Transfer typical(Transfer *transfers, uint32_t count, double bytes, LinkKind kind) {
     uint32_t first = 0, end = count;
     while (2 * transfers[first].bytes <= bytes)
         first++;
     while (transfers[end - 1].bytes >= 2 * bytes)
         end--;
     sort_array(transfers + first, end - first, sizeof *transfers, by_pace);
-    return transfers[first + (end - first - 1) / 2];
+    return transfers[first + (end - first - 1) / (kind == RANK_LINK ? 4 : 2)];
 }
 
-/* A line through a typical one of the smallest and of the largest, which outliers do not move. */
-static Rate fit_line(Transfer *transfers, uint32_t count) {
+/* Half of all the bytes move in transfers of this size or more. */
+static double bulk_size(const Transfer *transfers, uint32_t count) {
+    double left = 0;
+    for (uint32_t i = 0; i < count; i++)
+        left += transfers[i].bytes / 2;
+    while (count > 1 && (left -= transfers[count - 1].bytes) > 0)
+        count--;
+    return transfers[count - 1].bytes;
+}
+
+/* A line through a typical small one and a typical large one, which outliers do not move. */
+static Rate fit_line(Transfer *transfers, uint32_t count, LinkKind kind) {
     enum { LEAST_SPREAD = 4 };
     sort_array(transfers, count, sizeof *transfers, by_bytes);
-    double least = transfers[0].bytes, most = transfers[count - 1].bytes;
-    Transfer large = typical(transfers, count, most);
-    Transfer small = most >= LEAST_SPREAD * least ? typical(transfers, count, least) : large;
+    double least = transfers[0].bytes, most = bulk_size(transfers, count);
+    Transfer large = typical(transfers, count, most, kind);
+    Transfer small = most >= LEAST_SPREAD * least ? typical(transfers, count, least, kind) : large;
     if (small.ns >= large.ns || small.ns / small.bytes <= large.ns / large.bytes)
         return (Rate){.bytes_per_ns = large.bytes / large.ns};
     double bytes_per_ns = (large.bytes - small.bytes) / (large.ns - small.ns);
@@ -46,15 +59,37 @@ static bool is_on_link(const Trace *trace, const Event *event, LinkKind kind) {
            (strstr(lane->name->text, "GPU") ? DEVICE_LINK : RANK_LINK) == kind;
 }
 
+typedef ARRAY(Transfer) Transfers;
+
+/* A rank notices several arrivals at once, and all but the first then seem to take no time. So those in a row
+ * count as one. */
+static void add_transfers(Transfers *transfers, const Trace *trace, LinkKind kind) {
+    struct {
+        uint32_t transfer;
+        int64_t end;
+    } *latest = allocate(trace->lanes.count, sizeof *latest);
+    for (uint32_t lane = 0; lane < trace->lanes.count; lane++)
+        latest[lane].end = INT64_MIN;
+    FOR_EACH (event, trace->events) {
+        if (!is_on_link(trace, event, kind) || event->amount == 0)
+            continue;
+        if (kind != RANK_LINK || event->start > latest[event->lane].end)
+            latest[event->lane].transfer = APPEND(*transfers, (Transfer){0, 0});
+        Transfer *transfer = &transfers->at[latest[event->lane].transfer];
+        transfer->bytes += (double)event->amount;
+        transfer->ns = fmax(1, transfer->ns + (double)(event->end - event->start));
+        latest[event->lane].end = event->end;
+    }
+    free(latest);
+}
+
 Rate rate_in(const Run *runs, size_t count, LinkKind kind) {
     static const Rate guesses[LINK_KINDS] = {{DEVICE_ROUND_TRIP_NS, DEVICE_BYTES_PER_NS, true},
                                              {RANK_ROUND_TRIP_NS / 2.0, RANK_BYTES_PER_NS, true}};
-    ARRAY(Transfer) transfers = {0};
-    for (const Run *run = runs; run < runs + count; run++)
-        FOR_EACH (event, run->trace.events)
-            if (is_on_link(&run->trace, event, kind) && event->amount > 0 && event->end > event->start)
-                APPEND(transfers, (Transfer){(double)event->amount, (double)(event->end - event->start)});
-    Rate rate = transfers.count > 0 ? fit_line(transfers.at, transfers.count) : guesses[kind];
+    Transfers transfers = {0};
+    for (size_t i = 0; i < count; i++)
+        add_transfers(&transfers, &runs[i].trace, kind);
+    Rate rate = transfers.count > 0 ? fit_line(transfers.at, transfers.count, kind) : guesses[kind];
     free(transfers.at);
     return rate;
 }
