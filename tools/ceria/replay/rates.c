@@ -73,7 +73,7 @@ static void add_transfers(Transfers *transfers, const Trace *trace, LinkKind kin
     FOR_EACH (event, trace->events) {
         if (!is_on_link(trace, event, kind) || event->amount == 0)
             continue;
-        if (kind != RANK_LINK || event->start > latest[event->lane].end)
+        if (kind != RANK_LINK || !transfers->at || event->start > latest[event->lane].end)
             latest[event->lane].transfer = APPEND(*transfers, (Transfer){0, 0});
         Transfer *transfer = &transfers->at[latest[event->lane].transfer];
         transfer->bytes += (double)event->amount;
