@@ -1,8 +1,8 @@
 /* Each kind of move, as tasks and as the serial code that they stand for. */
 #include "move.h"
-#include "stir.h"
 
 CE_EXTERN_TASK(stir);
+CE_EXTERN_TASK(fold);
 
 static void stir_pair(uint64_t *first, uint64_t *second, uint64_t salt) {
     stir_words(first, 1, second, 1, salt);
@@ -44,9 +44,9 @@ static int place_of(const Habits *habits, const Move *move) {
 }
 
 static HTask chained_task(Strand *strand, const Move *move, int place) {
-    size_t first = move->out.start, second = move->in.start;
+    int64_t first = move->out.start, second = move->in.start;
     HTask t = task_with_pointer(strand->tm, CE_TASK(stir_chains), &strand->words[first]);
-    ce_set_param(t, 1, (int64_t)second - (int64_t)first);
+    ce_set_param(t, 1, second - first);
     ce_set_param(t, 2, (int64_t)move->salt);
     if (strand->latest[first].slot)
         ce_wait_for(t, strand->latest[first]);
@@ -58,18 +58,56 @@ static HTask chained_task(Strand *strand, const Move *move, int place) {
     return place == CE_ANY ? t : placed(t, place);
 }
 
+static bool is_folding(Kind kind) {
+    return kind == BOXED || is_shared(kind);
+}
+
+static size_t bytes_of(int64_t words) {
+    return (size_t)words * sizeof(uint64_t);
+}
+
+static void set_input(HTask t, const Strand *strand, Box box) {
+    const uint64_t *first = &strand->words[box.start];
+    size_t bytes = bytes_of(box.size), rows = (size_t)box.rows, pitch = bytes_of(box.pitch);
+    if (box.planes > 1)
+        ce_set_input_box(t, 0, first, bytes, rows, pitch, (size_t)box.planes, bytes_of(box.plane_pitch));
+    else if (box.rows > 1)
+        ce_set_input_tile(t, 0, first, bytes, rows, pitch);
+    else
+        ce_set_input(t, 0, first, bytes);
+}
+
+static void set_output(HTask t, size_t i, const Strand *strand, const Move *move) {
+    Box box = i == 0 ? move->out : move->also;
+    uint64_t *first = &strand->words[box.start];
+    size_t bytes = bytes_of(box.size), rows = (size_t)box.rows, pitch = bytes_of(box.pitch);
+    if (box.planes > 1)
+        ce_set_output_box(t, i, first, bytes, rows, pitch, (size_t)box.planes, bytes_of(box.plane_pitch));
+    else if (box.rows > 1)
+        ce_set_output_tile(t, i, first, bytes, rows, pitch);
+    else
+        ce_set_output(t, i, first, bytes);
+    if (move->kind == COMMUTING)
+        ce_commute(t, i);
+    if (move->kind == REDUCING)
+        ce_reduce(t, i, move->how, CE_UINT64);
+}
+
 static HTask declaring_task(const Strand *strand, const Move *move, int place) {
     HTask t;
     if (move->kind == NESTED) {
         t = task_with_pointer(strand->tm, CE_TASK(nest), (void *)strand->habits);
         ce_set_param(t, 1, (int64_t)move->salt);
     } else {
-        t = ce_create_task(strand->tm, CE_TASK(stir));
-        ce_set_input(t, 0, &strand->words[move->in.start], move->in.size * sizeof(uint64_t));
+        t = ce_create_task(strand->tm, is_folding(move->kind) ? CE_TASK(fold) : CE_TASK(stir));
+        set_input(t, strand, move->in);
         ce_set_param(t, 0, move->kind == FAILING ? FAILING_SALT : (int64_t)move->salt);
         ce_set_param(t, 1, place == CE_SPE_ANY || place == CE_GPU_ANY ? CE_ANY : place);
+        ce_set_param(t, 2, move->how);
     }
-    ce_set_output(t, 0, &strand->words[move->out.start], move->out.size * sizeof(uint64_t));
+    set_output(t, 0, strand, move);
+    if (move->also.size > 0)
+        set_output(t, 1, strand, move);
     return place == CE_ANY ? t : placed(t, place);
 }
 
@@ -81,7 +119,9 @@ HTask spawn_move(Strand *strand, const Move *move) {
     HTask last = move->kind == REVERSED ? spawned(chained_task(strand, move, CE_ANY)) : t;
     if (move->kind == INDEXED) {
         ce_slice_output(t, 0, ce_elements(sizeof(uint64_t)));
-        ce_iterate(t, move->out.size, 1, 1);
+        ce_iterate(t, (size_t)move->out.size, 1, 1);
+    } else if (move->indices > 1) {
+        ce_iterate(t, (size_t)move->indices, 1, 1);
     } else {
         ce_spawn(t);
     }
@@ -97,9 +137,14 @@ void run_move_serially(const Strand *strand, const Move *move) {
     if (move->kind == POSTED && strand->habits->may_use_ppe)
         stir_alone(out);
     if (move->kind == INFERRED)
-        stir_words(out, (int64_t)move->out.size, in, (int64_t)move->in.size, move->salt);
-    for (size_t x = 0; move->kind == INDEXED && x < move->out.size; x++)
-        stir_words(out + x, 1, in, (int64_t)move->in.size, move->salt + x);
+        stir_words(out, move->out.size, in, move->in.size, move->salt);
+    for (int64_t x = 0; move->kind == INDEXED && x < move->out.size; x++)
+        stir_words(out + x, 1, in, move->in.size, move->salt + (uint64_t)x);
+    for (int x = 0; is_folding(move->kind) && x < move->indices; x++) {
+        uint64_t salt = digest_box(strand->model, move->in, move->salt + (uint64_t)x);
+        fold_box(strand->model, move->out, move->how, salt);
+        fold_box(strand->model, move->also, move->how, salt);
+    }
     if (move->kind == NESTED)
-        run_strand(strand->habits, move->salt, NULL, NULL, out, move->out.size);
+        run_strand(strand->habits, move->salt, NULL, NULL, out, (size_t)move->out.size);
 }

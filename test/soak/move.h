@@ -3,14 +3,18 @@
 #define TEST_SOAK_MOVE_H
 
 #include "conformance/random_step.h"
+#include "stir.h"
 
 enum { MAX_WORDS = 4096, MAX_CHAINS = 64, MIN_STRAND_WORDS = 4 };
 
 typedef enum Kind {
     /* The usual kinds. */
-    INFERRED, /* a portable task, ordered by the words that it declares */
-    CHAINED,  /* a host task on two undeclared words, ordered by explicit edges alone */
-    NESTED,   /* a host task that runs a strand of its own */
+    INFERRED,  /* a portable task, ordered by the words that it declares */
+    CHAINED,   /* a host task on two undeclared words, ordered by explicit edges alone */
+    NESTED,    /* a host task that runs a strand of its own */
+    BOXED,     /* INFERRED, on tiles and boxes */
+    COMMUTING, /* BOXED, with one or two outputs that commute */
+    REDUCING,  /* a few indices, with one or two outputs that are reductions */
     /* The rest are dearer. */
     INDEXED,  /* INFERRED, with an index for each word */
     POSTED,   /* CHAINED, with a post */
@@ -31,14 +35,17 @@ typedef struct Habits {
 
 typedef struct Move {
     Kind kind;
-    Range in, out; /* in words; for the chained kinds, two chains */
+    Box in, out;      /* for the chained kinds, two chains */
+    Box also;         /* a second output, or empty */
+    ce_reduction how; /* for fold_box */
+    int indices;
     uint64_t salt;
     size_t place; /* 0, or picks among the backend's places */
 } Move;
 
 typedef struct Strand {
     const Habits *habits;
-    uint64_t random;
+    uint64_t seed, random;
     TaskManager *tm;
     uint64_t *words, *model; /* either may be NULL */
     size_t count, chains;    /* the first `chains` words are never declared */
@@ -49,6 +56,11 @@ typedef struct Strand {
 
 static inline bool is_chained(Kind kind) {
     return kind == CHAINED || kind == POSTED || kind == REVERSED;
+}
+
+/* Whether neighbours of its kind may change places with it. */
+static inline bool is_shared(Kind kind) {
+    return kind == COMMUTING || kind == REDUCING;
 }
 
 /* Returns the move's last task. */

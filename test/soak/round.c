@@ -80,6 +80,12 @@ static Habits draw_habits(Round *round, ce_info info, bool is_long) {
     size_t nested = draw(random, is_long ? 6 : 3) ? 0 : 1 + draw(random, 2);
     for (size_t i = 0; i < COUNT_OF(habits.usual); i++)
         habits.usual[i] = i < nested ? NESTED : i < chained ? CHAINED : INFERRED;
+    /* In a third of the graphs, some or all of the usual moves are of one kind that is otherwise rare. */
+    Kind favoured = (Kind)(BOXED + draw(random, REDUCING - BOXED + 1));
+    size_t favours = draw(random, 3) ? 0 : 1 + draw(random, COUNT_OF(habits.usual));
+    for (size_t i = 0; i < favours; i++)
+        habits.usual[COUNT_OF(habits.usual) - 1 - i] = favoured;
+    habits.rarity /= is_long && favours ? 16 : 1;
     habits.children = nested ? 8 / nested : 32;
     habits.rarity /= is_long && nested ? 4 : 1;
     return habits;
