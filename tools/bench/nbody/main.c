@@ -93,7 +93,7 @@ static int bodies_for(double microseconds, int pairs) {
     Entrant trial = {.run = attract_expected};
     race_entrants(&trial, 1, 2);
     return (int)fmin(MOST_BODIES,
-                     fmax(1, round(expected.bodies * sqrt(microseconds * pairs / 1e3 / trial.time.value))));
+                     fmax(1, round(expected.bodies * sqrt(microseconds * pairs / 1e3 / trial.least))));
 }
 
 static void race_pairs(double microseconds, int workers, int most_starpu_workers, int rounds) {
