@@ -1,5 +1,5 @@
-/* The solver's tasks. Index x is row x. Once r.r is down to parameter 0 they change nothing, so the host may
- * spawn more iterations than it needs. */
+/* The solver's tasks. Index x is row x, or in `turn` the x-th run of parameter 1 rows. Once r.r is down to
+ * parameter 0 they change nothing, so the host may spawn more iterations than it needs. */
 #include "tasks.h"
 
 /* x = p = q = 0 and r = b. Adds up r.r. */
@@ -22,14 +22,18 @@ static int turn(SchedTask *s, void *rbuf, void *wbuf) {
     CE_GLOBAL const double *values = ce_get_input(s, rbuf, 4), *r = ce_get_input(s, rbuf, 5);
     CE_GLOBAL double *p = ce_get_output(s, wbuf, 0), *q = ce_get_output(s, wbuf, 1);
     CE_GLOBAL double *pq = ce_get_output(s, wbuf, 2);
-    if (*rr > ce_get_param_double(s, 0)) {
-        double beta = *rr / *old_rr, sum = 0;
-        for (int i = starts[0]; i < starts[1]; i++)
+    int64_t rows = *rr > ce_get_param_double(s, 0) ? ce_get_output_size(s, 0) / (int64_t)sizeof *p : 0;
+    double beta = *rr / *old_rr, dot = 0;
+    for (int64_t row = 0, first = s->x * ce_get_param(s, 1); row < rows; row++) {
+        double sum = 0;
+        for (int i = starts[row]; i < starts[row + 1]; i++)
             sum += ce_gather(s, &values[i]) * ce_gather(s, &r[ce_gather(s, &columns[i])]);
-        *p = ce_gather(s, &r[s->x]) + beta * *p;
-        *q = sum + beta * *q;
-        *pq += *p * *q;
+        double new_p = ce_gather(s, &r[first + row]) + beta * p[row], new_q = sum + beta * q[row];
+        p[row] = new_p;
+        q[row] = new_q;
+        dot += new_p * new_q;
     }
+    *pq += dot;
     return 0;
 }
 CE_DEFINE_TASK(turn);
@@ -50,15 +54,15 @@ static int advance(SchedTask *s, void *rbuf, void *wbuf) {
 }
 CE_DEFINE_TASK(advance);
 
-/* Runs once. It counts the batch's iterations that did something, and clears the sums for the next. */
-static int end_batch(SchedTask *s, void *rbuf, void *wbuf) {
+/* Runs once before a batch: it reports on the last, and clears the sums. */
+static int review(SchedTask *s, void *rbuf, void *wbuf) {
     CE_GLOBAL double *dots = ce_get_output(s, wbuf, 0);
-    CE_GLOBAL int *count = ce_get_output(s, wbuf, 1);
-    *count = 0;
+    CE_GLOBAL Report *report = ce_get_output(s, wbuf, 1);
+    *report = (Report){0, !(dots[DOTS - 1] > ce_get_param_double(s, 0))};
     for (int i = CARRIED; i < DOTS; i += 2)
-        *count += dots[i - 1] > ce_get_param_double(s, 0);
+        report->iterations += dots[i - 1] > ce_get_param_double(s, 0);
     for (int i = 0; i < DOTS; i++)
         dots[i] = i < CARRIED ? dots[DOTS - CARRIED + i] : 0;
     return 0;
 }
-CE_DEFINE_TASK(end_batch);
+CE_DEFINE_TASK(review);

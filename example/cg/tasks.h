@@ -10,4 +10,9 @@ CE_TASK_HEADER;
  * reads two recent ones, and adds up the next. The first three are carried over from the batch before. */
 enum { BATCH = 8, CARRIED = 3, DOTS = CARRIED + 2 * BATCH };
 
+typedef struct Report {
+    int iterations; /* of a batch, which did something */
+    int is_done;
+} Report;
+
 #endif
