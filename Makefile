@@ -32,6 +32,7 @@ include mk/bench_cg.mk
 include mk/bench_nbody.mk
 include mk/bench_forks.mk
 include mk/bench_neuron.mk
+include mk/bench_tiles.mk
 include mk/bench_text.mk
 include mk/bench_loops.mk
 include mk/bench_mpi.mk
