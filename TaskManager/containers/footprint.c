@@ -79,33 +79,54 @@ struct footprint footprint_part(const struct footprint *footprint, struct range 
     return layer;
 }
 
-/* Whether their rows keep to different columns of one matrix. */
-static bool keep_to_columns(const struct footprint *a, const struct footprint *b) {
-    size_t period = common_divisor(footprint_period(a), footprint_period(b));
-    size_t ahead = (b->start % period + period - a->start % period) % period;
-    return ahead >= a->bytes && period - ahead >= b->bytes;
+/* Whether one of the first `most` multiples of `step` lies from `low` to `high`, modulo `modulus`, where
+ * 0 < low <= high < modulus. If none does before they first wrap, the question is after how many wraps one
+ * does, which is the same question for smaller numbers, as in Euclid's algorithm. */
+static bool has_multiple_in(size_t step, size_t most, size_t modulus, size_t low, size_t high) {
+    step %= modulus;
+    if (step * most < low)
+        return false;
+    return (low + step - 1) / step * step <= high ||
+           has_multiple_in(modulus, (step * most - low) / modulus, step, step - high % step,
+                           step - low % step);
 }
 
-bool footprints_overlap(const struct footprint *a, const struct footprint *b) {
-    struct range hull = footprint_hull(b);
-    if (!ranges_overlap(footprint_hull(a), hull))
-        return false;
-    size_t pitch = outer_pitch(a), count = outer_count(a);
-    if (pitch < outer_pitch(b) || (pitch == outer_pitch(b) && a->start > b->start))
-        return footprints_overlap(b, a);
-    if (pitch == 0)
-        return true;
-    struct footprint other = *b;
-    if (pitch == outer_pitch(b)) /* each later layer of `b` meets those of `a` as its first does */
-        other = layer_of(b, 0), hull = footprint_hull(&other);
-    else if (!footprint_is_run(b) && keep_to_columns(a, b))
-        return false;
-    struct footprint layer = layer_of(a, 0);
+/* For tiles whose hulls overlap, of which `a` starts first. Within the hull of `a`, only a row's column tells
+ * whether it meets `a`. */
+static bool tiles_overlap(const struct footprint *a, const struct footprint *b) {
+    size_t width = a->bytes + b->bytes - 1, last_column = (b->start - a->start + b->bytes - 1) % a->pitch;
+    if (last_column < width || a->pitch == b->pitch)
+        return last_column < width;
+    size_t more_rows = (footprint_hull(a).end - 1 - b->start) / b->pitch, low = a->pitch - last_column;
+    return has_multiple_in(b->pitch, more_rows < b->rows ? more_rows : b->rows - 1, a->pitch, low,
+                           low + width - 1);
+}
+
+/* For footprints whose hulls overlap, of which `a` is no run, and starts first if their outer pitches are
+ * equal. */
+static bool layers_overlap(const struct footprint *a, const struct footprint *b) {
+    size_t pitch = outer_pitch(a);
+    /* With equal pitches, each later layer of `b` meets those of `a` as its first does. */
+    struct footprint other = pitch == outer_pitch(b) ? layer_of(b, 0) : *b, layer = layer_of(a, 0);
+    struct range hull = footprint_hull(&other);
     for (size_t i = first_layer_after(footprint_hull(&layer).end, pitch, hull.start);
-         i < count && (layer = layer_of(a, i)).start < hull.end; i++)
+         i < outer_count(a) && (layer = layer_of(a, i)).start < hull.end; i++)
         if (footprints_overlap(&layer, &other))
             return true;
     return false;
+}
+
+bool footprints_overlap(const struct footprint *a, const struct footprint *b) {
+    if (!ranges_overlap(footprint_hull(a), footprint_hull(b)))
+        return false;
+    const struct footprint *first = a->start < b->start ? a : b, *second = first == a ? b : a;
+    if (!a->plane_pitch && !b->plane_pitch && a->pitch && b->pitch)
+        return tiles_overlap(first, second);
+    if (footprint_is_run(a) && footprint_is_run(b))
+        return true;
+    bool splits_second = outer_pitch(first) != outer_pitch(second) &&
+                         (footprint_is_run(first) || (second->plane_pitch > first->plane_pitch));
+    return splits_second ? layers_overlap(second, first) : layers_overlap(first, second);
 }
 
 /* ---- Subtraction ---- */

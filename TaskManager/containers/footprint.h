@@ -78,7 +78,8 @@ static inline size_t footprint_period(const struct footprint *footprint) {
     return common_divisor(footprint->pitch, footprint->plane_pitch);
 }
 
-/* Whether they share a byte. It takes constant time for a run, and for equal pitches. */
+/* Whether they share a byte. Its time does not depend on their rows, and on their planes only if they differ
+ * in the pitch of those. */
 bool footprints_overlap(const struct footprint *a, const struct footprint *b);
 
 /* Cuts a part that `hole` covers out of `whole`, and returns how many footprints remain. That part is all

@@ -60,19 +60,18 @@ static struct shelf **find_shelf(struct band *band, size_t period, size_t width)
     return link;
 }
 
-/* How many pegs come before that column and start. */
-static size_t rank(const struct shelf *shelf, size_t column, uintptr_t start) {
+/* How many pegs come before that column. */
+static size_t rank(const struct shelf *shelf, size_t column) {
+    if (shelf->count == 0 || shelf->pegs[shelf->count - 1].column < column)
+        return shelf->count;
     size_t below = 0;
-    for (size_t count = shelf->count; count > 0; count /= 2) {
-        const struct peg *peg = &shelf->pegs[below + count / 2];
-        size_t is_before = (peg->column < column) | ((peg->column == column) & (peg->start < start));
-        below += -is_before & (count - count / 2);
-    }
+    for (size_t count = shelf->count; count > 1; count -= count / 2)
+        below += shelf->pegs[below + count / 2 - 1].column < column ? count / 2 : 0;
     return below;
 }
 
 void *footprint_index_find(struct footprint_index *index, const struct footprint *footprint) {
-    if (index->count == 0 || footprint->bytes == 0)
+    if (!footprint_index_may_meet(index, footprint_hull(footprint)))
         return NULL;
     struct address address = address_of(footprint);
     struct range_map *bands = &index->bands[address.band_class];
@@ -81,9 +80,9 @@ void *footprint_index_find(struct footprint_index *index, const struct footprint
     const struct shelf *shelf = band ? *find_shelf(band, address.period, footprint->bytes) : NULL;
     if (!shelf)
         return NULL;
-    for (size_t i = rank(shelf, address.column, footprint->start);
-         i < shelf->count && shelf->pegs[i].start == footprint->start; i++)
-        if (footprints_are_equal(shelf->pegs[i].item, footprint))
+    for (size_t i = rank(shelf, address.column); i < shelf->count && shelf->pegs[i].column == address.column;
+         i++)
+        if (shelf->pegs[i].start == footprint->start && footprints_are_equal(shelf->pegs[i].item, footprint))
             return shelf->pegs[i].item;
     return NULL;
 }
@@ -128,8 +127,10 @@ bool footprint_index_add(struct footprint_index *index, void *item) {
         return false;
 
     struct shelf *shelf = *link;
-    size_t at = rank(shelf, address.column, footprint->start);
-    memmove(shelf->pegs + at + 1, shelf->pegs + at, (shelf->count++ - at) * sizeof *shelf->pegs);
+    size_t at = rank(shelf, address.column + 1);
+    if (at < shelf->count)
+        memmove(shelf->pegs + at + 1, shelf->pegs + at, (shelf->count - at) * sizeof *shelf->pegs);
+    shelf->count++;
     shelf->pegs[at] = (struct peg){address.column, footprint->start, footprint};
     struct range hull = footprint_hull(footprint);
     shelf->widest = larger(shelf->widest, footprint->bytes);
@@ -150,7 +151,7 @@ struct search {
 };
 
 static void filter_columns(const struct search *search, struct shelf *shelf, size_t from, size_t until) {
-    size_t i = rank(shelf, from, 0), kept = i;
+    size_t i = rank(shelf, from), kept = i;
     for (; i < shelf->count && shelf->pegs[i].column < until; i++) {
         struct peg peg = shelf->pegs[i];
         bool meets = !search->footprint ||
@@ -196,6 +197,14 @@ static void filter_band(const struct search *search, struct band *band) {
     }
 }
 
+/* The first address from `from` on at which an item of up to `size` bytes could start, and meet the search.
+ */
+static uintptr_t next_start(const struct search *search, uintptr_t from, uintptr_t size) {
+    bool skips_gaps = search->footprint && size < search->footprint->pitch;
+    uintptr_t row = skips_gaps ? footprint_next_run(search->footprint, from).start : search->hull.start;
+    return row > size && row - size > from ? row - size : from;
+}
+
 void footprint_index_filter(struct footprint_index *index, const struct footprint *footprint,
                             item_keeper *keep, void *context) {
     struct search search = {index, footprint, footprint ? footprint_hull(footprint) : ALL_BYTES, keep,
@@ -205,9 +214,9 @@ void footprint_index_filter(struct footprint_index *index, const struct footprin
     for (uint64_t sizes = index->band_sizes; sizes; sizes &= sizes - 1) {
         struct range_map *bands = &index->bands[__builtin_ctzll(sizes)];
         uintptr_t size = sizes & -sizes;
-        struct range rest = {search.hull.start > size ? search.hull.start - size : 0, search.hull.end};
+        struct range rest = {next_start(&search, 0, size), search.hull.end};
         for (struct band *band; (band = range_map_first(bands, rest));) {
-            rest.start = band->range.end;
+            rest.start = next_start(&search, band->range.end, size);
             filter_band(&search, band);
             if (!band->shelves)
                 range_map_erase(bands, band);

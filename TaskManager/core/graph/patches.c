@@ -4,6 +4,8 @@
  * meets. */
 #include "core/graph/patches.h"
 
+#include "os/memory.h"
+
 #include <stdlib.h>
 
 struct patch {
@@ -12,12 +14,45 @@ struct patch {
     HTask sources;         /* if users.knows_sources */
     HTask newest_source;   /* the last to be added to those without a search */
     uint32_t source_count; /* as the last search found, or 0 if they have changed since and were few */
-    bool is_alone;      /* since its last write, its bytes have been used through no other patch or region */
-    struct patch *next; /* in a list of those that are in no index */
+    bool is_alone; /* since its last write, its bytes have been used through no other patch or region */
+    bool is_written;
+    uint64_t written_at, used_at, used_before_at; /* on the clock: its last write, and its last two uses */
+    struct patch *next;                           /* in a list of those that are in no index */
 };
 
-static struct footprint_index *index_for(struct patches *patches, bool is_written) {
-    return is_written ? &patches->written : &patches->unwritten;
+static struct patch **recent_slot(const struct patches *patches, const struct footprint *footprint) {
+    return &patches->recent[scramble(footprint->start) >> (64 - patches->recent_bits)];
+}
+
+/* False if there is no hash, and no memory for one. */
+static bool grow_recent(struct patches *patches) {
+    enum { FIRST_BITS = 7, MOST_BITS = 14, SLOTS_FOR_EACH = 4 };
+    if (patches->recent &&
+        (patches->count * SLOTS_FOR_EACH >> patches->recent_bits == 0 || patches->recent_bits == MOST_BITS))
+        return true;
+    int bits = patches->recent ? patches->recent_bits + 1 : FIRST_BITS;
+    struct patch **recent = calloc((size_t)1 << bits, sizeof(struct patch *));
+    if (recent) {
+        free(patches->recent);
+        patches->recent = recent;
+        patches->recent_bits = bits;
+    }
+    return patches->recent;
+}
+
+/* The patch with just that footprint, or NULL. */
+static inline struct patch *find(struct patches *patches, const struct footprint *footprint,
+                                 bool must_be_written) {
+    if (patches->count == 0)
+        return NULL;
+    struct patch **slot = recent_slot(patches, footprint), *patch = *slot;
+    if (LIKELY(patch && footprints_are_equal(&patch->footprint, footprint) &&
+               (patch->is_written || !must_be_written)))
+        return patch;
+    patch = footprint_index_find(&patches->written, footprint);
+    if (!patch && !must_be_written)
+        patch = footprint_index_find(&patches->unwritten, footprint);
+    return patch ? *slot = patch : NULL;
 }
 
 /* NULL if memory runs out. */
@@ -27,15 +62,19 @@ static struct patch *create(struct patches *patches, const struct footprint *foo
         return NULL;
     patches->spares = patches->spares ? patch->next : NULL;
     patches->count++;
+    cpu_prefetch_for_write(patches->spares);
     patch->footprint = *footprint;
     patch->users.reader_count = patch->source_count = 0;
     patch->users.writer = (HTask){0};
     patch->users.knows_sources = patch->is_alone = false;
+    patch->written_at = patch->used_at = 0;
     return patch;
 }
 
 /* False, so that an index drops it too. */
 static bool discard(struct patches *patches, struct patch *patch) {
+    struct patch **slot = recent_slot(patches, &patch->footprint);
+    *slot = *slot == patch ? NULL : *slot;
     patch->next = patches->spares;
     patches->spares = patch;
     patches->count--;
@@ -43,10 +82,26 @@ static bool discard(struct patches *patches, struct patch *patch) {
 }
 
 static struct patch *add(struct patches *patches, const struct footprint *footprint, bool is_written) {
-    struct patch *patch = create(patches, footprint);
-    return patch && (footprint_index_add(index_for(patches, is_written), patch) || discard(patches, patch))
-               ? patch
-               : NULL;
+    struct patch *patch = grow_recent(patches) ? create(patches, footprint) : NULL;
+    if (!patch)
+        return NULL;
+    patch->is_written = is_written;
+    if (!footprint_index_add(is_written ? &patches->written : &patches->unwritten, patch))
+        return discard(patches, patch), NULL;
+    return *recent_slot(patches, footprint) = patch;
+}
+
+static void note_use(struct patches *patches, struct patch *patch) {
+    patch->used_before_at = patch->used_at;
+    patch->used_at = ++patches->clock;
+}
+
+/* Tiles of different pitches cannot be cut out of each other. Where they have piled up, a new one costs less
+ * as rows among the runs, and the pile grows no further. */
+static bool belongs_to_runs(const struct patches *patches, const struct footprint *footprint) {
+    return footprint_is_run(footprint) ||
+           (footprint->rows * footprint->planes + MAX_UNCUT_PATCHES < patches->crowd &&
+            ranges_overlap(patches->crowded, footprint_hull(footprint)));
 }
 
 /* ---- Reads ---- */
@@ -101,26 +156,28 @@ static bool follow_sources(struct spawner *spawner, struct patches *patches, str
     return true;
 }
 
-/* A run gets a patch only if it has many writers among the patches, for the sake of its later readers. */
-static bool read_run(struct spawner *spawner, struct patches *patches, struct runs *runs,
-                     const struct footprint *run, HTask reader) {
+/* It gets a patch only if it has many writers among the patches, for the sake of its later readers. */
+static bool read_as_runs(struct spawner *spawner, struct patches *patches, struct runs *runs,
+                         const struct footprint *footprint, HTask reader) {
     struct reading reading = {spawner, reader, .dependant = reader.slot};
-    footprint_index_filter(&patches->written, run, read_through, &reading);
-    if (reading.count > MAX_READ_REGIONS) {
-        struct patch *patch = add(patches, run, false);
+    footprint_index_filter(&patches->written, footprint, read_through, &reading);
+    if (reading.count > MAX_READ_REGIONS && footprint_is_run(footprint)) {
+        struct patch *patch = add(patches, footprint, false);
         if (!patch)
             return false;
         patch->source_count = reading.count;
     }
-    return runs_read(spawner, runs, footprint_hull(run), reader);
+    FOR_EACH_RUN (run, footprint)
+        if (!runs_read(spawner, runs, run, reader))
+            return false;
+    return true;
 }
 
 bool patches_read(struct spawner *spawner, struct patches *patches, struct runs *runs,
                   const struct footprint *footprint, HTask reader) {
-    struct patch *patch = footprint_index_find(&patches->written, footprint);
-    patch = patch ? patch : footprint_index_find(&patches->unwritten, footprint);
-    if (!patch && footprint_is_run(footprint))
-        return read_run(spawner, patches, runs, footprint, reader);
+    struct patch *patch = find(patches, footprint, false);
+    if (!patch && belongs_to_runs(patches, footprint))
+        return read_as_runs(spawner, patches, runs, footprint, reader);
     if (!patch && !(patch = add(patches, footprint, false)))
         return false;
     if (users_include(&patch->users, reader))
@@ -130,6 +187,7 @@ bool patches_read(struct spawner *spawner, struct patches *patches, struct runs 
         depend_on(spawner, patch->sources, reader.slot);
     else if (!follow_sources(spawner, patches, runs, patch, reader))
         return false;
+    note_use(patches, patch);
     return users_list_reader(spawner, &patch->users, reader);
 }
 
@@ -143,7 +201,8 @@ struct writing {
     HTask writer;
     const struct patch *own;
     struct patch *remains; /* of the patches that it has cut */
-    int uncut;
+    size_t uncut;
+    uint64_t since; /* the footprint's previous writer stands for the uses before this */
     bool is_source; /* of another patch, which must hear of its next write too */
     bool has_failed;
 };
@@ -162,12 +221,22 @@ static void note_source(struct writing *writing, struct patch *patch) {
     writing->is_source |= patch->users.knows_sources;
 }
 
+static void follow_users(const struct writing *writing, const struct patch *patch) {
+    const struct users *users = &patch->users;
+    if (patch->used_at < writing->since)
+        return;
+    if (users->reader_count > 1 && patch->used_before_at < writing->since)
+        depend_on(writing->spawner, users->readers[users->reader_count - 1], writing->writer.slot);
+    else
+        users_precede(writing->spawner, users, writing->writer.slot);
+}
+
 static bool write_over(void *item, void *context) {
     struct patch *patch = item;
     struct writing *writing = context;
     if (patch == writing->own)
         return true;
-    users_precede(writing->spawner, &patch->users, writing->writer.slot);
+    follow_users(writing, patch);
     struct footprint remains[MAX_FOOTPRINT_REMAINS];
     bool may_cut = writing->uncut >= MAX_UNCUT_PATCHES;
     int count =
@@ -185,8 +254,10 @@ static bool write_over(void *item, void *context) {
             writing->has_failed = true;
             break;
         }
-        rest->users = patch->users;
-        rest->users.knows_sources = false;
+        *rest = *patch;
+        rest->footprint = remains[count];
+        rest->users.knows_sources = rest->is_alone = false;
+        rest->source_count = 0;
         rest->next = writing->remains;
         writing->remains = rest;
     }
@@ -201,16 +272,39 @@ static void write_over_all(struct writing *writing, struct footprint_index *inde
     }
 }
 
+/* Adds the writer's edges from all patches but `own`, which may be NULL. */
+static struct writing write_over_others(struct spawner *spawner, struct patches *patches,
+                                        const struct footprint *footprint, HTask writer,
+                                        const struct patch *own) {
+    struct writing writing = {spawner, patches,    footprint,
+                              writer,  .own = own, .since = own ? own->written_at : 0};
+    write_over_all(&writing, &patches->written);
+    write_over_all(&writing, &patches->unwritten);
+    if (writing.uncut > MAX_UNCUT_PATCHES) {
+        patches->crowded =
+            range_hull(patches->crowd ? patches->crowded : NO_BYTES, footprint_hull(footprint));
+        patches->crowd = writing.uncut > patches->crowd ? writing.uncut : patches->crowd;
+    }
+    return writing;
+}
+
+static bool write_as_runs(struct spawner *spawner, struct runs *runs, const struct footprint *footprint,
+                          HTask writer) {
+    FOR_EACH_RUN (run, footprint)
+        if (!runs_write(spawner, runs, run, writer))
+            return false;
+    return true;
+}
+
 bool patches_write(struct spawner *spawner, struct patches *patches, struct runs *runs,
                    const struct footprint *footprint, HTask writer) {
-    bool is_run = footprint_is_run(footprint);
-    struct patch *patch = is_run ? NULL : footprint_index_find(&patches->written, footprint);
+    struct patch *patch = footprint_is_run(footprint) ? NULL : find(patches, footprint, true);
     if (!patch || !patch->is_alone) {
-        struct writing writing = {spawner, patches, footprint, writer, .own = patch};
-        write_over_all(&writing, &patches->written);
-        write_over_all(&writing, &patches->unwritten);
-        if (writing.has_failed || is_run)
-            return !writing.has_failed && runs_write(spawner, runs, footprint_hull(footprint), writer);
+        struct writing writing = write_over_others(spawner, patches, footprint, writer, patch);
+        if (writing.has_failed)
+            return false;
+        if (!patch && belongs_to_runs(patches, footprint))
+            return write_as_runs(spawner, runs, footprint, writer);
         runs_precede(spawner, runs, footprint, writer.slot);
         if (!patch && !(patch = add(patches, footprint, true)))
             return false;
@@ -220,6 +314,8 @@ bool patches_write(struct spawner *spawner, struct patches *patches, struct runs
         patch->newest_source = (HTask){0};
     }
     users_set_writer(spawner, &patch->users, writer);
+    note_use(patches, patch);
+    patch->written_at = patch->used_at;
     patch->sources = writer;
     return true;
 }
@@ -263,6 +359,7 @@ static bool keeps_patch(void *item, void *context) {
 }
 
 void patches_filter(struct patches *patches, struct scope *scope, users_keeper *keep) {
+    patches->crowd = 0;
     footprint_index_filter(&patches->written, NULL, keeps_patch, &(struct filter){patches, scope, keep});
     footprint_index_filter(&patches->unwritten, NULL, keeps_patch, &(struct filter){patches, scope, keep});
 }
@@ -271,6 +368,7 @@ void patches_close(struct patches *patches) {
     patches_filter(patches, NULL, NULL);
     footprint_index_close(&patches->written);
     footprint_index_close(&patches->unwritten);
+    free(patches->recent);
     for (struct patch *patch; (patch = patches->spares); free(patch))
         patches->spares = patch->next;
 }

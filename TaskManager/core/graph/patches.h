@@ -11,7 +11,13 @@ struct patches {
     size_t count;
     /* Apart, so that a reader never searches the patches that are only read. */
     struct footprint_index written, unwritten;
+    struct patch **recent; /* by a hash of their start; NULL until the first */
+    int recent_bits;
     struct patch *spares;
+    uint64_t clock; /* counts their uses */
+    /* The most patches that a write has had to leave whole since the last filtering, and where. */
+    size_t crowd;
+    struct range crowded;
 };
 
 /* If not, a run needs nothing from here. */

@@ -370,9 +370,6 @@ enum layout slicing_layout(const struct slicing *slicing) {
 }
 
 enum layout slicings_compare(const struct slicing *a, const struct slicing *b) {
-    struct footprint entries[] = {entry_footprint(a->range, &a->slice), entry_footprint(b->range, &b->slice)};
-    if (!footprints_overlap(&entries[0], &entries[1]))
-        return LAYOUT_APART;
     if (slice_is_whole(a->range, &a->slice) && slice_is_whole(b->range, &b->slice))
         return LAYOUT_OVERLAP;
     struct canvas canvas = canvas_over(range_intersection(a->range, b->range));

@@ -89,7 +89,7 @@ enum layout slicing_layout(const struct slicing *slicing);
 /* A bit for each axis along which groups have the same slice. */
 unsigned slicing_shared_axes(const struct slicing *slicing);
 
-/* LAYOUT_OVERLAP if a byte is in both, halos included. */
+/* For entries that overlap: LAYOUT_OVERLAP if a byte is in both, halos included. */
 enum layout slicings_compare(const struct slicing *a, const struct slicing *b);
 
 #endif

@@ -40,9 +40,17 @@ HOT APART static ce_status check_shared_range(struct ce_task *task, uint32_t i, 
     return layout == LAYOUT_NO_MEMORY ? error_no_memory() : CE_OK;
 }
 
+/* Tiles of one matrix have hulls that overlap. */
+HOT APART static bool entries_overlap(const struct ce_task *task, struct entry a, struct entry b) {
+    struct footprint first = entry_footprint(a.range, task_slice_at(task, a.list, a.i)),
+                     second = entry_footprint(b.range, task_slice_at(task, b.list, b.i));
+    return footprints_overlap(&first, &second);
+}
+
 static ce_status check_pair(struct ce_task *task, struct entry output, struct entry other) {
-    return ranges_overlap(output.range, other.range) ? check_shared_range(task, output.i, other.list, other.i)
-                                                     : CE_OK;
+    return ranges_overlap(output.range, other.range) && entries_overlap(task, output, other)
+               ? check_shared_range(task, output.i, other.list, other.i)
+               : CE_OK;
 }
 
 static ce_status check_each_pair(struct ce_task *task) {
@@ -145,32 +153,35 @@ static ce_status check_output(struct ce_task *task, struct access output) {
                                     : CE_OK;
 }
 
-static ce_status check_annotated_entry(struct ce_task *task, struct access access) {
+static ce_status check_slices(struct ce_task *task, struct access access) {
     struct slicing slicing = access_slicing(task, access);
-    bool has_slice = slicing.slice.bytes && geometry_groups(task_geometry(task)) > 0;
+    if (cpu_version_of(task->definition)->runs_once)
+        return mistake("its CPU version runs once for all indices, so %s %" PRIu32 " cannot have slices",
+                       list_name(access.list), access.i);
+    if (!slicing_has_whole_planes(&slicing))
+        return mistake("the slices of %s %" PRIu32 " need a buffer of whole planes, and planes of whole rows",
+                       list_name(access.list), access.i);
+    if (slice_is_in_tile(&slicing.slice) && !slicing_is_inside(&slicing))
+        return mistake("the slices of %s %" PRIu32 " start outside its tile or box, or cross a gap in it",
+                       list_name(access.list), access.i);
+    if (!slicing_is_inside(&slicing))
+        return mistake("a slice of %s %" PRIu32 " starts outside its buffer of %zu bytes",
+                       list_name(access.list), access.i, range_bytes(access.range));
+    return CE_OK;
+}
+
+static ce_status check_annotated_entry(struct ce_task *task, struct access access) {
+    const ce_slice *slice = task_slice_at(task, access.list, access.i);
+    bool has_slice = slice->bytes && geometry_groups(task_geometry(task)) > 0;
     task->details->options.is_sliced |= has_slice;
-    if (access.mode.reduction && slice_is_long(&slicing.slice))
+    if (access.mode.reduction && slice_is_long(slice))
         return mistake("output %" PRIu32 " is a reduction, so it cannot be a tile or a box, or have planes",
                        access.i);
-    if (slice_is_in_tile(&slicing.slice) && access_is_copied(task, access))
+    if (slice_is_in_tile(slice) && access_is_copied(task, access))
         return mistake("ce_flip cannot copy %s %" PRIu32 ", which is a tile or a box", list_name(access.list),
                        access.i);
-    if (has_slice && !slice_is_whole(slicing.range, &slicing.slice)) {
-        if (cpu_version_of(task->definition)->runs_once)
-            return mistake("its CPU version runs once for all indices, so %s %" PRIu32 " cannot have slices",
-                           list_name(access.list), access.i);
-        if (!slicing_has_whole_planes(&slicing))
-            return mistake("the slices of %s %" PRIu32
-                           " need a buffer of whole planes, and planes of whole rows",
-                           list_name(access.list), access.i);
-        if (slice_is_in_tile(&slicing.slice) && !slicing_is_inside(&slicing))
-            return mistake("the slices of %s %" PRIu32 " start outside its tile or box, or cross a gap in it",
-                           list_name(access.list), access.i);
-        if (!slicing_is_inside(&slicing))
-            return mistake("a slice of %s %" PRIu32 " starts outside its buffer of %zu bytes",
-                           list_name(access.list), access.i, range_bytes(access.range));
-    }
-    return access.list == OUTPUTS ? check_output(task, access) : CE_OK;
+    ce_status status = has_slice && !slice_is_whole(access.entry, slice) ? check_slices(task, access) : CE_OK;
+    return status == CE_OK && access.list == OUTPUTS ? check_output(task, access) : status;
 }
 
 HOT APART static ce_status check_annotations(struct stock *stock, struct ce_task *task) {

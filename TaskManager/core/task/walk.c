@@ -129,8 +129,19 @@ void walk_take_slices(struct walk *walk) {
         walk->state = WALK_ENDED;
 }
 
+/* Whether they are runs that touch or overlap, along one axis, as in most launches. */
+static bool leave_no_gaps(const struct slicing *slicing) {
+    const ce_slice *slice = &slicing->slice;
+    return !slice->pitch && !slice->stride_z && !(slice->stride_x && slice->stride_y) &&
+           (uint64_t)(slice->stride_x | slice->stride_y) <= (uint64_t)slice->bytes;
+}
+
 /* The longest axis goes innermost, so that slices which make no one footprint make few. */
 void walk_slices(struct walk *walk, const struct slicing *slicing, int axis, struct piece piece) {
+    if (leave_no_gaps(slicing)) {
+        walk_footprint(walk, footprint_of_range(slicing_hull(slicing, axis, piece)));
+        return;
+    }
     walk->state = WALK_OF_SLICES;
     walk->slicing = *slicing;
     walk->slicing.slice.offset += piece.first * slice_stride(&slicing->slice, axis);
