@@ -1,10 +1,9 @@
 # build/test/unit. The library hides its parts, so this compiles those that it tests, with their asserts. The linker
 # drops the functions that no test reaches, and so needs nothing that only they call.
 
-UNIT_PARTS = $(wildcard $(patsubst %,TaskManager/%/*.c,containers text phases core/schedule)) $(addprefix TaskManager/, \
-    $(addprefix os/,error.c forks.c lock.c memory.c) policy/deque.c $(addprefix core/memory/,buffers.c directory.c estimates.c repeats.c) \
-    device/packing.c \
-    $(addprefix core/task/,access.c combine.c failure.c history.c identity.c records.c reduce.c slicing.c task.c walk.c))
+UNIT_PARTS = $(wildcard $(patsubst %,TaskManager/%/*.c,containers text phases core/task core/graph core/schedule)) \
+    $(addprefix TaskManager/,$(addprefix os/,error.c forks.c lock.c memory.c thread.c) policy/deque.c trace/trace.c \
+    $(addprefix core/memory/,buffers.c directory.c estimates.c repeats.c) device/packing.c)
 UNIT_OBJECTS := $(patsubst %.c,$(OBJ)/unit/%.o,$(wildcard test/*.c test/unit/*.c) $(UNIT_PARTS))
 
 $(UNIT_OBJECTS): private OWN_FLAGS = -ITaskManager $(TEST_FLAGS) -DCERIA_ASSERTS -ffunction-sections -fdata-sections
