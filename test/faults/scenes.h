@@ -11,6 +11,6 @@ typedef ce_status Scene(TaskManager *tm, uint32_t salt);
 
 Scene dependencies, long_lists, index_spaces, reductions, cohorts, nesting, forks, cancelling, posts,
     second_thread, kept_buffers, many_tasks, failing_body, local_store, large_buffers, pieces, tiles,
-    large_tile, recorded_graphs;
+    large_tile, overlapping_tiles, recorded_graphs;
 
 #endif

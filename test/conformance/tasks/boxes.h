@@ -15,14 +15,20 @@ static inline uint32_t digest_box(uint32_t digest, CE_GLOBAL const uint8_t *firs
     return digest;
 }
 
-static inline void scramble_box(CE_GLOBAL uint8_t *first, ce_shape shape, uint32_t digest, bool overwrite) {
-    for (int64_t plane = 0; plane < shape.planes; plane++)
-        for (int64_t row = 0; row < shape.rows; row++)
-            scramble_bytes(first + plane * shape.plane_pitch + row * shape.pitch, shape.bytes,
-                           digest + (uint32_t)(plane * 1000 + row), overwrite);
+/* What a task does to its output. Only additions commute. */
+enum { BOX_UPDATE, BOX_OVERWRITE, BOX_ADD };
+
+static inline void scramble_box(CE_GLOBAL uint8_t *first, ce_shape shape, uint32_t digest, int64_t change) {
+    for (int64_t i = 0; i < shape.planes * shape.rows; i++) {
+        CE_GLOBAL uint8_t *row = first + i / shape.rows * shape.plane_pitch + i % shape.rows * shape.pitch;
+        for (int64_t at = 0; change == BOX_ADD && at < shape.bytes; at++)
+            row[at] = (uint8_t)(row[at] + digest + (uint32_t)i);
+        if (change != BOX_ADD)
+            scramble_bytes(row, shape.bytes, digest + (uint32_t)i, change == BOX_OVERWRITE);
+    }
 }
 
-enum { BOXES_SALT, BOXES_OVERWRITE, BOXES_CODE };
+enum { BOXES_SALT, BOXES_CHANGE, BOXES_CODE };
 
 /* Output 0 is a receipt for what the index has read in both inputs. Output 1 is scrambled. */
 static inline int mix_box_entries(SchedTask *s, void *rbuf, void *wbuf) {
@@ -32,8 +38,7 @@ static inline int mix_box_entries(SchedTask *s, void *rbuf, void *wbuf) {
     if (ce_get_param(s, BOXES_CODE))
         return (int)ce_get_param(s, BOXES_CODE);
     *(CE_GLOBAL uint32_t *)ce_get_output(s, wbuf, 0) = digest | 1;
-    scramble_box(ce_get_output(s, wbuf, 1), ce_get_output_shape(s, 1), digest,
-                 ce_get_param(s, BOXES_OVERWRITE));
+    scramble_box(ce_get_output(s, wbuf, 1), ce_get_output_shape(s, 1), digest, ce_get_param(s, BOXES_CHANGE));
     return 0;
 }
 

@@ -39,7 +39,7 @@ static void add_step(Waits *waits, size_t number) {
     step->task = ce_create_task(waits->tm, CE_TASK(mix_boxes));
     ce_set_inputs(step->task, &(ListData){2, inputs});
     ce_set_outputs(step->task, &(ListData){2, outputs});
-    ce_set_param(step->task, BOXES_OVERWRITE, outputs[1].overwrite);
+    ce_set_param(step->task, BOXES_CHANGE, outputs[1].overwrite ? BOX_OVERWRITE : BOX_UPDATE);
     EXPECT_OK(ce_spawn(placed(step->task, place_by_choice(waits->tm, draw(&waits->random, 1000)))));
 
     ce_shape shape;
