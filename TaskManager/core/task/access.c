@@ -27,8 +27,7 @@ struct slicing access_touched(struct ce_task *task, int list, uint32_t i) {
 void access_walk_slices(struct walk *walk, struct ce_task *task, int list, uint32_t i, struct piece piece) {
     struct slicing slicing = access_touched(task, list, i);
     const ce_geometry_ *geometry = task_geometry(task);
-    if (slice_is_whole(slicing.range, &slicing.slice) || task->job.is_refused ||
-        geometry_groups(geometry) == 0)
+    if (slice_is_whole(slicing.range, &slicing.slice) || !task->details->options.is_sliced)
         walk_footprint(walk, entry_footprint(slicing.range, &slicing.slice));
     else
         walk_slices(walk, &slicing, geometry_axis(geometry), piece);

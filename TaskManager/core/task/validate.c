@@ -190,6 +190,7 @@ HOT APART static ce_status check_annotations(struct stock *stock, struct ce_task
     ce_status status = CE_OK;
     FOR_EACH_ACCESS (access, task, WHOLE_TASK)
         status = status == CE_OK ? check_annotated_entry(task, access) : status;
+    task->details->options.is_sliced &= status == CE_OK; /* or else nobody may rely on the slices */
     return status;
 }
 
