@@ -66,8 +66,6 @@ TEST(a_tile_without_bytes_is_an_empty_entry_and_a_run_replaces_a_tile) {
 /* A wait for a task that follows an unspawned one is a deadlock. */
 TEST(blocks_of_a_stencil_wait_only_for_their_neighbours) {
     enum { BLOCKS = 8, SIDE = 4, HELD = 3 };
-    if (skip_if(has_gpu(tm) || ce_get_info(tm).ranks > 1, "needs one memory")) /* UNTIL_MEMORIES_ARE_EXACT */
-        return;
     char *grids[] = {test_memory(GRID), test_memory(GRID)};
     atomic_int gates_run = 0;
     HTask gate = counting_task(tm, &gates_run), tasks[BLOCKS][BLOCKS];
@@ -128,7 +126,7 @@ TEST(slices_that_do_not_fit_a_tile_or_a_grid_are_refused) {
                    "another pitch");
     EXPECT_REFUSED(tm, ce_iterate(sliced(tile_task(tm, grid, 8, 4, PITCH), ce_elements(4)), 3, 1, 1), NULL,
                    "outside its tile");
-    HTask t = placed(box_task(tm), CE_PPE);
+    HTask t = box_task(tm);
     ce_set_output(t, 1, grid, GRID - PITCH);
     EXPECT_REFUSED(tm, ce_spawn(sliced(t, ce_boxes(8, 2, 2, PITCH, PLANE_PITCH))), NULL, "whole planes");
     ce_set_output(t = box_task(tm), 1, grid, GRID);
