@@ -154,22 +154,19 @@ TEST(usual_slices_make_one_footprint_and_others_few) {
                  2);
 }
 
-TEST(layout_tells_whether_slices_overlap_coincide_or_cover) {
+TEST(layout_tells_whether_slices_overlap_or_coincide) {
     struct sample sample;
     int seen[LAYOUT_NO_MEMORY + 1] = {0};
     for (int i = 0; i < CASES; i++) {
         set_context("case %d", i);
         struct survey survey = draw_inside(&sample, true);
-        struct range range = sample.slicing.range;
         enum layout layout = slicing_layout(&sample.slicing);
         seen[layout]++;
         if (!EXPECT_EQUAL(layout == LAYOUT_OVERLAP, survey.overlaps) ||
-            !EXPECT(layout >= LAYOUT_TANGLED || !survey.coincides) ||
-            !EXPECT(layout != LAYOUT_DENSE ||
-                    !memchr(survey.touched + range.start, false, range_bytes(range))))
+            !EXPECT(layout >= LAYOUT_TANGLED || !survey.coincides))
             return;
     }
-    for (enum layout layout = LAYOUT_DENSE; layout <= LAYOUT_OVERLAP; layout++)
+    for (enum layout layout = LAYOUT_APART; layout <= LAYOUT_OVERLAP; layout++)
         EXPECT(seen[layout] > CASES / 100);
 }
 

@@ -276,18 +276,15 @@ static enum layout layout_by_nesting(const struct slicing *slicing) {
     int64_t row_room = room_in(slicing, lowest, pitch, slice_is_in_tile(slice) ? slice->width_ : pitch);
     int64_t plane_room = room_in(slicing, lowest, slice->plane_pitch, ce_plane_span_(*slice));
 
-    bool is_dense = lowest == 0 && (!pitch || (row_room < INT64_MAX && size % pitch == 0)) &&
-                    (!slice->plane_pitch || plane_room < INT64_MAX);
     int64_t span = ce_least_(slice->bytes, ce_least_(size, row_room));
     for (int i = 0; i < count; i++) {
         if (repeats[i].stride < span)
             return LAYOUT_OVERLAP;
-        is_dense &= repeats[i].stride == span;
         span += repeats[i].stride * (repeats[i].count - 1);
         span = repeats[i].stride < pitch ? ce_least_(span, row_room) : span;
         span = repeats[i].stride < slice->plane_pitch ? ce_least_(span, plane_room) : span;
     }
-    return is_dense && span >= size ? LAYOUT_DENSE : LAYOUT_APART;
+    return LAYOUT_APART;
 }
 
 /* A bit for each byte of a range: the exact answer for layouts that do not nest. */
@@ -357,11 +354,9 @@ APART static enum layout layout_by_painting(const struct slicing *slicing) {
 
 enum layout slicing_layout(const struct slicing *slicing) {
     const ce_slice *slice = &slicing->slice;
-    if (slice->stride_x == slice->bytes &&
-        !(slice->offset | slice->stride_y | slice->stride_z | slice->pitch))
-        return slicing->groups[0] * slice->bytes >= size_of(slicing) ? LAYOUT_DENSE
-                                                                     : LAYOUT_APART; /* elements */
-    if (slice_is_whole(slicing->range, slice))
+    bool are_elements =
+        slice->stride_x == slice->bytes && !(slice->stride_y | slice->stride_z | slice->pitch);
+    if (are_elements || slice_is_whole(slicing->range, slice))
         return LAYOUT_APART;
     enum layout layout = layout_by_nesting(slicing);
     if (layout != LAYOUT_OVERLAP)

@@ -77,8 +77,7 @@ struct reach slicing_reach(const struct slicing *slicing, int axis, struct piece
 struct range slicing_hull(const struct slicing *slicing, int axis, struct piece piece);
 
 enum layout {
-    LAYOUT_DENSE,   /* the slices are apart or coincide, and surely cover the buffer */
-    LAYOUT_APART,   /* they are apart or coincide */
+    LAYOUT_APART,   /* the slices are apart or coincide */
     LAYOUT_TANGLED, /* the same, but they may coincide at indices that differ along axes with a stride */
     LAYOUT_OVERLAP, /* two share some bytes but not all */
     LAYOUT_NO_MEMORY,

@@ -138,7 +138,7 @@ static ce_status check_output(struct ce_task *task, struct access output) {
     struct slicing slicing = access_slicing(task, output);
     enum layout layout = LAYOUT_APART;
     if (geometry_groups(&options->geometry) > 0 && (!is_reduction || options->runs_in_store))
-        layout = slicing.slice.bytes ? slicing_layout(&slicing) : LAYOUT_DENSE;
+        layout = slicing_layout(&slicing);
     if (layout == LAYOUT_NO_MEMORY)
         return error_no_memory();
     mode->replaces_all = mode->overwrite && geometry_groups(&options->geometry) > 0;
