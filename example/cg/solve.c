@@ -25,7 +25,9 @@ ce_status solve(TaskManager *tm, const Sparse *a, const double *b, double *x, Wo
     Report report;
 
     ce_graph *batch = NULL;
-    ce_begin_graph(tm);
+    ce_status status = ce_begin_graph(tm);
+    if (status != CE_OK)
+        return status;
     HTask first = CE_SPAWN(tm, review, CE_OUT(dots, DOTS), ce_overwritten(CE_OUT(&report, 1)), limit);
     for (double *dot = dots + CARRIED; dot < dots + DOTS; dot += 2) {
         CE_ITERATE(tm, turn, (n + run - 1) / run, CE_IN(dot - 3, 1), CE_IN(dot - 1, 1),
@@ -35,7 +37,7 @@ ce_status solve(TaskManager *tm, const Sparse *a, const double *b, double *x, Wo
         CE_ITERATE(tm, advance, n, CE_IN(dot - 1, 1), CE_IN(dot, 1), ce_each(CE_IN(w.p, n)),
                    ce_each(CE_IN(w.q, n)), each_x, each_r, CE_REDUCE(CE_SUM, dot + 1, 1), limit);
     }
-    ce_status status = ce_end_graph(tm, &batch);
+    status = ce_end_graph(tm, &batch);
     if (status != CE_OK)
         return status;
 
