@@ -65,7 +65,8 @@ typedef struct Heat {
 } Heat;
 
 static void run_heat(Heat *heat) {
-    const int most_threads[RUNTIMES] = {[SERIAL] = 1, [STARPU] = most_starpu_workers, [OPENMP] = workers};
+    const int most_threads[RUNTIMES] = {
+        [SERIAL] = !has_one_peer, [STARPU] = has_one_peer ? 0 : most_starpu_workers, [OPENMP] = workers};
     int size = heat->size;
     Lane lanes[RUNTIMES];
     Entrant *entrants = heat->entrants;
@@ -101,7 +102,10 @@ static void print_heat(const Heat *heat, bool is_best) {
     const Entrant *entrants = heat->entrants;
     TableRow row = {entrants, RUNTIMES, lead_over(&entrants[CERIA], entrants, CERIA),
                     .amount = pow(heat->size, 3) / 3e6};
-    print_row(row, is_best ? "best: %d, %d, %d, %d" : "%d", sides[0], sides[1], sides[2], sides[3]);
+    if (is_best && has_one_peer)
+        print_row(row, "best: %d, %d", sides[OPENMP], sides[CERIA]);
+    else
+        print_row(row, is_best ? "best: %d, %d, %d, %d" : "%d", sides[0], sides[1], sides[2], sides[3]);
     if (!heat->is_sweep)
         print_threads(entrants, RUNTIMES);
     row.lead = lead_over(&entrants[CERIA], &entrants[STARPU], 1);
