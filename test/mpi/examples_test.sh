@@ -43,6 +43,10 @@ for folder in "$top"/example/*/Makefile; do
     expect_agreement "$example" tcp 4
 done
 
+result_of_lapack() { "$@" "$bin/cholesky" --size 700 --tile 96 --layout lapack | grep determinant; }
+expected[lapack]=${expected[cholesky]}
+CERIA_PLACEMENT=scatter expect_agreement lapack memory 4
+
 # Usage: expect_trace JQ_CONDITION
 expect_trace() {
     jq -e "def of(c): [.traceEvents[] | select(.cat == c)]; $1" trace.json >/dev/null || fail "the trace lacks: $1"
