@@ -253,7 +253,8 @@ CE_API CE_MUST_CHECK ce_status ce_wait(HTask t);
 CE_API CE_MUST_CHECK ce_status ce_wait_all(TaskManager *tm);
 
 /* The same two, but after `seconds`, which may be 0, they return CE_ERR_TIMEOUT and have covered nothing.
- * They leave tasks to other workers where there are any; a body that they do run may delay them. */
+ * They leave tasks to other workers where there are any; a body that they do run may delay them. The second
+ * also waits for what other threads spawn meanwhile. */
 CE_API CE_MUST_CHECK ce_status ce_wait_within(HTask t, double seconds);
 CE_API CE_MUST_CHECK ce_status ce_wait_all_within(TaskManager *tm, double seconds);
 

@@ -102,22 +102,24 @@ static bool can_leave_work(struct worker *self) {
     return self->crew->timed_spes < self->crew->spes;
 }
 
-/* With no task, it waits for all that ce_wait_all would. It covers none. */
-static bool await_until(struct worker *self, HTask t, int64_t deadline_ns) {
-    struct scope *scope = self->spawner.scope;
-    self->crew->timed_spes += self->role == ROLE_SPE;
-    struct goal goal = {.task = t, .deadline_ns = deadline_ns, .leaves_work = can_leave_work(self)};
-    bool is_in_time = !t.slot || await_first(self, goal);
-    const uint32_t *spawns_by_posts = scope->parent ? &(uint32_t){0} : &self->crew->manager->spawns_by_posts;
-    for (uint32_t seen = *spawns_by_posts - !t.slot; is_in_time && seen != *spawns_by_posts && !t.slot;) {
-        uint32_t horizon = scope_sequence(scope);
-        seen = *spawns_by_posts;
-        for (size_t cursor = scope->count; is_in_time && cursor > 0;) {
-            goal.task = task_handle(scope->tasks[--cursor]);
-            is_in_time = !await_is_due_for(scope, goal.task.slot, horizon) || await(self, goal);
-            cursor = cursor < scope->count ? cursor : scope->count;
+/* Also those that others spawn meanwhile, which the wait proper would wait for without a limit. */
+static bool await_each(struct worker *self, struct goal goal) {
+    const struct scope *scope = self->spawner.scope;
+    for (uint32_t seen = scope_sequence(scope) - 1; seen != scope_sequence(scope);) {
+        seen = scope_sequence(scope);
+        for (size_t left = scope->count; left > 0; left = left < scope->count ? left : scope->count) {
+            goal.task = task_handle(scope->tasks[--left]);
+            if (task_is_spawned(goal.task.slot) && !await(self, goal))
+                return false;
         }
     }
+    return true;
+}
+
+static bool await_until(struct worker *self, HTask t, int64_t deadline_ns) {
+    self->crew->timed_spes += self->role == ROLE_SPE;
+    struct goal goal = {.task = t, .deadline_ns = deadline_ns, .leaves_work = can_leave_work(self)};
+    bool is_in_time = t.slot ? await_first(self, goal) : await_each(self, goal);
     self->crew->timed_spes -= self->role == ROLE_SPE;
     return is_in_time;
 }

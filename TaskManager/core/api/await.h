@@ -18,9 +18,4 @@ ce_status await_within(struct worker *self, HTask t, double seconds, const char 
 /* Tells the summary and the sanitizer of a wait. */
 void await_note(TaskManager *tm, const struct scope *scope, bool has_blocked);
 
-/* Whether it was spawned by the time of `horizon`. Exact even if the sequence has wrapped half way since. */
-static inline bool await_is_due_for(const struct scope *scope, const struct ce_task *task, uint32_t horizon) {
-    return task_is_spawned(task) && task->job.sequence - horizon - 1 >= scope_sequence(scope) - horizon;
-}
-
 #endif

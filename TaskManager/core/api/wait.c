@@ -46,7 +46,9 @@ static bool drain(struct worker *self, struct scope *scope) {
     bool has_failures = false;
     for (size_t cursor = scope->count; cursor > 0;) {
         struct ce_task *task = scope->tasks[cursor - 1];
-        bool is_covered = await_is_due_for(scope, task, horizon);
+        /* Exact even for a task so old that the sequence has wrapped half way. */
+        bool is_covered =
+            task_is_spawned(task) && task->job.sequence - horizon - 1 >= scope_sequence(scope) - horizon;
         if (is_covered && !(task_state(task) & TASK_ENDED)) {
             await(self, (struct goal){.task = task_handle(task), .runs_unrelated = true});
             cursor = cursor < scope->count ? cursor : scope->count;
@@ -81,10 +83,9 @@ RARE static ce_status report_failures(struct worker *self, struct scope *scope) 
     return status != CE_OK ? status : error_set(CE_ERR_MEMORY, "a task was lost: out of memory");
 }
 
-HOT APART static ce_status await_scope(struct worker *self) {
+/* Needs the lock, and gives it up. */
+HOT APART static ce_status finish_scope(struct worker *self, struct scope *scope) {
     TaskManager *tm = self->crew->manager;
-    struct scope *scope = self->spawner.scope;
-    scope_lock(scope);
     bool has_failures = false;
     if (scope->parent) {
         has_failures = drain(self, scope);
@@ -110,6 +111,11 @@ HOT APART static ce_status await_scope(struct worker *self) {
         status = cancel_report_stop(self, status);
     scope_unlock(scope);
     return returned != CE_OK ? returned : status;
+}
+
+static ce_status await_scope(struct worker *self) {
+    scope_lock(self->spawner.scope);
+    return finish_scope(self, self->spawner.scope);
 }
 
 APART static ce_status trace_wait(struct worker *self, ce_status (*wait)(struct worker *self)) {
@@ -247,8 +253,10 @@ ce_status ce_wait_all_within(TaskManager *tm, double seconds) {
         return status;
     scope_lock(self->spawner.scope);
     status = await_within(self, (HTask){0}, seconds, __func__);
+    if (status == CE_OK)
+        return finish_scope(self, self->spawner.scope);
     scope_unlock(self->spawner.scope);
-    return status == CE_OK ? wait_for_scope(self) : status;
+    return status;
 }
 
 /* `seconds` is NULL for no limit. */
