@@ -67,19 +67,28 @@ static void wait_for_one_runner(TaskManager *tm, void *race) {
         ((Race *)race)->starts = -TASKS;
 }
 
+static void *give_up_soon(void *awaited) {
+    return ce_wait_within(*(HTask *)awaited, 0.01) == CE_ERR_TIMEOUT ? awaited : NULL;
+}
+
 /* The one worker is held until the wait has looked at the tasks. */
 TEST(a_wait_brings_its_tasks_predecessors_forward_under_every_policy) {
-    if (skip_if(backend_is("mpi"), "each manager would start the ranks' workers again"))
+    if (skip_if(backend_is("mpi"), "tasks are sent to ranks in the order that they become ready"))
         return;
-    for (const char *const *policy = ce_policies(); *policy; policy++) {
-        set_context("%s", *policy);
-        TaskManager *own = open_manager((ce_options){.policy = *policy, .workers = 1});
+    for (int i = -1; i < 0 || ce_policies()[i]; i++) {
+        bool is_by_guest = i < 0;
+        const char *policy = ce_policies()[is_by_guest ? 0 : i];
+        set_context("%s, by a guest: %d", policy, is_by_guest);
+        TaskManager *own = open_manager((ce_options){.policy = policy, .workers = 1});
         Race top = {0}, nested = {0};
         if (ce_get_info(own).spes > 0) {
             ce_spawn(placed(meeting_task(own, &top.arrivals, 2), CE_SPE(0)));
             EXPECT(await_count(&top.arrivals, 1));
             HTask awaited = spawn_runners(own, &top);
-            EXPECT_EQUAL(ce_wait_within(awaited, 0.01), CE_ERR_TIMEOUT);
+            if (is_by_guest)
+                run_in_thread(give_up_soon, &awaited);
+            else
+                EXPECT(give_up_soon(&awaited));
             top.arrivals++;
             EXPECT(await_count(&top.starts, TASKS));
         } else {

@@ -45,13 +45,13 @@ static bool mark_predecessors(const struct scope *scope, struct ce_task *awaited
 
 /* A concurrent policy has no call to look at its jobs, so the thread takes them, and gives the others back in
  * their order. A host task's children are at its own seat, newest first. */
-static void sift(struct worker *self) {
+static void sift(struct worker *self, void *queue) {
     struct crew *crew = self->crew;
     const struct scope *scope = self->spawner.scope;
     struct job *others = NULL, **end = &others;
     for (size_t taken = 0; taken < scope->count; taken++) {
-        struct job *job = crew->policy.next(self->queue);
-        if (!job && (scope->parent || !(job = crew->policy.steal(self->queue, &(ce_look){.is_last = true}))))
+        struct job *job = crew->policy.next(queue);
+        if (!job && (scope->parent || !(job = crew->policy.steal(queue, &(ce_look){.is_last = true}))))
             break;
         if (job_is_needed(job)) {
             dispatch_aside(crew, job);
@@ -72,16 +72,18 @@ static void sift(struct worker *self) {
 
 APART bool forward(struct worker *self, struct ce_task *awaited) {
     struct crew *crew = self->crew;
-    if (!crew->guard && !self->queue)
-        return false;
     if (!crew->policy.has_work(crew->policy_state))
         return true;
     if (!mark_predecessors(self->spawner.scope, awaited))
         return false;
-    if (crew->guard)
+    if (crew->guard) {
         guard_withdraw_needed(crew->guard);
-    else
-        sift(self);
+    } else if (self->queue) {
+        sift(self, self->queue);
+    } else if (lock_try(&crew->guest_seat)) {
+        sift(self, crew->seated[SEAT_GUEST]->queue);
+        lock_give(&crew->guest_seat);
+    }
     dispatch_announce(crew);
     return !crew->guard;
 }
