@@ -16,6 +16,7 @@ _Thread_local struct current_worker current_worker;
  * check. */
 static void forget_worker(void) {
     current_worker = (struct current_worker){0};
+    forks_forget();
 }
 
 __attribute__((constructor(101))) static void watch_for_forks(void) {

@@ -57,6 +57,11 @@ struct forks *forks_switch(struct forks *forks) {
     return before;
 }
 
+void forks_forget(void) {
+    current_forks = NULL;
+    ce_thread_forks_ = (ce_forks_){.floor = UINTPTR_MAX};
+}
+
 /* ---- Slots ---- */
 
 static uintptr_t end_of(const struct fork_slot *slot) {

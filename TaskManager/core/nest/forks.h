@@ -49,6 +49,9 @@ extern _Thread_local struct forks *current_forks __attribute__((tls_model("initi
 /* Makes `forks`, which may be NULL, the calling thread's. Returns those that it had. */
 struct forks *forks_switch(struct forks *forks);
 
+/* For the child of fork(2), whose forks are plain calls. It takes no lock. */
+void forks_forget(void);
+
 void forks_close(struct forks *forks);
 
 /* ---- Any thread may call these ---- */
