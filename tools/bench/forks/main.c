@@ -32,7 +32,7 @@ static const struct Case {
 } cases[] = {
     {"fib", {.fib = 35, .answer = 9227465}, {.fib = 20, .answer = 6765}},
     {"T3", {.tree = {42, 2000, 8, 0.124875}, .answer = 4112897}, {.tree = {42, 2000, 8, 0.118}}},
-    {"queens", {.queens = 12, .answer = 14200}, {.queens = 9, .answer = 352}},
+    {"queens", {.queens = 12, .answer = 14200}, {.queens = 10, .answer = 724}},
     {"T3L", {.tree = {7, 2000, 5, 0.200014}, .answer = 111345631}, {.tree = {7, 2000, 5, 0.19}}},
 };
 
