@@ -6,6 +6,7 @@
 #include <fenv.h>
 #include <pthread.h>
 
+/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it takes a second join for a first */
 CE_FORKABLE(long, fib, int);
 
 static long fib(int n) {

@@ -37,4 +37,4 @@ done
 
 CERIA_TRACE=run.json expect_run 0 '2680 solutions' --size 11 --backend spe --workers 2
 [[ $("$build/bin/ceria" report run.json) == *count_from* ]] || fail 'the report has no forks'
-"$build/bin/ceria" replay run.json --workers 1,8 >replay 2>error || fail "the replay failed: $(<error)"
+"$build/bin/ceria" replay run.json --workers 1,8 >prediction 2>error || fail "the replay failed: $(<error)"

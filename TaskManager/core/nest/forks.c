@@ -113,7 +113,7 @@ struct fork_slot *forks_find(const struct forks *forks, const ce_forkable_ *func
 }
 
 void forks_remove(struct forks *forks, struct fork_slot *slot) {
-    ASSERT(forks->settled_top == ce_thread_forks_.top);
+    ASSERT(slot->function && forks->settled_top == ce_thread_forks_.top);
     forks->unshared -= forks->next_to_share && slot >= forks->next_to_share;
     if (forks->next_to_share == slot)
         forks->next_to_share = slot->newer;

@@ -14,6 +14,7 @@
 #include <string.h>
 
 enum { SERIAL, OPENMP, TASKS, FORKS, RUNTIMES };
+enum { PROCESSES_A_TURN = 5, MOST_TURNS = MOST_ROUNDS / PROCESSES_A_TURN };
 
 static const char *const names[] = {"Serial", "OpenMP", "Ceria's tasks", "Ceria's forks", NULL};
 static const Works *const versions[] = {&serial_works, &openmp_works, &task_works, &fork_works};
@@ -111,7 +112,7 @@ int main(int argc, char **argv) {
         {"case", "NAME", "one of them (default: all but T3L)", .choices = choices, .text = &only},
         {"small", NULL, "small works, to check the program", .flag = &is_small},
         {"no-openmp", NULL, "leave OpenMP out", .flag = &skips_openmp},
-        {"rounds", "N", "turns that each takes (default: 5)", 1, MOST_ROUNDS / 5, .integer = &rounds},
+        {"rounds", "N", "turns that each takes (default: 5)", 1, MOST_TURNS, .integer = &rounds},
         {"workers", "N", "threads (default: one a CPU)", 1, INT_MAX, .integer = &workers},
         {0},
     };
@@ -120,7 +121,7 @@ int main(int argc, char **argv) {
                                           .options = options},
                        NULL);
     if (!only || strcmp(only, "first") == 0)
-        report_first_graph(workers, 5 * rounds);
+        report_first_graph(workers, PROCESSES_A_TURN * rounds);
     if (only && strcmp(only, "first") == 0)
         return EXIT_SUCCESS;
     tm = open_backend("spe", workers);
