@@ -73,8 +73,6 @@ static void *give_up_soon(void *awaited) {
 
 /* The one worker is held until the wait has looked at the tasks. */
 TEST(a_wait_brings_its_tasks_predecessors_forward_under_every_policy) {
-    if (skip_if(backend_is("mpi"), "tasks are sent to ranks in the order that they become ready"))
-        return;
     for (int i = -1; i < 0 || ce_policies()[i]; i++) {
         bool is_by_guest = i < 0;
         const char *policy = ce_policies()[is_by_guest ? 0 : i];
