@@ -55,7 +55,7 @@ static void take_slices(struct view *view, const struct submission *submission) 
         for (int i = 0; i < call->counts[list]; i++) {
             slices[at + i] = call->entries[at + i].slice;
             if (slices[at + i].stride_x != view->call.slices[list][i].stride_x)
-                view->call.form = ce_no_form_();
+                view->call.form.strides[INPUTS] = view->call.form.strides[OUTPUTS] = CE_MIXED_STRIDES_;
         }
         view->call.slices[list] = view->call.layouts[list] = slices + at;
     }
