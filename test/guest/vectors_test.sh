@@ -22,3 +22,19 @@ gcc -O2 -I"$top/include" -S wide.c
 for register in xmm ymm zmm; do
     grep -q "divps.*%$register" wide.s || fail "no loop divides whole $register registers"
 done
+
+# The compiler is asked which types a body writes, and only the answer brings in these forms.
+cat >forms.c <<'END'
+#include <ceria/task.h>
+#define IN(T) (*(const T *)ce_get_input(s, rbuf, 0))
+static int widen(SchedTask *s, void *rbuf, void *wbuf) { return *(double *)ce_get_output(s, wbuf, 0) = IN(float), 0; }
+CE_DEFINE_TASK(widen);
+static int bytes(SchedTask *s, void *rbuf, void *wbuf) { return *(uint8_t *)ce_get_output(s, wbuf, 0) += IN(uint8_t), 0; }
+CE_DEFINE_TASK(bytes);
+END
+for compiler in gcc clang; do
+    command -v "$compiler" >/dev/null || { echo "skipped: $compiler is not installed" && continue; }
+    "$compiler" -O2 -I"$top/include" -S forms.c
+    grep -Eq 'cvtps2pd\s+-?[0-9]*\(.*%ymm|cvtps2pd\s+%ymm.*%zmm' forms.s || fail "$compiler widens no vector of floats"
+    grep -q 'paddb.*%zmm' forms.s || fail "$compiler adds no vector of bytes"
+done
