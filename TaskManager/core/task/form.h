@@ -20,7 +20,7 @@ static inline size_t form_spread_bytes(const ce_form_ *form) {
     int strides = 0;
     for (int list = 0; list < LISTS && UNLIKELY(form->strip); list++)
         strides += __builtin_popcount(form->spread[list]) * form->strides[list];
-    return (size_t)(strides * form->strip);
+    return (size_t)strides * (size_t)form->strip;
 }
 
 /* Makes the arrays in `room`, and points those of `entries`, the inputs and then the outputs, at them. */

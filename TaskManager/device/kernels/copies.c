@@ -66,7 +66,8 @@ static size_t block_groups(const struct launch *launch) {
 /* So many that none adds more than a block's terms: one for each group, or for each float of the inputs. A
  * group may add more, so small copies are many in any case. */
 static size_t count_precise_sweeps(const struct launch *launch) {
-    size_t terms = 0, groups = call_groups(launch->call), cheap = CHEAP_BYTES_OF_COPIES / copy_bytes(launch);
+    size_t terms = 0, groups = call_groups(launch->call),
+           cheap = CHEAP_BYTES_OF_COPIES / (copy_bytes(launch) + 1);
     for (int i = 0; i < launch->call->counts[INPUTS]; i++)
         terms += launch->call->entries[i].size / sizeof(float);
     size_t blocks = (terms > groups ? terms : groups) / block_groups(launch);
