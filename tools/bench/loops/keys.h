@@ -24,8 +24,8 @@ typedef struct Counts {
 } Counts;
 
 /* These two take a Counts. */
-void count_by_reduction(void *counts);
-void check_counts(void *counts);
+void count_by_reduction(void *state);
+void check_counts(void *state);
 
 void print_histogram_row(const Keys *keys, const Entrant *entrants, size_t count);
 
