@@ -55,6 +55,7 @@ static inline __attribute__((always_inline)) ce_testimony_ ce_testify_(const ce_
 #define CE_WRITES_2_ (CE_MAY_WRITE_(int16) && !CE_WRITES_1_)
 #define CE_WRITES_4_ ((CE_MAY_WRITE_(int32) || CE_MAY_WRITE_(real32)) && !CE_WRITES_1_)
 #define CE_WRITES_8_ ((CE_MAY_WRITE_(int64) || CE_MAY_WRITE_(real64)) && !CE_WRITES_1_)
+#define CE_COUNTS_ ((CE_MAY_WRITE_(int32) || CE_MAY_WRITE_(int64)) && !CE_WRITES_1_)
 /* Had it asked for a missing input, it would not have returned. */
 #define CE_READS_(inputs) __builtin_constant_p(ce_input_count >= (inputs))
 #define CE_READS_JUST_(inputs) (CE_READS_(inputs) && !CE_READS_((inputs) + 1))
@@ -64,6 +65,7 @@ static inline __attribute__((always_inline)) ce_testimony_ ce_testify_(const ce_
 #define CE_WRITES_2_ true
 #define CE_WRITES_4_ true
 #define CE_WRITES_8_ true
+#define CE_COUNTS_ true
 #define CE_READS_(inputs) true
 #define CE_READS_JUST_(inputs) true
 #endif
@@ -179,7 +181,7 @@ ce_copy_scalar_(ce_scalar_ *copies, const ce_buffer_ *inputs, uint32_t scalars, 
         const ce_testimony_ ce_after = ce_testify_(ce_at);                                                   \
         (void)ce_before, (void)ce_after, (void)ce_input_count;                                               \
         if (ce_call->x < ce_last) {                                                                          \
-            FORMS(body) if (!CE_WRITES_1_ && ce_call->form.strides[1] == 0) {                                \
+            FORMS(body) if (CE_COUNTS_ && ce_call->form.strides[1] == 0) {                                   \
                 ce_s.frame.form.strides[1] = 0;                                                              \
                 CE_SCALAR_LOOP_(body)                                                                        \
             }                                                                                                \
