@@ -220,7 +220,7 @@
 /* The parts of a larger reduction are not bound to workers, since one would merge them all. */
 #define MAX_STRAND_REDUCTION_BYTES 2048
 /* Tasks that take longer on average are not bound to workers, since balance then counts for more. */
-#define LONG_STEP_NS 50000
+#define LONG_STEP_NS 150000
 /* Rough figures: the cache misses in a task's time on several cores, and the cost of queuing one alone. */
 #define STEP_MISSES_NS 300
 #define LONE_STEP_NS 1000

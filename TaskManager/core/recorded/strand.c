@@ -263,13 +263,18 @@ APART static void take_back(struct worker *self, struct strand *strand) {
     }
 }
 
-/* Other strands have read these bytes last, or written them. */
-static inline void prefetch_entries(struct ce_task *task) {
+/* Strands that keep step have written these by now, so the misses overlap with those on their counts. */
+static inline void prefetch_inputs(const struct step *step) {
     enum { MOST = 8 };
-    if (task->counts[OUTPUTS])
-        cpu_prefetch_for_write(task_buffers(task, OUTPUTS)->base);
-    for (uint32_t i = 0; i < task->counts[INPUTS] && i < MOST; i++)
-        __builtin_prefetch(task_buffers(task, INPUTS)[i].base);
+    for (uint32_t i = 0; step->is_whole && step->task && i < step->task->counts[INPUTS] && i < MOST; i++)
+        __builtin_prefetch(task_buffers(step->task, INPUTS)[i].base);
+}
+
+/* Takes these back from their readers while the body runs, so that the news of its end leaves at once. */
+static inline void prefetch_outputs(const struct strand *strand, const struct step *step) {
+    cpu_prefetch_for_write(&strand->progress);
+    if (step->is_whole && step->task->counts[OUTPUTS])
+        cpu_prefetch_for_write(task_buffers(step->task, OUTPUTS)->base);
 }
 
 static inline void prefetch_steps(const struct strand *strand) {
@@ -302,6 +307,8 @@ static inline bool walk(struct worker *self, struct strand *strand, struct job *
         struct step *step = strand->next;
         if (UNLIKELY(progress_seems_due(&strand->progress)))
             wake_others(self, strand);
+        if (step->wait_count > 0)
+            prefetch_inputs(step);
         prefetch_steps(strand);
         if (UNLIKELY(closed_gate(strand)) || (!are_waits_met(strand) && !spin(self, strand))) {
             settle(self, &strand->progress, false);
@@ -319,8 +326,10 @@ static inline bool walk(struct worker *self, struct strand *strand, struct job *
             step->task->job.sequence = run->task->job.sequence; /* for task_is_called_off */
         if (UNLIKELY(step->is_handed_out))
             return *job = hand_out(self, strand, step->task), false;
-        if (step->wait_count > 0 && step->is_whole)
-            prefetch_entries(step->task);
+        if (step->wait_count > 0) {
+            prefetch_inputs(step);
+            prefetch_outputs(strand, step);
+        }
         run_here(self, strand, step);
     }
     return true;
