@@ -70,13 +70,16 @@ static enum plan_layout choose(const struct tempo *tempo, enum plan_layout now, 
     enum plan_layout usual = tempo->workers > 1 ? SIDE_BY_SIDE : ALL_IN_ONE, best = now;
     if (now == EACH_ALONE && !tempo->trials[usual].run_ns)
         return usual;
-    int64_t own_ns = tempo->trials[now].run_ns, best_ns = own_ns - own_ns / LAYOUT_GAIN_DIVISOR;
+    int64_t own_ns = tempo->trials[now].run_ns, best_ns = own_ns;
     for (enum plan_layout layout = 0; layout < PLAN_LAYOUTS; layout++) {
         int64_t ns = expected_ns(tempo, layout, load);
+        bool is_known = ns == tempo->trials[layout].run_ns;
+        /* A hope must promise more than a measurement, or a trial that lost narrowly would stay. */
+        int64_t margin_ns = own_ns / LAYOUT_GAIN_DIVISOR / (is_known ? 4 : 1);
         /* A trial is cut short only for a layout that is sure to be far better. */
-        int64_t sure_ns = ns == tempo->trials[layout].run_ns ? ns : layout == ALL_IN_ONE ? load.ns : own_ns;
+        int64_t sure_ns = is_known ? ns : layout == ALL_IN_ONE ? load.ns : own_ns;
         bool may_leave = tempo->periods >= TRIAL_PERIODS || sure_ns < own_ns / 3;
-        if (layout != now && may_leave && ns < best_ns) {
+        if (layout != now && may_leave && ns < best_ns && ns < own_ns - margin_ns) {
             best = layout;
             best_ns = ns;
         }
