@@ -11,7 +11,8 @@ enum { KEPT_ALIGNMENT = 64 };
 
 /* The least value from `least` on that equals `like` modulo `alignment`. */
 static int64_t congruent(int64_t least, int64_t like, int64_t alignment) {
-    return least + (int64_t)(((uint64_t)like - (uint64_t)least) & (uint64_t)(alignment - 1));
+    int64_t more = (like - least) % alignment;
+    return least + (more < 0 ? more + alignment : more);
 }
 
 static int64_t size_of(const struct stream *stream) {
@@ -34,11 +35,16 @@ static void pack_slices(struct stream *stream, int64_t row_span) {
     int64_t alignment = KEPT_ALIGNMENT;
     while (alignment > QUADWORD && row_span % alignment)
         alignment /= 2;
+    /* A body may divide a tile's pitch by the size of its elements, which divides its rows and the host's
+     * pitches. */
+    size_t period = common_divisor((size_t)slice->pitch, (size_t)slice->plane_pitch);
+    size_t grain = slice_is_in_tile(slice) ? common_divisor((size_t)slice->width_, period) : 1;
+    int64_t step = alignment * (int64_t)(grain >> __builtin_ctzll(grain));
     if (slice->pitch)
-        stream->pitch = stack_layers(stream, alignment, slice->pitch, slice->rows, slice->halo_rows,
+        stream->pitch = stack_layers(stream, step, slice->pitch, slice->rows, slice->halo_rows,
                                      slice->plane_pitch ? ce_plane_span_(*slice) : size_of(stream));
     if (slice->plane_pitch)
-        stream->plane_pitch = stack_layers(stream, alignment, slice->plane_pitch, slice->planes,
+        stream->plane_pitch = stack_layers(stream, step, slice->plane_pitch, slice->planes,
                                            slice->halo_planes, size_of(stream));
     stream->stride = slice->stride_x ? congruent(stream->span, slice->stride_x, alignment) : 0;
 }

@@ -73,6 +73,13 @@ struct footprint footprint_part(const struct footprint *footprint, struct range 
     for (struct footprint name = footprint_part(whole, within); (name).bytes;                                \
          (name) = footprint_part(whole, (struct range){footprint_hull(&(name)).end, (within).end}))
 
+/* It stops at a size that no pitch has. */
+static inline size_t common_multiple(size_t a, size_t b) {
+    const size_t huge = (size_t)1 << 62;
+    size_t product = 0;
+    return __builtin_mul_overflow(a / common_divisor(a, b), b, &product) || product > huge ? huge : product;
+}
+
 /* A distance after which its rows start in the same place again; 0 for a run. */
 static inline size_t footprint_period(const struct footprint *footprint) {
     return common_divisor(footprint->pitch, footprint->plane_pitch);

@@ -151,6 +151,7 @@ void mappings_close(struct mappings *mappings) {
 struct merger {
     struct mappings *mappings;
     struct footprint all, old; /* with the new span, and without; the second has no bytes if there are none */
+    size_t grain;
     const struct mapping *latest;
     bool joins_parts;
 };
@@ -166,6 +167,7 @@ static bool take_in(void *context, const struct footprint *part, const void *val
     }
     const struct footprint *host = &mapping->packing.host;
     merger->latest = mapping;
+    merger->grain = common_multiple(merger->grain, mapping->grain);
     merger->all = packing_bound(&merger->all, host);
     merger->old = merger->old.bytes ? packing_bound(&merger->old, host) : *host;
     merger->joins_parts |= mapping->joins_parts || mapping->last_use == merger->mappings->uses;
@@ -174,14 +176,16 @@ static bool take_in(void *context, const struct footprint *part, const void *val
 
 /* What has grown may meet further mappings. Those that are not in use make way. */
 static bool take_in_all(struct merger *merger) {
-    struct footprint before;
-    do {
-        before = merger->all = packing_of(merger->all).host;
+    struct footprint before = packing_of(merger->all, merger->grain).host;
+    for (;; before = merger->all) {
+        merger->all = before;
         merger->latest = NULL;
         if (!footprint_map_visit(&merger->mappings->index, &before, take_in, merger))
             return false;
-    } while (!footprints_are_equal(&before, &merger->all));
-    return true;
+        merger->all = packing_of(merger->all, merger->grain).host;
+        if (footprints_are_equal(&before, &merger->all))
+            return true;
+    }
 }
 
 static bool is_within(void *whole, const struct footprint *part, const void *value) {
@@ -198,7 +202,7 @@ static struct footprint with_room(const struct merger *merger) {
     if (range_bytes(hull) <= SHARED_MAPPING_BYTES / 4 && !first_in(merger->mappings, &block))
         return block;
     for (int side = -1; merger->old.bytes && side <= 1; side += 2) {
-        struct footprint larger = packing_of(packing_add_room(&all, &merger->old, side)).host;
+        struct footprint larger = packing_of(packing_add_room(&all, &merger->old, side), merger->grain).host;
         if (footprint_map_visit(&merger->mappings->index, &larger, is_within, &all))
             all = larger;
     }
@@ -291,11 +295,14 @@ ce_status mappings_add(struct mappings *mappings, const struct footprint *span, 
     if (status != CE_OK || span->bytes == 0)
         return status;
     struct mapping *mapping = first_in(mappings, span);
-    if (mapping && packing_holds(&mapping->packing.host, span) &&
-        !should_divide(mappings, mapping, footprint_bytes(span)))
-        return mapping->last_use = mappings->uses, CE_OK;
+    if (mapping && packing_suits(&mapping->packing, span) &&
+        !should_divide(mappings, mapping, footprint_bytes(span))) {
+        mapping->last_use = mappings->uses;
+        mapping->grain = packing_grain(span, mapping->grain);
+        return CE_OK;
+    }
 
-    struct merger merger = {mappings, .all = *span};
+    struct merger merger = {mappings, .all = *span, .grain = packing_grain(span, 1)};
     if (!take_in_all(&merger))
         return error_no_memory();
     bool moves_bytes = merger.old.bytes > 0;
@@ -304,9 +311,12 @@ ce_status mappings_add(struct mappings *mappings, const struct footprint *span, 
     if (!(mapping = malloc(sizeof *mapping)))
         return error_no_memory();
     /* An old mapping may also be in the way only because it was made for memory that has been freed. */
-    *mapping = (struct mapping){
-        packing_of(leaves_room ? with_room(&merger) : merger.all), NULL, mappings->uses,
-        merger.joins_parts || (moves_bytes && holds_any(mappings, span)), .was_needed_whole = true};
+    *mapping = (struct mapping){packing_of(leaves_room ? with_room(&merger) : merger.all, merger.grain),
+                                NULL,
+                                mappings->uses,
+                                merger.grain,
+                                merger.joins_parts || (moves_bytes && holds_any(mappings, span)),
+                                .was_needed_whole = true};
     status = allocate(mappings, mapping->packing.bytes, &mapping->storage);
     if (status == CE_OK && moves_bytes && (status = move_valid_bytes(mappings, mapping)) != CE_OK)
         mappings->device->release(mappings->device, mapping->storage);

@@ -11,6 +11,7 @@ struct mapping {
     struct packing packing;
     void *storage;
     uint64_t last_use;
+    size_t grain;          /* of the spans that it has served */
     bool joins_parts;      /* it has grown for entries that overlap */
     bool was_needed_whole; /* or most of it, since it was last found empty */
     struct mapping *next, **link;

@@ -47,22 +47,32 @@ static struct vector size_in(const struct footprint *matrix, const struct footpr
 
 /* ---- One storage ---- */
 
-/* The least value from `least` on that equals `like` modulo `alignment`. */
-static size_t congruent(size_t least, size_t like, size_t alignment) {
-    return least + (like - least) % alignment;
+size_t packing_grain(const struct footprint *span, size_t grain) {
+    return footprint_is_run(span)
+               ? grain
+               : common_multiple(grain, common_divisor(span->bytes, footprint_period(span)));
 }
 
-struct packing packing_of(struct footprint footprint) {
-    size_t alignment = DEVICE_ALIGNMENT, lead = footprint.start % DEVICE_ALIGNMENT;
-    while (alignment > footprint.bytes && alignment > 1) /* nothing in a row needs more */
-        alignment /= 2;
+struct packing packing_of(struct footprint footprint, size_t grain) {
+    size_t lead = footprint.start % DEVICE_ALIGNMENT, mirrored = range_bytes(footprint_hull(&footprint));
     struct footprint packed = footprint;
-    packed.pitch = congruent(footprint.bytes, footprint.pitch, alignment);
-    packed.plane_pitch = congruent(footprint.rows * packed.pitch, footprint.plane_pitch, alignment);
-    size_t bytes = range_bytes(footprint_hull(&packed)), mirrored = range_bytes(footprint_hull(&footprint));
-    if (bytes < mirrored - mirrored / 4)
-        return (struct packing){footprint, pitches_of(&packed), lead + bytes};
+    /* Rows stay as aligned as they are on the host, as far as that costs little. */
+    for (size_t alignment = common_divisor(footprint_period(&footprint), DEVICE_ALIGNMENT);; alignment /= 2) {
+        packed.pitch = round_up(footprint.bytes, common_multiple(grain, alignment));
+        if (packed.pitch <= footprint.bytes + footprint.bytes / 2 || alignment == 1)
+            break;
+    }
+    packed.plane_pitch = footprint.rows * packed.pitch;
+    if (packed.pitch <= footprint.pitch && range_bytes(footprint_hull(&packed)) < mirrored - mirrored / 4)
+        return (struct packing){footprint, pitches_of(&packed), lead + range_bytes(footprint_hull(&packed))};
     return (struct packing){footprint_of_range(footprint_hull(&footprint)), {0, 0}, lead + mirrored};
+}
+
+bool packing_suits(const struct packing *packing, const struct footprint *span) {
+    struct pitches pitches;
+    return packing_locate(packing, span, &(size_t){0}, &pitches) &&
+           (footprint_is_run(&packing->host) ||
+            common_divisor(pitches.row, pitches.plane) % packing_grain(span, 1) == 0);
 }
 
 bool packing_locate(const struct packing *packing, const struct footprint *part, size_t *offset,

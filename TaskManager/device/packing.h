@@ -12,8 +12,16 @@ struct packing {
     size_t bytes;           /* of the storage */
 };
 
+/* A body may divide a pitch by the size of its elements, which can be any divisor of both its rows and the
+ * host's pitches. A grain is a multiple of all those sizes. This makes one serve another span too; the first
+ * is 1. */
+size_t packing_grain(const struct footprint *span, size_t grain);
+
 /* Of the footprint or, where that would save little, of its hull. */
-struct packing packing_of(struct footprint footprint);
+struct packing packing_of(struct footprint footprint, size_t grain);
+
+/* Whether the span lies there, at pitches that are multiples of its grain. */
+bool packing_suits(const struct packing *packing, const struct footprint *span);
 
 /* Where a part starts in the storage, and its pitches there. False unless it lies there with even pitches. */
 bool packing_locate(const struct packing *packing, const struct footprint *part, size_t *offset,

@@ -1,6 +1,7 @@
 /* The map of footprints, and the packing of tiles, each against an array. */
 #include "containers/footprint_map.h"
 #include "device/packing.h"
+#include "tuning.h"
 #include "unit.h"
 
 #include <string.h>
@@ -141,14 +142,17 @@ static bool expect_one_place(const struct packing *packing, const struct footpri
                              uintptr_t *host_at) {
     size_t offset = 0;
     struct pitches pitches;
-    bool holds = EXPECT(packing_locate(packing, part, &offset, &pitches));
+    bool holds =
+        EXPECT(packing_locate(packing, part, &offset, &pitches)) && EXPECT(packing_suits(packing, part)) &&
+        EXPECT_EQUAL((part->start - offset) % DEVICE_ALIGNMENT * footprint_is_run(&packing->host), 0);
     for (size_t i = 0; holds && i < footprint_bytes(part); i++) {
         size_t byte = i % part->bytes, row = i / part->bytes % part->rows,
                plane = i / part->bytes / part->rows;
         size_t there = offset + byte + row * pitches.row + plane * pitches.plane;
         uintptr_t here = part->start + byte + row * part->pitch + plane * part->plane_pitch;
-        holds = there < packing->bytes && (host_at[there] == 0 || host_at[there] == here + 1) &&
-                (host_at[there] = here + 1) && (part->bytes < 8 || (here - there) % 8 == 0);
+        holds = there < packing->bytes && (host_at[there] == 0 || host_at[there] == here + 1);
+        if (holds)
+            host_at[there] = here + 1;
     }
     return EXPECT(holds);
 }
@@ -157,7 +161,8 @@ TEST(packing_of_a_bound_gives_each_byte_of_both_footprints_one_place) {
     for (int round = 0, packed = 0; round < 2000 || !EXPECT(packed > 50); round++) {
         struct footprint a = any_footprint(), b = any_footprint(), bound = packing_bound(&a, &b);
         struct packing packing =
-            packing_of(below(2) ? bound : packing_add_room(&bound, &a, below(2) ? 1 : -1));
+            packing_of(below(2) ? bound : packing_add_room(&bound, &a, below(2) ? 1 : -1),
+                       packing_grain(&a, packing_grain(&b, 1)));
         static uintptr_t host_at[4 * SPACE];
         memset(host_at, 0, sizeof host_at);
         packed += !footprint_is_run(&packing.host);

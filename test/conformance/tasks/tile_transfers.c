@@ -41,3 +41,15 @@ static int seven_points(SchedTask *s, void *rbuf, void *wbuf) {
     return 0;
 }
 CE_DEFINE_TASK(seven_points);
+
+/* Adds 1 to each byte of a tile whose elements have as many bytes as parameter 0 says. */
+static int brighten(SchedTask *s, void *rbuf, void *wbuf) {
+    CE_GLOBAL uint8_t *pixels = ce_get_output(s, wbuf, 0);
+    ce_shape shape = ce_get_output_shape(s, 0);
+    int64_t size = ce_get_param(s, 0);
+    for (int64_t y = 0; y < shape.rows; y++)
+        for (int64_t x = 0; x < shape.bytes; x++)
+            pixels[y * (shape.pitch / size) * size + x]++;
+    return 0;
+}
+CE_DEFINE_TASK(brighten);

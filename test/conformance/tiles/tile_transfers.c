@@ -8,6 +8,7 @@
 
 CE_EXTERN_TASK(update_tile);
 CE_EXTERN_TASK(seven_points);
+CE_EXTERN_TASK(brighten);
 
 /* Of words. */
 typedef struct Tile {
@@ -115,6 +116,33 @@ TEST(tile_of_a_huge_matrix_takes_its_own_room_and_leaves_the_gaps_alone) {
     munmap(matrix, bytes);
 }
 
+/* Fails if more pages around the start of a row of its input take memory than the row can need. */
+static int check_pages(SchedTask *s, void *rbuf, void *wbuf) {
+    enum { AROUND = 64 };
+    const char *row = ce_get_input(s, rbuf, 0);
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    unsigned char is_resident[AROUND];
+    if (mincore((void *)((uintptr_t)row / (AROUND * page) * (AROUND * page)), AROUND * page, is_resident) !=
+        0)
+        return 1;
+    int count = 0;
+    for (int i = 0; i < AROUND; i++)
+        count += is_resident[i] & 1;
+    return count > 2 ? 2 : 0;
+}
+CE_DEFINE_CPU_TASK(check_pages);
+
+TEST(rank_takes_no_memory_for_the_gaps_in_a_tile) {
+    enum { ROWS = 4, PITCH = 4 << 20 };
+    if (skip_if(ce_get_info(tm).ranks < 2, "needs a second rank"))
+        return;
+    tm = open_manager((ce_options){0}); /* whose ranks have no pages yet */
+    HTask t = placed(ce_create_task(tm, CE_TASK(check_pages)), CE_RANK(1));
+    ce_set_input_tile(t, 0, test_memory(ROWS * PITCH), 100, ROWS, PITCH);
+    EXPECT_OK(ce_wait(spawned(t)));
+    EXPECT_OK(ce_close(tm));
+}
+
 TEST(host_may_use_the_bytes_between_the_rows_of_a_pending_tile) {
     enum { SIDE = 40, COUNT = SIDE * SIDE };
     uint32_t *a = new_matrix_and_model(COUNT);
@@ -155,6 +183,26 @@ TEST(tiles_of_different_pitches_move_each_byte_once) {
     EXPECT_OK(ce_wait_all(tm));
     EXPECT_BYTES(a, a + COUNT, COUNT * WORD);
     EXPECT_WORDS_MOVED(tm, &mark, used, used);
+}
+
+/* The second lies within the first, and the third reaches past it. */
+TEST(pitch_of_a_tile_stays_a_whole_number_of_its_elements) {
+    enum { PITCH = 3 * 5 * 7 * 64, ROWS = 9 };
+    static const struct {
+        size_t first, count, size;
+    } tiles[] = {{0, 43, 3}, {5, 11, 5}, {70, 13, 7}, {3000, 50, 24}};
+    uint8_t *pixels = test_memory(ROWS * PITCH), *model = test_memory(ROWS * PITCH);
+    for (size_t i = 0; i < COUNT_OF(tiles); i++) {
+        size_t bytes = tiles[i].count * tiles[i].size;
+        HTask t = ce_create_task(tm, CE_TASK(brighten));
+        ce_set_output_tile(t, 0, pixels + tiles[i].first, bytes, ROWS, PITCH);
+        ce_set_param(t, 0, (int64_t)tiles[i].size);
+        ce_spawn(away(tm, t));
+        for (size_t at = 0; at < bytes * ROWS; at++)
+            model[tiles[i].first + at / bytes * PITCH + at % bytes]++;
+    }
+    EXPECT_OK(ce_wait_all(tm));
+    EXPECT_BYTES(pixels, model, ROWS * PITCH);
 }
 
 TEST(slices_that_reach_part_of_an_entry_move_only_that) {
