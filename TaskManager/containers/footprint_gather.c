@@ -9,6 +9,7 @@ enum { MAX_OPEN_PARTS = 12 };
 struct joiner {
     struct gathering *gathering;
     size_t pitch, plane_pitch; /* at which parts may repeat; unrelated bytes must stay apart */
+    bool has_pitch;            /* one of those, or a part has had one */
     int count;
     struct {
         struct footprint footprint;
@@ -60,6 +61,11 @@ static bool join_part(void *context, const struct footprint *found, const void *
     intptr_t key = joiner->gathering->key_of(joiner->gathering, value);
     if (key == 0)
         return true;
+    joiner->has_pitch |= !footprint_is_run(&part);
+    struct footprint *last = &joiner->open[joiner->count - (joiner->count > 0)].footprint;
+    if (joiner->count > 0 && !joiner->has_pitch && joiner->open[joiner->count - 1].key == key &&
+        part.start == last->start + last->bytes) /* a shortcut for an array that was written word by word */
+        return last->bytes += part.bytes, true;
     for (int i = joiner->count; i-- > 0;) {
         struct footprint other = joiner->open[i].footprint;
         if (joiner->open[i].key != key)
@@ -101,6 +107,7 @@ bool footprint_map_gather(struct footprint_map *map, const struct footprint *foo
     joiner.gathering = gathering;
     joiner.pitch = footprint->pitch;
     joiner.plane_pitch = footprint->planes > 1 ? footprint->plane_pitch : gathering->plane_pitch;
+    joiner.has_pitch = joiner.pitch || joiner.plane_pitch;
     joiner.count = 0;
     bool goes_on = footprint_map_visit(map, footprint, join_part, &joiner);
     while (goes_on && joiner.count > 0)

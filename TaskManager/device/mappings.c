@@ -44,6 +44,7 @@ const struct mapping *mappings_at(struct mappings *mappings, uintptr_t address) 
 
 struct placing {
     struct gathering gathering;
+    const struct footprint *all;
     place_taker *take;
     void *context;
     ce_status status;
@@ -76,9 +77,17 @@ static bool take_place(struct gathering *gathering, const struct footprint *part
     return true;
 }
 
+/* A mapping that is wanted whole goes at once, however the index has cut it. */
+static bool take_part(struct gathering *gathering, const struct footprint *part, intptr_t key) {
+    const struct footprint *whole = &((const struct mapping *)key)->packing.host;
+    if (!packing_holds(((struct placing *)gathering)->all, whole))
+        return take_place(gathering, part, key);
+    return part->start != whole->start || take_place(gathering, whole, key);
+}
+
 ce_status mappings_each_place(struct mappings *mappings, const struct footprint *footprint, place_taker *take,
                               void *context) {
-    struct placing placing = {{key_of_mapping, take_place, 0}, take, context, mend_index(mappings)};
+    struct placing placing = {{key_of_mapping, take_part, 0}, footprint, take, context, mend_index(mappings)};
     if (placing.status == CE_OK)
         footprint_map_gather(&mappings->index, footprint, &placing.gathering);
     return placing.status;

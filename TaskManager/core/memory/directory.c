@@ -325,10 +325,16 @@ ce_status directory_evict(struct directory *directory, struct memory *memory) {
     return change_copies(directory, &all, lose_copy, memory);
 }
 
-APART static ce_status fetch_for_entry(struct directory *directory, struct memory *to, struct ce_task *task,
-                                       int list, uint32_t i, const struct footprint *footprint) {
+APART static ce_status fetch_entry(struct directory *directory, struct memory *to, struct ce_task *task,
+                                   int list, uint32_t i, struct piece piece) {
+    struct access access = task_access(task, list, i, piece);
+    if (!access.needs_old_bytes || !directory_moves(to, access, piece))
+        return CE_OK;
     uint64_t before = repeats_bytes(&directory->repeats);
-    ce_status status = fetch(directory, to, NULL, footprint);
+    ce_status status = CE_OK;
+    FOR_EACH_FOOTPRINT (walk, task, access)
+        if ((status = fetch(directory, to, NULL, &walk.footprint)) != CE_OK)
+            break;
     uint64_t repeated = repeats_bytes(&directory->repeats) - before;
     if (repeated > directory->repeats.culprit.bytes)
         directory->repeats.culprit = (struct culprit){repeated, task_name(task), list_name(list), i};
@@ -337,15 +343,13 @@ APART static ce_status fetch_for_entry(struct directory *directory, struct memor
 
 ce_status directory_fetch_task(struct directory *directory, struct memory *memory, struct ce_task *task,
                                struct piece piece) {
-    FOR_EACH_ACCESS (access, task, piece) {
-        if (!access.needs_old_bytes || !directory_moves(memory, access, piece))
-            continue;
-        FOR_EACH_FOOTPRINT (walk, task, access) {
-            const struct validity *only = footprint_map_recall(&directory->segments, &walk.footprint);
-            ce_status status =
-                only && copies_include(only, memory)
-                    ? CE_OK
-                    : fetch_for_entry(directory, memory, task, access.list, access.i, &walk.footprint);
+    for (int list = 0; list < LISTS; list++) {
+        for (uint32_t i = 0; i < task->counts[list]; i++) {
+            struct footprint entry = footprint_of_range(task_range(task, list, i));
+            const struct validity *all = footprint_map_recall(&directory->segments, &entry);
+            ce_status status = all && copies_include(all, memory)
+                                   ? CE_OK
+                                   : fetch_entry(directory, memory, task, list, i, piece);
             if (status != CE_OK)
                 return status;
         }

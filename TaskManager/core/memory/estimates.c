@@ -80,16 +80,24 @@ static inline bool nominate_source(void *context, const struct footprint *part, 
     return ++candidates->steps < MAX_ESTIMATED_SEGMENTS;
 }
 
-static inline void nominate_sources(struct candidates *candidates, struct ce_task *task,
-                                    struct access access) {
-    struct footprint_map *segments = &candidates->directory->segments;
-    candidates->list = access.list;
-    candidates->steps = 0;
-    FOR_EACH_FOOTPRINT (walk, task, access) {
-        const struct validity *copies = footprint_map_recall(segments, &walk.footprint);
-        if (!(copies ? nominate_source(candidates, &walk.footprint, copies)
-                     : footprint_map_visit(segments, &walk.footprint, nominate_source, candidates)))
+APART static void nominate_by_footprints(struct candidates *candidates, struct ce_task *task, uint32_t i) {
+    struct access access = task_access(task, candidates->list, i, WHOLE_TASK);
+    FOR_EACH_FOOTPRINT (walk, task, access)
+        if (!footprint_map_visit(&candidates->directory->segments, &walk.footprint, nominate_source,
+                                 candidates))
             break;
+}
+
+static void nominate_sources(struct candidates *candidates, struct ce_task *task, int list) {
+    candidates->list = list;
+    for (uint32_t i = 0; i < task->counts[list]; i++) {
+        struct footprint entry = footprint_of_range(task_range(task, list, i));
+        const struct validity *all = footprint_map_recall(&candidates->directory->segments, &entry);
+        candidates->steps = 0;
+        if (all)
+            nominate_source(candidates, &entry, all);
+        else
+            nominate_by_footprints(candidates, task, i);
     }
 }
 
@@ -104,10 +112,8 @@ struct memory *directory_nearest(struct directory *directory, const struct carri
     candidates.count = 0;
     candidates.memories[0] = &directory->host;
     directory_lock(directory);
-    FOR_EACH_OUTPUT (output, task, WHOLE_TASK)
-        nominate_sources(&candidates, task, output);
-    for (uint32_t i = 0; i < task->counts[INPUTS]; i++)
-        nominate_sources(&candidates, task, task_access(task, INPUTS, i, WHOLE_TASK));
+    nominate_sources(&candidates, task, OUTPUTS);
+    nominate_sources(&candidates, task, INPUTS);
     struct memory *nearest = candidates.memories[0];
     int64_t least = INT64_MAX;
     for (int i = 0; candidates.count > 1 && i < candidates.count; i++) {

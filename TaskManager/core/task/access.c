@@ -42,8 +42,11 @@ size_t access_bytes(struct ce_task *task, struct access access) {
 
 size_t task_bytes(struct ce_task *task, struct piece piece) {
     size_t bytes = 0;
-    FOR_EACH_ACCESS (access, task, piece)
-        bytes += access_bytes(task, access);
+    for (int list = 0; list < LISTS; list++)
+        for (uint32_t i = 0; i < task->counts[list]; i++)
+            bytes += task_slice_at(task, list, i)->bytes
+                         ? access_bytes(task, task_access(task, list, i, piece))
+                         : range_bytes(task_range(task, list, i));
     return bytes;
 }
 

@@ -72,11 +72,13 @@ struct slicing access_touched(struct ce_task *task, int list, uint32_t i);
 
 void access_walk_slices(struct walk *walk, struct ce_task *task, int list, uint32_t i, struct piece piece);
 
-static inline struct walk *access_walk(struct walk *walk, struct ce_task *task, int list, uint32_t i,
-                                       struct piece piece) {
+static inline __attribute__((always_inline)) struct walk *
+access_walk(struct walk *walk, struct ce_task *task, int list, uint32_t i, struct piece piece) {
     struct range entry = task_range(task, list, i);
     const ce_slice *slice = task_slice_at(task, list, i);
-    if (slice_is_whole(entry, slice))
+    if (slice == &no_slice)
+        walk_footprint(walk, footprint_of_range(entry));
+    else if (slice_is_whole(entry, slice))
         walk_footprint(walk, entry_footprint(entry, slice));
     else
         access_walk_slices(walk, task, list, i, piece);
