@@ -192,7 +192,7 @@ void packing_place_entry(const struct packing *packing, const struct footprint *
     ce_slice *slice = &entry->slice;
     bool is_packed = slice_is_in_tile(slice) && !footprint_is_run(&packing->host);
     struct footprint part = is_packed ? layers_within(slice, host, footprint_hull(span)) : *span;
-    struct pitches pitches;
+    struct pitches pitches = {0, 0};
     packing_locate(packing, &part, &entry->at.offset, &pitches);
     entry->placed = range_of((void *)(part.start - host.start), range_bytes(footprint_hull(&part)));
     if (is_packed) {

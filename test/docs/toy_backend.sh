@@ -38,12 +38,12 @@ make ARCH=toy FILES=$folder/toy.c lint-format tidy/$folder/toy.c
 grep -q '^ceria: backend toy,' ../log || fail 'toy is not the default backend of its build'
 grep -q '^toy: [1-9][0-9]* passed, 0 failed' ../log || fail 'the suite has not passed'
 # Any other reason would mean that a test of devices has left the toy out.
-lacks='(needs (OpenCL C|an SPE|more SPEs|the cell backend|a choice of CPU or GPU|two GPUs)|it has no SPE threads)'
+lacks='(needs (OpenCL C|an SPE|more SPEs|the cell backend|a choice of CPU or GPU|two GPUs|a second rank)|it has no SPE threads)'
 if grep '^skip ' ../log | grep -vE ": $lacks\$"; then
     fail 'those tests should run on the toy'
 fi
 
-for transfer in 'memcpy(address_of(to)' 'memcpy(to,'; do
+for transfer in 'rectangle_copy(address_of(to), from' 'rectangle_copy(to,'; do
     blocks c | grep -vF "$transfer" >$folder/toy.c
     make ARCH=toy build/toy/test/runtime
     build/toy/test/runtime --backend toy transfers.c >../log || true
