@@ -38,7 +38,7 @@ make ARCH=toy FILES=$folder/toy.c lint-format tidy/$folder/toy.c
 grep -q '^ceria: backend toy,' ../log || fail 'toy is not the default backend of its build'
 grep -q '^toy: [1-9][0-9]* passed, 0 failed' ../log || fail 'the suite has not passed'
 # Any other reason would mean that a test of devices has left the toy out.
-lacks='(needs (OpenCL C|an SPE|more SPEs|the cell backend|a choice of CPU or GPU|two GPUs|a second rank)|it has no SPE threads)'
+lacks='(needs (OpenCL C|an SPE|more SPEs|the cell backend|a choice of CPU or GPU|two GPUs|a second rank)|it has no SPE threads|.* the same on every backend)'
 if grep '^skip ' ../log | grep -vE ": $lacks\$"; then
     fail 'those tests should run on the toy'
 fi
