@@ -73,6 +73,25 @@ void task_retire(struct stock *stock, struct ce_task *task) {
     task_retire_bare(stock, task);
 }
 
+static void prefetch_for_writing(const void *first, size_t bytes) {
+    for (uintptr_t line = (uintptr_t)first / 64 * 64; line < (uintptr_t)first + bytes; line += 64)
+        cpu_prefetch_for_write((const void *)line);
+}
+
+/* A worker has read the lines that the next task will write, and fetching them back one by one is slow. That
+ * task is likely to have as many slices as the last one with those details. */
+static void prefetch_annotations(const struct details *next) {
+    enum { MOST_ENTRIES = 4 };
+    if (!next || !(next->lists[INPUTS].annotated | next->lists[OUTPUTS].annotated))
+        return;
+    prefetch_for_writing(next, offsetof(struct details, label));
+    for (const struct list_details *list = next->lists; list < next->lists + LISTS; list++) {
+        size_t count = (size_t)ce_least_(list->annotated, MOST_ENTRIES);
+        prefetch_for_writing(list->slices, count * sizeof *list->slices);
+        prefetch_for_writing(list->modes, count * sizeof *list->modes);
+    }
+}
+
 struct details *task_details(struct stock *stock, struct ce_task *task) {
     if (task->details)
         return task->details;
@@ -89,6 +108,7 @@ struct details *task_details(struct stock *stock, struct ce_task *task) {
         if (UNLIKELY(stock->records->annex_bytes))
             memset(details + 1, 0, stock->records->annex_bytes);
         details->lists[INPUTS].annotated = details->lists[OUTPUTS].annotated = 0;
+        prefetch_annotations((const struct details *)stock->details.free);
     }
     return task->details = details;
 }
