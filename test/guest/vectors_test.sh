@@ -38,3 +38,14 @@ for compiler in gcc clang; do
     grep -Eq 'cvtps2pd\s+-?[0-9]*\(.*%ymm|cvtps2pd\s+%ymm.*%zmm' forms.s || fail "$compiler widens no vector of floats"
     grep -q 'paddb.*%zmm' forms.s || fail "$compiler adds no vector of bytes"
 done
+
+# The loops for scalars are compiled for a body that reads arrays too, and must not add warnings to it.
+cat >stencil.c <<'END'
+#include <ceria/task.h>
+static int stencil(SchedTask *s, void *rbuf, void *wbuf) {
+    const float *line = ce_get_input(s, rbuf, 0), *table = ce_get_input(s, rbuf, 1);
+    return *(float *)ce_get_output(s, wbuf, 0) = line[-1] + table[9] + table[100], 0;
+}
+CE_DEFINE_TASK(stencil);
+END
+gcc -O2 -Wall -Wextra -Werror -I"$top/include" -S stencil.c

@@ -121,12 +121,24 @@ ce_copy_scalar_(ce_scalar_ *copies, const ce_buffer_ *inputs, uint32_t scalars, 
                                                 ce_s.frame.reals[2]};                                        \
     ce_s.frame.first_reals = ce_reals
 
+/* GCC cannot know that a body which reads an array never gets the loop for a scalar, and would warn of it. */
+#ifdef __clang__
+#define CE_TRUST_SCALARS_
+#else
+#define CE_TRUST_SCALARS_                                                                                    \
+    _Pragma("GCC diagnostic ignored \"-Warray-bounds\"")                                                     \
+        _Pragma("GCC diagnostic ignored \"-Wstringop-overread\"")                                            \
+            _Pragma("GCC diagnostic ignored \"-Wuninitialized\"")                                            \
+                _Pragma("GCC diagnostic ignored \"-Wmaybe-uninitialized\"")
+#endif
+
 /* Runs the indices before `ce_last`, and is inlined once for each form. Its own `restrict` lets Clang keep
  * the entries' addresses in registers while a body writes bytes. */
 #define CE_DEFINE_LOOP_OF_FORM_(body)                                                                        \
-    static inline CE_FOR_EACH_CALLER_ int ce_loop_of_form_##body(CE_LOOP_PARAMETERS_, int64_t ce_last,       \
-                                                                 int ce_input_stride, int ce_output_stride,  \
-                                                                 uint32_t ce_scalars) {                      \
+    _Pragma("GCC diagnostic push")                                                                           \
+        CE_TRUST_SCALARS_ static inline CE_FOR_EACH_CALLER_ int ce_loop_of_form_##body(                      \
+            CE_LOOP_PARAMETERS_, int64_t ce_last, int ce_input_stride, int ce_output_stride,                 \
+            uint32_t ce_scalars) {                                                                           \
         CE_ENTER_PLAINLY_;                                                                                   \
         ce_scalar_ ce_copies[3];                                                                             \
         ce_copy_scalar_(ce_copies, ce_inputs, ce_scalars, 0);                                                \
@@ -149,7 +161,8 @@ ce_copy_scalar_(ce_scalar_ *copies, const ce_buffer_ *inputs, uint32_t scalars, 
             }                                                                                                \
         } while (ce_x < ce_last);                                                                            \
         return 0;                                                                                            \
-    }
+    }                                                                                                        \
+    _Pragma("GCC diagnostic pop")
 
 #define CE_FORM_(body, input_stride, output_stride, scalars, is_likely)                                      \
     if ((is_likely) && ce_has_form_(&ce_call->form, input_stride, output_stride, scalars))                   \
