@@ -9,9 +9,8 @@
 #include "os/memory.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-/* Zeroed room in the details, which keep it for their next task. NULL if memory runs out. */
+/* Room in the details, which keep it for their next task. NULL if memory runs out. */
 static void *take_state(struct spawner *spawner, struct ce_task *task, size_t bytes) {
     struct details *details = task_details(&spawner->stock, task);
     if (details && details->cohort_capacity < bytes) {
@@ -22,7 +21,7 @@ static void *take_state(struct spawner *spawner, struct ce_task *task, size_t by
     if (!details || !details->cohort_state)
         return NULL;
     details->options.has_cohort_state = true;
-    return memset(details->cohort_state, 0, bytes);
+    return details->cohort_state;
 }
 
 /* ---- The users so far ---- */
@@ -134,7 +133,7 @@ static bool add_opener(struct spawner *spawner, struct cohort *cohort) {
     if (!opener)
         return false;
     struct memberships *memberships = memberships_of(opener);
-    memberships->count = memberships->holds = 1;
+    *memberships = (struct memberships){.count = 1, .holds = 1};
     memberships->at[0] = (struct membership){.cohort = cohort, .task = opener};
     enrol(memberships->at);
     bool fits = regions_declare(spawner, spawner->scope, opener, &cohort->charter.footprint, OUTPUTS);
@@ -160,10 +159,12 @@ static struct cohort *open_cohort(struct spawner *spawner, struct ce_task *task,
     if (!closer)
         return NULL;
     struct cohort *cohort = closer->details->cohort_state;
-    cohort->charter = *charter;
-    cohort->closer = closer;
-    cohort->leases = cohort->free_leases = charter->mode.commutes ? 1 : (uint32_t)width;
-    cohort->merging_seat = spawner->own_seat;
+    uint32_t leases = charter->mode.commutes ? 1 : (uint32_t)width;
+    *cohort = (struct cohort){.free_leases = leases,
+                              .charter = *charter,
+                              .leases = leases,
+                              .merging_seat = spawner->own_seat,
+                              .closer = closer};
     bool fits = (charter->mode.commutes || add_opener(spawner, cohort)) &&
                 regions_declare(spawner, spawner->scope, closer, &charter->footprint, OUTPUTS);
     uint32_t edges = closer->job.edges;
@@ -194,6 +195,7 @@ static bool add_membership(struct spawner *spawner, struct membership *membershi
     if (!membership->cohort && !(membership->cohort = open_cohort(spawner, task, charter, width)))
         return false;
     struct cohort *cohort = membership->cohort;
+    cpu_prefetch_for_write(&cohort->lock);
     cohort->member_count++;
     for (uint32_t i = 0; i < charter->gate_count; i++)
         depend_on(spawner, charter->gates[i], task);
@@ -265,10 +267,14 @@ static bool declare(struct spawner *spawner, struct ce_task *task, struct access
     return true;
 }
 
-static int by_cohort(const void *a, const void *b) {
-    uintptr_t first = (uintptr_t)((const struct membership *)a)->cohort,
-              second = (uintptr_t)((const struct membership *)b)->cohort;
-    return (first > second) - (first < second);
+/* There are nearly always one or two. */
+static void sort_by_cohort(struct memberships *memberships) {
+    for (uint32_t sorted = 1; sorted < memberships->count; sorted++) {
+        struct membership next = memberships->at[sorted], *at = &memberships->at[sorted];
+        for (; at > memberships->at && (uintptr_t)at[-1].cohort > (uintptr_t)next.cohort; at--)
+            *at = at[-1];
+        *at = next;
+    }
 }
 
 /* False if memory runs out. */
@@ -303,11 +309,11 @@ APART void cohort_infer(struct spawner *spawner, struct ce_task *task, int width
         scope_break_at(scope, task);
         return;
     }
-    memberships->holds = 1;
+    *memberships = (struct memberships){.holds = 1};
     bool fits =
         (!scope->graph->cover_annex || cover_note_entries(scope, task)) && declare_all(spawner, task, width);
 
-    qsort(memberships->at, memberships->count, sizeof *memberships->at, by_cohort);
+    sort_by_cohort(memberships);
     bool reduces = false;
     for (struct membership *at = memberships->at; at < memberships->at + memberships->count; at++) {
         task->details->orders.is_member |= at->cohort != NULL;
