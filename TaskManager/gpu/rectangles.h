@@ -11,7 +11,7 @@ struct end {
 };
 
 /* It does not wait. `event` may be NULL, and gets the last command's. */
-cl_int gpu_enqueue_copy(cl_command_queue queue, struct end to, struct end from,
-                        const struct rectangle *whole, cl_event *event);
+cl_int gpu_enqueue_copy(cl_command_queue queue, struct end to, struct end from, const struct rectangle *whole,
+                        cl_event *event);
 
 #endif

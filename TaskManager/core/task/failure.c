@@ -176,7 +176,8 @@ RARE ce_status failure_raise_outcome(struct ce_task *task, const struct outcome 
         return raise_fault(task, outcome);
     if (outcome->code == CE_ERR_CANCELLED &&
         failures_of(task)->has_cancelled) /* it passes on a wait's status */
-        return failure_raise(task, error_set(CE_ERR_CANCELLED, "task '%s' was cancelled", task_caption(task)));
+        return failure_raise(task,
+                             error_set(CE_ERR_CANCELLED, "task '%s' was cancelled", task_caption(task)));
     error_format("task '%s' failed: its body returned %d", task_caption(task), outcome->code);
     if (options && geometry_groups(&options->geometry) > 1)
         error_format("%s at %s (%" PRId64 ", %" PRId64 ", %" PRId64 ")", ce_error(NULL),
