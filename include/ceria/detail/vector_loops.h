@@ -98,10 +98,10 @@ static inline __attribute__((always_inline)) ce_testimony_ ce_testify_(const ce_
 
 /* ---- The loops ---- */
 
-static inline CE_FOR_EACH_CALLER_ bool ce_has_form_(const ce_form_ *form, int input_stride, int output_stride,
-                                                    uint32_t scalars) {
-    return form->strides[0] == input_stride && form->strides[1] == output_stride &&
-           (scalars ? form->scalars == scalars : !form->has_stragglers);
+static inline CE_FOR_EACH_CALLER_ bool ce_has_form_(const ce_form_ *given, int input_stride,
+                                                    int output_stride, uint32_t scalars) {
+    return given->strides[0] == input_stride && given->strides[1] == output_stride &&
+           (scalars ? given->scalars == scalars : !given->has_stragglers);
 }
 
 /* A body's stores might reach any memory but the loop's own variables. So what follows from the scalars and
