@@ -358,6 +358,17 @@ static bool visit_folded(const struct visit *visit, const struct stretch *stretc
 
 bool footprint_map_visit(struct footprint_map *map, const struct footprint *footprint, part_visitor *visitor,
                          void *context) {
+    /* Rows that cross a multiple of their pitch go in two halves. Or else setting one row would cut a stretch
+     * in the middle of the next, and so on through them all. */
+    size_t before = footprint->pitch ? footprint->pitch - footprint->start % footprint->pitch : SIZE_MAX;
+    if (before < footprint->bytes) {
+        struct footprint left = *footprint, right = *footprint;
+        left.bytes = before;
+        right.start += before;
+        right.bytes -= before;
+        return footprint_map_visit(map, &left, visitor, context) &&
+               footprint_map_visit(map, &right, visitor, context);
+    }
     const struct visit visit = {map, visitor, context};
     struct range rest = footprint_hull(footprint);
     for (struct footprint part; (part = footprint_part(footprint, rest)).bytes;

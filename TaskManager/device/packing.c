@@ -63,7 +63,8 @@ struct packing packing_of(struct footprint footprint, size_t grain) {
             break;
     }
     packed.plane_pitch = footprint.rows * packed.pitch;
-    if (packed.pitch <= footprint.pitch && range_bytes(footprint_hull(&packed)) < mirrored - mirrored / 4)
+    if (footprint_period(&footprint) % grain == 0 && packed.pitch <= footprint.pitch &&
+        range_bytes(footprint_hull(&packed)) < mirrored - mirrored / 4)
         return (struct packing){footprint, pitches_of(&packed), lead + range_bytes(footprint_hull(&packed))};
     return (struct packing){footprint_of_range(footprint_hull(&footprint)), {0, 0}, lead + mirrored};
 }

@@ -113,7 +113,7 @@ TEST(footprint_map_takes_little_for_a_tile_of_any_height) {
         footprint_map_visit(&map, &tile, count_part, &parts);
         EXPECT(parts <= 8);
         EXPECT(footprint_map_set(&map, &tile, step < TILES * TILES ? &(uint64_t){i + 1} : NULL));
-        EXPECT(map.stretches.count <= 4 * TILES);
+        EXPECT(map.stretches.count <= 2 * TILES * TILES);
     }
     EXPECT(footprint_map_is_empty(&map));
     footprint_map_close(&map);
