@@ -109,7 +109,7 @@ TEST(wait_for_a_small_result_does_not_last_through_the_tasks_behind_it) {
     uint32_t *words = new_words(LARGE);
     for (uint32_t round = 0; round < ROUNDS; round++) {
         int holds = holds_begun;
-        HTask gate = counting_task(tm, &(atomic_int){0});
+        HTask gate = counting_task(tm, test_memory(sizeof(atomic_int)));
         HTask small = spawned(after(placed(fill_task(tm, results, 1, round), CE_GPU(0)), gate));
         HTask large = after(placed(add_task(tm, words, LARGE, 1), CE_GPU(0)), small);
         ce_set_output(large, 1, results + 1, WORD);

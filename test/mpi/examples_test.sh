@@ -16,6 +16,7 @@ result_of_word_count() { "$@" "$bin/word_count" <numbers; }
 result_of_sort() { "$@" "$bin/sort" --count 200003; }
 result_of_cholesky() { "$@" "$bin/cholesky" --size 700 --tile 96 | grep determinant; }
 result_of_cg() { "$@" "$bin/cg" --side 9 --tolerance 1e-3 | grep length; }
+result_of_queens() { "$@" "$bin/queens" --size 8 | grep -o '[0-9]* solutions'; }
 result_of_neuron() { "$@" "$bin/neuron" --cells 700 --steps 100; }
 # The pixels may be one grey level off.
 result_of_fft() {
