@@ -293,8 +293,8 @@ CE_API ce_status ce_begin_graph(TaskManager *tm);
  * latest run. */
 CE_API ce_status ce_end_graph(TaskManager *tm, ce_graph **graph);
 
-/* Has the effect of repeating the recorded spawns here. It is refused, and counts as a failed task, if memory
- * that they declare has gone through ce_free. */
+/* Has the effect of repeating the recorded spawns here. They are refused, and so count as failed, if
+ * memory that they declare has gone through ce_free. */
 CE_API ce_status ce_spawn_graph(ce_graph *graph);
 
 /* Runs that are pending go on. `graph` may be NULL. */

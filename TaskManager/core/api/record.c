@@ -7,6 +7,8 @@
 #include "core/recorded/boundary.h"
 #include "core/recorded/player.h"
 
+#include <stdio.h>
+
 /* ---- Recording ---- */
 
 static ce_status find_worker(TaskManager *tm, const char *call, struct worker **self) {
@@ -116,6 +118,27 @@ static HTask *copy_tasks(struct worker *self, struct ce_graph *graph) {
     return copies;
 }
 
+/* All the tasks share the calling thread's ce_error as their failure, so that checking the waits is enough.
+ */
+RARE static void refuse_copies(const struct ce_graph *graph, const HTask *copies, ce_status status) {
+    for (size_t i = 0; i < graph->count; i++) {
+        copies[i].slot->job.is_refused = true;
+        if (i == 0)
+            failure_raise(copies->slot, status);
+        else
+            failure_pass_on(copies->slot, copies[i].slot);
+    }
+}
+
+/* A refused spawn leaves the window alone, and a loop of refused runs must not fill the memory. */
+RARE static ce_status conclude_refused(struct worker *self, ce_status status) {
+    char sentence[ERROR_BYTES];
+    snprintf(sentence, sizeof sentence, "%s", ce_error(NULL));
+    if (!self->spawner.recording)
+        window_relieve(self);
+    return error_set(status, "%s", sentence);
+}
+
 /* Returns the last refusal. */
 static ce_status repeat(struct worker *self, const struct ce_graph *graph, HTask *copies) {
     ce_status status = CE_OK;
@@ -129,7 +152,7 @@ static ce_status repeat(struct worker *self, const struct ce_graph *graph, HTask
         status = spawned != CE_OK ? spawned : status;
     }
     free(copies);
-    return status;
+    return status == CE_OK ? CE_OK : conclude_refused(self, status);
 }
 
 /* ---- Spawning ---- */
@@ -166,15 +189,6 @@ static ce_status play(struct worker *self, struct scope *scope, struct ce_graph 
     return status;
 }
 
-/* A run that is refused counts as one failed task, so that checking the waits is enough. */
-RARE static ce_status refuse_run(struct worker *self, ce_status status) {
-    struct ce_task *task = task_create(&self->spawner.stock, self->spawner.scope, &recorded_definition);
-    if (!task)
-        return scope_break_at(self->spawner.scope, NULL);
-    failure_refuse(task, status);
-    return ce_spawn(task_handle(task));
-}
-
 /* Needs the graph's lock. A setter's mistake refuses only the next run. */
 static ce_status check(struct ce_graph *graph) {
     if (graph->freed_memory)
@@ -193,15 +207,16 @@ ce_status ce_spawn_graph(ce_graph *graph) {
         return status;
     struct scope *scope = self->spawner.scope;
     lock_take(&graph->lock);
-    if ((status = check(graph)) != CE_OK) {
-        lock_give(&graph->lock);
-        return refuse_run(self, status);
-    }
+    status = check(graph);
     scope_lock(scope);
-    if (may_play(self, scope, graph))
+    if (status == CE_OK && may_play(self, scope, graph))
         return play(self, scope, graph);
     scope_unlock(scope);
     HTask *copies = copy_tasks(self, graph);
     lock_give(&graph->lock);
-    return copies ? repeat(self, graph, copies) : scope_break_at(scope, NULL);
+    if (!copies)
+        return scope_break_at(scope, NULL);
+    if (status != CE_OK)
+        refuse_copies(graph, copies, status);
+    return repeat(self, graph, copies);
 }

@@ -315,6 +315,21 @@ TEST(a_run_is_refused_for_a_bad_parameter_or_acquired_bytes) {
     ce_free_graph(graph);
 }
 
+TEST(a_refused_run_fails_its_handles_and_dependants) {
+    uint32_t *words = new_words(TASKS), *copy = new_words(1);
+    HTask tasks[TASKS];
+    ce_graph *graph = record_additions(tm, words, 1, tasks);
+    EXPECT_OK(ce_spawn_graph(graph));
+    EXPECT_OK(ce_wait_all(tm));
+    ce_set_param(tasks[0], SIZE_MAX, 1);
+    EXPECT_ERROR(ce_spawn_graph(graph), CE_ERR_USAGE, "affine", "limit");
+    EXPECT_ERROR(ce_wait(spawned(copy_task(tm, words + 2, copy, 1))), CE_ERR_USAGE, "skipped", "limit");
+    EXPECT_ERROR(ce_wait(tasks[3]), CE_ERR_USAGE, "affine", "limit");
+    EXPECT_OK(ce_wait_all(tm));
+    EXPECT_EQUAL(*copy, 0);
+    ce_free_graph(graph);
+}
+
 TEST(the_end_of_a_graph_returns_the_first_mistake) {
     uint32_t *words = new_words(WORDS);
     char journal[4] = "";
