@@ -272,7 +272,10 @@ static void run_from(struct worker *self, const struct goal *goal, struct job *j
     bool counts = job_is_pinned(job) && is_unrelated(self, job);
     if (counts)
         count_unrelated_frame(self, 1);
+    bool was_pressed = self->is_pressed;
+    self->is_pressed = goal->deadline_ns != 0;
     job = run_stolen_job(self, job);
+    self->is_pressed = was_pressed;
     if (counts)
         count_unrelated_frame(self, -1);
     if (may_take_work(self, goal) && !worker_has_pinned_jobs(self) && !goal->deadline_ns)

@@ -298,9 +298,16 @@ static inline void pass_step(struct strand *strand) {
                    strand->ordinal * strand_length(strand) + (++strand->next - strand->first));
 }
 
+/* After a step, lets the thread look at its clock. */
+APART static void step_aside(struct worker *self, struct strand *strand) {
+    pass_step(strand);
+    settle(self, &strand->progress, false);
+    dispatch(self, &strand->task->job);
+}
+
 /* ---- The strand ---- */
 
-/* False if the strand has been parked or has handed out *job, and is no longer the caller's. */
+/* False if the strand has been parked or queued, or has handed out *job, and is no longer the caller's. */
 static inline bool walk(struct worker *self, struct strand *strand, struct job **job) {
     struct run *run = strand->run;
     for (; strand->next < strand->end; pass_step(strand)) {
@@ -331,8 +338,15 @@ static inline bool walk(struct worker *self, struct strand *strand, struct job *
             prefetch_outputs(strand, step);
         }
         run_here(self, strand, step);
+        if (UNLIKELY(self->is_pressed))
+            return step_aside(self, strand), false;
     }
     return true;
+}
+
+/* Whether a wait may be over, or need this thread for other jobs. */
+static bool is_called_away(const struct worker *self) {
+    return worker_has_pinned_jobs(self) || self->crew->spes == 0 || aside_has_jobs(&self->crew->aside);
 }
 
 /* A strand of one step would rather run what that has made ready, whose data is warm, than its next run. */
@@ -357,7 +371,7 @@ HOT static struct job *run_strand(struct heir *errand, struct worker *self, stru
         run_leave(run, self);
         if (is_parked)
             break;
-        if (job || worker_has_pinned_jobs(self)) {
+        if (job || is_called_away(self)) {
             dispatch(self, &task->job);
             break;
         }

@@ -1,0 +1,39 @@
+/* Waits among the runs of a recorded graph, once those are no longer its first. */
+#include "conformance/support.h"
+
+enum { TASKS = 16, RUNS = 200 };
+
+/* A chain whose tasks count themselves. Its last is tasks[TASKS - 1]. */
+static ce_graph *record_warm_chain(TaskManager *tm, atomic_int *count, HTask *tasks) {
+    ce_graph *graph = NULL;
+    uint32_t *word = new_words(1);
+    ce_begin_graph(tm);
+    for (int i = 0; i < TASKS; i++) {
+        ce_set_output(tasks[i] = counting_task(tm, count), 0, word, WORD);
+        ce_spawn(tasks[i]);
+    }
+    EXPECT_OK(ce_end_graph(tm, &graph));
+    for (int i = 0; i < RUNS; i++)
+        ce_spawn_graph(graph);
+    EXPECT_OK(ce_wait_all(tm));
+    *count = 0;
+    return graph;
+}
+
+TEST(a_timed_wait_does_not_run_all_the_pending_runs) {
+    if (skip_if(ce_get_info(tm).spes > 0, "the waiter leaves tasks to the SPEs"))
+        return;
+    TaskManager *own = open_manager((ce_options){0});
+    atomic_int count = 0;
+    HTask tasks[TASKS];
+    ce_graph *graph = record_warm_chain(own, &count, tasks);
+    for (int i = 0; i < RUNS; i++)
+        ce_spawn_graph(graph);
+    for (int before = 0; before < TASKS; before = count) {
+        if (!EXPECT_ERROR(ce_wait_all_within(own, 0), CE_ERR_TIMEOUT, NULL, "0 seconds") ||
+            !EXPECT(count - before <= 1))
+            break;
+    }
+    EXPECT_OK(ce_close(own));
+    EXPECT_EQUAL(count, RUNS * TASKS);
+}
