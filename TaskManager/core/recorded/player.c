@@ -161,12 +161,12 @@ static void end_run(struct run *run, struct worker *self) {
     struct player *player = CONTAINER_OF(run->series, struct player, series);
     struct stock *stock = &self->spawner.stock;
     size_t ended = 0;
+    if (run_has_troubles(run))
+        run_gather_failures(run, self);
     lock_take(&player->lock);
     run->has_no_users = true;
     for (; (run = player->last_ended->next) && run->has_no_users; ended++) {
         note_time(player, run);
-        if (run_has_troubles(run))
-            run_gather_failures(run);
         run_forget_failures(player->last_ended, stock);
         player->last_ended = run;
         player->open_count--;

@@ -105,10 +105,36 @@ RARE void run_note_failure(struct run *run, struct stock *stock, uint32_t node, 
     lock_take(&run->series->trouble_lock);
     if (!is_own || !casualty_of(run, node)) /* of several parts that fail, the first speaks for the task */
         hand_to_node(run, stock, node, from);
+    if (is_own && casualty_of(run, node))
+        casualty_of(run, node)->definition = from->definition;
     lock_give(&run->series->trouble_lock);
 }
 
-RARE void run_gather_failures(struct run *run) {
-    for (uint32_t node = 0; node < run->series->outline.task_count; node++)
-        run_pass_failure(run, node, run->task);
+/* A task has one failure, and two that it gets are reported as one. So each further one has an ended task of
+ * its own in the scope, as far as there is room: this thread cannot wait for a sweep. */
+static bool list_apart(struct worker *self, const struct ce_task *casualty) {
+    struct scope *scope = &self->graph->root, *outer = self->spawner.scope;
+    if (self->role == ROLE_SPE)
+        biased_lock_share(&scope->lock);
+    scope_lock(self->spawner.scope = scope);
+    struct ce_task *join =
+        scope->count < scope->window + MAX_UNREPORTED_TASKS ? scope_create_join(&self->spawner) : NULL;
+    if (join) {
+        failure_pass_on(casualty, join);
+        scope_admit_join(&self->spawner, join);
+    }
+    scope_unlock(scope);
+    self->spawner.scope = outer;
+    return join;
+}
+
+/* The failure of a task that was skipped is in the scope already, or another task's. */
+RARE void run_gather_failures(struct run *run, struct worker *self) {
+    for (uint32_t node = 0; node < run->series->outline.task_count; node++) {
+        const struct ce_task *casualty = casualty_of(run, node);
+        if (casualty && (!task_failure(run->task) || (casualty->definition && !list_apart(self, casualty))))
+            failure_pass_on(casualty, run->task);
+    }
+    if (series_is_wrecked(run->series))
+        failure_pass_on(run->series->wreck, run->task);
 }

@@ -51,7 +51,8 @@ struct run {
     int64_t ordinal; /* among the runs of its plan */
     bool is_timed;
     struct run *next;
-    /* For each node, NULL or a task that holds its failure. It needs the `trouble_lock`. */
+    /* For each node, NULL or a task that holds its failure, and has a definition if that is the node's own.
+     * It needs the `trouble_lock` while the run has users. */
     struct ce_task **casualties;
 
     _Alignas(FALSE_SHARING_BYTES) _Atomic int64_t users; /* strands, closed gates, and its opener */
@@ -88,8 +89,8 @@ bool run_admits(struct run *run, struct stock *stock, uint32_t node);
 /* Hands the failure of a node that has ended, if it has one, to a task outside. */
 void run_pass_failure(struct run *run, uint32_t node, struct ce_task *to);
 
-/* The same for all the nodes, and the run's own task. */
-void run_gather_failures(struct run *run);
+/* Puts the failures of a run without users where a wait for all finds them. Call it without any lock. */
+void run_gather_failures(struct run *run, struct worker *self);
 
 /* Gives a node the failure of `from`, which is the node's `own` or else a predecessor's. */
 void run_note_failure(struct run *run, struct stock *stock, uint32_t node, const struct ce_task *from,

@@ -37,3 +37,24 @@ TEST(a_timed_wait_does_not_run_all_the_pending_runs) {
     EXPECT_OK(ce_close(own));
     EXPECT_EQUAL(count, RUNS * TASKS);
 }
+
+TEST(a_wait_for_one_failed_task_leaves_the_others_of_its_run_unreported) {
+    uint32_t *words = new_words(TASKS), *copy = new_words(1);
+    ce_graph *graph = NULL;
+    HTask tasks[TASKS];
+    ce_begin_graph(tm);
+    for (int i = 0; i < TASKS; i++)
+        tasks[i] = spawned(i < 3 ? failing_task(tm, words + i, 1, 0) : add_task(tm, words + i, 1, 1));
+    EXPECT_OK(ce_end_graph(tm, &graph));
+    for (int first = 0; first < 3; first++) {
+        EXPECT_OK(ce_spawn_graph(graph));
+        EXPECT_OK(ce_spawn_graph(graph));
+        EXPECT_OK(ce_wait(tasks[TASKS - 1]));
+        EXPECT_ERROR(ce_wait(tasks[first]), CE_ERR_TASK, "fail_at", NULL);
+        EXPECT_ERROR(ce_wait(spawned(copy_task(tm, words + (first + 1) % 3, copy, 1))), CE_ERR_TASK,
+                     "skipped", "fail_at");
+        EXPECT_ERROR(ce_wait_all(tm), CE_ERR_TASK, "fail_at", NULL);
+        EXPECT_OK(ce_wait_all(tm));
+    }
+    ce_free_graph(graph);
+}
