@@ -254,6 +254,8 @@ APART static void take_back(struct worker *self, struct strand *strand) {
         back_off(attempt);
     strand->is_away = false;
     task->job = strand->away_job;
+    /* A later plan may run it in place, and a task that seems to have ended cannot be cancelled. */
+    atomic_store_explicit(&task->state, 0, memory_order_relaxed);
     if (strand->run->is_timed)
         strand->next->ns =
             (rough_clock_ns() - strand->left_ns) * strand->plan->nodes[strand->next->node].most_parts;

@@ -1,6 +1,8 @@
 /* Waits among the runs of a recorded graph, once those are no longer its first. */
 #include "conformance/support.h"
 
+#include <sched.h>
+
 enum { TASKS = 16, RUNS = 200 };
 
 /* A chain whose tasks count themselves. Its last is tasks[TASKS - 1]. */
@@ -57,4 +59,33 @@ TEST(a_wait_for_one_failed_task_leaves_the_others_of_its_run_unreported) {
         EXPECT_OK(ce_wait_all(tm));
     }
     ce_free_graph(graph);
+}
+
+static int ask_on_request(SchedTask *s, void *rbuf, void *wbuf) {
+    atomic_int *started = pointer_param(s);
+    for (*started += (int)ce_get_param(s, 1); ce_get_param(s, 1) && !ce_is_cancelled();)
+        sched_yield();
+    return 0;
+}
+CE_DEFINE_HOST_TASK(ask_on_request);
+
+TEST(an_index_space_that_hears_of_its_runs_cancellation_fails) {
+    if (skip_without_spes(tm, 1))
+        return;
+    TaskManager *own = open_manager((ce_options){.workers = 1});
+    atomic_int started = 0;
+    ce_graph *graph = NULL;
+    ce_begin_graph(own);
+    HTask t = task_with_pointer(own, CE_TASK(ask_on_request), &started);
+    ce_iterate(t, 2, 1, 1);
+    EXPECT_OK(ce_end_graph(own, &graph));
+    for (int i = 0; i < RUNS; i++)
+        ce_spawn_graph(graph);
+    EXPECT_OK(ce_wait_all(own));
+    ce_set_param(t, 1, 1);
+    ce_spawn_graph(graph);
+    EXPECT(await_count(&started, 1));
+    EXPECT_OK(ce_cancel_all(own));
+    EXPECT_ERROR(ce_wait(t), CE_ERR_CANCELLED, NULL, "cancelled");
+    ce_close(own);
 }
