@@ -3,21 +3,63 @@
 #include "core/recorded/boundary.h"
 #include "core/recorded/player.h"
 
+static void link_graph(struct ce_graph **list, struct ce_graph *graph) {
+    if ((graph->next = *list))
+        graph->next->link_to_it = &graph->next;
+    *(graph->link_to_it = list) = graph;
+}
+
+static void unlink_graph(struct ce_graph *graph) {
+    if ((*graph->link_to_it = graph->next))
+        graph->next->link_to_it = graph->link_to_it;
+}
+
 void graphs_add(struct graphs *graphs, struct ce_graph *graph) {
     lock_take(&graphs->lock);
-    if ((graph->next = graphs->first))
-        graph->next->link_to_it = &graph->next;
-    *(graph->link_to_it = &graphs->first) = graph;
+    link_graph(&graphs->first, graph);
     lock_give(&graphs->lock);
 }
 
-void graphs_remove(struct graphs *graphs, struct ce_graph *graph, struct stock *stock) {
-    lock_take(&graphs->lock);
-    if ((*graph->link_to_it = graph->next))
-        graph->next->link_to_it = graph->link_to_it;
-    lock_give(&graphs->lock);
+static void destroy(struct ce_graph *graph, struct stock *stock) {
     player_drop(graph->player, stock);
     recording_destroy(graph, stock);
+}
+
+static bool has_listed_run(struct ce_graph *graph) {
+    lock_take(&graph->lock);
+    bool is_listed = handle_is_live(graph->run_task);
+    for (size_t i = graph->count; i-- > 0 && !is_listed;)
+        is_listed = handle_is_live(graph->tasks[i].latest);
+    lock_give(&graph->lock);
+    return is_listed;
+}
+
+APART void graphs_sweep(struct graphs *graphs, struct stock *stock) {
+    lock_take(&graphs->lock);
+    for (struct ce_graph *graph = graphs->freed, *next; graph; graph = next) {
+        next = graph->next;
+        if (has_listed_run(graph))
+            continue;
+        unlink_graph(graph);
+        destroy(graph, stock);
+        graphs->freed_count--;
+    }
+    graphs->kept_count = graphs->freed_count;
+    lock_give(&graphs->lock);
+}
+
+void graphs_free(struct graphs *graphs, struct ce_graph *graph, struct stock *stock) {
+    lock_take(&graphs->lock);
+    unlink_graph(graph);
+    bool stays = has_listed_run(graph);
+    if (stays)
+        link_graph(&graphs->freed, graph);
+    bool is_sweep_due = (graphs->freed_count += stays) > 2 * graphs->kept_count;
+    lock_give(&graphs->lock);
+    if (!stays)
+        destroy(graph, stock);
+    if (is_sweep_due)
+        graphs_sweep(graphs, stock);
 }
 
 void graphs_note_free(struct graphs *graphs, void *address, struct range range) {
@@ -33,8 +75,9 @@ void graphs_close(struct graphs *graphs, struct crew *crew) {
     for (struct worker *worker = crew->workers; worker; worker = worker->next)
         if (worker->spawner.recording)
             recording_destroy(worker->spawner.recording, &stock);
-    while (graphs->first)
-        graphs_remove(graphs, graphs->first, &stock);
+    for (struct ce_graph *graph; (graph = graphs->first ? graphs->first : graphs->freed);
+         destroy(graph, &stock))
+        unlink_graph(graph);
     player_drop(crew->graph->root.player, &stock);
 }
 

@@ -5,14 +5,21 @@
 #include "core/cpu/worker.h"
 #include "core/recorded/recording.h"
 
-/* Those that the program has not freed. */
 struct graphs {
     struct lock lock;
-    struct ce_graph *first;
+    struct ce_graph *first, *freed; /* those that the program has not freed, and the others */
+    atomic_size_t freed_count;
+    size_t kept_count; /* of those, by the last sweep */
 };
 
 void graphs_add(struct graphs *graphs, struct ce_graph *graph);
-void graphs_remove(struct graphs *graphs, struct ce_graph *graph, struct stock *stock);
+
+/* The graph stays while its latest run is in a scope. Or else a wait on one of its handles would take the
+ * task for ended. */
+void graphs_free(struct graphs *graphs, struct ce_graph *graph, struct stock *stock);
+
+/* Destroys the freed graphs whose runs have gone. */
+void graphs_sweep(struct graphs *graphs, struct stock *stock);
 
 /* The allocation at `address` is being freed, so no graph that declares it may run again. */
 void graphs_note_free(struct graphs *graphs, void *address, struct range range);

@@ -90,7 +90,7 @@ void ce_free_graph(ce_graph *graph) {
     if (scope->player == graph->player) /* or else the player would stay until the next spawn */
         boundary_reveal(&self->spawner, scope);
     scope_unlock(scope);
-    graphs_remove(&graph->manager->graphs, graph, &self->spawner.stock);
+    graphs_free(&graph->manager->graphs, graph, &self->spawner.stock);
 }
 
 /* ---- Repeating ---- */

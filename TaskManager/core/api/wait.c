@@ -110,6 +110,8 @@ HOT APART static ce_status finish_scope(struct worker *self, struct scope *scope
     if (scope->parent && UNLIKELY(level_is_stopped(level_of(scope))))
         status = cancel_report_stop(self, status);
     scope_unlock(scope);
+    if (!scope->parent && UNLIKELY(tm->graphs.freed_count > 0))
+        graphs_sweep(&tm->graphs, &self->spawner.stock);
     return returned != CE_OK ? returned : status;
 }
 

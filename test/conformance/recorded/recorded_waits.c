@@ -89,3 +89,16 @@ TEST(an_index_space_that_hears_of_its_runs_cancellation_fails) {
     EXPECT_ERROR(ce_wait(t), CE_ERR_CANCELLED, NULL, "cancelled");
     ce_close(own);
 }
+
+TEST(a_wait_covers_the_last_run_of_a_freed_graph) {
+    atomic_int count = 0;
+    HTask tasks[TASKS];
+    ce_graph *graph = record_warm_chain(tm, &count, tasks);
+    for (int i = 0; i < RUNS; i++)
+        ce_spawn_graph(graph);
+    ce_free_graph(graph);
+    EXPECT_OK(ce_wait(tasks[TASKS - 1]));
+    EXPECT_EQUAL(count, RUNS * TASKS);
+    EXPECT_OK(ce_wait_all(tm));
+    EXPECT_OK(ce_wait(tasks[0]));
+}
