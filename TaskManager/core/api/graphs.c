@@ -70,15 +70,19 @@ void graphs_note_free(struct graphs *graphs, void *address, struct range range) 
     lock_give(&graphs->lock);
 }
 
-void graphs_close(struct graphs *graphs, struct crew *crew) {
+bool graphs_close(struct graphs *graphs, struct crew *crew) {
     struct stock stock = {.records = crew->records};
-    for (struct worker *worker = crew->workers; worker; worker = worker->next)
+    bool have_all_ended = true;
+    for (struct worker *worker = crew->workers; worker; worker = worker->next) {
+        have_all_ended &= !worker->spawner.recording;
         if (worker->spawner.recording)
             recording_destroy(worker->spawner.recording, &stock);
+    }
     for (struct ce_graph *graph; (graph = graphs->first ? graphs->first : graphs->freed);
          destroy(graph, &stock))
         unlink_graph(graph);
     player_drop(crew->graph->root.player, &stock);
+    return have_all_ended;
 }
 
 struct ce_graph *graphs_stop_recording(struct worker *self) {

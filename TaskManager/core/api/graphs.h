@@ -24,8 +24,10 @@ void graphs_sweep(struct graphs *graphs, struct stock *stock);
 /* The allocation at `address` is being freed, so no graph that declares it may run again. */
 void graphs_note_free(struct graphs *graphs, void *address, struct range range);
 
-/* Once the workers have stopped. */
-void graphs_close(struct graphs *graphs, struct crew *crew);
+#define UNENDED_RECORDING "ce_begin_graph was not followed by ce_end_graph"
+
+/* Once the workers have stopped. False if some thread has left a recording. */
+bool graphs_close(struct graphs *graphs, struct crew *crew);
 
 /* Ends the thread's recording, and returns it. */
 struct ce_graph *graphs_stop_recording(struct worker *self);

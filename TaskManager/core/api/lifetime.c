@@ -158,8 +158,10 @@ static ce_status destroy(TaskManager *tm, bool has_opened) {
     struct crew *crew = &tm->crew;
     bool reports = has_opened && !tm->machine.is_subordinate;
     crew_stop(crew);
-    graphs_close(&tm->graphs, crew);
+    bool have_recordings_ended = graphs_close(&tm->graphs, crew);
     ce_status status = buffers_close(&tm->buffers);
+    if (status == CE_OK && !have_recordings_ended)
+        status = error_set(CE_ERR_USAGE, UNENDED_RECORDING);
     if (reports && tm->prints_stats)
         manager_print_stats(tm);
     ce_status summarised = summary_close(tm);

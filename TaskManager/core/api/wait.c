@@ -130,8 +130,7 @@ APART static ce_status trace_wait(struct worker *self, ce_status (*wait)(struct 
 RARE static ce_status wait_after_recording(struct worker *self) {
     graphs_drop_recording(self);
     ce_status status = wait_for_scope(self);
-    return status != CE_OK ? status
-                           : error_set(CE_ERR_USAGE, "ce_begin_graph was not followed by ce_end_graph");
+    return status != CE_OK ? status : error_set(CE_ERR_USAGE, UNENDED_RECORDING);
 }
 
 ce_status wait_for_scope(struct worker *self) {

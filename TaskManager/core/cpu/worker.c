@@ -107,7 +107,8 @@ RARE struct worker *worker_find(struct crew *crew) {
     while (worker && worker->identity != &current_worker)
         worker = worker->next;
     lock_give(&crew->workers_lock);
-    if (worker) {
+    /* A recording that an ended thread has left must not swallow this one's spawns. */
+    if (worker && (worker->thread_id == gettid() || !worker->spawner.recording)) {
         take_thread_id(worker);
         worker_make_current(worker->acting_as ? worker->acting_as : worker);
         return current_worker.worker;

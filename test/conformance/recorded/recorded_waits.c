@@ -102,3 +102,22 @@ TEST(a_wait_covers_the_last_run_of_a_freed_graph) {
     EXPECT_OK(ce_wait_all(tm));
     EXPECT_OK(ce_wait(tasks[0]));
 }
+
+static void *begin_and_end_thread(void *tm) {
+    EXPECT_OK(ce_begin_graph(tm));
+    return NULL;
+}
+
+static void *count_once(void *tm) {
+    atomic_int count = 0;
+    EXPECT_OK(ce_wait(spawned(counting_task(tm, &count))));
+    EXPECT_EQUAL(count, 1);
+    return NULL;
+}
+
+TEST(a_recording_that_a_thread_leaves_is_reported_and_is_not_the_next_threads) {
+    TaskManager *own = open_manager((ce_options){0});
+    run_in_thread(begin_and_end_thread, own);
+    run_in_thread(count_once, own);
+    EXPECT_ERROR(ce_close(own), CE_ERR_USAGE, "ce_begin_graph", "ce_end_graph");
+}
