@@ -95,7 +95,8 @@ void ce_free_graph(ce_graph *graph) {
 
 /* ---- Repeating ---- */
 
-/* Needs the graph's lock. The handles of a copy of each task, for free(); or NULL if memory runs out. */
+/* Needs the graph's lock. The handles of a copy of each task, and then a null one, for free(); or NULL if
+ * memory runs out. */
 static HTask *copy_tasks(struct worker *self, struct ce_graph *graph) {
     struct spawner *spawner = &self->spawner;
     HTask *copies = calloc(graph->count + 1, sizeof *copies);
@@ -120,8 +121,8 @@ static HTask *copy_tasks(struct worker *self, struct ce_graph *graph) {
 
 /* All the tasks share the calling thread's ce_error as their failure, so that checking the waits is enough.
  */
-RARE static void refuse_copies(const struct ce_graph *graph, const HTask *copies, ce_status status) {
-    for (size_t i = 0; i < graph->count; i++) {
+RARE static void refuse_copies(const HTask *copies, ce_status status) {
+    for (size_t i = 0; copies[i].slot; i++) {
         copies[i].slot->job.is_refused = true;
         if (i == 0)
             failure_raise(copies->slot, status);
@@ -217,6 +218,6 @@ ce_status ce_spawn_graph(ce_graph *graph) {
     if (!copies)
         return scope_break_at(scope, NULL);
     if (status != CE_OK)
-        refuse_copies(graph, copies, status);
+        refuse_copies(copies, status);
     return repeat(self, graph, copies);
 }
