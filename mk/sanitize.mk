@@ -23,7 +23,7 @@ test-sanitized: $(SANITIZED:%=test-%)
 
 $(SANITIZED:%=test-%): test-%:
 	+$(MAKE) CC=$(compiler) SANITIZE=$(call sanitizer,SANITIZE) CFLAGS='$(call sanitizer,CFLAGS) -DCERIA_ASSERTS' \
-	    $($(compiler)_SETTINGS) BUILD=$(BUILD)/$* $(BUILD)/$*/test/runtime
+	    $($(compiler)_SETTINGS) TEST_TASK_CFLAGS=-O0 BUILD=$(BUILD)/$* $(BUILD)/$*/test/runtime
 	$(call run_sanitized,$(call sanitizer,BACKENDS))
 	CERIA_POLICY=random CERIA_TRACE=$(BUILD)/$*/trace.json $(call run_sanitized,spe) random_graphs nesting
 	@rm $(BUILD)/$*/trace.json*

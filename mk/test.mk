@@ -9,6 +9,9 @@ $(RUNTIME_TEST_OBJECTS): private OWN_FLAGS = $(TEST_FLAGS)
 $(FFT_TEST_OBJECTS): private OWN_FLAGS = $(TEST_FLAGS) $(call example_flags,fft)
 $(RUNTIME_TEST_OBJECTS) $(FFT_TEST_OBJECTS): $(call under,test,%.cl) | $(call packages,libcunit1-dev)
 
+# Optimising the suite's tasks takes longer than building the library, so a build that checks something else gives -O0.
+$(OBJ)/test/conformance/tasks/%.o: private override CFLAGS += $(TEST_TASK_CFLAGS)
+
 $(BUILD)/test/runtime: $(RUNTIME_TEST_OBJECTS) $(STATIC_LIBRARY)
 	$(link) -lcunit $(LIBRARY_LIBS)
 

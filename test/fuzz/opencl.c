@@ -53,7 +53,7 @@ void fuzz_sources(char *text) {
     for (size_t i = 0; i < length; i++)
         sources[i] = text[i] == '|' ? '\0' : text[i];
     if (*sources)
-        gpu_write_source(sink(), &(ce_gpu_body_){sources, sources, "body"}, UINT_MAX);
+        gpu_write_source(sink(), &(ce_gpu_body_){sources, sources, "body"}, ~0U);
     free(sources);
 }
 
