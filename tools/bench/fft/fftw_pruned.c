@@ -148,4 +148,4 @@ static void destroy(Filter *filter) {
     ce_free(filter->tm, f->buffers);
 }
 
-const FilterStages fftw_pruned_stages = {sizeof(PrunedFilter), prepare, run, destroy};
+const FilterStages fftw_pruned_stages = {sizeof(PrunedFilter), prepare, run, destroy, .waits = true};

@@ -79,4 +79,4 @@ static void destroy(Filter *filter) {
     ce_free(filter->tm, f->matrix);
 }
 
-const FilterStages fftw_whole_stages = {sizeof(WholeFilter), prepare, run, destroy};
+const FilterStages fftw_whole_stages = {sizeof(WholeFilter), prepare, run, destroy, .waits = true};
