@@ -54,7 +54,8 @@ void graphs_free(struct graphs *graphs, struct ce_graph *graph, struct stock *st
     bool stays = has_listed_run(graph);
     if (stays)
         link_graph(&graphs->freed, graph);
-    bool is_sweep_due = (graphs->freed_count += stays) > 2 * graphs->kept_count;
+    graphs->freed_count += stays;
+    bool is_sweep_due = graphs->freed_count > 2 * graphs->kept_count;
     lock_give(&graphs->lock);
     if (!stays)
         destroy(graph, stock);
