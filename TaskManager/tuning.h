@@ -49,6 +49,10 @@
 /* A cohort keeps a few bytes for each member that it has had, and the next one commutes only among itself. */
 #define MAX_COHORT_MEMBERS 65536
 
+/* A cohort's copy of a reduction is new memory, so it costs page faults besides the merging. */
+#define COHORT_COPY_BYTES_PER_NS 2
+#define MIN_COSTLY_COHORT_COPY_BYTES (64 << 10)
+
 /* ---- Failures ---- */
 
 /* Failed and skipped tasks that keep their records, of about a kilobyte, while no wait has reported them. */

@@ -205,6 +205,43 @@ TEST(reducing_task_may_depend_on_an_earlier_one) {
     EXPECT_RAMP(bins, WORDS, TASKS, 0);
 }
 
+static int count_if_in_copy(SchedTask *s, void *rbuf, void *wbuf) {
+    (void)rbuf;
+    uint32_t *bins = ce_get_output(s, wbuf, 0);
+    bins[0]++;
+    bins[1] += bins != pointer_param(s);
+    return 0;
+}
+CE_DEFINE_HOST_TASK(count_if_in_copy);
+
+TEST(reducing_tasks_that_come_one_by_one_need_no_copies) {
+    enum { BINS = 1 << 16 };
+    uint32_t *bins = new_words(BINS);
+    atomic_int arrivals = 0;
+    HTask latest = spawned(meeting_task(tm, &arrivals, 2)); /* holds them until all are spawned */
+    for (int i = 0; i < TASKS; i++)
+        latest = spawned(
+            after(summing(task_with_pointer(tm, CE_TASK(count_if_in_copy), bins), 0, bins, BINS), latest));
+    arrivals++;
+    EXPECT_OK(ce_wait_all(tm));
+    EXPECT_EQUAL(bins[0], TASKS);
+    EXPECT(bins[1] <= 1); /* the second may start before the first has handed the output on */
+}
+
+TEST(short_tasks_take_turns_on_a_large_reduction) {
+    enum { BINS = 1 << 15 };
+    uint32_t *ramp = new_ramp(WORDS, 0, 1), *bins = new_words(BINS);
+    HTask last = {0};
+    for (int i = 0; i < TASKS; i++) {
+        last = summing(ce_create_task(tm, CE_TASK(histogram)), 0, bins, BINS);
+        ce_set_input(last, 0, ramp, WORDS * WORD);
+        ce_slice_input(last, 0, ce_elements(WORD));
+        ce_iterate(last, WORDS, 1, 1);
+    }
+    EXPECT_OK(ce_wait(last));
+    EXPECT_RAMP(bins, WORDS, TASKS, 0);
+}
+
 TEST(total_that_lacks_a_failed_task_is_a_failure) {
     uint32_t *ramp = new_ramp(WORDS, 0, 1), *bins = new_words(WORDS);
     spawn_count(tm, ramp, bins, WORDS);

@@ -106,9 +106,12 @@ static bool join_gates(struct spawner *spawner, struct charter *charter) {
 /* Puts a reducing member last in the order of ending. */
 static void enrol(struct membership *membership) {
     struct cohort *cohort = membership->cohort;
+    struct ce_task *task = membership->task;
+    int64_t work_ns =
+        cohort->copy_ns && task->definition ? reduction_least_work_ns(task, task_units(task)) : 0;
     lock_take(&cohort->lock);
-    atomic_fetch_add_explicit(&memberships_of(membership->task)->holds, cohort->newest ? 2 : 1,
-                              memory_order_relaxed);
+    cohort->credit_ns += ce_least_(work_ns, cohort->copy_ns);
+    atomic_fetch_add_explicit(&memberships_of(task)->holds, cohort->newest ? 2 : 1, memory_order_relaxed);
     if (cohort->newest)
         cohort->newest->next = membership;
     cohort->newest = membership;
@@ -165,6 +168,8 @@ static struct cohort *open_cohort(struct spawner *spawner, struct ce_task *task,
                               .leases = leases,
                               .merging_seat = spawner->own_seat,
                               .closer = closer};
+    if (cohort_reduces(cohort) && charter->footprint.bytes >= MIN_COSTLY_COHORT_COPY_BYTES)
+        cohort->copy_ns = (int64_t)charter->footprint.bytes / COHORT_COPY_BYTES_PER_NS;
     bool fits = (charter->mode.commutes || add_opener(spawner, cohort)) &&
                 regions_declare(spawner, spawner->scope, closer, &charter->footprint, OUTPUTS);
     uint32_t edges = closer->job.edges;

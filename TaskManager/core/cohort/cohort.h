@@ -3,8 +3,9 @@
  * its closer, a join of all the members.
  *
  * A ready member needs a lease before it runs. Commuting members share one, for the bytes themselves.
- * Reducing members get one for each worker, with a private copy. They end as if they had been a chain: each
- * once its copy is merged, and in the order of their spawns. So a wait for the last one gives the total. */
+ * Reducing members get one for each worker: with the bytes themselves if those are free, or else with a
+ * private copy. They end as if they had been a chain: each once its copy is merged, and in the order of their
+ * spawns. So a wait for the last one gives the total. */
 #ifndef CORE_COHORT_COHORT_H
 #define CORE_COHORT_COHORT_H
 
@@ -28,13 +29,18 @@ struct cohort {
     struct job *first_parked, *last_parked; /* ready members that lack a lease */
     /* These are for a reduction. */
     bool may_merge;              /* the earlier users have ended */
+    bool is_output_leased;       /* a member works in place */
     struct copy *idle_copies;    /* which hold what is not merged yet */
     struct membership *unmerged; /* the members whose results those are */
     struct membership *newest;   /* NULL once it has ended */
+    /* What may be spent on costly copies: the least work of the members, and the time that some were parked.
+     */
+    int64_t credit_ns, parked_since_ns;
 
     /* Only the scope's owner writes the rest. */
     _Alignas(FALSE_SHARING_BYTES) struct charter charter;
     uint32_t leases;
+    int64_t copy_ns; /* to make and merge one; 0 if that is too little to matter */
     int16_t merging_seat;
     struct ce_task *closer;
     _Alignas(FALSE_SHARING_BYTES) uint32_t member_count;
@@ -46,7 +52,7 @@ struct membership {
     struct cohort *cohort; /* NULL for a reduction that has nobody before it, and is an ordinary writer */
     struct ce_task *task;
     uint32_t output;
-    bool must_merge;
+    bool must_merge, is_in_place;
     struct copy *copy;
     struct membership *next, *next_unmerged;
     struct charter *charter; /* in place of a cohort's */

@@ -2,6 +2,7 @@
 
 #include "core/cohort/cohort.h"
 #include "core/task/reduce.h"
+#include "os/clock.h"
 #include "os/memory.h"
 
 #include <stdlib.h>
@@ -36,8 +37,31 @@ static struct copy *create_copy(const struct cohort *cohort) {
 
 /* ---- Taking ---- */
 
-/* Needs the lock. */
+/* These four need the lock. */
+
+static bool is_output_free(const struct cohort *cohort) {
+    return cohort->may_merge && !cohort->is_output_leased;
+}
+
+/* Short tasks on a large output take turns, since a copy would cost more than they do. */
+static bool can_lease(const struct cohort *cohort) {
+    return cohort->free_leases > 0 &&
+           (cohort->credit_ns >= cohort->copy_ns || is_output_free(cohort) || cohort->idle_copies);
+}
+
+static void grant(struct cohort *cohort, struct membership *membership) {
+    cohort->free_leases--;
+    if ((membership->is_in_place = is_output_free(cohort)))
+        cohort->is_output_leased = true;
+    else if ((membership->copy = cohort->idle_copies))
+        cohort->idle_copies = membership->copy->next;
+    else
+        cohort->credit_ns -= cohort->copy_ns;
+}
+
 static void park(struct cohort *cohort, struct job *job) {
+    if (cohort->copy_ns && !cohort->first_parked)
+        cohort->parked_since_ns = clock_ns();
     job->next = NULL;
     *(cohort->first_parked ? &cohort->last_parked->next : &cohort->first_parked) = job;
     cohort->last_parked = job;
@@ -49,7 +73,7 @@ static bool take_all(struct ce_task *task) {
     struct cohort *lacking = NULL;
     FOR_EACH_MEMBERSHIP (membership, memberships) {
         lock_take(&membership->cohort->lock);
-        if (membership->cohort->free_leases == 0) {
+        if (!can_lease(membership->cohort)) {
             lacking = membership->cohort;
             break;
         }
@@ -61,11 +85,8 @@ static bool take_all(struct ce_task *task) {
             lock_give(&cohort->lock);
             return false;
         }
-        if (!lacking) {
-            cohort->free_leases--;
-            if ((membership->copy = cohort->idle_copies))
-                cohort->idle_copies = membership->copy->next;
-        }
+        if (!lacking)
+            grant(cohort, membership);
         lock_give(&cohort->lock);
     }
     return true;
@@ -77,7 +98,7 @@ APART bool lease_take(struct ce_task *task) {
     memberships_of(task)->has_leases = true;
     FOR_EACH_MEMBERSHIP (membership, memberships_of(task)) {
         const struct cohort *cohort = membership->cohort;
-        if (!cohort_reduces(cohort))
+        if (!cohort_reduces(cohort) || membership->is_in_place)
             continue;
         if (membership->copy || (membership->copy = create_copy(cohort)))
             task_buffers(task, OUTPUTS)[membership->output].base = bytes_of(cohort, membership->copy).base;
@@ -90,7 +111,12 @@ APART bool lease_take(struct ce_task *task) {
 
 /* Needs the lock, and drops it. A member that lacks another cohort's lease moves to that one's queue. */
 static void wake_parked(struct cohort *cohort, const struct outlet *outlet) {
-    while (cohort->free_leases > 0 && cohort->first_parked) {
+    if (cohort->copy_ns && cohort->first_parked) {
+        int64_t now = clock_ns();
+        cohort->credit_ns += now - cohort->parked_since_ns;
+        cohort->parked_since_ns = now;
+    }
+    while (cohort->first_parked && can_lease(cohort)) {
         struct job *job = cohort->first_parked;
         cohort->first_parked = job->next;
         lock_give(&cohort->lock);
@@ -214,8 +240,11 @@ static void merge(struct cohort *cohort, const struct outlet *outlet, struct dir
 
 APART void lease_merge(struct ce_task *task, const struct outlet *outlet, struct directory *directory) {
     struct job *ending = NULL;
-    if (!task->definition)
-        claim_merge(memberships_of(task)->at);
+    struct membership *opener = task->definition ? NULL : memberships_of(task)->at;
+    if (opener && !claim_merge(opener)) { /* the output has become free */
+        lock_take(&opener->cohort->lock);
+        wake_parked(opener->cohort, outlet);
+    }
     FOR_EACH_MEMBERSHIP (membership, memberships_of(task))
         if (membership->must_merge)
             merge(membership->cohort, outlet, directory, &ending);
@@ -229,6 +258,7 @@ static void give_back(struct membership *membership) {
     struct cohort *cohort = membership->cohort;
     lock_take(&cohort->lock);
     cohort->free_leases++;
+    cohort->is_output_leased &= !membership->is_in_place;
     if (membership->copy) {
         task_buffers(membership->task, OUTPUTS)[membership->output].base = reduced_bytes(cohort).base;
         membership->copy->next = cohort->idle_copies;

@@ -24,17 +24,9 @@ struct copies {
 
 /* ---- Planning ---- */
 
-/* At least a nanosecond for each item, or for each word of the inputs. */
-static int64_t least_work_ns(struct ce_task *task, int64_t units) {
-    int64_t words = 0, items = task_groups_in(task, units) * geometry_items(task_geometry(task));
-    for (uint32_t i = 0; i < task->counts[INPUTS]; i++)
-        words += task_buffers(task, INPUTS)[i].size / (int64_t)sizeof(uint32_t);
-    return words > items ? words : items;
-}
-
 /* From the task alone. */
 static int64_t count_shares(struct ce_task *task, int64_t units, int64_t bytes) {
-    int64_t work_ns = least_work_ns(task, units);
+    int64_t work_ns = reduction_least_work_ns(task, units);
     int64_t worthwhile = MIN_SHARES + (work_ns + CHEAP_SHARES_NS) / (1 + bytes / COPY_BYTES_PER_NS);
     return ce_least_(ce_least_(worthwhile, work_ns < LONG_LAUNCH_NS ? SHARES : SHARES_OF_LONG_LAUNCH),
                      1 + MAX_BYTES_OF_SHARES / (bytes + 1));
@@ -54,7 +46,9 @@ struct copying copies_plan(const struct crew *crew, struct ce_task *task, int64_
 int64_t copies_most_parts(struct copying copying, struct ce_task *task, int64_t units) {
     if (copying.share)
         return (units + copying.share - 1) / copying.share;
-    return copying.cost_ns ? ce_least_(units, 1 + least_work_ns(task, units) / (2 * copying.cost_ns)) : units;
+    return copying.cost_ns
+               ? ce_least_(units, 1 + reduction_least_work_ns(task, units) / (2 * copying.cost_ns))
+               : units;
 }
 
 /* ---- Their memory ---- */

@@ -46,6 +46,13 @@ size_t reduction_all_copy_bytes(struct ce_task *task) {
     return bytes;
 }
 
+int64_t reduction_least_work_ns(struct ce_task *task, int64_t units) {
+    int64_t words = 0, items = task_groups_in(task, units) * geometry_items(task_geometry(task));
+    for (uint32_t i = 0; i < task->counts[INPUTS]; i++)
+        words += task_buffers(task, INPUTS)[i].size / (int64_t)sizeof(uint32_t);
+    return words > items ? words : items;
+}
+
 int64_t reduction_block_units(struct ce_task *task) {
     int64_t sums = 0, input_floats = 0, units = task_units(task);
     for (uint32_t i = 0; i < task->counts[OUTPUTS]; i++)

@@ -61,6 +61,9 @@ bool reduction_keeps_order(const struct ce_task *task);
 size_t reduction_copy_bytes(struct ce_task *task, uint32_t output);
 size_t reduction_all_copy_bytes(struct ce_task *task);
 
+/* The work that is to pay for copies: at least a nanosecond for each item, or for each word of the inputs. */
+int64_t reduction_least_work_ns(struct ce_task *task, int64_t units);
+
 /* A float that grows far beyond its terms stops growing, so a thread sums so many units at a time, and adds
  * up those blocks as doubles. INT64_MAX for a task that needs none of that. */
 int64_t reduction_block_units(struct ce_task *task);
