@@ -47,6 +47,20 @@ TEST(commuting_task_passes_one_that_is_held_back) {
     EXPECT_TEXT(journal, "bga");
 }
 
+TEST(commuting_tasks_form_a_chain_on_a_lone_device) {
+    if (skip_without_gpu(tm))
+        return;
+    uint32_t *words = new_ramp(WORDS, 1, 0);
+    atomic_int runs = 0;
+    HTask doubling = commuting(affine_task(tm, words, words, WORDS, 2, 0), 0, words, WORDS * WORD);
+    ce_spawn(after(doubling, spawned(counting_task(tm, &runs))));
+    ce_spawn(commuting_add(tm, words, 1));
+    EXPECT_OK(ce_wait_all(tm));
+    ce_info info = ce_get_info(tm);
+    bool is_lone = info.gpus == 1 && info.spes == 0;
+    EXPECT_RAMP(words, WORDS, is_lone || words[0] == 3 ? 3 : 4, 0);
+}
+
 /* Each output has a flag for a task at work, and a count. */
 static int visit_blocks(SchedTask *s, void *rbuf, void *wbuf) {
     (void)rbuf;

@@ -248,9 +248,11 @@ static bool may_share(const struct scope *scope, struct ce_task *task, struct ac
     charter->mode = output.mode;
     charter->gate_count = 0;
     bool is_repeatable = records_of(task)->is_repeatable;
+    /* A lone device queues a chain early, while each lease would cost it a trip to the host. */
+    bool prefers_chain = is_repeatable || (width == 1 && task->job.seat == UNSEATED);
     /* Only an edge from an unspawned task can call for another order than that of the spawns. */
     bool shares = output.mode.commutes
-                      ? !is_repeatable || scope->has_forward_edges
+                      ? !prefers_chain || scope->has_forward_edges
                       : output.mode.reduction && width > 1 && may_reduce_beside_others(scope, task) &&
                             !(is_repeatable && reduction_depends_on_order(reduction_of(output.mode)));
     return shares && find_footprint(task, output, &charter->footprint) && !is_read_too(task, charter);
