@@ -116,7 +116,7 @@ static void expect_wait(struct executor *team, struct scope *scope) {
         relay_lock(&ranks->relay);
         if (!handle_is_live(writer) || handle_has_ended(writer))
             return_early(ranks, footprint_of_range(range));
-        else
+        else if (!task_is_member(writer.slot)) /* a lease may be changing a member's entries */
             FOR_EACH_OUTPUT (output, writer.slot, WHOLE_TASK)
                 if (output.i < MOST_EARLY_OUTPUTS && range_contains(range, output.range) &&
                     range_contains(output.range, range))
