@@ -235,6 +235,8 @@ static void merge(struct cohort *cohort, const struct outlet *outlet, struct dir
         }
     }
     cohort->free_leases = cohort->leases;
+    if (cohort->copy_ns) /* a wait for one copy's merging must not pay for the next */
+        cohort->parked_since_ns = clock_ns();
     wake_parked(cohort, outlet);
 }
 
