@@ -188,6 +188,7 @@ typedef struct ListElement {
     const ce_definition *combiner; /* in place of those two */
     size_t rows, pitch;            /* of a tile or a box, whose rows have `size` bytes */
     size_t planes, plane_pitch;    /* of a box */
+    bool commutes;                 /* for an output */
 } ListElement;
 
 typedef struct ListData {

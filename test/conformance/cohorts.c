@@ -40,7 +40,9 @@ TEST(commuting_task_passes_one_that_is_held_back) {
     uint32_t word = 0;
     HTask gate = note_task(tm, journal, 'g');
     ce_spawn(after(commuting(note_task(tm, journal, 'a'), 0, &word, WORD), gate));
-    EXPECT_OK(ce_wait(spawned(commuting(note_task(tm, journal, 'b'), 0, &word, WORD))));
+    HTask second = note_task(tm, journal, 'b');
+    ce_set_outputs(second, &(ListData){1, &(ListElement){.addr = &word, .size = WORD, .commutes = true}});
+    EXPECT_OK(ce_wait(spawned(second)));
     EXPECT_TEXT(journal, "b");
     ce_spawn(gate);
     EXPECT_OK(ce_wait_all(tm));

@@ -46,7 +46,8 @@ static const char *run(const Trial *trial, Plan plan) {
 }
 
 static bool try_plan(const Trial *trial, Plan plan) {
-    set_context("policy %s, call %d%s", trial->options.policy, plan.call, plan.persists ? " and on" : "");
+    set_context("policy %s, %s %d%s", trial->options.policy, plan.only ? plan.only : "call", plan.call,
+                plan.persists ? " and on" : "");
     begin_ledger();
     const char *failed_call = run(trial, plan), *leak = end_ledger();
     if (leak && strcmp(leak, "malloc") == 0) { /* a task's name is copied once, and kept for good */
@@ -114,7 +115,7 @@ TEST(failures_in_large_transfers) {
         return;
     for (size_t i = 0; i < COUNT_OF(calls); i++)
         fail_each_call(tm, (Trial){.scene = large_buffers, .only = calls[i]});
-    fail_each_call(tm, (Trial){.scene = large_tile, .only = "clEnqueueReadBufferRect"});
+    fail_each_call(tm, (Trial){.scene = large_tile, .only = "clEnqueueReadBuffer"});
 }
 
 TEST(failures_in_a_task_larger_than_the_device) {

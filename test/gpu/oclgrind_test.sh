@@ -21,7 +21,7 @@ simulate() {
 
 # A process for each, since the search for races slows with every buffer that the device has kept.
 for tests in groups.c halos.c lists.c outputs.c subset.c transfers.c queued_failures.c gpus_prefer \
-    reduction_over reductions_take sliced_reduction every_item_of_a_grouped tallies_of_both; do
+    reduction_over reductions_take sliced_reduction_gives every_item_of_a_grouped tallies_of_both; do
     simulate "$build/test/runtime" --backend gpu $tests
     echo "$tests $(grep ' passed, ' "$scratch/log")"
 done

@@ -323,9 +323,11 @@ ce_status ce_reduce_with(HTask t, size_t i, const ce_definition *combiner) {
 }
 
 static ce_status set_element(HTask t, int list, size_t i, const ListElement *element) {
-    bool has_mode = element->overwrite || element->reduction != CE_NO_REDUCTION || element->combiner;
+    bool has_mode =
+        element->overwrite || element->commutes || element->reduction != CE_NO_REDUCTION || element->combiner;
     if (has_mode && list == INPUTS)
-        return refuse(t.slot, "input %zu has an overwrite flag or a reduction, which are for outputs", i);
+        return refuse(
+            t.slot, "input %zu has an overwrite flag, commutes or is a reduction, which are for outputs", i);
     struct box box = {element->size, element->rows, element->pitch, element->planes, element->plane_pitch};
     bool has_planes = box.planes || box.plane_pitch;
     ce_status status = box.rows || box.pitch || has_planes
@@ -336,6 +338,8 @@ static ce_status set_element(HTask t, int list, size_t i, const ListElement *ele
         status = set_slice(t, list, i, &slice, "ListData");
     if (status == CE_OK && element->overwrite)
         status = ce_overwrite(t, i);
+    if (status == CE_OK && element->commutes)
+        status = ce_commute(t, i);
     if (status == CE_OK && element->reduction != CE_NO_REDUCTION)
         status = ce_reduce(t, i, element->reduction, element->type);
     if (status == CE_OK && element->combiner)
