@@ -6,9 +6,9 @@ source "$(dirname "$0")/common.sh"
 # shellcheck source=test/build/starter.sh
 source "$top/test/build/starter.sh"
 
-# Usage: install_and_delete SOURCES PREFIX [VARIABLE=VALUE...]
+# Usage: install_and_delete SOURCES PREFIX
 install_and_delete() {
-    make_in "$1" install BUILD=build PREFIX="$2" "${@:3}" >/dev/null
+    make_in "$1" install BUILD=build PREFIX="$2" CFLAGS=-O0 >/dev/null # which is quicker
     rm -rf "$1"
 }
 
@@ -43,7 +43,7 @@ install_and_delete "$scratch/$(basename "$2" .tar.gz)" "$scratch/from tarball"
 check_prefix "$scratch/from tarball"
 
 git -c advice.detachedHead=false clone --quiet "file://$top" "$scratch/clone"
-install_and_delete "$scratch/clone" "$scratch/from-clone" CFLAGS=-O0 # which is quicker
+install_and_delete "$scratch/clone" "$scratch/from-clone"
 check_prefix "$scratch/from-clone"
 
 # The CMake package also serves a prefix that has moved.
