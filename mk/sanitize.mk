@@ -6,8 +6,11 @@ thread_SANITIZE = thread
 # Optimising takes longer than the tests do, and ThreadSanitizer alone is slow without it.
 address_CFLAGS = -O0 -g
 thread_CFLAGS = -O1 -g
-address_BACKENDS = ppe spe cell any
-thread_BACKENDS = ppe spe cell
+# Clang's sanitizers are the same as GCC's but for their instrumentation, so fewer backends will do.
+gcc-address_BACKENDS = ppe spe cell any
+gcc-thread_BACKENDS = ppe spe cell
+clang-address_BACKENDS = spe cell
+clang-thread_BACKENDS = spe
 # One compiler's builds have the mpi backend too, and also check the threads of devices and ranks.
 gcc_SETTINGS = BACKENDS='$(USUAL_BACKENDS) mpi'
 gcc_CHECK = test/mpi/sanitized.sh $(BUILD)/$*
@@ -24,7 +27,7 @@ test-sanitized: $(SANITIZED:%=test-%)
 $(SANITIZED:%=test-%): test-%:
 	+$(MAKE) CC=$(compiler) SANITIZE=$(call sanitizer,SANITIZE) CFLAGS='$(call sanitizer,CFLAGS) -DCERIA_ASSERTS' \
 	    $($(compiler)_SETTINGS) TEST_TASK_CFLAGS=-O0 BUILD=$(BUILD)/$* $(BUILD)/$*/test/runtime
-	$(call run_sanitized,$(call sanitizer,BACKENDS))
+	$(call run_sanitized,$($*_BACKENDS))
 	CERIA_POLICY=random CERIA_TRACE=$(BUILD)/$*/trace.json $(call run_sanitized,spe) random_graphs nesting
 	@rm $(BUILD)/$*/trace.json*
 	$(if $($(compiler)_CHECK),$(fix_addresses) $($(compiler)_CHECK))

@@ -39,15 +39,17 @@ endef
 $(foreach name,$(HARNESSED),$(eval $(call harnessed_rules,$(name))))
 
 # These take minutes, mostly on one core.
+LONG_PROGRAMS = fft faults
 LONG_SCRIPTS = test/gpu/oclgrind_test.sh test/policy/conformance_test.sh test/soak/soak_test.sh
 
+run_programs = for name in $1; do $(BUILD)/test/$$name || exit; done
 run_each = for script in $1; do echo "$$script"; $$script $(BUILD) || exit; done
 
 .PHONY: test test-programs test-unit test-runtime test-fft $(HARNESSED:%=test-%) test-scripts
-# The long scripts run beside the rest, and report last, so that reports do not mix even under -j.
+# The long ones run beside the rest, and report last, so that reports do not mix even under -j.
 test: all test-programs
-	+@($(call run_each,$(LONG_SCRIPTS))) >$(BUILD)/test/long.log 2>&1 & \
-	(for name in unit runtime fft $(HARNESSED); do $(BUILD)/test/$$name || exit; done; \
+	+@($(call run_programs,$(LONG_PROGRAMS)); $(call run_each,$(LONG_SCRIPTS))) >$(BUILD)/test/long.log 2>&1 & \
+	($(call run_programs,unit runtime $(filter-out $(LONG_PROGRAMS),$(HARNESSED))); \
 	    $(call run_each,$(filter-out $(LONG_SCRIPTS),$(TEST_SCRIPTS)))); rest=$$?; \
 	wait $$!; long=$$?; cat $(BUILD)/test/long.log; [ $$rest = 0 ] && [ $$long = 0 ]
 	@echo 'All tests passed.'
