@@ -11,13 +11,23 @@ static cl_int enqueue_run(cl_command_queue queue, struct end to, struct end from
     return clEnqueueCopyBuffer(queue, from.buffer, to.buffer, from.offset, to.offset, bytes, 0, NULL, event);
 }
 
+/* OpenCL takes the whole offset as the byte in a row too, but this is the form that drivers usually get. */
+static void find_origin(size_t origin[3], struct end end, struct pitches pitches) {
+    size_t in_plane = pitches.plane ? end.offset % pitches.plane : end.offset;
+    origin[0] = in_plane % pitches.row;
+    origin[1] = in_plane / pitches.row;
+    origin[2] = pitches.plane ? end.offset / pitches.plane : 0;
+}
+
 static cl_int enqueue_rect(cl_command_queue queue, struct end to, struct end from,
                            const struct rectangle *rectangle, cl_event *event) {
     const size_t region[3] = {rectangle->bytes, rectangle->rows, rectangle->planes}, zeros[3] = {0};
-    const size_t to_origin[3] = {to.offset}, from_origin[3] = {from.offset};
     struct pitches in = rectangle->to, out = rectangle->from;
     if (rectangle->planes == 1)
         in.plane = out.plane = 0;
+    size_t to_origin[3], from_origin[3];
+    find_origin(to_origin, to, in);
+    find_origin(from_origin, from, out);
     if (!from.buffer)
         return clEnqueueWriteBufferRect(queue, to.buffer, CL_FALSE, to_origin, zeros, region, in.row,
                                         in.plane, out.row, out.plane, (const void *)from.offset, 0, NULL,

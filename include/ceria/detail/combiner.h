@@ -9,13 +9,13 @@
 enum { CE_COMBINE_COPIES_, CE_COMBINE_COPY_BYTES_, CE_COMBINE_KIND_, CE_COMBINE_PARAMS_ };
 
 /* The old value comes last: a float that has grown would round each copy away. */
-#define CE_COMBINING_BODY_(body, function, T, ...)                                                           \
+#define CE_COMBINING_BODY_(body, function, T, identity)                                                      \
     static int body(SchedTask *ce_s, void *ce_rbuf, void *ce_wbuf) {                                         \
         CE_GLOBAL const char *ce_from = (CE_GLOBAL const char *)ce_get_input(ce_s, ce_rbuf, 0);              \
         CE_GLOBAL T *ce_into = (CE_GLOBAL T *)ce_get_output(ce_s, ce_wbuf, 0);                               \
         int64_t ce_copies = ce_get_param(ce_s, CE_COMBINE_COPIES_);                                          \
         int64_t ce_bytes = ce_get_param(ce_s, CE_COMBINE_COPY_BYTES_);                                       \
-        T ce_result = __VA_ARGS__;                                                                           \
+        T ce_result = identity;                                                                              \
         for (int64_t ce_i = 0; ce_i < ce_copies - ce_s->y; ce_i += ce_s->ny)                                 \
             ce_result = function(ce_result, *(CE_GLOBAL const T *)(ce_from + ce_i * ce_bytes));              \
         if (ce_copies > 0)                                                                                   \
@@ -24,9 +24,14 @@ enum { CE_COMBINE_COPIES_, CE_COMBINE_COPY_BYTES_, CE_COMBINE_KIND_, CE_COMBINE_
         return 0;                                                                                            \
     }
 
+/* OpenCL C has no variadic macros, so there an identity with commas cannot be passed on to another macro. */
 #ifdef CE_GPU_CODE
-#define CE_DEFINE_COMBINER(name, T, ...)                                                                     \
-    CE_COMBINING_BODY_(ce_combine_##name, name, T, __VA_ARGS__) CE_NOTHING_
+#define CE_DEFINE_COMBINER(name, T, identity)                                                                \
+    static inline T ce_identity_of_##name(void) {                                                            \
+        T ce_value = identity;                                                                               \
+        return ce_value;                                                                                     \
+    }                                                                                                        \
+    CE_COMBINING_BODY_(ce_combine_##name, name, T, ce_identity_of_##name()) CE_NOTHING_
 #else
 struct ce_combiner_ {
     int64_t element_bytes, alignment;
@@ -55,9 +60,9 @@ struct ce_combiner_ {
     CE_DEFINE_(ce_task_##name, #name, false, false, name##_loop, name##_loop, name##_loop, NULL,             \
                ce_sources_##name, __FILE__, #name, NULL, NULL, NULL, combiner)
 
-#define CE_DEFINE_COMBINER(name, T, ...)                                                                     \
-    CE_COMBINING_BODY_(ce_combine_##name, name, T, __VA_ARGS__)                                              \
-    CE_COMBINER_ON_HOST_(ce_combiner_##name, name, T, __VA_ARGS__);                                          \
+#define CE_DEFINE_COMBINER(name, T, identity)                                                                \
+    CE_COMBINER_ON_HOST_(ce_combiner_##name, name, T, identity);                                             \
+    CE_COMBINING_BODY_(ce_combine_##name, name, T, ce_combiner_##name##_neutral)                             \
     CE_DEFINE_COMBINING_TASK_(ce_combine_##name, &ce_combiner_##name)
 #endif
 

@@ -3,7 +3,9 @@
 static Best better(Best a, Best b) {
     return b.value > a.value || (b.value == a.value && b.at < a.at) ? b : a;
 }
-CE_DEFINE_COMBINER(better, Best, {-INFINITY, INT64_MAX});
+#define NO_BEST                                                                                              \
+    { -INFINITY, INT64_MAX }
+CE_DEFINE_COMBINER(better, Best, NO_BEST);
 
 static int argmax(SchedTask *s, void *rbuf, void *wbuf) {
     CE_GLOBAL const double *value = ce_get_input(s, rbuf, 0);
@@ -17,7 +19,9 @@ static Span widen(Span a, Span b) {
     return (Span){a.count + b.count, b.lowest < a.lowest ? b.lowest : a.lowest,
                   b.highest > a.highest ? b.highest : a.highest};
 }
-CE_DEFINE_COMBINER(widen, Span, {0, INT32_MAX, INT32_MIN});
+#define NO_SPAN                                                                                              \
+    { 0, INT32_MAX, INT32_MIN }
+CE_DEFINE_COMBINER(widen, Span, NO_SPAN);
 
 /* Index x joins span x modulo parameter 0. */
 static int spans_of_indices(SchedTask *s, void *rbuf, void *wbuf) {
