@@ -10,7 +10,8 @@ if ! command -v clang >/dev/null; then
 fi
 
 preprocess() {
-    clang -x cl -cl-std=CL1.2 -pedantic-errors -DCE_GPU_CODE -I"$top/include" -E -o "$scratch/text" "$@" 2>"$scratch/log"
+    clang -x cl -cl-std=CL1.2 -pedantic-errors -Wno-keyword-macro -DCE_GPU_CODE -I"$top/include" \
+        -E -o "$scratch/text" "$@" 2>"$scratch/log"
 }
 
 echo '#include <ceria/task.h>' >"$scratch/plain.cl"
