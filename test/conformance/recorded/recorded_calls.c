@@ -104,6 +104,7 @@ TEST(runs_overlap_where_the_data_allows) {
     uint32_t *words = new_words(TASKS);
     EXPECT_OK(ce_begin_graph(tm));
     HTask early = meeting_task(tm, &arrivals, 2), late = meeting_task(tm, &arrivals, 0);
+    ce_set_output(early, 0, new_words(1), WORD); /* or else both runs' could block, and leave no worker */
     ce_spawn(early);
     for (size_t i = 0; i < TASKS; i++)
         ce_spawn(add_task(tm, words, 1, 1));
