@@ -45,52 +45,52 @@ RARE static bool resolve_deadlock(struct worker *self, const struct ce_task *awa
                             &(struct suspicion){may_be_spawned, dispatch_failed, &wait});
 }
 
-APART bool await(struct worker *self, struct goal goal) {
-    struct scope *scope = goal.scope = self->spawner.scope;
+APART bool await(struct worker *self, struct goal *goal) {
+    struct scope *scope = goal->scope = self->spawner.scope;
     if (UNLIKELY(scope->children_on_stack))
         body_has_jumped();
     if (scope->parent && UNLIKELY(forks_may_be_pending(level_of(scope))))
         fork_share_all(self);
     bool looks_for_cancellation = scope->parent && UNLIKELY(self->crew->placer->count > 1);
-    for (int64_t waited_ns = 0; !handle_has_ended(goal.task);) {
+    for (int64_t waited_ns = 0; !handle_has_ended(goal->task);) {
         if (UNLIKELY(scope->has_forward_edges))
-            waited_ns += goal.patience_ns += DEADLOCK_CHECK_NS;
+            waited_ns += goal->patience_ns += DEADLOCK_CHECK_NS;
         else if (looks_for_cancellation)
-            goal.patience_ns = LONGEST_WAITER_NAP_NS;
+            goal->patience_ns = LONGEST_WAITER_NAP_NS;
         if (looks_for_cancellation)
             cancel_children_if_due(self);
         scope_unlock(scope);
-        goal.is_retry = !serve(self, &goal);
+        goal->is_retry = !serve(self, goal);
         scope_lock(scope);
         await_note(self->crew->manager, scope, true);
-        if (LIKELY(!goal.is_retry) || handle_has_ended(goal.task))
+        if (LIKELY(!goal->is_retry) || handle_has_ended(goal->task))
             continue;
-        if (goal.deadline_ns && clock_ns() >= goal.deadline_ns)
+        if (goal->deadline_ns && clock_ns() >= goal->deadline_ns)
             return false;
-        if (scope->has_forward_edges && resolve_deadlock(self, goal.task.slot, waited_ns))
-            goal.patience_ns = 0;
+        if (scope->has_forward_edges && resolve_deadlock(self, goal->task.slot, waited_ns))
+            goal->patience_ns = 0;
     }
     return true;
 }
 
-bool await_first(struct worker *self, struct goal goal) {
+bool await_first(struct worker *self, struct goal *goal) {
     const struct scope *scope = self->spawner.scope;
-    if (LIKELY(scope->count == 1) || handle_has_ended(goal.task))
+    if (LIKELY(scope->count == 1) || handle_has_ended(goal->task))
         return await(self, goal);
-    if (self->crew->spes == 0 || (scope->parent && !goal.leaves_work)) {
-        forward_if_affordable(self, goal.task.slot);
+    if (self->crew->spes == 0 || (scope->parent && !goal->leaves_work)) {
+        forward_if_affordable(self, goal->task.slot);
         return await(self, goal);
     }
-    struct goal first = goal;
     int64_t delay_ns = FORWARD_AFTER_NS + (int64_t)scope->count * FORWARD_AFTER_TASK_NS;
     for (bool may_help = true; may_help && !scope->has_forward_edges; delay_ns *= FORWARD_DELAY_FACTOR) {
+        struct goal first = *goal;
         first.deadline_ns = clock_ns() + delay_ns;
-        if (goal.deadline_ns && goal.deadline_ns <= first.deadline_ns)
+        if (goal->deadline_ns && goal->deadline_ns <= first.deadline_ns)
             break;
-        if (await(self, first))
+        if (await(self, &first))
             return true;
-        may_help = forward(self, goal.task.slot);
-        first.is_retry = goal.is_retry = true;
+        may_help = forward(self, goal->task.slot);
+        goal->is_retry = true;
     }
     return await(self, goal);
 }
@@ -108,8 +108,9 @@ static bool await_each(struct worker *self, struct goal goal) {
     for (uint32_t seen = scope_sequence(scope) - 1; seen != scope_sequence(scope);) {
         seen = scope_sequence(scope);
         for (size_t left = scope->count; left > 0; left = left < scope->count ? left : scope->count) {
-            goal.task = task_handle(scope->tasks[--left]);
-            if (task_is_spawned(goal.task.slot) && !await(self, goal))
+            struct goal each = goal;
+            each.task = task_handle(scope->tasks[--left]);
+            if (task_is_spawned(each.task.slot) && !await(self, &each))
                 return false;
         }
     }
@@ -119,7 +120,7 @@ static bool await_each(struct worker *self, struct goal goal) {
 static bool await_until(struct worker *self, HTask t, int64_t deadline_ns) {
     self->crew->timed_spes += self->role == ROLE_SPE;
     struct goal goal = {.task = t, .deadline_ns = deadline_ns, .leaves_work = can_leave_work(self)};
-    bool is_in_time = t.slot ? await_first(self, goal) : await_each(self, goal);
+    bool is_in_time = t.slot ? await_first(self, &goal) : await_each(self, goal);
     self->crew->timed_spes -= self->role == ROLE_SPE;
     return is_in_time;
 }

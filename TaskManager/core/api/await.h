@@ -6,11 +6,11 @@
 #include "core/api/manager.h"
 #include "core/cpu/serve.h"
 
-/* Returns once the goal's task has ended; or false at its deadline. */
-bool await(struct worker *self, struct goal goal);
+/* Returns once the goal's task has ended; or false at its deadline. It uses up the goal. */
+bool await(struct worker *self, struct goal *goal);
 
 /* The same, and brings the task and its predecessors forward. */
-bool await_first(struct worker *self, struct goal goal);
+bool await_first(struct worker *self, struct goal *goal);
 
 /* For a task, or with none for all that ce_wait_all would wait for. CE_OK if they have ended in time. */
 ce_status await_within(struct worker *self, HTask t, double seconds, const char *call);

@@ -51,7 +51,7 @@ static bool drain(struct worker *self, struct scope *scope) {
         bool is_covered =
             task_is_spawned(task) && task->job.sequence - horizon - 1 >= scope_sequence(scope) - horizon;
         if (is_covered && !(task_state(task) & TASK_ENDED)) {
-            await(self, (struct goal){.task = task_handle(task), .runs_unrelated = true});
+            await(self, &(struct goal){.task = task_handle(task), .runs_unrelated = true});
             cursor = cursor < scope->count ? cursor : scope->count;
             continue;
         }
@@ -248,7 +248,7 @@ static ce_status wait_for_task(struct worker *self, struct scope *scope, HTask t
                                enum on_failure on_failure) {
     TaskManager *tm = self->crew->manager;
     uint64_t started = observe_start_wait(self->spawner.lane, scope->parent, "task", t);
-    await_first(self, (struct goal){.task = t, .runs_unrelated = scope->count == 1});
+    await_first(self, &(struct goal){.task = t, .runs_unrelated = scope->count == 1});
     struct ce_task *task = handle_is_live(t) ? t.slot : NULL;
     if (task)
         graph_await_release(task);

@@ -159,6 +159,15 @@ static bool reserve_parts(struct details *details, int count) {
     return details->parts;
 }
 
+/* memcmp would be slower: its wide loads must wait for the stores that have just made `b`. */
+static inline bool plans_are_equal(const struct part_plan *a, const struct part_plan *b) {
+    return a->task == b->task && a->details == b->details && a->slices[INPUTS] == b->slices[INPUTS] &&
+           a->slices[OUTPUTS] == b->slices[OUTPUTS] && a->parts == b->parts &&
+           a->units.first == b->units.first && a->units.end == b->units.end &&
+           a->part_count == b->part_count && a->copies == b->copies && a->share == b->share &&
+           a->copy_ns == b->copy_ns;
+}
+
 static void make_parts(struct crew *crew, struct part_plan plan, bool merges) {
     struct parts *parts = plan.parts;
     struct piece all = plan.units;
@@ -169,7 +178,7 @@ static void make_parts(struct crew *crew, struct part_plan plan, bool merges) {
         struct part *part = &parts->at[i];
         plan.units =
             UNLIKELY(plan.share) ? split_part_in_steps(all, plan.share, i, count) : split_part(all, i, count);
-        if (memcmp(&part->plan, &plan, sizeof plan) != 0)
+        if (!plans_are_equal(&part->plan, &plan))
             part->plan = plan;
         part->job = (struct job){.seat = plan.task->job.seat, .kind = JOB_PART};
         atomic_init(&part->next, plan.units.first);

@@ -64,14 +64,14 @@ APART static void find_targets(struct view *view, char *copies, bool are_new) {
         end_block(view, false);
 }
 
-static ce_form_ choose_form(struct view *view) {
+static void choose_form(struct view *view) {
     const struct task_options *options = &view->task->details->options;
+    ce_form_ *form = &view->call.form;
     view->block_units = UNLIKELY(options->reduces) ? reduction_block_units(view->task) : INT64_MAX;
-    ce_form_ form = form_of(view->task, view->definition->body && !options->runs_in_store &&
-                                            view->block_units >= MIN_SPREAD_BLOCK);
-    if (form.spread[OUTPUTS] && has_blocks(view)) /* each lane has only its share of the terms */
-        view->block_units *= form.strip / 2;
-    return form;
+    form_find(form, view->task,
+              view->definition->body && !options->runs_in_store && view->block_units >= MIN_SPREAD_BLOCK);
+    if (form->spread[OUTPUTS] && has_blocks(view)) /* each lane has only its share of the terms */
+        view->block_units *= form->strip / 2;
 }
 
 RARE bool view_refuse_for_memory(struct ce_task *task) {
@@ -85,14 +85,16 @@ RARE bool view_refuse_for_memory(struct ce_task *task) {
 static bool lay_out(struct view *view, struct worker *self, struct ce_task *task, char *copies,
                     bool are_new) {
     const struct task_options *options = &task->details->options;
+    ce_call_ *call = &view->call;
+    *call = self->plain_call;
     view->task = task;
     view->units_run = 0;
-    ce_form_ form = choose_form(view);
+    choose_form(view);
     size_t local_at = aligned(3 * task_entry_count(task) * sizeof(ce_buffer_));
     size_t local_bytes = UNLIKELY(options->runs_in_store) ? task_entry_count(task) * sizeof(struct call_entry)
                                                           : options->local_bytes;
     size_t spread_at = local_at + aligned(local_bytes),
-           totals_at = spread_at + aligned(form_spread_bytes(&form));
+           totals_at = spread_at + aligned(form_spread_bytes(&call->form));
     size_t total_bytes =
         has_blocks(view) ? reduction_all_copy_bytes(task) / sizeof(float) * sizeof(double) : 0;
     view->workspace = workspace_take(self, totals_at + total_bytes);
@@ -105,16 +107,13 @@ static bool lay_out(struct view *view, struct worker *self, struct ce_task *task
     find_origins(view);
     if (UNLIKELY(options->reduces))
         find_targets(view, copies, are_new);
-    if (UNLIKELY(form.strip))
-        form_spread(&form, task, view->origins, view->workspace.memory + spread_at);
+    if (UNLIKELY(call->form.strip))
+        form_spread(&call->form, task, view->origins, view->workspace.memory + spread_at);
     view->buffers = view->origins + (options->is_sliced ? task_entry_count(task) : 0);
 
-    ce_call_ *call = &view->call;
-    *call = self->plain_call;
     call->geometry = &options->geometry;
     call->param_count = (int)options->param_count;
     call->reals = task_reals(task);
-    call->form = form;
     call->local_memory = local_bytes || options->runs_in_store ? view->workspace.memory + local_at : NULL;
     for (int list = 0; list < LISTS && options->is_sliced; list++)
         call->slices[list] = call->layouts[list] = task->details->lists[list].slices;

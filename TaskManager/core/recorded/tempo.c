@@ -109,8 +109,10 @@ bool tempo_review(struct tempo *tempo, const struct plan *plan, uint32_t tasks, 
     tempo->period_ns = tempo->period_runs = 0;
     *layout = choose(tempo, plan->layout, load);
     bool weighs = !is_first && !costs_are_alike(load.longest_ns, load.ns, load.steps);
-    if (*layout == plan->layout &&
-        (*layout != SIDE_BY_SIDE || (!differs(load, tempo->planned_ns) && (tempo->weighs || !weighs))))
+    /* A plan reads the times only to weigh tasks, and to cut index spaces. */
+    bool reads_times = tempo->weighs || load.steps > tasks;
+    bool is_stale = (reads_times && differs(load, tempo->planned_ns)) || (weighs && !tempo->weighs);
+    if (*layout == plan->layout && (*layout != SIDE_BY_SIDE || !is_stale))
         return false;
     own->run_ns = tempo->best_run_ns; /* so that a spell of noise does not banish it */
     tempo->weighs = weighs;

@@ -34,12 +34,13 @@ int64_t split_units_in(const struct pace *pace, int64_t ns) {
 }
 
 int64_t split_claim(const struct pace *pace, int64_t left) {
-    int64_t size = pace->done ? left / CLAIM_DIVISOR : left / FIRST_CLAIM_DIVISOR;
-    /* While nobody else can claim, a claim only serves to time the units again. */
-    int64_t worthwhile = split_units_in(pace, pace->is_alone ? OPEN_PART_NS : MIN_CLAIM_NS);
-    int64_t cheap = ce_least_(worthwhile / CLAIM_GROWTH, pace->done) * CLAIM_GROWTH;
-    if (size < cheap)
-        size = cheap;
+    int64_t size = left / FIRST_CLAIM_DIVISOR;
+    if (pace->done) {
+        /* While nobody else can claim, a claim only serves to time the units again. */
+        int64_t worthwhile = split_units_in(pace, pace->is_alone ? OPEN_PART_NS : MIN_CLAIM_NS);
+        int64_t cheap = ce_least_(worthwhile / CLAIM_GROWTH, pace->done) * CLAIM_GROWTH;
+        size = cheap > left / CLAIM_DIVISOR ? cheap : left / CLAIM_DIVISOR;
+    }
     return size >= left ? left : size >= CLAIM_ALIGNMENT ? size - size % CLAIM_ALIGNMENT : size ? size : 1;
 }
 

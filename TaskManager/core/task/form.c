@@ -107,13 +107,16 @@ APART static ce_form_ form_of_entries(struct ce_task *task, bool may_spread) {
     return form;
 }
 
-ce_form_ form_of(struct ce_task *task, bool may_spread) {
+void form_find(ce_form_ *form, struct ce_task *task, bool may_spread) {
     const struct task_options *options = &task->details->options;
-    if (LIKELY(!options->is_grouped && !options->local_bytes))
-        return options->is_sliced || options->reduces ? form_of_entries(task, may_spread) : (ce_form_){0};
-    ce_form_ form = ce_no_form_();
-    form.is_unusual = true;
-    return form;
+    if (UNLIKELY(options->is_grouped || options->local_bytes)) {
+        *form = ce_no_form_();
+        form->is_unusual = true;
+    } else if (options->is_sliced || options->reduces) {
+        *form = form_of_entries(task, may_spread);
+    } else {
+        *form = (ce_form_){0};
+    }
 }
 
 /* ---- Spreading ---- */

@@ -9,7 +9,7 @@
 #include "core/task/task.h"
 
 /* For a task with details, in the host's memory. Nothing is spread unless it `may_spread`. */
-ce_form_ form_of(struct ce_task *task, bool may_spread);
+void form_find(ce_form_ *form, struct ce_task *task, bool may_spread);
 
 static inline bool form_spreads(const ce_form_ *form, int list, uint32_t i) {
     return i < 32 && form->spread[list] >> i & 1;
