@@ -373,6 +373,10 @@
  * task that has never run. */
 #define RANK_ROUND_TRIP_NS 20000
 #define UNKNOWN_TASK_NS 1000000
+/* What a rank's first tasks lose to page faults and the loading of libraries. It gets none until one would
+ * gain more, counting this fraction of the time for which it has been wanted. */
+#define COLD_RANK_NS 1000000
+#define COLD_RANK_DIVISOR 8
 /* A smaller result arrives within about one round trip, so it does not set out before a wait needs it. */
 #define MIN_EARLY_BYTES ((size_t)64 << 10)
 /* Rank 0 issues tasks one at a time, so ones under this for each of its workers are best left to those. */

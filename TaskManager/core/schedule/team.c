@@ -118,6 +118,7 @@ static void count_flight(struct team *team, const struct executor *member, struc
     int workers = placement_of(team->placer, task)->is_split ? member->width : 1;
     if (change < 0 || load->flights == 0)
         load->news_ns = team->clock_ns(team);
+    load->is_warm = true;
     load->flights += change * workers;
     load->flight_ns += change * workers * assignment_of(team, task)->guessed_ns;
     ASSERT(load->flights >= 0);
@@ -348,9 +349,14 @@ static int64_t theft_gain_ns(struct team *team, int thief, int victim, size_t at
 }
 
 /* A member that has been woken stays awake for the next tasks. So if no one task repays the wait for it, many
- * together do. */
+ * together do. Its first tasks are also slow, which must not cost a short program much. */
 static bool is_worth_waking(struct team *team, int thief, int64_t gain_ns) {
-    return (team->loads[thief].forgone_ns += gain_ns) > doze_ns(team, thief, team->clock_ns(team));
+    struct load *load = &team->loads[thief];
+    int64_t now = team->clock_ns(team);
+    load->wanted_ns = load->wanted_ns ? load->wanted_ns : now;
+    if (thief > 0 && !load->is_warm && gain_ns + (now - load->wanted_ns) / COLD_RANK_DIVISOR < COLD_RANK_NS)
+        return false;
+    return (load->forgone_ns += gain_ns) > doze_ns(team, thief, now);
 }
 
 /* Takes whichever of the victim's next few tasks gains most by it. False if none gains. */

@@ -24,6 +24,8 @@ struct team {
         int64_t latest_key; /* of the last that it was sent */
         int64_t news_ns;    /* when it last ended a task, or got one after having none */
         int64_t forgone_ns; /* what it would have gained since its last task, had it not been dozing */
+        int64_t wanted_ns;  /* when it would first have gained by a task, or 0 */
+        bool is_warm;       /* it has had one */
     } * loads;
     int count;
     bool scatters; /* tasks go to the members in turn, wherever their bytes are */

@@ -48,6 +48,14 @@ static bool has_arrivals(const struct relay *relay) {
            atomic_load_explicit(&relay->requests, memory_order_relaxed);
 }
 
+/* If the wake-up comes just before the nap, that only lasts its full time. */
+static void resume_listening(struct relay *relay) {
+    if (relay->is_deaf)
+        futex_wake(&relay->is_stopping);
+    relay->is_deaf = false;
+    relay->has_listened = true;
+}
+
 struct turn_taken {
     struct job *kept;
     bool has_news;
@@ -67,6 +75,8 @@ static struct turn_taken take_turn(struct relay *relay, struct worker *caller, b
         bool is_dormant = relay->program_cpus && !relay->is_busy && !relay->is_moving;
         if (is_dormant != atomic_load_explicit(&relay->is_dormant, memory_order_relaxed))
             atomic_store_explicit(&relay->is_dormant, is_dormant, memory_order_relaxed);
+        if (!relay->due_ns)
+            resume_listening(relay);
         turn.kept = relay->kept;
         lock_give(&relay->lock);
         /* Pairs with the fence in push: this sees the job, or its pusher gets the lock. */
@@ -193,7 +203,11 @@ static bool has_free_cpu(const struct relay *relay) {
 
 /* For the thread that fills in for the workers: 0 if it has a CPU to itself. Otherwise each nap ends by
  * interrupting a worker, which will look for itself when its task ends. */
-static int64_t shortest_nap_ns(const struct relay *relay) {
+static int64_t shortest_nap_ns(struct relay *relay) {
+    relay->is_deaf = !relay->has_listened && relay->due_ns;
+    relay->has_listened = false;
+    if (relay->is_deaf && relay->due_ns - clock_ns() > MAX_BUSY_RELAY_NAP_NS)
+        return ce_least_(relay->due_ns - clock_ns(), MAX_RELAY_NAP_NS);
     if (has_free_cpu(relay))
         return relay->was_visited ? MAX_BUSY_RELAY_NAP_NS : 0;
     int64_t task_ns = relay->is_moving ? 0 : atomic_load_explicit(&relay->task_ns, memory_order_relaxed);

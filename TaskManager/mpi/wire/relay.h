@@ -31,8 +31,11 @@ struct relay {
     struct job *kept;           /* for that thread */
     bool is_busy;               /* the step sets it while there is work anywhere that it knows of */
     bool is_moving;             /* and this while bytes are on their way, which may need both ends to look */
+    int64_t due_ns;             /* and this, while no message can come, to when it needs a turn; or else 0 */
     _Atomic int64_t task_ns;    /* the length of the latest */
     bool was_visited, has_news; /* since relay_serve last looked */
+    bool has_listened;          /* likewise: `due_ns` has been 0 */
+    bool is_deaf;               /* relay_serve naps until `due_ns`, and must be woken to listen */
     _Atomic uint32_t is_stopping;
     atomic_int running; /* the tasks that it has dispatched, or that a GPU has */
     struct heap held;   /* those that wait for a worker */
