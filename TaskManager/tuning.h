@@ -379,8 +379,10 @@
 #define COLD_RANK_DIVISOR 8
 /* A smaller result arrives within about one round trip, so it does not set out before a wait needs it. */
 #define MIN_EARLY_BYTES ((size_t)64 << 10)
-/* Rank 0 issues tasks one at a time, so ones under this for each of its workers are best left to those. */
-#define MIN_STOLEN_TASK_NS 4000
+/* Rank 0 issues tasks one at a time, so short ones are best left to its own workers: those under this time
+ * and so many of the link's latencies, for each of those workers. */
+#define MIN_STOLEN_TASK_NS 1000
+#define MIN_STOLEN_TASK_LATENCIES 3
 /* The queued tasks among which a rank with room picks the one whose bytes it has. */
 #define STEAL_CANDIDATES 8
 /* A smaller allocation's pages stay on other ranks when it is freed, for its addresses' next use. */

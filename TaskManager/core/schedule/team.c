@@ -78,7 +78,9 @@ static int64_t doze_ns(const struct team *team, int i, int64_t now) {
 }
 
 static int64_t shortest_stolen_ns(const struct team *team) {
-    return ce_least_((int64_t)MIN_STOLEN_TASK_NS * team->members[0]->width, RANK_ROUND_TRIP_NS);
+    int64_t each_ns =
+        MIN_STOLEN_TASK_NS + MIN_STOLEN_TASK_LATENCIES * team->members[1]->memory->link.latency_ns;
+    return ce_least_(each_ns * team->members[0]->width, RANK_ROUND_TRIP_NS);
 }
 
 static void set_alarm(struct team *team, int64_t ns) {
