@@ -72,6 +72,7 @@ static bool are_alike(const struct planner *planner, const uint32_t *nodes, uint
         total += cost;
         whole++;
     }
+    planner->plan->has_crowded_level |= whole > planner->order->workers;
     return !planner->order->weighs || whole <= planner->order->workers || costs_are_alike(most, total, whole);
 }
 
@@ -174,6 +175,7 @@ static bool make_parts(struct plan *plan, struct stock *stock, struct placed_nod
                               .node = whole.node,
                               .entrance = whole.entrance,
                               .is_first_part = i == 0,
+                              .borrows_task = i == 0 && whole.borrows_task,
                               .merges = i == count_shares(node)};
         if (!step->merges) {
             step->units = split_part(whole.units, (int)i, (int)count_shares(node));
@@ -202,8 +204,10 @@ static bool make_steps(struct planner *planner, struct stock *stock) {
                               .is_whole = true};
         if (number >= planner->outline->task_count)
             continue;
+        step->borrows_task = order->lender;
         struct ce_task *task = step->task =
-            plan_copy_task(stock, planner->scope, order->descriptions[number]);
+            order->lender ? plan_first_step(order->lender, number)->task
+                          : plan_copy_task(stock, planner->scope, order->descriptions[number]);
         if (!task)
             return false;
         step->is_handed_out = !is_self_contained(task) || (order->layout == EACH_ALONE && units_of(task) > 1);
@@ -339,9 +343,17 @@ struct plan *plan_create(struct stock *stock, struct scope *scope, const struct 
     return planner.plan;
 }
 
+void plan_inherit(struct plan *plan, struct plan *lender) {
+    for (struct step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        if (step->borrows_task)
+            plan_first_step(lender, step->node)->task = NULL;
+        step->borrows_task = false;
+    }
+}
+
 void plan_destroy(struct plan *plan, struct stock *stock) {
     for (size_t i = plan->step_count; i-- > 0;)
-        if (plan->steps[i].task)
+        if (plan->steps[i].task && !plan->steps[i].borrows_task)
             task_retire(stock, plan->steps[i].task);
     for (uint32_t i = 0; plan->strands && i < plan->strand_count; i++)
         if (plan->strands[i].task)

@@ -27,6 +27,7 @@ struct step {
     uint32_t wait_count, node, entrance;
     bool is_handed_out; /* as a job of its own, which the strand then waits for */
     bool is_first_part, is_whole, merges;
+    bool borrows_task; /* from the plan that this one is to replace */
     struct piece units;
     char *copy; /* of the reductions, in a part; or NULL */
     int64_t ns; /* in the latest timed run */
@@ -79,6 +80,7 @@ struct plan {
     struct placed_node *nodes;
     struct part_of_node *parts;
     bool borrows_copies;
+    bool has_crowded_level; /* with more whole tasks than strands, where their weights would count */
     /* A strand that finds the flag takes the lock, and learns how far it should have got; see rescue.h. */
     atomic_bool is_disbanded;
     struct lock handover;
@@ -90,7 +92,8 @@ struct plan_order {
     const int64_t *costs;                /* of each, in nanoseconds; only SIDE_BY_SIDE reads them */
     enum plan_layout layout;
     int workers;
-    bool weighs; /* the tasks of a level by their costs; or else it counts them */
+    bool weighs;               /* the tasks of a level by their costs; or else it counts them */
+    const struct plan *lender; /* may be NULL: an idle plan whose tasks serve in place of new copies */
     /* For a loose plan, which is EACH_ALONE for one run. It keeps the parts of the plan on which that has
      * begun, and follows the loose plan of the run before. Either may be NULL. */
     bool is_loose;
@@ -101,6 +104,9 @@ struct plan_order {
  * memory runs out. */
 struct plan *plan_create(struct stock *stock, struct scope *scope, const struct plan_order *order);
 void plan_destroy(struct plan *plan, struct stock *stock);
+
+/* The plan keeps what it has borrowed, and the lender may then only be destroyed. */
+void plan_inherit(struct plan *plan, struct plan *lender);
 
 /* Times that differ by noise would move the cuts from level to level, and the data with them. */
 static inline bool costs_are_alike(int64_t most_ns, int64_t total_ns, int64_t count) {

@@ -7,11 +7,12 @@
 
 /* ---- Plans ---- */
 
-/* No run is open. NULL if memory runs out. */
+/* No run is open. NULL if memory runs out. A disbanded plan's tasks may have missed new parameters. */
 static struct plan *make_plan(struct player *player, struct stock *stock) {
     struct plan_order order = {&player->series.outline, player->descriptions,
                                player->tempo.costs,     player->next_layout,
                                player->tempo.workers,   .weighs = player->tempo.weighs};
+    order.lender = player->plan && !player->plan->is_disbanded ? player->plan : NULL;
     struct plan *plan = plan_create(stock, player->scope, &order);
     if (plan && !strands_begin(plan, stock, player->scope, player->last_ended))
         return plan_destroy(plan, stock), NULL;
@@ -27,6 +28,7 @@ APART static void change_plan(struct player *player, struct stock *stock) {
     struct plan *plan = make_plan(player, stock);
     if (plan) {
         player->series.troubles -= player->plan->is_disbanded;
+        plan_inherit(plan, player->plan);
         plan_destroy(player->plan, stock);
     } else if (player->plan->is_disbanded) {
         series_wreck(&player->series);

@@ -17,6 +17,13 @@ static inline bool are_waits_met(const struct strand *strand) {
     return are_met;
 }
 
+/* Strands that keep step have written these by now, so the misses overlap with those on their counts. */
+static inline void prefetch_inputs(const struct step *step) {
+    enum { MOST = 8 };
+    for (uint32_t i = 0; step->is_whole && step->task && i < step->task->counts[INPUTS] && i < MOST; i++)
+        __builtin_prefetch(task_buffers(step->task, INPUTS)[i].base);
+}
+
 APART static void wake_others(struct worker *self, struct strand *strand) {
     wake_due(self, &strand->progress, false);
     strand->has_woken = true;
@@ -37,6 +44,8 @@ APART static bool spin(struct worker *self, struct strand *strand) {
         for (int i = 0; i < LOOKS; i++) {
             if (are_waits_met(strand))
                 return true;
+            if (!start_ns) /* any longer, and it would keep taking a line from the task that writes it */
+                prefetch_inputs(strand->next);
             cpu_relax();
         }
         int64_t now = rough_clock_ns();
@@ -134,13 +143,6 @@ APART static void take_back(struct worker *self, struct strand *strand) {
         take_failure(self, strand, task);
         failure_detach(strand->task);
     }
-}
-
-/* Strands that keep step have written these by now, so the misses overlap with those on their counts. */
-static inline void prefetch_inputs(const struct step *step) {
-    enum { MOST = 8 };
-    for (uint32_t i = 0; step->is_whole && step->task && i < step->task->counts[INPUTS] && i < MOST; i++)
-        __builtin_prefetch(task_buffers(step->task, INPUTS)[i].base);
 }
 
 /* Takes these back from their readers while the body runs, so that the news of its end leaves at once. */

@@ -1,5 +1,7 @@
 #include "core/recorded/tempo.h"
 
+#include <math.h>
+
 /* A layout is judged by its best of this many periods, since the first finds the caches cold. */
 enum { TRIAL_PERIODS = 2 };
 
@@ -26,12 +28,13 @@ bool tempo_wants_times(const struct tempo *tempo, const struct plan *plan) {
 }
 
 struct load {
-    int64_t ns, steps;  /* the most that it could be cut into */
-    int64_t longest_ns; /* of those */
+    int64_t ns, steps;   /* the most that it could be cut into */
+    int64_t shortest_ns; /* of those */
+    int64_t sampled_ns;  /* in the latest timed run alone */
 };
 
 static struct load gather_costs(struct tempo *tempo, const struct plan *plan, uint32_t tasks) {
-    struct load load = {0};
+    struct load load = {.shortest_ns = INT64_MAX};
     for (uint32_t i = 0; i < tasks; i++) {
         const struct placed_node *node = &plan->nodes[i];
         int64_t ns = 1;
@@ -39,17 +42,25 @@ static struct load gather_costs(struct tempo *tempo, const struct plan *plan, ui
             ns += plan_step(plan, node->parts[part])->ns;
         load.ns += tempo->costs[i] = tempo->samples[i] ? ce_least_(tempo->samples[i], ns) : ns;
         load.steps += node->most_parts;
-        if (tempo->costs[i] > load.longest_ns * node->most_parts)
-            load.longest_ns = tempo->costs[i] / node->most_parts;
-        tempo->samples[i] = ns;
+        load.shortest_ns = ce_least_(load.shortest_ns, tempo->costs[i] / node->most_parts);
+        load.sampled_ns += tempo->samples[i] = ns;
     }
     return load;
 }
 
+/* Among thousands of tasks a few are always held up, so the long ones must add up to something. */
+static bool is_uneven(const struct tempo *tempo, const struct plan *plan, uint32_t tasks, struct load load) {
+    int64_t long_ns = 0;
+    for (uint32_t i = 0; i < tasks; i++)
+        if (!costs_are_alike(tempo->costs[i] / plan->nodes[i].most_parts, load.ns, load.steps))
+            long_ns += tempo->costs[i];
+    return long_ns > load.ns / tempo->workers / LAYOUT_GAIN_DIVISOR;
+}
+
 /* A step's time takes in its cache misses, which differ from plan to plan. */
-static bool differs(struct load load, int64_t ns) {
-    int64_t change = llabs(load.ns - ns);
-    return change > ce_least_(load.ns, ns) / 2 && change > load.steps * STEP_MISSES_NS;
+static bool differ(struct load load, int64_t a_ns, int64_t b_ns) {
+    int64_t change = llabs(a_ns - b_ns);
+    return change > ce_least_(a_ns, b_ns) / 2 && change > load.steps * STEP_MISSES_NS;
 }
 
 /* The time of a run in that layout; or, if that is not known, the best that may be hoped for. */
@@ -57,11 +68,12 @@ static int64_t expected_ns(const struct tempo *tempo, enum plan_layout layout, s
     const struct trial *trial = &tempo->trials[layout];
     if (trial->run_ns && tempo->busy_ns < trial->stands_until)
         return trial->run_ns;
-    if (layout == ALL_IN_ONE)
-        return load.ns - load.steps * STEP_MISSES_NS;
+    if (layout == ALL_IN_ONE) /* it has no misses, but nor had the shortest step, most likely */
+        return load.ns - ce_least_(load.steps * STEP_MISSES_NS, load.ns - load.steps * load.shortest_ns / 2);
     if (tempo->workers == 1)
         return INT64_MAX;
-    return (load.ns + (layout == EACH_ALONE ? load.steps * LONE_STEP_NS : 0)) / tempo->workers;
+    int64_t lone_ns = layout == EACH_ALONE ? LONE_STEP_NS * ilogb(tempo->workers) : 0;
+    return (load.ns + load.steps * lone_ns) / tempo->workers;
 }
 
 static enum plan_layout choose(const struct tempo *tempo, enum plan_layout now, struct load load) {
@@ -71,6 +83,8 @@ static enum plan_layout choose(const struct tempo *tempo, enum plan_layout now, 
     if (now == EACH_ALONE && !tempo->trials[usual].run_ns)
         return usual;
     int64_t own_ns = tempo->trials[now].run_ns, best_ns = own_ns;
+    /* A period in which the tasks' times have changed had runs of both kinds. */
+    bool is_tried = tempo->periods >= TRIAL_PERIODS && !differ(load, load.sampled_ns, tempo->sampled_ns);
     for (enum plan_layout layout = 0; layout < PLAN_LAYOUTS; layout++) {
         int64_t ns = expected_ns(tempo, layout, load);
         bool is_known = ns == tempo->trials[layout].run_ns;
@@ -78,7 +92,7 @@ static enum plan_layout choose(const struct tempo *tempo, enum plan_layout now, 
         int64_t margin_ns = own_ns / LAYOUT_GAIN_DIVISOR / (is_known ? 4 : 1);
         /* A trial is cut short only for a layout that is sure to be far better. */
         int64_t sure_ns = is_known ? ns : layout == ALL_IN_ONE ? load.ns : own_ns;
-        bool may_leave = tempo->periods >= TRIAL_PERIODS || sure_ns < own_ns / 3;
+        bool may_leave = is_tried || sure_ns < own_ns / 3;
         if (layout != now && may_leave && ns < best_ns && ns < own_ns - margin_ns) {
             best = layout;
             best_ns = ns;
@@ -95,7 +109,7 @@ bool tempo_review(struct tempo *tempo, const struct plan *plan, uint32_t tasks, 
     if (tempo->periods++ < TRIAL_PERIODS) {
         tempo->first_ns = load.ns;
         tempo->plan_ns += tempo->period_ns;
-    } else if (differs(load, tempo->first_ns)) {
+    } else if (differ(load, load.ns, tempo->first_ns)) {
         memset(tempo->trials, 0, sizeof tempo->trials);
         tempo->first_ns = load.ns;
         tempo->previous_run_ns = 0;
@@ -108,10 +122,12 @@ bool tempo_review(struct tempo *tempo, const struct plan *plan, uint32_t tasks, 
         is_first ? 0 : tempo->busy_ns + RETRIAL_FACTOR * (tempo->plan_ns + load.steps * LONE_STEP_NS);
     tempo->period_ns = tempo->period_runs = 0;
     *layout = choose(tempo, plan->layout, load);
-    bool weighs = !is_first && !costs_are_alike(load.longest_ns, load.ns, load.steps);
+    tempo->sampled_ns = load.sampled_ns;
+    bool weighs = !is_first && is_uneven(tempo, plan, tasks, load);
     /* A plan reads the times only to weigh tasks, and to cut index spaces. */
-    bool reads_times = tempo->weighs || load.steps > tasks;
-    bool is_stale = (reads_times && differs(load, tempo->planned_ns)) || (weighs && !tempo->weighs);
+    bool reads_times = (tempo->weighs && plan->has_crowded_level) || load.steps > tasks;
+    bool is_stale = (reads_times && differ(load, load.ns, tempo->planned_ns)) ||
+                    (weighs && !tempo->weighs && plan->has_crowded_level);
     if (*layout == plan->layout && (*layout != SIDE_BY_SIDE || !is_stale))
         return false;
     own->run_ns = tempo->best_run_ns; /* so that a spell of noise does not banish it */

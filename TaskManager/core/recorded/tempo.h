@@ -9,7 +9,8 @@
 struct tempo {
     int workers;
     int64_t *costs, *samples;                /* of each task: the less of its last two times, and the last */
-    int64_t planned_ns;                      /* their sum when the plan was made, */
+    int64_t sampled_ns;                      /* the sum of the samples */
+    int64_t planned_ns;                      /* that of the costs when the plan was made, */
     int64_t first_ns;                        /* and after its first period */
     int64_t busy_ns;                         /* in all the periods */
     int64_t period_ns, period_runs, periods; /* the last counts those under this plan */
