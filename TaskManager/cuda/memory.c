@@ -142,7 +142,7 @@ static ce_status download(struct device *device, void *to, struct location from,
         move(cuda, device->download_stream, from, (struct transfer){.here = to, .rectangle = rectangle});
     if (error == CUDA_SUCCESS)
         error = cuda_finish(cuda, cuda->streams[device->download_stream].handle);
-    profile_collect(&cuda->profile);
+    profile_collect_oldest(&cuda->profile);
     return cuda_check(cuda, error, "a download");
 }
 

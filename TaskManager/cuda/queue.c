@@ -135,7 +135,11 @@ static ce_status restart(struct device *device) {
 
 static void after_batch(struct device *device) {
     programs_leave_compiler(&cuda_of(device)->programs);
-    profile_collect(&cuda_of(device)->profile);
+    profile_collect_overdue(&cuda_of(device)->profile);
+}
+
+static bool catch_up(struct device *device) {
+    return profile_collect_oldest(&cuda_of(device)->profile);
 }
 
 void cuda_offer_queue(struct device *device) {
@@ -145,4 +149,5 @@ void cuda_offer_queue(struct device *device) {
     device->add_stream = add_stream;
     device->follow = follow;
     device->after_batch = after_batch;
+    device->catch_up = catch_up;
 }

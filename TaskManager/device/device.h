@@ -101,6 +101,9 @@ struct device {
     ce_status (*follow)(struct device *device, int stream, int mark);
     /* May be NULL. Follows a `poll` that has seen an end, and `restart`. */
     void (*after_batch)(struct device *device);
+    /* May be NULL. Does a few microseconds of what can wait, while the driver has nothing to do; false if
+     * nothing is left. */
+    bool (*catch_up)(struct device *device);
     /* Any thread; both may be NULL. Host memory that it moves faster, or NULL; and whether it freed such
      * memory. */
     void *(*allocate_pinned)(struct device *device, size_t bytes);

@@ -130,9 +130,10 @@ static bool work(struct driver *driver) {
 
 static void serve(struct worker *self) {
     struct driver *driver = self->duty;
+    struct device *device = driver->device;
     for (int64_t idle_since = 0;
          !atomic_load_explicit(&self->crew->idle.is_stopping, memory_order_relaxed);) {
-        if (work(driver)) {
+        if (work(driver) || (device->catch_up && device->catch_up(device))) {
             idle_since = 0;
             continue;
         }

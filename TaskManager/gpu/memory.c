@@ -81,7 +81,7 @@ static ce_status download(struct device *device, void *to, struct location from,
     char *pinned = staging_for(gpu, &queued.transfer);
     cl_int error =
         pinned ? stage(&queued.transfer, pinned, &gpu->pins.cpus) : download_directly(&queued.transfer);
-    profile_collect(&gpu->profile);
+    profile_collect_oldest(&gpu->profile);
     return gpu_check(error, "clEnqueueReadBuffer");
 }
 

@@ -127,7 +127,11 @@ static ce_status restart(struct device *device) {
 
 static void after_batch(struct device *device) {
     programs_leave_compiler(&gpu_of(device)->programs);
-    profile_collect(&gpu_of(device)->profile);
+    profile_collect_overdue(&gpu_of(device)->profile);
+}
+
+static bool catch_up(struct device *device) {
+    return profile_collect_oldest(&gpu_of(device)->profile);
 }
 
 ce_status gpu_open_queue(struct gpu *gpu, int stream) {
@@ -167,4 +171,5 @@ void gpu_offer_queue(struct device *device) {
     device->add_stream = add_stream;
     device->follow = follow;
     device->after_batch = after_batch;
+    device->catch_up = catch_up;
 }

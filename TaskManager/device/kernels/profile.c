@@ -5,9 +5,12 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Two clocks may drift apart by one part in this many. */
 enum { DRIFT_DIVISOR = 10000 };
+/* A busy thread leaves a command unrecorded for so long. A trace that is cut short lacks those. */
+enum { OVERDUE_NS = 100000000 };
 
 struct command_note launch_note(const struct device *device, const struct task_call *call) {
     uint64_t groups = 1;
@@ -84,31 +87,47 @@ static void record(struct profile *profile, const struct sample *sample, struct 
                 (uint64_t)duration, note->amount - (note->kind == EVENT_TASK));
 }
 
-void profile_collect(struct profile *profile) {
+/* Needs the lock. False if its command has not ended. */
+static bool collect(struct profile *profile, const struct sample *sample) {
+    struct command_times times = {0};
+    enum reading_of_times reading = profile->read(profile->device, sample, &times);
+    if (reading == TIMES_READ)
+        record(profile, sample, times);
+    if (reading == TIMES_UNREADABLE)
+        trace_spoil(profile->device->lanes[KERNEL_LANE]->trace, EIO);
+    return reading != TIMES_PENDING;
+}
+
+static bool collect_if_older(struct profile *profile, int64_t age_ns) {
     if (!device_is_traced(profile->device))
-        return;
-    size_t kept = 0;
+        return false;
     lock_take(&profile->lock);
-    for (size_t i = 0; i < profile->count; i++) {
-        const struct sample *sample = &profile->samples[i];
-        struct command_times times = {0};
-        enum reading_of_times reading = profile->read(profile->device, sample, &times);
-        if (reading == TIMES_READ)
-            record(profile, sample, times);
-        if (reading == TIMES_UNREADABLE)
-            trace_spoil(profile->device->lanes[KERNEL_LANE]->trace, EIO);
-        if (reading == TIMES_PENDING)
-            profile->samples[kept++] = *sample;
-        else
-            release(profile, sample);
+    const struct sample *oldest = profile->first < profile->count ? &profile->samples[profile->first] : NULL;
+    bool is_done = oldest && clock_ns() - oldest->queued_by_ns >= age_ns && collect(profile, oldest);
+    if (is_done)
+        release(profile, oldest);
+    if (is_done && 2 * ++profile->first >= profile->count) {
+        profile->count -= profile->first;
+        memmove(profile->samples, profile->samples + profile->first, profile->count * sizeof *oldest);
+        profile->first = 0;
     }
-    profile->count = kept;
     lock_give(&profile->lock);
+    return is_done;
+}
+
+bool profile_collect_oldest(struct profile *profile) {
+    return collect_if_older(profile, 0);
+}
+
+void profile_collect_overdue(struct profile *profile) {
+    while (collect_if_older(profile, OVERDUE_NS)) {
+    }
 }
 
 void profile_close(struct profile *profile) {
-    profile_collect(profile);
-    while (profile->count > 0)
-        release(profile, &profile->samples[--profile->count]);
+    for (size_t i = profile->first; i < profile->count; i++) {
+        collect(profile, &profile->samples[i]);
+        release(profile, &profile->samples[i]);
+    }
     free(profile->samples);
 }

@@ -54,8 +54,8 @@ struct profile {
                                   struct command_times *times);
     void (*release)(struct device *device, void *event);
     struct lock lock;
-    struct sample *samples; /* commands that have not been seen to end */
-    size_t count, capacity;
+    struct sample *samples; /* from `first` on: the commands that have not been recorded */
+    size_t first, count, capacity;
     int64_t lead_ns, bounded_at_ns; /* how far the host's clock is ahead of the device's, and since when */
     int64_t free_at_ns[DEVICE_LANES];
 };
@@ -64,10 +64,14 @@ static inline bool device_is_traced(const struct device *device) {
     return device->lanes[KERNEL_LANE];
 }
 
-/* Any thread may call these two. The first is for a traced device, follows the command's call at once, and
- * takes the event over; without one, the trace is spoilt. The second records the commands that have ended. */
+/* Any thread may call the next three. This is for a traced device, follows the command's call at once, and
+ * takes the event over; without one, the trace is spoilt. */
 void profile_add(struct profile *profile, void *event, struct command_note note);
-void profile_collect(struct profile *profile);
+
+/* Records the oldest command, and is false if that has not ended. It takes about as long as queuing one, so a
+ * thread that has more to queue records only those that are overdue. */
+bool profile_collect_oldest(struct profile *profile);
+void profile_collect_overdue(struct profile *profile);
 
 void profile_close(struct profile *profile);
 
