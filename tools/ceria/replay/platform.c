@@ -232,7 +232,7 @@ static void spawn_in_scope(Platform *platform, uint32_t index, struct scope *sco
     else
         scope_admit_join(&platform->spawner, record);
     if (scope->count >= scope->sweep_at)
-        scope_sweep_oldest(&platform->spawner);
+        scope_sweep(&platform->spawner);
 }
 
 void platform_spawn(Simulation *simulation, uint32_t spawner, uint32_t task, int own_seat) {
