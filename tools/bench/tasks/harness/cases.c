@@ -73,6 +73,7 @@ const bench_case bench_cases[] = {
 
     {"simd/cache/whole", VECTOR_LOOP, .size_per_worker = CACHED_FLOATS, NEAR_OPENMP},
     {"simd/cache/sliced", VECTOR_LOOP, .size_per_worker = CACHED_FLOATS, .is_sliced = true, NEAR_OPENMP},
+    {"simd/cache/recorded", VECTOR_LOOP, .edges = BUILT_ONCE, .size_per_worker = CACHED_FLOATS, NEAR_OPENMP},
     {"simd/memory/whole", VECTOR_LOOP, .size = 2 * UNCACHED_FLOATS, UNCACHED_FLOATS, NEAR_OPENMP},
     {"simd/memory/sliced", VECTOR_LOOP, .size = 2 * UNCACHED_FLOATS, UNCACHED_FLOATS, .is_sliced = true,
      NEAR_OPENMP},

@@ -111,9 +111,10 @@ static bool loop_is_right(void) {
 
 /* A run repeats the loop, so that waking the workers and warming their caches count for little. */
 static double seconds_per_loop(const request *r) {
-    enum { ITEMS_PER_RUN = 1 << 25, LEAST_REPEATS = 4, MOST_REPEATS = 500 };
+    enum { ITEMS_PER_WORKER = 1 << 24, LEAST_REPEATS = 4, MOST_REPEATS = 500 };
     job.count = r->size;
-    job.repeats = (int)fmax(LEAST_REPEATS, fmin(MOST_REPEATS, (double)ITEMS_PER_RUN / job.count) / r->shrink);
+    double fitting = (double)ITEMS_PER_WORKER * r->workers / job.count;
+    job.repeats = (int)fmax(LEAST_REPEATS, fmin(MOST_REPEATS, fitting) / r->shrink);
     job.in = allocate((size_t)job.count, sizeof(float));
     job.out = allocate((size_t)job.count, sizeof(float));
     for (int i = 0; i < job.count; i++)

@@ -77,7 +77,7 @@ static void run_explicit(void) {
     require_ok(ce_wait_all(manager));
 }
 
-static void spawn_inferred(void) {
+static void spawn_inferred(const void *unused) {
     node inputs[MOST_WORKERS];
     FOR_EACH_NODE (n) {
         HTask t = create_node(CE_TASK(node_on_buffers), n);
@@ -89,19 +89,24 @@ static void spawn_inferred(void) {
 }
 
 static void run_inferred(void) {
-    spawn_inferred();
+    spawn_inferred(NULL);
     require_ok(ce_wait_all(manager));
 }
 
-static void run_recorded(void) {
+/* A process has one graph, which its first run records. */
+static void run_as_graph(void (*spawn)(const void *context), const void *context) {
     static ce_graph *recorded;
     if (!recorded) {
         require_ok(ce_begin_graph(manager));
-        spawn_inferred();
+        spawn(context);
         require_ok(ce_end_graph(manager, &recorded));
     }
     ce_spawn_graph(recorded);
     require_ok(ce_wait_all(manager));
+}
+
+static void run_recorded(void) {
+    run_as_graph(spawn_inferred, NULL);
 }
 
 /* ---- Fibonacci ---- */
@@ -156,16 +161,28 @@ static void parallel_loop(const loop_job *job) {
         iterate_and_wait(create_loop(CE_TASK(add_one), job), job);
 }
 
-static void vector_loop(const loop_job *job, const request *r) {
-    for (int repeat = 0; repeat < job->repeats; repeat++) {
-        HTask t = create_loop(r->what->is_sliced ? CE_TASK(twice_sliced) : CE_TASK(twice_whole), job);
-        ce_set_input(t, 0, job->in, (size_t)job->count * sizeof(float));
-        if (r->what->is_sliced) {
-            ce_slice_input(t, 0, ce_elements(sizeof(float)));
-            ce_slice_output(t, 0, ce_elements(sizeof(float)));
-        }
-        iterate_and_wait(t, job);
+static HTask create_vector_loop(const loop_job *job, bool is_sliced) {
+    HTask t = create_loop(is_sliced ? CE_TASK(twice_sliced) : CE_TASK(twice_whole), job);
+    ce_set_input(t, 0, job->in, (size_t)job->count * sizeof(float));
+    if (is_sliced) {
+        ce_slice_input(t, 0, ce_elements(sizeof(float)));
+        ce_slice_output(t, 0, ce_elements(sizeof(float)));
     }
+    return t;
+}
+
+static void spawn_vector_loops(const void *context) {
+    const loop_job *job = context;
+    for (int repeat = 0; repeat < job->repeats; repeat++)
+        ce_iterate(create_vector_loop(job, false), (size_t)job->count, 1, 1);
+}
+
+static void vector_loop(const loop_job *job, const request *r) {
+    if (r->what->edges == BUILT_ONCE)
+        run_as_graph(spawn_vector_loops, job);
+    else
+        for (int repeat = 0; repeat < job->repeats; repeat++)
+            iterate_and_wait(create_vector_loop(job, r->what->is_sliced), job);
 }
 
 static const form forms[] = {

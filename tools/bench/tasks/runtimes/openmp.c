@@ -122,6 +122,14 @@ static void vector_loop(const loop_job *job, const request *r) {
     void (*twice)(const float *, float *, int) = r->simd_bits == 512   ? twice_512
                                                  : r->simd_bits == 256 ? twice_256
                                                                        : twice_128;
+    if (r->what->edges == BUILT_ONCE) { /* as in a recorded graph, the program does not wait in between */
+#pragma omp parallel
+        for (int repeat = 0; repeat < job->repeats; repeat++) {
+            twice(job->in, job->out, job->count);
+#pragma omp barrier
+        }
+        return;
+    }
     for (int repeat = 0; repeat < job->repeats; repeat++) {
 #pragma omp parallel
         twice(job->in, job->out, job->count);
