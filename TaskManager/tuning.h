@@ -244,7 +244,8 @@
 #define MAX_STRAND_REDUCTION_BYTES 2048
 /* Tasks that take longer on average are not bound to workers, since balance then counts for more. */
 #define LONG_STEP_NS 150000
-/* Rough figures: the cache misses in a task's time on several cores, and the cost of queuing one alone. */
+/* Rough figures: the cache misses in a task's time on several cores, and the cost of queuing one alone, for
+ * each doubling of the workers. */
 #define STEP_MISSES_NS 300
 #define LONE_STEP_NS 1000
 /* The tasks of a run are timed this seldom, which costs about a percent. */
@@ -337,6 +338,10 @@
 #define MAX_RELAY_NAP_NS 2000000
 /* While the workers have every CPU, a nap is longer by this fraction of a task. */
 #define RELAY_NAPS_A_TASK 16
+/* A turn at the messages that takes this much longer than an idle one has copied bytes. A thread goes on
+ * taking turns until none has for the second time. */
+#define MIN_COPYING_TURN_NS 3000
+#define PUSHING_PATIENCE_NS 20000
 /* No message wakes a worker, so one with a CPU to itself looks for this long before it sleeps. */
 #define RANK_SPIN_NS 2000000
 /* The branches of a tree of ranks. More save a hop, and cost the sender a message each. */
@@ -348,6 +353,8 @@
 #define LAYOUT_PERIOD_NS 500000
 #define LAYOUT_TRIAL_DIVISOR 16
 #define PLANNING_NS_A_TASK 2000
+/* A rough figure: the cache misses that a message costs where several workers share a rank's relay. */
+#define SHARED_RELAY_NS 3000
 /* It goes task by task if its runs last this much longer than an even share of their work, and its tasks so
  * long for each worker that rank 0 keeps up. */
 #define UNEVEN_RUN_FACTOR 1.3
@@ -359,6 +366,9 @@
 /* A rank is sent short tasks for this long ahead. More hides the round trip, but none can be taken back. */
 #define MEMBER_BACKLOG_NS 200000
 #define MAX_FLIGHTS_A_WORKER 256
+/* A rank starts no further long message to another while so much is under way. MPI shares the link among all
+ * that have started, so the first task's bytes would otherwise come with the last one's. */
+#define BULK_WINDOW_BYTES ((size_t)4 << 20)
 /* A link is timed with a few messages of this size. Longer ones would delay each job's start. */
 #define LINK_PROBE_BYTES ((size_t)2 << 20)
 /* Work leaves rank 0 only if it saves this many times what that costs: both are estimates, and a first

@@ -8,6 +8,7 @@
 
 CE_EXTERN_TASK(blend);
 CE_EXTERN_TASK(add_neighbours);
+CE_EXTERN_TASK(count_and_sign);
 
 enum { ROWS = 6, SUMS = 3, MOST_TASKS = 60, LONG_ROW = 16 * 1024, SHORT_ROW = 96 };
 enum { SALT, FAILS_AT }; /* blend's parameters */
@@ -280,5 +281,35 @@ TEST(a_rank_that_runs_ahead_sends_the_messages_of_each_run) {
         EXPECT_OK(ce_spawn_graph(graph));
     EXPECT_OK(ce_wait_all(tm));
     EXPECT_RAMP(words, TASKS, RUNS, 0);
+    EXPECT_OK(ce_close(tm));
+}
+
+/* One strand has all the slow indices. */
+TEST(a_ranks_strands_share_out_an_uneven_launch) {
+    enum { INDICES = 64, SLOW = INDICES / 2, RUNS = 4 };
+    if (skip_without_spes(tm, 2))
+        return;
+    tm = open_manager_with("CERIA_PLACEMENT", "scatter");
+    uint32_t *words = new_words(2 * INDICES);
+    ce_graph *graph = NULL;
+    ce_begin_graph(tm);
+    HTask t = placed(task_writing(tm, CE_TASK(count_and_sign), words, 2 * INDICES * WORD), CE_RANK(1));
+    ce_slice_output(t, 0, ce_elements(2 * WORD));
+    ce_set_param(t, 0, SLOW);
+    ce_iterate(t, INDICES, 1, 1);
+    EXPECT_OK(ce_end_graph(tm, &graph));
+    int shared_runs = 0;
+    for (uint32_t run = 1; run <= RUNS; run++) {
+        EXPECT_OK(ce_spawn_graph(graph));
+        EXPECT_OK(ce_wait_all(tm));
+        uint32_t workers = 0;
+        for (size_t i = 0; i < INDICES; i++) {
+            EXPECT_EQUAL(words[2 * i], run);
+            workers |= i < SLOW ? words[2 * i + 1] : 0;
+            words[2 * i + 1] = 0;
+        }
+        shared_runs += __builtin_popcount(workers) > 1;
+    }
+    EXPECT(shared_runs > 0);
     EXPECT_OK(ce_close(tm));
 }

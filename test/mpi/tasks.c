@@ -85,3 +85,14 @@ static int blend(SchedTask *s, void *rbuf, void *wbuf) {
     return 0;
 }
 CE_DEFINE_CPU_TASK(blend);
+
+/* Counts its runs, and notes its worker. The indices below the parameter are slow. */
+static int count_and_sign(SchedTask *s, void *rbuf, void *wbuf) {
+    uint32_t *out = ce_get_output(s, wbuf, 0);
+    if (s->x < ce_get_param(s, 0))
+        nap(200);
+    out[0]++;
+    out[1] |= UINT32_C(1) << s->worker;
+    return 0;
+}
+CE_DEFINE_CPU_TASK(count_and_sign);

@@ -89,24 +89,40 @@ TEST(idle_members_steal_only_what_ends_sooner_with_them) {
     }
 }
 
-/* One task at a time could leave, as in a narrow graph, and each is shorter than the others' naps. */
+/* One task at a time could leave, as in a narrow graph. */
+static int count_steps_before_theft(struct rig *rig, int64_t task_ns, int most) {
+    run_alone(rig, reader_of(rig, here, CE_ANY), task_ns);
+    for (int step = 0; step < most; step++) {
+        struct ce_task *tasks[] = {queue(rig, reader_of(rig, here, CE_ANY)),
+                                   queue(rig, reader_of(rig, here, CE_ANY))};
+        team_fill(&rig->team);
+        if (rig->team.loads[0].flights < 2)
+            return step;
+        rig->now_ns += 2 * task_ns;
+        for (int i = 0; i < 2; i++)
+            team_end_piece(&rig->team, rig->members[0], tasks[i], task_ns);
+    }
+    return most;
+}
+
 TEST(dozing_member_is_woken_once_many_tasks_would_have_repaid_it) {
     enum { BRIEF_NS = MAX_RELAY_NAP_NS / 10, STEPS = 20 };
     struct rig rig;
     rig_open_team(&rig);
+    for (int i = 1; i < MOST_FAKES; i++)
+        run_alone(&rig, reader_of(&rig, here, FIRST_RANK_PLACE + i), BRIEF_NS);
     rig.now_ns = (int64_t)RELAY_NAP_DIVISOR * MAX_RELAY_NAP_NS;
-    run_alone(&rig, reader_of(&rig, here, CE_ANY), BRIEF_NS);
-    int step = 0;
-    for (; step < STEPS; step++) {
-        struct ce_task *tasks[] = {queue(&rig, reader_of(&rig, here, CE_ANY)),
-                                   queue(&rig, reader_of(&rig, here, CE_ANY))};
-        team_fill(&rig.team);
-        if (rig.team.loads[0].flights < 2)
-            break;
-        for (int i = 0; i < 2; i++)
-            team_end_piece(&rig.team, rig.members[0], tasks[i], BRIEF_NS);
-    }
-    EXPECT(step > MAX_RELAY_NAP_NS / BRIEF_NS / 2 && step < STEPS);
+    int steps = count_steps_before_theft(&rig, BRIEF_NS, STEPS);
+    EXPECT(steps > MAX_RELAY_NAP_NS / BRIEF_NS / 2 && steps < STEPS);
+    rig_close(&rig);
+}
+
+TEST(member_that_has_never_had_a_task_is_left_out_of_a_short_program) {
+    enum { BRIEF_NS = COLD_RANK_NS / 10, DUE = COLD_RANK_DIVISOR * COLD_RANK_NS / (2 * BRIEF_NS) };
+    struct rig rig;
+    rig_open_team(&rig);
+    int steps = count_steps_before_theft(&rig, BRIEF_NS, 2 * DUE);
+    EXPECT(steps > DUE / 2 && steps <= DUE);
     rig_close(&rig);
 }
 

@@ -380,10 +380,10 @@ static bool step(struct relay *relay, bool listens) {
                                  transfers_have_passed(ranks->leader->transfers, ranks->early_fence));
     while (ranks->leader->has_settled)
         has_news |= take_news(ranks, true);
-    relay->is_moving =
+    bool is_moving =
         leader_flush(ranks->leader) || rank_player_is_moving(&ranks->team_player.context.rank_player);
-    bool expects_message =
-        relay->is_moving || ranks->leader->running > 0 || ranks->team_player.awaited_reports > 0;
+    relay_note_moving(relay, is_moving);
+    bool expects_message = is_moving || ranks->leader->running > 0 || ranks->team_player.awaited_reports > 0;
     relay->due_ns = expects_message ? 0 : ranks->team.alarm_ns ? ranks->team.alarm_ns : INT64_MAX;
     update_busy(ranks);
     error_divert(NULL);

@@ -86,7 +86,7 @@ APART static bool await(struct worker *self, struct rank_strand *strand) {
     return true;
 }
 
-/* ---- One planned ---- */
+/* ---- One step ---- */
 
 RARE static bool is_skipped(struct rank_strand *strand, const struct planned_step *planned) {
     struct strand_set *set = strand->set;
@@ -130,7 +130,10 @@ static void run_units(struct worker *self, struct rank_strand *strand, const str
             strand->tasks_run++;
         }
         if (planned->units.end > 0 && view_open_on(&view, self, step->task, copy, copy != NULL)) {
-            view_run(&view, self, planned->units.first, planned->units.end);
+            if (step->part)
+                strand_part_run(step->part, strand->ordinal, &view, self);
+            else
+                view_run(&view, self, planned->units.first, planned->units.end);
             view_close(&view, self);
         }
     }
@@ -148,6 +151,8 @@ static void take_step(struct worker *self, struct rank_strand *strand, const str
         relay_request(strand->set->relay, &step->request);
         return;
     }
+    if (step > strand->first && step[-1].planned.kind == STEP_SEND)
+        relay_push_bytes(strand->set->relay);
     if (UNLIKELY(run->change_count) && step->task)
         apply_change(self, step, run);
     if ((strand_set_has_casualties(strand->set) && is_skipped(strand, &step->planned)) || !step->task)
@@ -209,6 +214,33 @@ static void *allocate(size_t count, size_t bytes) {
     return or_fatal(memory_allocate_zeroed((count + 1) * bytes));
 }
 
+/* The steps that share a task's units follow each other in the plan. */
+static bool shares_with_next(const struct rank_plan *plan, uint32_t i) {
+    const struct planned_step *step = rank_plan_at(plan, STEPS, i);
+    return i + 1 < rank_plan_count(plan, STEPS) && step[0].kind == STEP_COMPUTE &&
+           step[1].kind == STEP_COMPUTE && step[0].node == step[1].node;
+}
+
+static bool has_part(const struct rank_plan *plan, uint32_t i) {
+    return shares_with_next(plan, i) || (i > 0 && shares_with_next(plan, i - 1));
+}
+
+static void make_parts(struct strand_set *set) {
+    const struct rank_plan *plan = &set->plan;
+    size_t count = 0;
+    for (uint32_t i = 0; i < rank_plan_count(plan, STEPS); i++)
+        count += has_part(plan, i);
+    struct strand_part *part = set->parts = allocate(count, sizeof *part), *first = part;
+    for (uint32_t i = 0; i < rank_plan_count(plan, STEPS); i++) {
+        if (!has_part(plan, i))
+            continue;
+        const struct planned_step *step = rank_plan_at(plan, STEPS, i);
+        strand_part_open(part, step->units, shares_with_next(plan, i) ? part + 1 : first);
+        first = shares_with_next(plan, i) ? first : part + 1;
+        part++;
+    }
+}
+
 static void deal_steps(struct strand_set *set, struct spawner *spawner) {
     const struct rank_plan *plan = &set->plan;
     uint32_t count = rank_plan_count(plan, STEPS);
@@ -221,10 +253,12 @@ static void deal_steps(struct strand_set *set, struct spawner *spawner) {
             &set->sources[i],           steps, steps, steps, .seat = SEAT_FIRST_SPE + i, .set = set,
             .errand.finish = run_strand};
     free(lengths);
+    struct strand_part *parts = set->parts;
     for (uint32_t i = 0; i < count; i++) {
         const struct planned_step *planned = rank_plan_at(plan, STEPS, i);
         struct rank_step *step = set->strands[planned->strand].end++;
-        *step = (struct rank_step){*planned, NULL, set, .request.serve = set->calls->send};
+        *step = (struct rank_step){*planned, NULL, has_part(plan, i) ? parts++ : NULL, set,
+                                   .request.serve = set->calls->send};
         if (planned->task != NO_TASK)
             step->task =
                 or_fatal(plan_copy_task(&spawner->stock, spawner->scope, set->descriptions[planned->task]));
@@ -254,6 +288,7 @@ void strand_set_open(struct strand_set *set) {
     progress_open(&set->opened, 0);
     for (size_t i = 0; i < source_count; i++)
         progress_open(&set->sources[i], 0);
+    make_parts(set);
     deal_steps(set, spawner);
     find_waits(set);
     for (struct rank_strand *strand = set->strands; strand < set->strands + sizes->strand_count; strand++) {
@@ -283,6 +318,7 @@ void strand_set_close(struct strand_set *set) {
     free(set->waits);
     free(set->strands);
     free(set->steps);
+    free(set->parts);
     free(set->copies);
     free(set->casualties);
 }

@@ -5,6 +5,7 @@
 
 #include "core/recorded/plan.h"
 #include "mpi/recorded/rank_plan.h"
+#include "mpi/recorded/strand_part.h"
 #include "mpi/wire/relay.h"
 
 /* A rank keeps this many runs' state, in a ring: the open ones, and the one before for its failures. */
@@ -27,7 +28,8 @@ struct rank_run {
 /* A step, as its strand has it. */
 struct rank_step {
     struct planned_step planned;
-    struct ce_task *task; /* a copy of its own, with this rank's addresses; may be NULL */
+    struct ce_task *task;     /* a copy of its own, with this rank's addresses; may be NULL */
+    struct strand_part *part; /* NULL unless other strands have units of the same task */
     struct strand_set *set;
     struct request request; /* for STEP_SEND */
     int64_t ordinal;        /* of the run that made the request */
@@ -65,6 +67,7 @@ struct strand_set {
     struct wait *waits;
     struct rank_strand *strands;
     struct rank_step *steps;
+    struct strand_part *parts;
     int busy_strands;
     char *copies;
     /* For each node and kept run: one more than the run's ordinal if it has failed there, or was skipped. */

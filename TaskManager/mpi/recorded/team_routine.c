@@ -55,6 +55,11 @@ static void find_facts(struct team_routine *routine) {
                                              (levels + 2) * slowest_link(routine).latency_ns};
 }
 
+/* A rank both sends and receives about so many, and its workers take turns at that. */
+static int64_t message_ns(const struct team_routine *routine) {
+    return 2 * slowest_link(routine).latency_ns + (routine->context->widths[0] > 1 ? SHARED_RELAY_NS : 0);
+}
+
 static bool find_plan(struct team_routine *routine, enum team_layout layout) {
     const struct routine_context *context = routine->context;
     struct layout_facts *facts = &routine->chooser.facts[layout];
@@ -66,7 +71,7 @@ static bool find_plan(struct team_routine *routine, enum team_layout layout) {
     if (routine->plans[layout])
         facts->transit_ns +=
             (int64_t)((double)routine->plans[layout]->most_bytes * slowest_link(routine).ns_per_byte) +
-            (int64_t)routine->plans[layout]->most_messages * slowest_link(routine).latency_ns;
+            (int64_t)routine->plans[layout]->most_messages * message_ns(routine);
     else
         facts->width = 0;
     return routine->plans[layout];
@@ -90,8 +95,9 @@ static int64_t moving_ns(const struct team_routine *routine, enum team_layout la
     int64_t bytes_ns = (int64_t)((double)bytes * slowest_link(routine).ns_per_byte);
     if (layout != ALL_RANKS)
         return ns + bytes_ns;
-    return routine->chooser.trials[layout].count > 0 ? ns + bytes_ns + MAX_BUSY_RELAY_NAP_NS
-                                                     : ns + FIRST_MOVING_MARGIN * bytes_ns + MAX_RELAY_NAP_NS;
+    return routine->chooser.trials[layout].count > 0
+               ? ns + bytes_ns + MAX_BUSY_RELAY_NAP_NS
+               : ns + FIRST_MOVING_MARGIN * bytes_ns + MAX_RELAY_NAP_NS + COLD_RANK_NS;
 }
 
 static void consider_change(struct team_routine *routine, int64_t runs) {

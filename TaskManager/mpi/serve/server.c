@@ -318,7 +318,8 @@ static bool step(struct relay *relay, bool listens) {
         rank_player_step(&server->rank_player, listens && !rank_player_is_quiet(&server->rank_player));
     link_flush(server->link);
     relay->is_busy = !is_quiet(server);
-    relay->is_moving = !transfers_are_idle(server->transfers) || rank_player_is_moving(&server->rank_player);
+    relay_note_moving(relay,
+                      !transfers_are_idle(server->transfers) || rank_player_is_moving(&server->rank_player));
     if (server->is_closing && transfers_are_idle(server->transfers))
         relay_stop(relay);
     return has_news;

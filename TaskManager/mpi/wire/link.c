@@ -12,8 +12,11 @@ enum { MESSAGE_BYTES = 32 << 10, KIND_BITS = 8, RECORD_ALIGNMENT = 8 };
 typedef uint64_t record_head;
 
 struct peer {
-    struct fifo in, out; /* of bytes */
-    struct peer *next_unflushed, *next_unread;
+    struct fifo in, out;  /* of bytes */
+    struct fifo bulk;     /* its messages that have not been seen to end */
+    uint64_t next_bulk;   /* the first of those that has not started */
+    size_t started_bytes; /* of the ones before */
+    struct peer *next_unflushed, *next_unread, *next_loaded;
     bool is_unread;
 };
 
@@ -32,13 +35,41 @@ void link_open(struct link *link, MPI_Comm ranks) {
     MPI_Comm_rank(ranks, &link->rank);
     MPI_Comm_size(ranks, &link->size);
     link->peers = or_fatal(memory_allocate_zeroed((size_t)link->size * sizeof *link->peers));
-    for (int rank = 0; rank < link->size; rank++)
-        link->peers[rank].in.item_bytes = link->peers[rank].out.item_bytes = 1;
+    for (struct peer *peer = link->peers; peer < link->peers + link->size; peer++) {
+        peer->in.item_bytes = peer->out.item_bytes = 1;
+        peer->bulk.item_bytes = sizeof(struct bulk);
+    }
     link->message = or_fatal(malloc(MESSAGE_BYTES));
     listen_for_message(link);
 }
 
+static void start_bulk(const struct link *link, struct peer *peer, size_t window_bytes) {
+    while (peer->next_bulk < peer->bulk.end && peer->started_bytes < window_bytes) {
+        struct bulk *bulk = fifo_at(&peer->bulk, peer->next_bulk++);
+        peer->started_bytes += bulk->bytes;
+        MPI_Isend(bulk->first, bulk->count, bulk->type, (int)(peer - link->peers), BULK_TAG, link->ranks,
+                  &bulk->request);
+        bulk_release_type(bulk);
+    }
+}
+
+static void reap_bulk(const struct link *link, struct peer *peer) {
+    for (int has_ended = true; has_ended && !fifo_is_empty(&peer->bulk); peer->bulk.first += has_ended) {
+        struct bulk *bulk = fifo_at(&peer->bulk, peer->bulk.first);
+        MPI_Test(&bulk->request, &has_ended, MPI_STATUS_IGNORE);
+        peer->started_bytes -= has_ended ? bulk->bytes : 0;
+        start_bulk(link, peer, BULK_WINDOW_BYTES);
+    }
+}
+
 static void reap_sends(struct link *link) {
+    for (struct peer **place = &link->loaded, *peer; (peer = *place);) {
+        reap_bulk(link, peer);
+        if (fifo_is_empty(&peer->bulk))
+            *place = peer->next_loaded;
+        else
+            place = &peer->next_loaded;
+    }
     for (int has_ended = true; has_ended && !fifo_is_empty(&link->sends); link->sends.first += has_ended) {
         struct send *send = fifo_at(&link->sends, link->sends.first);
         MPI_Test(&send->request, &has_ended, MPI_STATUS_IGNORE);
@@ -53,7 +84,7 @@ static void nap_since(int64_t start) {
 
 void link_drain(struct link *link) {
     link_flush(link);
-    for (int64_t start = clock_ns(); reap_sends(link), !fifo_is_empty(&link->sends);)
+    for (int64_t start = clock_ns(); reap_sends(link), link_is_sending(link);)
         nap_since(start);
 }
 
@@ -63,6 +94,9 @@ void link_forsake(struct link *link) {
         struct send *send = fifo_at(&link->sends, link->sends.first);
         MPI_Request_free(&send->request);
     }
+    for (struct peer *peer; (peer = link->loaded); link->loaded = peer->next_loaded)
+        for (start_bulk(link, peer, SIZE_MAX); !fifo_is_empty(&peer->bulk); peer->bulk.first++)
+            MPI_Request_free(&((struct bulk *)fifo_at(&peer->bulk, peer->bulk.first))->request);
 }
 
 void link_close(struct link *link) {
@@ -72,6 +106,7 @@ void link_close(struct link *link) {
     for (int rank = 0; rank < link->size; rank++) {
         free(link->peers[rank].in.items);
         free(link->peers[rank].out.items);
+        free(link->peers[rank].bulk.items);
     }
     free(link->peers);
     free(link->message);
@@ -94,11 +129,21 @@ void *link_write(struct link *link, int to, int kind, size_t bytes) {
     return head + 1;
 }
 
-void link_send(struct link *link, int to, int tag, const void *bytes, int count, MPI_Datatype type,
-               void *owned) {
+void link_send_bulk(struct link *link, int to, struct bulk bulk) {
+    struct peer *peer = &link->peers[to];
+    if (fifo_is_empty(&peer->bulk)) {
+        peer->next_loaded = link->loaded;
+        link->loaded = peer;
+    }
+    *(struct bulk *)fifo_add(&peer->bulk, 1) = bulk;
+    start_bulk(link, peer, BULK_WINDOW_BYTES);
+}
+
+/* The copy is freed afterwards. */
+static void send_copy(struct link *link, int to, char *copy, size_t bytes) {
     struct send *send = fifo_add(&link->sends, 1);
-    send->owned = owned;
-    MPI_Isend(bytes, count, type, to, tag, link->ranks, &send->request);
+    send->owned = copy;
+    MPI_Isend(copy, (int)bytes, MPI_BYTE, to, STREAM_TAG, link->ranks, &send->request);
 }
 
 void link_flush(struct link *link) {
@@ -108,7 +153,7 @@ void link_flush(struct link *link) {
             int to = (int)(peer - link->peers);
             char *first = fifo_at(out, out->first), *copy = malloc(bytes);
             if (copy)
-                link_send(link, to, STREAM_TAG, memcpy(copy, first, bytes), (int)bytes, MPI_BYTE, copy);
+                send_copy(link, to, memcpy(copy, first, bytes), bytes);
             else /* it only waits longer */
                 MPI_Send(first, (int)bytes, MPI_BYTE, to, STREAM_TAG, link->ranks);
             out->first += bytes;

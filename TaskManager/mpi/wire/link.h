@@ -21,7 +21,7 @@ struct link {
     MPI_Comm ranks;
     int rank, size;
     struct peer *peers;
-    struct peer *unflushed, *unread;
+    struct peer *unflushed, *unread, *loaded; /* the last have bulk messages that have not all gone */
     MPI_Request receipt;
     char *message;
     struct fifo sends;
@@ -41,9 +41,27 @@ void link_flush(struct link *link);
 /* Flushes, and waits until all has been sent. */
 void link_drain(struct link *link);
 
-/* Sends bytes apart from the stream, without a copy. `owned` is freed afterwards. */
-void link_send(struct link *link, int to, int tag, const void *bytes, int count, MPI_Datatype type,
-               void *owned);
+/* A message apart from the stream, with BULK_TAG. */
+struct bulk {
+    void *first;
+    int count;
+    MPI_Datatype type; /* MPI_BYTE, or one of its own */
+    size_t bytes;
+    MPI_Request request;
+};
+
+/* Sends it without a copy, and takes its type over. */
+void link_send_bulk(struct link *link, int to, struct bulk bulk);
+
+/* MPI keeps a type for as long as a message uses it. */
+static inline void bulk_release_type(struct bulk *bulk) {
+    if (bulk->type != MPI_BYTE)
+        MPI_Type_free(&bulk->type);
+}
+
+static inline bool link_is_sending(const struct link *link) {
+    return !fifo_is_empty(&link->sends) || link->loaded;
+}
 
 /* False if nothing has been read. */
 bool link_poll(struct link *link, record_reader *read, void *context);

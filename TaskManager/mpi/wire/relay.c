@@ -114,6 +114,23 @@ static struct job *try_turn(struct relay *relay, struct worker *self, bool takes
     return take_turn(relay, takes_work ? self : NULL, true).kept;
 }
 
+/* Where MPI copies a long message itself, each turn moves a few fragments, and then needs one at the other
+ * end. MPI does not tell of that, but such a turn takes longer than an idle one. */
+void relay_push_bytes(struct relay *relay) {
+    if (!relay->is_moving)
+        return;
+    for (int64_t moved_ns = clock_ns(), now = moved_ns;
+         relay->is_moving && now - moved_ns < PUSHING_PATIENCE_NS && try_lock(relay);) {
+        int64_t start_ns = now, quickest_ns = relay->quickest_turn_ns;
+        take_turn(relay, NULL, true);
+        now = clock_ns();
+        if (!quickest_ns || now - start_ns < quickest_ns)
+            relay->quickest_turn_ns = now - start_ns;
+        else if (now - start_ns > 2 * quickest_ns + MIN_COPYING_TURN_NS)
+            moved_ns = now;
+    }
+}
+
 static struct job *visit(struct chore *chore, struct worker *self, bool takes_work) {
     struct relay *relay = CONTAINER_OF(chore, struct relay, chore);
     return atomic_load_explicit(&relay->is_dormant, memory_order_relaxed) ? NULL
@@ -234,6 +251,8 @@ void relay_serve(struct relay *relay, bool (*is_done)(void *context), void *cont
         relay->was_visited = is_done;
         relay->has_news = false;
         had_news |= take_turn(relay, NULL, true).has_news;
+        if (!is_done)
+            relay_push_bytes(relay);
         news_ns = had_news ? clock_ns() : news_ns;
         rest(relay, clock_ns() - news_ns, shortest_ns, is_busy);
     }

@@ -30,12 +30,13 @@ struct relay {
     struct worker *caller;      /* a thread in search of a job, which is taking its turn */
     struct job *kept;           /* for that thread */
     bool is_busy;               /* the step sets it while there is work anywhere that it knows of */
-    bool is_moving;             /* and this while bytes are on their way, which may need both ends to look */
+    atomic_bool is_moving;      /* and this while bytes are on their way, which may need both ends to look */
     int64_t due_ns;             /* and this, while no message can come, to when it needs a turn; or else 0 */
     _Atomic int64_t task_ns;    /* the length of the latest */
     bool was_visited, has_news; /* since relay_serve last looked */
     bool has_listened;          /* likewise: `due_ns` has been 0 */
     bool is_deaf;               /* relay_serve naps until `due_ns`, and must be woken to listen */
+    _Atomic int64_t quickest_turn_ns; /* of those that were timed; or 0 */
     _Atomic uint32_t is_stopping;
     atomic_int running; /* the tasks that it has dispatched, or that a GPU has */
     struct heap held;   /* those that wait for a worker */
@@ -57,6 +58,10 @@ static inline struct errand *errand_of(const struct relay *relay, const struct c
     return task_annex(task, relay->annex);
 }
 
+static inline void relay_note_moving(struct relay *relay, bool is_moving) {
+    atomic_store_explicit(&relay->is_moving, is_moving, memory_order_relaxed);
+}
+
 /* For an attachment's `start`. */
 void relay_attach(struct relay *relay, TaskManager *tm, struct worker *helper);
 
@@ -72,6 +77,9 @@ void relay_serve_requests(struct relay *relay);
 /* For other uses of what a step guards. Unlocking takes a step. */
 void relay_lock(struct relay *relay);
 void relay_unlock(struct relay *relay);
+
+/* For a thread that is about to leave the relay alone: takes turns for as long as they move bytes. */
+void relay_push_bytes(struct relay *relay);
 
 /* Takes steps and naps until `is_done`, which it calls with the lock; or, without one, until relay_stop. */
 void relay_serve(struct relay *relay, bool (*is_done)(void *context), void *context);

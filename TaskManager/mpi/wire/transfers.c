@@ -61,28 +61,19 @@ static bool find_message(const struct footprint *whole, size_t i, struct footpri
     return exists;
 }
 
-/* A message as MPI takes it. */
-struct elements {
-    int count;
-    MPI_Datatype type;
-};
-
-static struct elements describe(const struct footprint *message) {
+static struct bulk describe(const struct footprint *message) {
+    struct bulk bulk = {(void *)message->start, (int)message->bytes, MPI_BYTE, footprint_bytes(message),
+                        MPI_REQUEST_NULL};
     if (footprint_is_run(message))
-        return (struct elements){(int)message->bytes, MPI_BYTE};
-    MPI_Datatype plane, box;
+        return bulk;
+    MPI_Datatype plane;
     MPI_Type_create_hvector((int)message->rows, (int)message->bytes, (MPI_Aint)message->pitch, MPI_BYTE,
                             &plane);
-    MPI_Type_create_hvector((int)message->planes, 1, (MPI_Aint)message->plane_pitch, plane, &box);
+    MPI_Type_create_hvector((int)message->planes, 1, (MPI_Aint)message->plane_pitch, plane, &bulk.type);
     MPI_Type_free(&plane);
-    MPI_Type_commit(&box);
-    return (struct elements){1, box};
-}
-
-/* MPI keeps a type for as long as a message uses it. */
-static void release(struct elements elements) {
-    if (elements.type != MPI_BYTE)
-        MPI_Type_free(&elements.type);
+    MPI_Type_commit(&bulk.type);
+    bulk.count = 1;
+    return bulk;
 }
 
 void transfers_send(struct transfers *transfers, int to, const struct footprint *footprint) {
@@ -96,9 +87,7 @@ void transfers_send(struct transfers *transfers, int to, const struct footprint 
                            &rectangle);
             continue;
         }
-        struct elements elements = describe(&message);
-        link_send(transfers->link, to, BULK_TAG, first, elements.count, elements.type, NULL);
-        release(elements);
+        link_send_bulk(transfers->link, to, describe(&message));
     }
 }
 
@@ -113,10 +102,10 @@ void transfers_expect(struct transfers *transfers, int from, const struct footpr
             *(uint64_t *)fifo_add(&transfers->streamed[from], 1) = transfers->expected.end - 1;
             continue;
         }
-        struct elements elements = describe(&message);
-        MPI_Irecv((void *)message.start, elements.count, elements.type, from, BULK_TAG,
-                  transfers->link->ranks, &expected->request);
-        release(elements);
+        struct bulk bulk = describe(&message);
+        MPI_Irecv(bulk.first, bulk.count, bulk.type, from, BULK_TAG, transfers->link->ranks,
+                  &expected->request);
+        bulk_release_type(&bulk);
     }
 }
 

@@ -44,7 +44,7 @@ static inline bool transfers_have_passed(const struct transfers *transfers, uint
 }
 
 static inline bool transfers_are_idle(const struct transfers *transfers) {
-    return fifo_is_empty(&transfers->expected) && fifo_is_empty(&transfers->link->sends);
+    return fifo_is_empty(&transfers->expected) && !link_is_sending(transfers->link);
 }
 
 #endif
