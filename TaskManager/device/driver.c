@@ -42,6 +42,8 @@ static bool start_first(struct driver *driver) {
         return false;
     struct ce_task *task = visit->task;
     if (task_failure(task) && failure_applies(task)) {
+        if (flights_have_stray_uploads(flights))
+            return false;
         waiting_remove_first(&flights->waiting);
         flights_finish(flights, task);
         return true;

@@ -45,6 +45,13 @@ void flights_finish(struct flights *flights, struct ce_task *task) {
         dispatch(self, kept);
 }
 
+bool flights_have_stray_uploads(struct flights *flights) {
+    FOR_EACH_BUSY_STREAM (stream, streams_of(flights))
+        if (streams_of(flights)->each[stream].ended < flights->queues[stream].stray_batch)
+            return true;
+    return false;
+}
+
 /* ---- Which stream ---- */
 
 struct needs {
@@ -154,8 +161,11 @@ static bool enqueue(struct flights *flights, int stream, struct ce_task *task, s
     if (needs.takes_own || (stream == 0 && storage->results.noted_count > 0 && is_large(task)))
         streams_close_batch(streams, stream);
     storage->device->stream = stream;
-    if (!offload_enqueue(&flights->offloader, task, &preparation, ticket_of(queue->newest)))
+    if (!offload_enqueue(&flights->offloader, task, &preparation, ticket_of(queue->newest))) {
+        if (!preparation.must_wait)
+            queue->stray_batch = streams->each[stream].marked + streams->each[stream].has_commands;
         return false;
+    }
     if (needs.takes_first && directory_awaits_small_results(storage->directory) && !task_failure(task))
         storage_note_results(storage, task);
     visit->is_early = is_early;

@@ -34,6 +34,7 @@ struct queue {
     uint64_t unsafe_until; /* one past the last that may fail */
     uint64_t sealed_until; /* and past the last whose failure would not halt the others */
     uint64_t most;         /* few after a failure, since the next one would take them all back again */
+    uint64_t stray_batch;  /* the last that may have uploads for a task that was then refused */
     int64_t started_ns,
         running_ns; /* when the oldest batch could start, and was last seen not to have ended */
     struct flight flights[MAX_FLIGHTS];
@@ -64,6 +65,9 @@ bool flights_add_successors(struct flights *flights);
 
 /* Ends the tasks of each stream's oldest batch, if that has ended. False if none has. */
 bool flights_land(struct flights *flights);
+
+/* While this holds no task may be skipped, since the host could then free bytes that are being read. */
+bool flights_have_stray_uploads(struct flights *flights);
 
 /* Ends a task that is in no stream. */
 void flights_finish(struct flights *flights, struct ce_task *task);

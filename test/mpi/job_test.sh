@@ -43,7 +43,7 @@ expect_job 0 '*42 from 1 ranks*' 1 ./program own-mpi
 for way in own-mpi finalizes-first never-closes tidies-at-exit; do
     expect_job 0 '*42 from 3 ranks*' 3 ./program "$way"
 done
-for way in never-waits leaves-a-run; do
+for way in never-waits leaves-a-run leaves-a-task; do
     expect_job 0 $'before\nbefore\nbefore' 3 ./program "$way"
 done
 expect_job 7 '*42 from 3 ranks*' 3 ./program status

@@ -233,10 +233,6 @@ void leader_close(struct leader *leader) {
 void leader_abandon(struct leader *leader, bool is_exiting) {
     struct relay *relay = leader->relay;
     relay_lock(relay);
-    /* A rank's commands may be held up by a recorded run, which will now never end. */
-    for (int rank = 1; rank < leader->job->size; rank++)
-        link_write(&leader->job->run_link, rank, RECORD_ABANDON, 0);
-    link_flush(&leader->job->run_link);
     ask_all(leader, RECORD_ABANDON, NULL, 0);
     while (!fifo_is_empty(&leader->transfers->expected))
         transfers_poll(leader->transfers);

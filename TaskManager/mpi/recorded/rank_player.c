@@ -141,8 +141,6 @@ static bool read_record(void *context, const struct record *record) {
     struct rank_player *player = context;
     if (record->kind == RECORD_BYTES)
         return transfers_read(player->run_transfers, record);
-    if (record->kind == RECORD_ABANDON)
-        return player->is_abandoned = true;
     if (record->kind != RECORD_MESSAGE)
         return player->take_report(player, record->from, record->kind, (const void *)record->body), true;
     const struct message_record *head = (const void *)record->body;

@@ -40,7 +40,6 @@ struct rank_player {
     struct fifo arriving;            /* messages whose bytes are on their way */
     struct fifo held;                /* runs that wait for bytes from the directory */
     size_t open_runs;
-    bool is_abandoned; /* rank 0 plays no more, so its open runs may never end */
 };
 
 /* For a zeroed struct with `take_report` or `locate`. */

@@ -20,7 +20,7 @@ struct server {
     int tasks, started;
     uint32_t sequence;
     bool is_closing, is_abandoned;
-    bool is_stranded; /* in a run that was abandoned: it only ends the transfers that others wait for */
+    bool is_stranded; /* with work that was abandoned: it only ends the transfers that others wait for */
 };
 
 /* A task that this rank lacks has a stand-in, which only fails. */
@@ -258,7 +258,8 @@ static bool brings_work(int kind) {
 static bool obey(void *context, const struct record *record) {
     struct server *server = context;
     const void *body = record->body;
-    server->is_stranded |= server->rank_player.is_abandoned && server->rank_player.open_runs > 0;
+    server->is_stranded |= (server->tasks > 0 || server->rank_player.open_runs > 0) &&
+                           link_ends_with(server->link, 0, RECORD_ABANDON);
     if (server->is_stranded && brings_work(record->kind))
         return true;
     switch (record->kind) {

@@ -208,6 +208,17 @@ static bool read_streams(struct link *link, record_reader *read, void *context) 
     return has_read;
 }
 
+/* It walks the records only if the last word looks like such a head. */
+bool link_ends_with(const struct link *link, int from, int kind) {
+    const struct fifo *in = &link->peers[from].in;
+    uint64_t at = in->first, last = in->end - sizeof(record_head);
+    if (fifo_is_empty(in) || *(const record_head *)fifo_at(in, last) != (record_head)kind)
+        return false;
+    while (at < last)
+        at += record_bytes(*(const record_head *)fifo_at(in, at) >> KIND_BITS);
+    return at == last;
+}
+
 /* A record that was left may have been waiting for one from another rank. */
 bool link_poll(struct link *link, record_reader *read, void *context) {
     bool has_news = false;

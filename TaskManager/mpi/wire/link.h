@@ -66,6 +66,9 @@ static inline bool link_is_sending(const struct link *link) {
 /* False if nothing has been read. */
 bool link_poll(struct link *link, record_reader *read, void *context);
 
+/* For a reader: whether the last record that has come from that rank is an empty one of that kind. */
+bool link_ends_with(const struct link *link, int from, int kind);
+
 /* Polls between naps, until *awaited is 0. */
 void link_await(struct link *link, record_reader *read, void *context, const int *awaited);
 

@@ -19,7 +19,7 @@ enum record_kind {
     RECORD_START_RUN,
     RECORD_DROP,
     RECORD_CLOSE,   /* no body */
-    RECORD_ABANDON, /* the same when the program ends first, so that tasks no longer matter; on both links */
+    RECORD_ABANDON, /* the same when the program ends first, so that tasks no longer matter */
     RECORD_TRACE,   /* no body; after a close */
     RECORD_QUIT,    /* no body */
     /* To rank 0. */

@@ -64,7 +64,6 @@ static HTask spawn_answer(TaskManager *tm, int *result) {
     return t;
 }
 
-/* Keeps rank 0 from ever ending the run. */
 static int stall(SchedTask *s, void *rbuf, void *wbuf) {
     while (ce_get_param(s, 0))
         pause();
@@ -72,20 +71,23 @@ static int stall(SchedTask *s, void *rbuf, void *wbuf) {
 }
 CE_DEFINE_CPU_TASK(stall);
 
-/* The last task spans two windows of rank 1's, which that can join only once the run has ended. */
-static int leave_a_run_open(TaskManager *tm) {
+/* A task never ends: one of rank 0's in a recorded run, or else a plain one of rank 1's. The last task spans
+ * two windows of rank 1's, which that can join only once it has no work. */
+static int leave_work(TaskManager *tm, bool is_recorded) {
     const size_t gap = (size_t)600 << 20;
     char *all = mmap(NULL, gap, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     ce_graph *graph = NULL;
-    ce_begin_graph(tm);
+    if (is_recorded)
+        ce_begin_graph(tm);
     for (int i = 0; i < 8; i++) {
         HTask t = ce_create_task(tm, CE_TASK(stall));
         ce_set_output(t, 0, all, 1);
-        ce_set_param(t, 0, i == 2);
+        ce_set_param(t, 0, i == (is_recorded ? 2 : 3));
         ce_set_cpu(t, CE_RANK(i % 2));
         ce_spawn(t);
     }
-    if (all == MAP_FAILED || ce_end_graph(tm, &graph) != CE_OK || ce_spawn_graph(graph) != CE_OK)
+    if (all == MAP_FAILED ||
+        (is_recorded && (ce_end_graph(tm, &graph) != CE_OK || ce_spawn_graph(graph) != CE_OK)))
         return EXIT_FAILURE;
     usleep(200000);
     HTask t = ce_create_task(tm, CE_TASK(stall));
@@ -98,8 +100,8 @@ static int leave_a_run_open(TaskManager *tm) {
 
 static int run(TaskManager *tm) {
     static int result;
-    if (is("leaves-a-run"))
-        return leave_a_run_open(tm);
+    if (is("leaves-a-run") || is("leaves-a-task"))
+        return leave_work(tm, is("leaves-a-run"));
     HTask t = spawn_answer(tm, &result);
     if (is("never-waits"))
         return EXIT_SUCCESS;
