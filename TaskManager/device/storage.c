@@ -276,14 +276,15 @@ static bool can_take_back(struct storage *storage, struct ce_task *task) {
             return false;
         if (output.needs_old_bytes || output.is_flipped)
             continue;
-        bool lacks = false, is_listed = false;
+        bool lacks = false, host_lacks = false;
         FOR_EACH_FOOTPRINT (walk, task, output) {
             lacks = lacks || directory_lacks(storage->directory, &storage->memory, walk.footprint);
-            is_listed = is_listed || directory_lists(storage->directory, walk.footprint);
+            host_lacks =
+                host_lacks || directory_lacks(storage->directory, &storage->directory->host, walk.footprint);
         }
         if (!lacks)
             continue;
-        if (output.i >= 64 || is_listed)
+        if (output.i >= 64 || host_lacks)
             return false;
         storage->preparation->replaced |= UINT64_C(1) << output.i;
     }

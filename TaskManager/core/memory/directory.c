@@ -95,14 +95,6 @@ bool directory_lacks(struct directory *directory, struct memory *memory, struct 
     return false;
 }
 
-static bool is_unlisted(void *context, const struct footprint *part, const void *copies) {
-    return !copies;
-}
-
-bool directory_lists(struct directory *directory, struct footprint footprint) {
-    return !footprint_map_visit(&directory->segments, &footprint, is_unlisted, NULL);
-}
-
 static bool is_not_held(void *memory, const struct footprint *part, const void *copies) {
     return !copies_include(copies, memory);
 }

@@ -155,10 +155,9 @@ typedef ce_status footprint_taker(void *context, const struct footprint *part);
 ce_status directory_each_held(struct directory *directory, struct memory *memory, struct footprint footprint,
                               footprint_taker *take, void *context);
 
-/* Whether any of the footprint is valid in `memory`; would have to be fetched there; and is listed. */
+/* Whether any of the footprint is valid in `memory`; and would have to be fetched there. */
 bool directory_holds_any(struct directory *directory, struct memory *memory, struct footprint footprint);
 bool directory_lacks(struct directory *directory, struct memory *memory, struct footprint footprint);
-bool directory_lists(struct directory *directory, struct footprint footprint);
 
 /* Makes the pages around the range no longer spare, for a use on the host whose end nobody will report. */
 void directory_pin_to_host(struct directory *directory, struct range range);
