@@ -338,10 +338,11 @@
 #define MAX_RELAY_NAP_NS 2000000
 /* While the workers have every CPU, a nap is longer by this fraction of a task. */
 #define RELAY_NAPS_A_TASK 16
-/* A turn at the messages that takes this much longer than an idle one has copied bytes. A thread goes on
- * taking turns until none has for the second time. */
+/* A turn at the messages that takes this much longer than an idle one has copied bytes. */
 #define MIN_COPYING_TURN_NS 3000
+/* A thread goes on taking turns until none has copied for so long, and for so long at most. */
 #define PUSHING_PATIENCE_NS 20000
+#define MAX_PUSHING_NS 2000000
 /* No message wakes a worker, so one with a CPU to itself looks for this long before it sleeps. */
 #define RANK_SPIN_NS 2000000
 /* The branches of a tree of ranks. More save a hop, and cost the sender a message each. */

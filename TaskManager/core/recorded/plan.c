@@ -72,7 +72,6 @@ static bool are_alike(const struct planner *planner, const uint32_t *nodes, uint
         total += cost;
         whole++;
     }
-    planner->plan->has_crowded_level |= whole > planner->order->workers;
     return !planner->order->weighs || whole <= planner->order->workers || costs_are_alike(most, total, whole);
 }
 
@@ -80,6 +79,7 @@ static void deal_level(struct planner *planner, const uint32_t *nodes, uint32_t 
     enum { FEWEST_TO_ROTATE = 3 };
     uint32_t strands = planner->plan->strand_count, next_strand = 0;
     bool is_even = are_alike(planner, nodes, count);
+    planner->plan->has_crowded_level |= count > strands;
     double total = 0, before = 0;
     for (uint32_t i = 0; i < count; i++)
         if (planner->plan->nodes[nodes[i]].part_count == 1)

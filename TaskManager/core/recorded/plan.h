@@ -80,7 +80,7 @@ struct plan {
     struct placed_node *nodes;
     struct part_of_node *parts;
     bool borrows_copies;
-    bool has_crowded_level; /* with more whole tasks than strands, where their weights would count */
+    bool has_crowded_level; /* with more tasks than strands, where their weights would count */
     /* A strand that finds the flag takes the lock, and learns how far it should have got; see rescue.h. */
     atomic_bool is_disbanded;
     struct lock handover;

@@ -68,8 +68,11 @@ static int64_t expected_ns(const struct tempo *tempo, enum plan_layout layout, s
     const struct trial *trial = &tempo->trials[layout];
     if (trial->run_ns && tempo->busy_ns < trial->stands_until)
         return trial->run_ns;
-    if (layout == ALL_IN_ONE) /* it has no misses, but nor had the shortest step, most likely */
-        return load.ns - ce_least_(load.steps * STEP_MISSES_NS, load.ns - load.steps * load.shortest_ns / 2);
+    if (layout == ALL_IN_ONE) {
+        /* It saves the misses. The shortest step had few, so no step will be twice as quick as that. */
+        int64_t least_ns = load.steps * load.shortest_ns / 2;
+        return load.ns - ce_least_(load.steps * STEP_MISSES_NS, load.ns - least_ns);
+    }
     if (tempo->workers == 1)
         return INT64_MAX;
     int64_t lone_ns = layout == EACH_ALONE ? LONE_STEP_NS * ilogb(tempo->workers) : 0;

@@ -66,7 +66,7 @@ bool rank_player_step(struct rank_player *player, bool listens);
 
 static inline bool rank_player_is_moving(const struct rank_player *player) {
     return player->run_transfers &&
-           (!fifo_is_empty(&player->run_transfers->expected) || player->run_transfers->link->loaded);
+           (!fifo_is_empty(&player->run_transfers->expected) || player->run_transfers->link->with_bulk);
 }
 
 static inline bool rank_player_is_quiet(const struct rank_player *player) {

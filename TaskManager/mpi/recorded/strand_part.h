@@ -1,6 +1,6 @@
-/* One strand's units of a launch that a rank's strands share. If they took long in the run before, they are
- * on offer to the strands that have run their own. That needs no further wait: all those strands wait for the
- * same tasks, and whatever follows the launch waits for them all. */
+/* One strand's units of a launch that a rank's strands share. Unless they were quick in the run before, they
+ * are on offer to the strands that have run their own. That needs no further wait: all those strands wait for
+ * the same tasks, and whatever follows the launch waits for them all. */
 #ifndef MPI_RECORDED_STRAND_PART_H
 #define MPI_RECORDED_STRAND_PART_H
 

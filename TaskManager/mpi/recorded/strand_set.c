@@ -151,7 +151,7 @@ static void take_step(struct worker *self, struct rank_strand *strand, const str
         relay_request(strand->set->relay, &step->request);
         return;
     }
-    if (step > strand->first && step[-1].planned.kind == STEP_SEND)
+    if (step > strand->first && step[-1].planned.kind == STEP_SEND && !self->is_pressed)
         relay_push_bytes(strand->set->relay);
     if (UNLIKELY(run->change_count) && step->task)
         apply_change(self, step, run);

@@ -258,7 +258,7 @@ static bool brings_work(int kind) {
 static bool obey(void *context, const struct record *record) {
     struct server *server = context;
     const void *body = record->body;
-    server->is_stranded |= (server->tasks > 0 || server->rank_player.open_runs > 0) &&
+    server->is_stranded |= (server->tasks > 0 || !rank_player_is_quiet(&server->rank_player)) &&
                            link_ends_with(server->link, 0, RECORD_ABANDON);
     if (server->is_stranded && brings_work(record->kind))
         return true;

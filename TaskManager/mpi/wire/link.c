@@ -16,7 +16,7 @@ struct peer {
     struct fifo bulk;     /* its messages that have not been seen to end */
     uint64_t next_bulk;   /* the first of those that has not started */
     size_t started_bytes; /* of the ones before */
-    struct peer *next_unflushed, *next_unread, *next_loaded;
+    struct peer *next_unflushed, *next_unread, *next_with_bulk;
     bool is_unread;
 };
 
@@ -63,12 +63,12 @@ static void reap_bulk(const struct link *link, struct peer *peer) {
 }
 
 static void reap_sends(struct link *link) {
-    for (struct peer **place = &link->loaded, *peer; (peer = *place);) {
+    for (struct peer **place = &link->with_bulk, *peer; (peer = *place);) {
         reap_bulk(link, peer);
         if (fifo_is_empty(&peer->bulk))
-            *place = peer->next_loaded;
+            *place = peer->next_with_bulk;
         else
-            place = &peer->next_loaded;
+            place = &peer->next_with_bulk;
     }
     for (int has_ended = true; has_ended && !fifo_is_empty(&link->sends); link->sends.first += has_ended) {
         struct send *send = fifo_at(&link->sends, link->sends.first);
@@ -94,7 +94,7 @@ void link_forsake(struct link *link) {
         struct send *send = fifo_at(&link->sends, link->sends.first);
         MPI_Request_free(&send->request);
     }
-    for (struct peer *peer; (peer = link->loaded); link->loaded = peer->next_loaded)
+    for (struct peer *peer; (peer = link->with_bulk); link->with_bulk = peer->next_with_bulk)
         for (start_bulk(link, peer, SIZE_MAX); !fifo_is_empty(&peer->bulk); peer->bulk.first++)
             MPI_Request_free(&((struct bulk *)fifo_at(&peer->bulk, peer->bulk.first))->request);
 }
@@ -132,8 +132,8 @@ void *link_write(struct link *link, int to, int kind, size_t bytes) {
 void link_send_bulk(struct link *link, int to, struct bulk bulk) {
     struct peer *peer = &link->peers[to];
     if (fifo_is_empty(&peer->bulk)) {
-        peer->next_loaded = link->loaded;
-        link->loaded = peer;
+        peer->next_with_bulk = link->with_bulk;
+        link->with_bulk = peer;
     }
     *(struct bulk *)fifo_add(&peer->bulk, 1) = bulk;
     start_bulk(link, peer, BULK_WINDOW_BYTES);

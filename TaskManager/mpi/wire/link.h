@@ -21,7 +21,8 @@ struct link {
     MPI_Comm ranks;
     int rank, size;
     struct peer *peers;
-    struct peer *unflushed, *unread, *loaded; /* the last have bulk messages that have not all gone */
+    struct peer *unflushed, *unread;
+    struct peer *with_bulk; /* that has not all gone */
     MPI_Request receipt;
     char *message;
     struct fifo sends;
@@ -60,7 +61,7 @@ static inline void bulk_release_type(struct bulk *bulk) {
 }
 
 static inline bool link_is_sending(const struct link *link) {
-    return !fifo_is_empty(&link->sends) || link->loaded;
+    return !fifo_is_empty(&link->sends) || link->with_bulk;
 }
 
 /* False if nothing has been read. */

@@ -49,11 +49,11 @@ static bool has_arrivals(const struct relay *relay) {
 }
 
 /* If the wake-up comes just before the nap, that only lasts its full time. */
-static void resume_listening(struct relay *relay) {
-    if (relay->is_deaf)
+static void expect_message(struct relay *relay) {
+    if (relay->naps_long)
         futex_wake(&relay->is_stopping);
-    relay->is_deaf = false;
-    relay->has_listened = true;
+    relay->naps_long = false;
+    relay->has_expected_message = true;
 }
 
 struct turn_taken {
@@ -76,7 +76,7 @@ static struct turn_taken take_turn(struct relay *relay, struct worker *caller, b
         if (is_dormant != atomic_load_explicit(&relay->is_dormant, memory_order_relaxed))
             atomic_store_explicit(&relay->is_dormant, is_dormant, memory_order_relaxed);
         if (!relay->due_ns)
-            resume_listening(relay);
+            expect_message(relay);
         turn.kept = relay->kept;
         lock_give(&relay->lock);
         /* Pairs with the fence in push: this sees the job, or its pusher gets the lock. */
@@ -119,7 +119,8 @@ static struct job *try_turn(struct relay *relay, struct worker *self, bool takes
 void relay_push_bytes(struct relay *relay) {
     if (!relay->is_moving)
         return;
-    for (int64_t moved_ns = clock_ns(), now = moved_ns;
+    int64_t began_ns = clock_ns();
+    for (int64_t moved_ns = began_ns, now = began_ns;
          relay->is_moving && now - moved_ns < PUSHING_PATIENCE_NS && try_lock(relay);) {
         int64_t start_ns = now, quickest_ns = relay->quickest_turn_ns;
         take_turn(relay, NULL, true);
@@ -128,6 +129,10 @@ void relay_push_bytes(struct relay *relay) {
             relay->quickest_turn_ns = now - start_ns;
         else if (now - start_ns > 2 * quickest_ns + MIN_COPYING_TURN_NS)
             moved_ns = now;
+        if (now - began_ns > MAX_PUSHING_NS) { /* idle turns may have become slower */
+            relay->quickest_turn_ns = 0;
+            return;
+        }
     }
 }
 
@@ -220,10 +225,8 @@ static bool has_free_cpu(const struct relay *relay) {
 
 /* For the thread that fills in for the workers: 0 if it has a CPU to itself. Otherwise each nap ends by
  * interrupting a worker, which will look for itself when its task ends. */
-static int64_t shortest_nap_ns(struct relay *relay) {
-    relay->is_deaf = !relay->has_listened && relay->due_ns;
-    relay->has_listened = false;
-    if (relay->is_deaf && relay->due_ns - clock_ns() > MAX_BUSY_RELAY_NAP_NS)
+static int64_t shortest_nap_ns(const struct relay *relay) {
+    if (relay->naps_long && relay->due_ns - clock_ns() > MAX_BUSY_RELAY_NAP_NS)
         return ce_least_(relay->due_ns - clock_ns(), MAX_RELAY_NAP_NS);
     if (has_free_cpu(relay))
         return relay->was_visited ? MAX_BUSY_RELAY_NAP_NS : 0;
@@ -247,6 +250,10 @@ void relay_serve(struct relay *relay, bool (*is_done)(void *context), void *cont
             return;
         }
         bool had_news = relay->has_news, is_busy = relay->is_busy || is_done;
+        if (!is_done) {
+            relay->naps_long = !relay->has_expected_message && relay->due_ns;
+            relay->has_expected_message = false;
+        }
         int64_t shortest_ns = is_done ? 0 : shortest_nap_ns(relay);
         relay->was_visited = is_done;
         relay->has_news = false;

@@ -27,15 +27,16 @@ struct relay {
     _Alignas(FALSE_SHARING_BYTES) struct lock lock;
     arrivals arrivals; /* tasks that were submitted, and started ones whose bodies have run */
     arrivals requests;
-    struct worker *caller;      /* a thread in search of a job, which is taking its turn */
-    struct job *kept;           /* for that thread */
-    bool is_busy;               /* the step sets it while there is work anywhere that it knows of */
-    atomic_bool is_moving;      /* and this while bytes are on their way, which may need both ends to look */
-    int64_t due_ns;             /* and this, while no message can come, to when it needs a turn; or else 0 */
-    _Atomic int64_t task_ns;    /* the length of the latest */
-    bool was_visited, has_news; /* since relay_serve last looked */
-    bool has_listened;          /* likewise: `due_ns` has been 0 */
-    bool is_deaf;               /* relay_serve naps until `due_ns`, and must be woken to listen */
+    struct worker *caller; /* a thread in search of a job, which is taking its turn */
+    struct job *kept;      /* for that thread */
+    bool is_busy;          /* the step sets it while there is work anywhere that it knows of */
+    atomic_bool is_moving; /* and this while bytes are on their way, which may need both ends to look */
+    /* The step sets this to 0 while a message may come. Otherwise it is when the step needs a turn, or
+     * INT64_MAX. A nap that has begun is not cut short for that. */
+    int64_t due_ns;
+    _Atomic int64_t task_ns;                          /* the length of the latest */
+    bool was_visited, has_news, has_expected_message; /* since relay_serve last looked */
+    bool naps_long;                   /* so relay_serve must be woken once a message may come */
     _Atomic int64_t quickest_turn_ns; /* of those that were timed; or 0 */
     _Atomic uint32_t is_stopping;
     atomic_int running; /* the tasks that it has dispatched, or that a GPU has */
