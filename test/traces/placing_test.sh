@@ -181,17 +181,18 @@ expect_us $((4 * 8000 + 4 * 8010 + 4010)) "${free_links[@]}"
 expect_moved 5 $((2 * (4 * 1600 + 800)))
 
 echo '  ranks'
-# After 163 µs the tasks have proved longer than a transfer. Rank 0 sends one input after another, and a report takes 10 µs.
-declaring '(range(4) | spawn(. + 1; 0; {declares: ["in", 100000 * ., 100000]}), run(. + 1; 1000 * .; 1000)), wait(0.001; 4000)'
-expect_us 4000 --gpus 0
-expect_us 1483 --gpus 0 --ranks 4 "${links[@]}"
+# The last task to move waits for one other, so after 1.5 ms it has proved long enough to warm a rank. Its input takes 110 µs,
+# and its report 10.
+declaring '(range(4) | spawn(. + 1; 0; {declares: ["in", 100000 * ., 100000]}), run(. + 1; 10000 * .; 10000)), wait(0.001; 40000)'
+expect_us 40000 --gpus 0
+expect_us 11618 --gpus 0 --ranks 4 "${links[@]}"
 expect_moved 3 300000
-expect_us 1383 --gpus 0 --ranks 2 --workers 2 "${links[@]}"
+expect_us 11718 --gpus 0 --ranks 2 --workers 2 "${links[@]}"
 expect_json replayed.json -c '[.traceEvents[] | select(.cat == "task") | .pid] | sort == [0, 0, 1, 1]'
 # That trace replays on its own machine, and on others.
 mv replayed.json t.json
-expect_us 1383 "${links[@]}"
-expect_us 2000 --ranks 1
+expect_us 11718 "${links[@]}"
+expect_us 20000 --ranks 1
 # Three arrivals that were noticed together took 30 µs in all.
 declaring 'lane(5; "link"; "Arrivals"), spawn(1; 0), run(1; 30; 1), slice("transfer"; "download"; 5; 0; 29.998; {id: 1, bytes: 50000}),
     slice("transfer"; "download"; 5; 29.998, 29.999; 0.001; {id: 1, bytes: 50000})'
