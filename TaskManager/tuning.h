@@ -372,6 +372,8 @@
 #define BULK_WINDOW_BYTES ((size_t)4 << 20)
 /* A link is timed with a few messages of this size. Longer ones would delay each job's start. */
 #define LINK_PROBE_BYTES ((size_t)2 << 20)
+/* Those fit a cache. Out of it and into new pages, one thread moves no more than this, whatever the link. */
+#define MAX_LINK_BYTES_PER_NS 8
 /* Work leaves rank 0 only if it saves this many times what that costs: both are estimates, and a first
  * launch's also counts its page faults. */
 #define MOVING_MARGIN 1.25

@@ -34,7 +34,7 @@ enum team_layout layout_find_better(struct layout_chooser *chooser, enum team_la
  * slower. */
 bool layout_change_pays(const struct layout_chooser *chooser, enum team_layout to, int64_t cost_ns,
                         int64_t waiting_runs) {
-    if (chooser->gain_ns * waiting_runs >= cost_ns)
+    if (chooser->gain_ns * waiting_runs >= (to == ALL_RANKS ? FIRST_MOVING_MARGIN : 1) * cost_ns)
         return true;
     return chooser->missed_gain_ns >= cost_ns &&
            (to != ALL_RANKS || chooser->busy_ns >= LAYOUT_TRIAL_DIVISOR * cost_ns);

@@ -5,6 +5,7 @@
 #include "tuning.h"
 
 #include <ceria/task.h>
+#include <math.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -40,7 +41,8 @@ static struct link_speed time_link(MPI_Comm ranks, int rank, int other, char *ro
     int64_t ping_ns = time_answers(ranks, rank, other, room, 0, PINGS);
     int64_t load_ns = time_answers(ranks, rank, other, room, LINK_PROBE_BYTES, LOADS);
     int64_t streaming_ns = load_ns - ce_least_(ping_ns, load_ns / 2);
-    return (struct link_speed){ping_ns / 2, (double)streaming_ns / LINK_PROBE_BYTES};
+    return (struct link_speed){ping_ns / 2,
+                               fmax((double)streaming_ns / LINK_PROBE_BYTES, 1.0 / MAX_LINK_BYTES_PER_NS)};
 }
 
 struct link_speed *probe_links(MPI_Comm ranks) {
